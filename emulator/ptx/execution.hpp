@@ -1,0 +1,48 @@
+// Runs kernels.
+#pragma once
+
+#include "host/fault.hpp"
+#include "host/host.hpp"
+#include "program.hpp"
+
+namespace latecu::ptx {
+
+class Grid;
+class Worker;
+
+/// The registers and shared memory that one host thread works in. Keep it between launches to save allocating them.
+class Workspace {
+public:
+    Workspace();
+    ~Workspace();
+
+private:
+    friend class Execution;
+    std::unique_ptr<Worker> worker_;
+};
+
+/// One launch, on as many host threads as call `work`. The program, the host and what the launch refers to must
+/// outlive it.
+class Execution {
+public:
+    /// Throws a Fault if the launch does not fit the kernel.
+    Execution(const Code& kernel, const Launch& launch, Host& host);
+    ~Execution();
+
+    /// Runs blocks until none is left to start, or the launch has failed. Any number of threads may call it, at any
+    /// time, and one is enough. It neither depends on the thread's floating-point mode nor leaves it changed.
+    void work(Workspace& workspace) noexcept;
+    /// Makes every `work` return soon, from any thread, with the launch unfinished.
+    void cancel() noexcept;
+    /// For when every `work` has returned: throws the first Fault, or whatever else ended the launch.
+    void finish() const;
+
+private:
+    std::vector<std::unique_ptr<Observer>> checks_;
+    std::unique_ptr<Grid> grid_;
+};
+
+/// Runs a whole launch on this thread. Throws Fault.
+void run(const Code& kernel, const Launch& launch, Host& host);
+
+} // namespace latecu::ptx

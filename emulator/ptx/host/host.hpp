@@ -1,0 +1,81 @@
+// What a running kernel needs of the program that runs it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace latecu::ptx {
+
+/// An allocation in global or constant memory. The host leaves a gap between any two, so that an access that runs off
+/// one does not land in the next, and uses no address of 2^60 or more.
+struct Allocation {
+    std::uint64_t address = 0, size = 0;
+    /// Its bytes, aligned as `address` is to 16. They stay valid until the launch ends, even if the kernel frees them.
+    /// Null if the kernel may not use them.
+    std::byte* data = nullptr;
+    bool is_read_only = false;
+};
+
+/// One read of a texture.
+struct Sample {
+    std::array<double, 3> at{}; ///< A direction for a cubemap.
+    bool is_index = false;      ///< Whether the coordinates were integers.
+    std::uint32_t layer = 0;
+    double level = 0;           ///< The level of detail, unless there are gradients.
+    bool has_gradients = false; ///< If so, the level follows from `along_x` and `along_y`.
+    std::array<double, 3> along_x{}, along_y{};
+    std::array<std::int32_t, 3> offset{}; ///< In texels.
+    int gather = -1; ///< From 0 to 3: that channel of each of the four texels that a linear filter would mix.
+};
+
+/// A texture or a surface.
+class Image {
+public:
+    struct Layout {
+        std::uint32_t width = 0, height = 0, depth = 0; ///< In elements. 0 for a dimension that it lacks.
+        std::uint32_t layers = 0;                       ///< Six for each cube. 0 if it has none.
+        std::uint32_t levels = 1, element_bytes = 0;
+        bool has_normalized_coordinates = false;
+        std::byte* data = nullptr; ///< A surface's bytes: rows `pitch` apart, then slices or layers with no gap.
+        std::size_t pitch = 0;
+    };
+
+    virtual Layout layout() const = 0;
+    /// Four 32-bit channels: integers or floats, as the texture gives them.
+    virtual std::array<std::uint32_t, 4> sample(const Sample& sample) const = 0;
+
+protected:
+    ~Image() = default;
+};
+
+/// Every thread that works on a launch may call it, at once. What it throws ends the launch, and is thrown again by
+/// `Execution::finish`.
+class Host {
+public:
+    /// The allocation that holds an address. If the kernel may not use the address, `data` is null, and the rest is
+    /// the allocation most likely meant (the freed one, or the one that it lies just outside), or zeros if there is
+    /// none. Answers are cached, so this is called a few times a launch and thread.
+    virtual Allocation find(std::uint64_t address) = 0;
+    /// Names, for a finding, what `find` gives for the address: "a device allocation", "a device allocation that has
+    /// been freed", "the variable 'table'", "host memory that is not mapped for the device". The size is added to it.
+    virtual std::string describe(std::uint64_t address) = 0;
+
+    /// Null if the handle is not that of a bound texture or surface. It stays valid until the launch ends.
+    virtual const Image* texture(std::uint64_t handle) = 0;
+    virtual const Image* surface(std::uint64_t handle) = 0;
+
+    /// The whole output of one thread's `printf`.
+    virtual void print(std::string_view text) = 0;
+    /// A kernel's `malloc`: an address aligned to 16 that `find` will know, or 0 if the heap is full.
+    virtual std::uint64_t allocate(std::uint64_t size) = 0;
+    /// A kernel's `free`. False if the address is not that of a live block from `allocate`.
+    virtual bool release(std::uint64_t address) = 0;
+
+protected:
+    ~Host() = default;
+};
+
+} // namespace latecu::ptx

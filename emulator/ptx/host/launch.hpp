@@ -1,0 +1,50 @@
+// All that describes one run of a kernel.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace latecu::ptx {
+
+class Observer;
+
+struct Dimensions {
+    std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+    bool operator==(const Dimensions&) const = default;
+
+    std::uint32_t x = 1, y = 1, z = 1;
+};
+
+/// The checks that cost time. Bounds, alignment, the stack and barriers are always checked.
+struct Checks {
+    bool races = false, unwritten = false;
+};
+
+/// Results are the same with each. One that the processor lacks counts as `best`.
+enum class Vectors : std::uint8_t { baseline, avx2, avx512, best };
+
+/// What its spans refer to has to last until the launch ends.
+struct Launch {
+    Dimensions grid, block;
+    std::uint32_t dynamic_shared_bytes = 0;
+    std::span<const std::byte> parameters; ///< Each at its Variable::offset.
+    /// An entry for each of Module::variables: the address of one in global or constant memory, or the handle by which
+    /// the Host knows a texture or surface reference. The others are not read.
+    std::span<const std::uint64_t> variables;
+
+    bool is_cooperative = false;
+    /// How many blocks may be under way on a host thread while they wait for one another. A cooperative launch has all.
+    std::uint32_t resident_blocks = 1024;
+    std::uint32_t multiprocessors = 1;
+    /// A thread's stack, for recursion and `alloca`. What the kernel can be seen to need is there besides.
+    std::uint64_t stack_bytes = 1024;
+
+    std::uint64_t shuffle_seed = 0; ///< Any but 0 shuffles the order of blocks and warps.
+    std::uint64_t budget = 0;       ///< About how many instructions any one thread may run. 0 is no limit.
+    Checks checks;
+    std::span<Observer* const> observers; ///< Besides those of `checks`.
+    Vectors vectors = Vectors::best;
+};
+
+} // namespace latecu::ptx

@@ -1,0 +1,87 @@
+// How a check watches a launch.
+#pragma once
+
+#include "fault.hpp"
+#include "host.hpp"
+
+namespace latecu::ptx {
+
+/// A block's index with x varying fastest.
+using BlockId = std::uint64_t;
+/// Stands for an instruction. `Scene::place` says where it is.
+using Site = std::uint32_t;
+
+/// `volatile_` is relaxed at system scope to the hardware, but C++ gives it no such meaning.
+enum class Order : std::uint8_t { weak, volatile_, relaxed, acquire, release, acq_rel, sequential };
+enum class Scope : std::uint8_t { block, device, system };
+
+/// Some of the threads of one warp.
+struct Threads {
+    BlockId block = 0;
+    std::uint32_t warp = 0;  ///< Its first thread is number `32 * warp` of the block.
+    std::uint32_t lanes = 0; ///< A bit each.
+};
+
+/// What one instruction has done for one warp in one allocation. It was in bounds, and the lanes went in rising order.
+struct Access {
+    enum class Kind : std::uint8_t { read, write, update };
+
+    Threads threads;
+    Site site = 0;
+    Kind kind{};
+    bool is_shared = false; ///< Otherwise it is in global or constant memory. Local memory is not reported.
+    Order order = Order::weak;
+    Scope scope = Scope::system;
+    std::uint32_t size = 0;                 ///< Bytes a lane: a power of two, to which each address is aligned.
+    std::uint32_t stored = 0;               ///< The lanes that wrote: not those whose compare-and-swap failed.
+    bool returns_value = true;              ///< False for an update whose result is dropped, such as `red`.
+    Allocation allocation;                  ///< For shared memory, the block's, from address 0.
+    const std::uint64_t* offsets = nullptr; ///< Into the allocation, by lane. Only those of `threads` mean anything.
+};
+
+/// The launch, as an observer may question it.
+class Scene {
+public:
+    virtual const Launch& launch() const = 0;
+    virtual Host& host() const = 0;
+    virtual std::uint32_t shared_bytes() const = 0; ///< A block's, static and dynamic.
+    virtual Place place(Site site) const = 0;
+    /// A finding with its kernel, place, block and thread. Throw a Fault of it to end the launch.
+    virtual Finding finding(Finding::Kind kind, std::string problem, Site site, BlockId block,
+                            std::uint32_t thread) const = 0;
+    /// What one lane of an access reached.
+    virtual Target target(const Access& access, unsigned lane) const = 0;
+
+protected:
+    ~Scene() = default;
+};
+
+/// A launch that is observed runs on one host thread, so events come one at a time, in the order in which they took
+/// effect. Blocks overlap only while they wait for one another.
+class Observer {
+public:
+    virtual ~Observer() = default;
+
+    /// The scene lasts until the launch ends.
+    virtual void launch_starts(const Scene& /*scene*/) {}
+    virtual void block_starts(BlockId /*block*/) {}
+    virtual void block_ends(BlockId /*block*/) {}
+
+    /// `cp.async` is a read and a write, made when its thread waits for it. An `mbarrier` is updated with release and
+    /// read with acquire.
+    virtual void accessed(const Access& /*access*/) {}
+    virtual void fenced(const Threads& /*threads*/, Order /*order*/, Scope /*scope*/) {}
+    /// These threads have met at an instruction that waits for them all. Only `bar.warp.sync` promises to order memory.
+    virtual void warp_met(const Threads& /*threads*/, bool /*orders_memory*/) {}
+    /// A barrier has completed. Both spans hold a mask of lanes for each warp of the block: those that arrived, and
+    /// those of them that waited and now go on.
+    virtual void barrier_completed(BlockId /*block*/, unsigned /*barrier*/, std::span<const std::uint32_t> /*arrived*/,
+                                   std::span<const std::uint32_t> /*waited*/) {}
+    /// These threads have arrived at a barrier, and go on without waiting: `bar.arrive`.
+    virtual void barrier_passed(const Threads& /*threads*/, unsigned /*barrier*/) {}
+    virtual void exited(const Threads& /*threads*/) {}
+    /// A kernel's `malloc` has given out, or its `free` has taken back, these bytes.
+    virtual void heap_changed(const Threads& /*thread*/, const Allocation& /*block*/, bool /*is_allocated*/) {}
+};
+
+} // namespace latecu::ptx
