@@ -25,12 +25,13 @@ include(cmake/Hide.cmake)
 include(cmake/Size.cmake)
 include(cmake/Targets.cmake)
 
-# loader/ and api/ add their sources to this one library.
+# The first three folders add their sources to this one library.
 latecu_add_library(latecu)
-target_sources(latecu PRIVATE loader/text.cpp)
 
+add_subdirectory(support)
 add_subdirectory(loader)
 add_subdirectory(api)
+add_subdirectory(libraries)
 add_subdirectory(tools/sim)
 if(LATECU_BUILD_TOOLS)
     add_subdirectory(tools/probe)

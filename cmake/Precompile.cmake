@@ -3,5 +3,5 @@ set(standard_headers <algorithm> <array> <atomic> <memory> <mutex> <optional> <s
 target_precompile_headers(latecu PRIVATE ${standard_headers} <latecu/latecu.hpp>)
 target_precompile_headers(latecu-sim-model PRIVATE ${standard_headers} <functional> <map> <set> <thread>)
 if(LATECU_BUILD_TESTS)
-    target_precompile_headers(latecu-tests PRIVATE ${standard_headers} <thread> tests/suite/suite.hpp)
+    target_precompile_headers(latecu-tests PRIVATE ${standard_headers} <thread> tests/api/suite.hpp)
 endif()

@@ -38,6 +38,17 @@ function(latecu_set_visibility target)
     endif()
 endfunction()
 
+# Configures a library, or objects that go into one.
+function(latecu_configure_part target)
+    latecu_configure_target(${target})
+    latecu_set_visibility(${target})
+    latecu_optimise_for_size(${target})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+    # Only fmt's headers are used.
+    target_include_directories(${target} SYSTEM PRIVATE
+        $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+endfunction()
+
 # Adds the C++ library latecu::<name>: the core for "latecu", otherwise an optional part on top of it.
 function(latecu_add_library name)
     if(name STREQUAL "latecu")
@@ -52,18 +63,11 @@ function(latecu_add_library name)
     endif()
     set_property(GLOBAL APPEND PROPERTY LATECU_LIBRARIES ${target})
     add_library(latecu::${name} ALIAS ${target})
-    latecu_configure_target(${target})
-    latecu_set_visibility(${target})
-    latecu_optimise_for_size(${target})
+    latecu_configure_part(${target})
     set_target_properties(${target} PROPERTIES EXPORT_NAME ${name}
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
     target_compile_features(${target} PUBLIC cxx_std_20)
-    target_include_directories(${target}
-        PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-        PRIVATE ${PROJECT_SOURCE_DIR})
-    # Only fmt's headers are used.
-    target_include_directories(${target} SYSTEM PRIVATE
-        $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+    target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
     if(NOT target STREQUAL "latecu")
         target_link_libraries(${target} PUBLIC latecu)

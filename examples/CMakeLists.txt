@@ -1,7 +1,6 @@
 latecu_add_program(vector-add vector_add/main.cpp)
 latecu_embed(vector-add add_ptx vector_add/add.ptx)
 target_link_libraries(vector-add PRIVATE latecu::latecu latecu::trace)
-latecu_link_small(vector-add)
 
 latecu_add_program(driver-api driver_api.c)
 target_link_libraries(driver-api PRIVATE latecu::dropin latecu::headers)

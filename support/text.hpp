@@ -1,7 +1,7 @@
 // Message formatting for the whole library. It needs only fmt's core header.
 #pragma once
 
-// This copy of fmt is cut down, so it has names of its own, which a program's calls to fmt can never be linked to.
+// This copy of fmt has names of its own, so that it and a program's, built with whatever options, are never mixed.
 // clang-format off
 #define FMT_BEGIN_NAMESPACE namespace fmt { inline namespace latecu_copy {
 #define FMT_END_NAMESPACE } }
@@ -10,17 +10,21 @@
 #include <fmt/core.h>
 
 #include <string>
+#include <string_view>
 
 namespace latecu::detail {
 
 std::string vformat(fmt::string_view pattern, fmt::format_args arguments);
 
-/// fmt::format for strings, integers and pointers, with the fields `{}` and `{0}`, and for integers `{:03}`, `{:02x}`
-/// and `{:#x}`. Floating point, alignment and the rest are left out for their size.
+/// fmt::format, compiled once.
 template <class... Args>
 std::string text(fmt::format_string<Args...> pattern, Args&&... arguments) {
     return detail::vformat(pattern, fmt::make_format_args(arguments...));
 }
+
+/// Text from outside (a path, a variable) made safe for JSON and for one line of a terminal: control characters, and
+/// bytes that are not UTF-8, become `\x0a`.
+std::string printable(std::string_view raw);
 
 /// A CUDA version as people write it: 13020 is "13.2".
 std::string version_text(int cuda_version);

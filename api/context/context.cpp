@@ -1,7 +1,7 @@
 #include <latecu/context.hpp>
 
-#include "api/context_resource.hpp"
-#include "api/holds.hpp"
+#include "api/context/context_resource.hpp"
+#include "api/context/holds.hpp"
 
 namespace latecu {
 

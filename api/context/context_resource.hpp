@@ -1,12 +1,13 @@
 // The resource behind a context of any kind.
 #pragma once
 
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
+#include "support/listed.hpp"
 
 namespace latecu::detail {
 
 /// Each one is listed, so that a native handle leads back to it.
-class ContextResource : public Resource {
+class ContextResource : public Resource, public Listed<ContextResource> {
 public:
     explicit ContextResource(sys::Context context) noexcept;
     ~ContextResource() override;
@@ -17,9 +18,6 @@ public:
     Resource* context_resource() noexcept override { return this; }
 
     const sys::Context handle;
-
-private:
-    ContextResource* next_;
 };
 
 } // namespace latecu::detail

@@ -1,41 +1,19 @@
-#include "api/context_wait.hpp"
+#include "api/context/context_wait.hpp"
 
-#include "api/call.hpp"
-#include "api/immortal.hpp"
-
-#include <mutex>
+#include "api/core/call.hpp"
 
 namespace latecu::detail {
-namespace {
-
-std::mutex& notices_mutex() noexcept {
-    static Immortal<std::mutex> mutex;
-    return *mutex;
-}
-
-CaptureNotice* notices = nullptr;
-
-} // namespace
 
 CaptureNotice::CaptureNotice(sys::Context context) noexcept : context_(context) {
-    const std::scoped_lock lock(notices_mutex());
-    next_ = std::exchange(notices, this);
+    List().add(*this);
 }
 
 CaptureNotice::~CaptureNotice() {
-    const std::scoped_lock lock(notices_mutex());
-    CaptureNotice** link = &notices;
-    while (*link != this)
-        link = &(*link)->next_;
-    *link = next_;
+    List().remove(*this);
 }
 
 bool CaptureNotice::exists_for(sys::Context context) noexcept {
-    const std::scoped_lock lock(notices_mutex());
-    const CaptureNotice* notice = notices;
-    while (notice != nullptr && notice->context_ != context)
-        notice = notice->next_;
-    return notice != nullptr;
+    return List().find([&](const CaptureNotice& notice) { return notice.context_ == context; }) != nullptr;
 }
 
 bool try_wait_for_context(sys::Context context) noexcept {

@@ -2,12 +2,14 @@
 // context's streams is being captured, on whichever thread, and spoils the capture too.
 #pragma once
 
+#include "support/listed.hpp"
+
 #include <latecu/sys/types.hpp>
 
 namespace latecu::detail {
 
 /// Says, while it lives, that a stream of the context is being captured.
-class CaptureNotice {
+class CaptureNotice : public Listed<CaptureNotice> {
 public:
     explicit CaptureNotice(sys::Context context) noexcept;
     CaptureNotice(const CaptureNotice&) = delete;
@@ -18,7 +20,6 @@ public:
 
 private:
     sys::Context context_;
-    CaptureNotice* next_;
 };
 
 /// For Resource::can_destroy_now(): waits for the context, which must be current, or returns false if a capture forbids

@@ -1,6 +1,6 @@
 #include <latecu/device.hpp>
 
-#include "api/guard.hpp"
+#include "api/core/guard.hpp"
 
 #include <latecu/probe.hpp>
 

@@ -1,8 +1,7 @@
 #include <latecu/green_context.hpp>
 
-#include "api/immortal.hpp"
-#include "api/launch.hpp"
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
+#include "support/immortal.hpp"
 
 #include <algorithm>
 #include <mutex>

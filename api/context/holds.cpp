@@ -1,7 +1,7 @@
-#include "api/holds.hpp"
+#include "api/context/holds.hpp"
 
-#include "api/host/host.hpp"
-#include "api/immortal.hpp"
+#include "support/host/host.hpp"
+#include "support/immortal.hpp"
 
 #include <latecu/context.hpp>
 

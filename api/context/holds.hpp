@@ -2,7 +2,7 @@
 // plugin that contains latecu is unloaded.
 #pragma once
 
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
 
 #include <latecu/device.hpp>
 

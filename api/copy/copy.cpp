@@ -1,9 +1,9 @@
 // What a copy promises: the checks before it, and what is complete when it returns.
-#include "api/copy.hpp"
+#include "api/copy/copy.hpp"
 
-#include "api/capture.hpp"
-#include "api/staging/staging.hpp"
-#include "api/transfer.hpp"
+#include "api/copy/staging.hpp"
+#include "api/copy/transfer.hpp"
+#include "api/core/capture.hpp"
 
 #include <cstring>
 
@@ -65,8 +65,8 @@ void copy_and_wait(const Region& from, const Region& to) {
 } // namespace
 
 std::pair<Region, Region> match_for_copy(const Region& from, const Region& to) {
-    if (from.layout.element_size == 0 || to.layout.element_size == 0)
-        refuse_empty(from.layout.element_size == 0 ? "source of the copy" : "destination of the copy");
+    require_value(from, "source of the copy");
+    require_value(to, "destination of the copy");
     if (from.layout.element_size != to.layout.element_size)
         refuse("copy", text("the source's elements have {} bytes and the destination's {}", from.layout.element_size,
                             to.layout.element_size));

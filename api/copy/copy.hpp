@@ -1,7 +1,7 @@
 // The checks and waits that copies share with fills and with graph nodes.
 #pragma once
 
-#include "api/region.hpp"
+#include "api/core/region.hpp"
 
 #include <latecu/capabilities.hpp>
 #include <latecu/copy.hpp>

@@ -1,6 +1,6 @@
-#include "api/staging/crew.hpp"
+#include "api/copy/crew.hpp"
 
-#include "api/host/host.hpp"
+#include "support/host/host.hpp"
 
 #include <algorithm>
 #include <chrono>

@@ -1,9 +1,9 @@
 // Fills. The driver can repeat one, two or four bytes; any other element is written once and then doubled by copying.
-#include "api/fill.hpp"
+#include "api/copy/fill.hpp"
 
-#include "api/capture.hpp"
-#include "api/copy.hpp"
-#include "api/transfer.hpp"
+#include "api/copy/copy.hpp"
+#include "api/copy/transfer.hpp"
+#include "api/core/capture.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -129,8 +129,7 @@ void fill_and_wait(const Region& to, Bytes value) {
 } // namespace
 
 void check_fill(const Region& to, std::size_t value_size) {
-    if (to.layout.element_size == 0)
-        refuse_empty("destination of the fill");
+    require_value(to, "destination of the fill");
     if (value_size != to.layout.element_size)
         refuse("fill", text("the value has {} bytes and the elements {}", value_size, to.layout.element_size));
 }

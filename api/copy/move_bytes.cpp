@@ -1,4 +1,4 @@
-#include "api/staging/move_bytes.hpp"
+#include "api/copy/move_bytes.hpp"
 
 #include <algorithm>
 #include <cstdint>

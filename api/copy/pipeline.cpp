@@ -1,7 +1,7 @@
-#include "api/staging/pipeline.hpp"
+#include "api/copy/pipeline.hpp"
 
-#include "api/staging/move_bytes.hpp"
-#include "api/transfer.hpp"
+#include "api/copy/move_bytes.hpp"
+#include "api/copy/transfer.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 // One staged copy: the crew moves chunks between pageable memory and a ring while the GPU moves others on.
 #pragma once
 
-#include "api/region.hpp"
-#include "api/staging/ring.hpp"
+#include "api/copy/ring.hpp"
+#include "api/core/region.hpp"
 
 namespace latecu::detail {
 

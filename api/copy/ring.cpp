@@ -1,6 +1,6 @@
-#include "api/staging/ring.hpp"
+#include "api/copy/ring.hpp"
 
-#include "api/host/host.hpp"
+#include "support/host/host.hpp"
 
 namespace latecu::detail {
 namespace {

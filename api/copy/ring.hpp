@@ -1,8 +1,8 @@
 // The pinned memory that a staged copy passes through.
 #pragma once
 
-#include "api/resource.hpp"
-#include "api/staging/crew.hpp"
+#include "api/copy/crew.hpp"
+#include "api/core/resource.hpp"
 
 #include <latecu/context.hpp>
 

@@ -1,11 +1,11 @@
-#include "api/staging/staging.hpp"
+#include "api/copy/staging.hpp"
 
-#include "api/copy.hpp"
-#include "api/holds.hpp"
-#include "api/host/host.hpp"
-#include "api/immortal.hpp"
-#include "api/staging/pipeline.hpp"
+#include "api/context/holds.hpp"
+#include "api/copy/copy.hpp"
+#include "api/copy/pipeline.hpp"
 #include "loader/core/os.hpp"
+#include "support/host/host.hpp"
+#include "support/immortal.hpp"
 
 #include <latecu/staging.hpp>
 

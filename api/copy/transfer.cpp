@@ -1,6 +1,6 @@
-#include "api/transfer.hpp"
+#include "api/copy/transfer.hpp"
 
-#include "api/capture.hpp"
+#include "api/core/capture.hpp"
 
 #include <latecu/device_buffer.hpp>
 

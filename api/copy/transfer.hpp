@@ -1,8 +1,8 @@
 // Choosing the driver's function for a copy. The rules that users rely on are a layer up, in copy.cpp.
 #pragma once
 
-#include "api/call.hpp"
-#include "api/region.hpp"
+#include "api/core/call.hpp"
+#include "api/core/region.hpp"
 
 namespace latecu::detail {
 

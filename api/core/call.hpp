@@ -1,9 +1,9 @@
 // The checked call, and the two ways a wrapper fails: the driver said no, or latecu refused to ask it.
 #pragma once
 
-#include "loader/entries.hpp"
-#include "loader/table.hpp"
-#include "loader/text.hpp"
+#include "loader/core/entries.hpp"
+#include "loader/core/table.hpp"
+#include "support/text.hpp"
 
 #include <latecu/error.hpp>
 
@@ -17,6 +17,9 @@ namespace latecu::detail {
 
 /// Throws the Error for a request that is known to be wrong without asking the driver.
 [[noreturn]] void refuse(const char* operation, std::string_view reason, sys::Result code = sys::error_invalid_value);
+
+/// Throws if the driver is too old for an option, which it would only call an invalid value.
+void require_version(const char* operation, const char* option, int version);
 
 /// Passes a failure that cannot be thrown to the error handler, unless it is only the echo of the process's exit or
 /// of a kernel fault that was reported before.

@@ -1,7 +1,7 @@
 // What the rest of the library must do differently while a stream is being captured into a graph.
 #pragma once
 
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
 
 #include <latecu/stream.hpp>
 

@@ -1,4 +1,4 @@
-#include "api/call.hpp"
+#include "api/core/call.hpp"
 
 #include <latecu/detail/region.hpp>
 #include <latecu/launch.hpp>
@@ -106,6 +106,14 @@ void fail(sys::Result result, const char* function, std::string_view details) {
 
 void refuse(const char* operation, std::string_view reason, sys::Result code) {
     throw Error(code, operation, text("{}: {}.", operation, reason));
+}
+
+void require_version(const char* operation, const char* option, int version) {
+    if (table.version() < version)
+        refuse(operation,
+               text("{} needs a driver for CUDA {}, and this one is for CUDA {}", option, version_text(version),
+                    version_text(table.version())),
+               sys::error_not_supported);
 }
 
 void report(const Error& error) noexcept {

@@ -1,4 +1,4 @@
-#include "api/guard.hpp"
+#include "api/core/guard.hpp"
 
 namespace latecu::detail {
 

@@ -1,7 +1,7 @@
 // The context guard: what lets an object work from any thread, whatever is current there.
 #pragma once
 
-#include "api/call.hpp"
+#include "api/core/call.hpp"
 
 #include <latecu/detail/region.hpp>
 #include <latecu/probe.hpp>

@@ -1,6 +1,6 @@
-#include "api/region.hpp"
+#include "api/core/region.hpp"
 
-#include "api/call.hpp"
+#include "api/core/call.hpp"
 
 #include <cstdint>
 
@@ -13,16 +13,16 @@ bool fits(std::size_t offset, std::size_t count, std::size_t size) {
     return offset <= size && count <= size - offset;
 }
 
-void require_value(const Region& region) {
-    if (region.layout.element_size == 0)
-        refuse_empty("buffer or view");
-}
-
 bool ranges_meet(std::size_t a, std::size_t a_size, std::size_t b, std::size_t b_size) {
     return a < b + b_size && b < a + a_size;
 }
 
 } // namespace
+
+void require_value(const Region& region, const char* noun) {
+    if (region.layout.element_size == 0)
+        refuse_empty(noun);
+}
 
 std::size_t checked_product(std::size_t a, std::size_t b) {
     if (b != 0 && a > largest_size / b)

@@ -1,6 +1,6 @@
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
 
-#include "api/capture.hpp"
+#include "api/core/capture.hpp"
 
 #include <optional>
 

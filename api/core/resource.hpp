@@ -2,7 +2,7 @@
 // order the owners die in, the driver's objects are therefore destroyed children first.
 #pragma once
 
-#include "api/guard.hpp"
+#include "api/core/guard.hpp"
 
 #include <atomic>
 #include <utility>
@@ -84,6 +84,9 @@ public:
     /// Forgets the driver's object, which now belongs to the user.
     virtual void disown() noexcept {}
 
+    /// For memory: whether it was allocated in a stream's order, and so cannot be shared with another process.
+    virtual bool is_stream_ordered() const noexcept { return false; }
+
     /// For memory: blocks until the work that latecu knows to be using it is done.
     virtual void wait_until_idle() {}
 
@@ -106,6 +109,10 @@ private:
     Resource* next_deferred_ = nullptr;
     bool switch_failed_ = false;
 };
+
+inline bool is_stream_ordered(const Region& memory) noexcept {
+    return memory.anchor.resource != nullptr && memory.anchor.resource->is_stream_ordered();
+}
 
 /// Destroys what had to wait when its last count went. Cheap when there is nothing.
 void destroy_deferred() noexcept;

@@ -1,7 +1,7 @@
 // Instantiating, launching and updating graphs.
-#include "api/capture.hpp"
-#include "api/graph.hpp"
-#include "api/launch.hpp"
+#include "api/core/capture.hpp"
+#include "api/graph/graph.hpp"
+#include "api/kernel/launch.hpp"
 
 #include <mutex>
 

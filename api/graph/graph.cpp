@@ -1,7 +1,7 @@
-#include "api/graph.hpp"
+#include "api/graph/graph.hpp"
 
-#include "api/immortal.hpp"
-#include "api/launch.hpp"
+#include "api/kernel/launch.hpp"
+#include "support/immortal.hpp"
 
 #include <mutex>
 

@@ -1,7 +1,7 @@
 // What graphs, captures and executable graphs share.
 #pragma once
 
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
 
 #include <latecu/graph.hpp>
 

@@ -1,7 +1,7 @@
 // Recording a stream's work as a graph. capture.hpp has what the rest of the library does meanwhile.
-#include "api/capture.hpp"
-#include "api/context_wait.hpp"
-#include "api/graph.hpp"
+#include "api/context/context_wait.hpp"
+#include "api/core/capture.hpp"
+#include "api/graph/graph.hpp"
 
 namespace latecu {
 

@@ -1,10 +1,10 @@
 // Building a graph by hand.
-#include "api/callback.hpp"
-#include "api/copy.hpp"
-#include "api/fill.hpp"
-#include "api/graph.hpp"
-#include "api/launch.hpp"
-#include "api/transfer.hpp"
+#include "api/copy/copy.hpp"
+#include "api/copy/fill.hpp"
+#include "api/copy/transfer.hpp"
+#include "api/graph/graph.hpp"
+#include "api/kernel/launch.hpp"
+#include "api/stream/callback.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 #include <latecu/external_memory.hpp>
 
-#include "api/allocation.hpp"
-#include "api/array.hpp"
-#include "api/os_handle.hpp"
-#include "api/region.hpp"
+#include "api/core/region.hpp"
+#include "api/memory/allocation.hpp"
+#include "api/memory/os_handle.hpp"
+#include "api/texture/array.hpp"
 
 namespace latecu {
 

@@ -1,7 +1,7 @@
 #include <latecu/external_semaphore.hpp>
 
-#include "api/os_handle.hpp"
-#include "api/pending_work.hpp"
+#include "api/memory/os_handle.hpp"
+#include "api/stream/pending_work.hpp"
 
 namespace latecu {
 

@@ -1,6 +1,6 @@
-#include "api/graphics.hpp"
+#include "api/interop/graphics.hpp"
 
-#include "api/capture.hpp"
+#include "api/core/capture.hpp"
 
 #include <algorithm>
 #include <vector>

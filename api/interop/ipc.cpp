@@ -1,8 +1,8 @@
 #include <latecu/ipc.hpp>
 
-#include "api/allocation.hpp"
-#include "api/context_wait.hpp"
-#include "api/region.hpp"
+#include "api/context/context_wait.hpp"
+#include "api/core/region.hpp"
+#include "api/memory/allocation.hpp"
 
 namespace latecu {
 
@@ -36,8 +36,7 @@ Allocation allocation_at(sys::Deviceptr address) {
 } // namespace
 
 IpcMemoryHandle detail::share_region(const Region& memory) {
-    if (memory.layout.element_size == 0)
-        refuse_empty("buffer or view");
+    require_value(memory);
     if (is_stream_ordered(memory))
         refuse("share", "a buffer that was made on a stream cannot be shared; make it on a context");
     if (memory.layout.count() == 0)

@@ -1,8 +1,8 @@
 #include <latecu/opengl.hpp>
 
-#include "api/capture.hpp"
-#include "api/graphics.hpp"
-#include "api/opengl.hpp"
+#include "api/core/capture.hpp"
+#include "api/interop/graphics.hpp"
+#include "api/interop/opengl.hpp"
 
 namespace latecu::opengl {
 

@@ -1,9 +1,10 @@
 // Whether OpenGL can share with CUDA, and if not, why.
 #include <latecu/opengl.hpp>
 
-#include "api/guard.hpp"
-#include "api/opengl.hpp"
-#include "loader/candidates.hpp"
+#include "api/core/guard.hpp"
+#include "api/interop/opengl.hpp"
+#include "loader/diagnosis/candidates.hpp"
+#include "support/text.hpp"
 
 #include <latecu/late_library.hpp>
 

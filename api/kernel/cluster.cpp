@@ -1,6 +1,6 @@
 // What a device can do with a kernel's thread-block clusters.
-#include "api/guard.hpp"
-#include "api/launch.hpp"
+#include "api/core/guard.hpp"
+#include "api/kernel/launch.hpp"
 
 #include <algorithm>
 

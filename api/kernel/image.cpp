@@ -1,6 +1,6 @@
-#include "api/image.hpp"
+#include "api/kernel/image.hpp"
 
-#include "api/call.hpp"
+#include "api/core/call.hpp"
 
 #include <latecu/extent.hpp>
 

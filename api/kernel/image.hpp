@@ -1,7 +1,7 @@
 // Getting an image ready for the driver, and explaining why the driver would not take it.
 #pragma once
 
-#include "loader/text.hpp"
+#include "support/text.hpp"
 
 #include <latecu/device.hpp>
 #include <latecu/error.hpp>

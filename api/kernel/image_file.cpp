@@ -1,6 +1,7 @@
 // Images in files: apart from the rest, so that a program which embeds its kernels links no file streams.
-#include "api/call.hpp"
-#include "api/image.hpp"
+#include "api/core/call.hpp"
+#include "api/kernel/image.hpp"
+#include "support/path.hpp"
 
 #include <latecu/module.hpp>
 
@@ -12,7 +13,7 @@ namespace latecu {
 using namespace detail;
 
 std::string detail::read_image_file(const std::string& path) {
-    const std::filesystem::path file(std::u8string(path.begin(), path.end()));
+    const std::filesystem::path file = path_from_utf8(path);
     std::error_code error;
     const std::uintmax_t size = std::filesystem::file_size(file, error);
     if (!error) {

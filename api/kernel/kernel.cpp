@@ -1,4 +1,4 @@
-#include "api/kernel.hpp"
+#include "api/kernel/kernel.hpp"
 
 namespace latecu {
 

@@ -1,7 +1,7 @@
 // What latecu knows about a kernel.
 #pragma once
 
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
 
 #include <latecu/kernel.hpp>
 

@@ -1,7 +1,7 @@
-#include "api/launch.hpp"
+#include "api/kernel/launch.hpp"
 
-#include "api/capture.hpp"
-#include "api/kernel.hpp"
+#include "api/core/capture.hpp"
+#include "api/kernel/kernel.hpp"
 
 #include <latecu/stream.hpp>
 

@@ -28,9 +28,6 @@ inline bool has_attributes(const LaunchConfig& config) noexcept {
            !wanted.native.empty();
 }
 
-/// Throws if the driver is too old for an option, which it would only call an invalid value.
-void require_version(const char* operation, const char* option, int version);
-
 /// All but a launch's shape, `cooperative` included. Throws for what is invalid, or beyond the driver or the device.
 std::vector<sys::LaunchAttribute> attributes_of(const LaunchConfig& config, ContextRef context);
 

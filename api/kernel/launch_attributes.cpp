@@ -1,5 +1,5 @@
-#include "api/call.hpp"
-#include "api/launch.hpp"
+#include "api/core/call.hpp"
+#include "api/kernel/launch.hpp"
 
 #include <climits>
 
@@ -87,14 +87,6 @@ void add_ordering(Attributes& attributes, const LaunchAttributes& wanted) {
 }
 
 } // namespace
-
-void require_version(const char* operation, const char* option, int version) {
-    if (table.version() < version)
-        refuse(operation,
-               text("{} needs a driver for CUDA {}, and this one is for CUDA {}", option, version_text(version),
-                    version_text(table.version())),
-               sys::error_not_supported);
-}
 
 Attributes attributes_of(const LaunchConfig& config, ContextRef context) {
     const Device device = context.device();

@@ -1,8 +1,8 @@
 #include <latecu/library.hpp>
 
-#include "api/image.hpp"
-#include "api/kernel.hpp"
-#include "api/module.hpp"
+#include "api/kernel/image.hpp"
+#include "api/kernel/kernel.hpp"
+#include "api/kernel/module.hpp"
 
 namespace latecu {
 

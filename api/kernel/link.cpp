@@ -1,7 +1,7 @@
 #include <latecu/link.hpp>
 
-#include "api/image.hpp"
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
+#include "api/kernel/image.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // What the allocators of device memory share.
 #pragma once
 
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
 
 #include <latecu/context.hpp>
 
@@ -42,8 +42,5 @@ Region into_region(Shared<R> resource, MemoryKind kind, const Layout& layout) no
     void* const address = reinterpret_cast<void*>(resource->handle);
     return {.kind = kind, .address = address, .layout = layout, .anchor = std::move(resource).into_anchor()};
 }
-
-/// Whether memory was allocated in a stream's order, and so cannot be shared with another process.
-bool is_stream_ordered(const Region& region) noexcept;
 
 } // namespace latecu::detail

@@ -1,17 +1,16 @@
 #include <latecu/device_buffer.hpp>
 
-#include "api/allocation.hpp"
-#include "api/capture.hpp"
-#include "api/home_stream.hpp"
-#include "api/memory_pool.hpp"
-#include "api/recycled.hpp"
-#include "api/region.hpp"
+#include "api/core/capture.hpp"
+#include "api/core/region.hpp"
+#include "api/memory/allocation.hpp"
+#include "api/memory/memory_pool.hpp"
+#include "api/stream/home_stream.hpp"
 
 namespace latecu::detail {
 namespace {
 
 /// Memory that is freed in its stream's order: by the pool, or where there is none, after waiting for the stream.
-class StreamAllocation final : public Resource, public Recycled<StreamAllocation> {
+class StreamAllocation final : public Resource {
 public:
     explicit StreamAllocation(StreamRef stream) noexcept : Resource(Access::anchor(stream)), stream_(stream) {}
 
@@ -30,6 +29,8 @@ public:
     }
 
     void disown() noexcept override { handle = 0; }
+    bool is_stream_ordered() const noexcept override { return true; }
+
     void wait_until_idle() override { stream_.get().synchronize(); }
 
     sys::Deviceptr handle = 0;
@@ -53,30 +54,6 @@ private:
 };
 
 } // namespace
-
-void reclaim_memory(ContextRef context) {
-    destroy_deferred();
-    const Device device = context.device();
-    // Buffers that have died return their memory only when their streams get that far. A capture cannot be waited for.
-    if (trim_shared_pools(device) != 0 && this_thread.capture == nullptr) {
-        context.synchronize();
-        trim_shared_pools(device);
-    }
-}
-
-void fail_allocation(sys::Result result, const char* function, std::size_t bytes) {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    if (result == sys::error_out_of_memory && try_call<&Driver::MemGetInfo_v2>(&free, &total) == sys::success)
-        fail(result, function,
-             text("The request was for {}, and the device has {} of {} free.", size_text(bytes), size_text(free),
-                  size_text(total)));
-    fail(result, function, text("The request was for {}.", size_text(bytes)));
-}
-
-bool is_stream_ordered(const Region& region) noexcept {
-    return dynamic_cast<const StreamAllocation*>(region.anchor.resource) != nullptr;
-}
 
 Region allocate_device(ContextRef context, const Layout& layout) {
     const ContextGuard guard(context);

@@ -1,7 +1,7 @@
 #include <latecu/managed_buffer.hpp>
 
-#include "api/allocation.hpp"
-#include "api/region.hpp"
+#include "api/core/region.hpp"
+#include "api/memory/allocation.hpp"
 
 #include <array>
 

@@ -1,6 +1,6 @@
-#include "api/memory_pool.hpp"
+#include "api/memory/memory_pool.hpp"
 
-#include "api/allocation.hpp"
+#include "api/memory/allocation.hpp"
 
 #include <cstdint>
 

@@ -1,6 +1,6 @@
-#include "api/os_handle.hpp"
+#include "api/memory/os_handle.hpp"
 
-#include "api/call.hpp"
+#include "api/core/call.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

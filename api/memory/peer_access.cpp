@@ -1,5 +1,5 @@
 // Peer access, which the driver grants to contexts and to memory pools separately.
-#include "api/memory_pool.hpp"
+#include "api/memory/memory_pool.hpp"
 
 #include <latecu/context.hpp>
 

@@ -1,8 +1,8 @@
 #include <latecu/pinned_buffer.hpp>
 
-#include "api/allocation.hpp"
-#include "api/pending_work.hpp"
-#include "api/region.hpp"
+#include "api/core/region.hpp"
+#include "api/memory/allocation.hpp"
+#include "api/stream/pending_work.hpp"
 
 namespace latecu::detail {
 
@@ -41,8 +41,7 @@ Region register_host(ContextRef context, const Region& memory, const PinnedOptio
 }
 
 Region device_alias(const Region& host) {
-    if (host.layout.element_size == 0)
-        refuse_empty("buffer or view");
+    require_value(host);
     Region alias = host;
     alias.kind = MemoryKind::device;
     if (host.kind == MemoryKind::pinned && host.layout.count() != 0) {

@@ -1,7 +1,7 @@
 #include <latecu/pitched_buffer.hpp>
 
-#include "api/allocation.hpp"
-#include "api/region.hpp"
+#include "api/core/region.hpp"
+#include "api/memory/allocation.hpp"
 
 #include <latecu/device_buffer.hpp>
 

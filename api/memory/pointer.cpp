@@ -1,6 +1,6 @@
 #include <latecu/pointer.hpp>
 
-#include "api/allocation.hpp"
+#include "api/memory/allocation.hpp"
 
 #include <array>
 

@@ -1,14 +1,11 @@
-#include "api/holds.hpp"
-#include "api/immortal.hpp"
-#include "api/memory_pool.hpp"
+#include "api/context/holds.hpp"
+#include "api/memory/memory_pool.hpp"
+#include "support/listed.hpp"
 
-#include <mutex>
 #include <vector>
 
 namespace latecu::detail {
 namespace {
-
-class SharedPool;
 
 struct Grant {
     Device user;
@@ -17,56 +14,40 @@ struct Grant {
     friend bool operator==(const Grant&, const Grant&) = default;
 };
 
-// Neither list has a destructor, since objects with static storage may need them last.
-SharedPool* live_pools = nullptr;
+// Guarded by the list of pools. It has no destructor, since objects with static storage may need it last.
 std::vector<Grant>* grants = nullptr;
 
-std::mutex& lists_mutex() noexcept {
-    static Immortal<std::mutex> mutex;
-    return *mutex;
-}
-
-class SharedPool final : public PoolResource {
+class SharedPool final : public PoolResource, public Listed<SharedPool> {
 public:
     static Shared<> make(Device device) {
         auto pool = make_resource<SharedPool>(device);
         pool->create(device, {});
-        const std::scoped_lock lock(lists_mutex());
+        List pools;
         if (grants != nullptr)
             for (const Grant& grant : *grants)
                 if (grant.owner == device)
                     pool->reference().set_access(grant.user, true);
-        pool->next_ = std::exchange(live_pools, pool.get());
+        pools.add(*pool.get());
         return pool;
     }
 
-    /// The lists must be locked.
     template <class Action>
-    static void for_each(Device device, Action action) {
-        for (SharedPool* pool = live_pools; pool != nullptr; pool = pool->next_)
-            if (pool->device_ == device)
-                action(pool->reference());
+    static void for_each(const List& pools, Device device, Action action) {
+        pools.for_each([&](SharedPool& pool) {
+            if (pool.device_ == device)
+                action(pool.reference());
+        });
     }
 
     explicit SharedPool(Device device) noexcept : device_(device) {}
 
 private:
     void destroy() noexcept override {
-        unlist();
+        List().remove(*this);
         PoolResource::destroy();
     }
 
-    void unlist() noexcept {
-        const std::scoped_lock lock(lists_mutex());
-        SharedPool** link = &live_pools;
-        while (*link != nullptr && *link != this)
-            link = &(*link)->next_;
-        if (*link == this)
-            *link = next_;
-    }
-
     Device device_;
-    SharedPool* next_ = nullptr;
 };
 
 } // namespace
@@ -77,8 +58,7 @@ Shared<PoolResource> shared_pool(Device device) {
 
 std::size_t trim_shared_pools(Device device) {
     std::size_t left = 0;
-    const std::scoped_lock lock(lists_mutex());
-    SharedPool::for_each(device, [&](MemoryPoolRef pool) {
+    SharedPool::for_each(SharedPool::List(), device, [&](MemoryPoolRef pool) {
         pool.trim();
         left += pool.usage().reserved_bytes;
     });
@@ -88,8 +68,8 @@ std::size_t trim_shared_pools(Device device) {
 void set_shared_pool_access(Device user, Device owner, bool allowed) {
     if (user == owner)
         return;
-    const std::scoped_lock lock(lists_mutex());
-    SharedPool::for_each(owner, [&](MemoryPoolRef pool) { pool.set_access(user, allowed); });
+    const SharedPool::List pools;
+    SharedPool::for_each(pools, owner, [&](MemoryPoolRef pool) { pool.set_access(user, allowed); });
     if (grants == nullptr)
         grants = new std::vector<Grant>;
     std::erase(*grants, Grant{user, owner});

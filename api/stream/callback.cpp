@@ -1,6 +1,6 @@
-#include "api/callback.hpp"
+#include "api/stream/callback.hpp"
 
-#include "api/capture.hpp"
+#include "api/core/capture.hpp"
 
 namespace latecu {
 

@@ -1,7 +1,7 @@
 // Running the user's code on the driver's thread.
 #pragma once
 
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
 
 #include <latecu/stream.hpp>
 

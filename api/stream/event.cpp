@@ -1,6 +1,6 @@
 #include <latecu/event.hpp>
 
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
 
 #include <latecu/stream.hpp>
 

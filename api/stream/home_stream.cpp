@@ -1,4 +1,4 @@
-#include "api/home_stream.hpp"
+#include "api/stream/home_stream.hpp"
 
 #include <atomic>
 

@@ -1,7 +1,7 @@
 // The stream that memory remembers, to be awaited or freed on later and perhaps by another thread.
 #pragma once
 
-#include "api/call.hpp"
+#include "api/core/call.hpp"
 
 #include <latecu/stream.hpp>
 

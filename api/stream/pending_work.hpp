@@ -1,7 +1,7 @@
 // For what the driver would destroy while streams still use it.
 #pragma once
 
-#include "api/capture.hpp"
+#include "api/core/capture.hpp"
 
 #include <memory>
 #include <mutex>

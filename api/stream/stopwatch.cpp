@@ -1,6 +1,6 @@
 #include <latecu/stopwatch.hpp>
 
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
 
 namespace latecu {
 

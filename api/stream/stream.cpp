@@ -1,6 +1,6 @@
 #include <latecu/stream.hpp>
 
-#include "api/capture.hpp"
+#include "api/core/capture.hpp"
 
 namespace latecu {
 

@@ -1,6 +1,6 @@
 #include <latecu/stream_values.hpp>
 
-#include "api/allocation.hpp"
+#include "api/core/resource.hpp"
 
 #include <algorithm>
 #include <array>

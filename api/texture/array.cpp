@@ -1,7 +1,7 @@
-#include "api/array.hpp"
+#include "api/texture/array.hpp"
 
-#include "api/allocation.hpp"
-#include "api/region.hpp"
+#include "api/core/region.hpp"
+#include "api/memory/allocation.hpp"
 
 #include <algorithm>
 
@@ -101,8 +101,7 @@ void create_array(sys::Array& handle, const Native& native, const ArrayDescripto
 
 template <class Native, auto entry>
 Native query(const Region& array) {
-    if (array.layout.element_size == 0)
-        refuse_empty("array");
+    require_value(array, "array");
     if (array.address == nullptr)
         refuse("native_descriptor", "the array has no elements, so the driver does not know of it");
     const ContextGuard guard(context_of(array.anchor));

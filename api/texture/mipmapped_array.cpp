@@ -1,8 +1,8 @@
 #include <latecu/mipmapped_array.hpp>
 
-#include "api/allocation.hpp"
-#include "api/array.hpp"
-#include "api/region.hpp"
+#include "api/core/region.hpp"
+#include "api/memory/allocation.hpp"
+#include "api/texture/array.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,8 +1,8 @@
 #include <latecu/surface.hpp>
 
-#include "api/array.hpp"
-#include "api/resource.hpp"
-#include "api/texture.hpp"
+#include "api/core/resource.hpp"
+#include "api/texture/array.hpp"
+#include "api/texture/texture.hpp"
 
 namespace latecu {
 

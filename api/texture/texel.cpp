@@ -1,7 +1,7 @@
 #include <latecu/texel.hpp>
 
-#include "api/array.hpp"
-#include "api/call.hpp"
+#include "api/core/call.hpp"
+#include "api/texture/array.hpp"
 
 namespace latecu {
 

@@ -1,8 +1,8 @@
-#include "api/texture.hpp"
+#include "api/texture/texture.hpp"
 
-#include "api/array.hpp"
-#include "api/region.hpp"
-#include "api/resource.hpp"
+#include "api/core/region.hpp"
+#include "api/core/resource.hpp"
+#include "api/texture/array.hpp"
 
 namespace latecu {
 
@@ -62,8 +62,7 @@ void TextureSource::assign(const MipmappedArrayRef<const void>& array) {
 
 void TextureSource::assign(const Region& memory, int rank, TexelFormat format) {
     const Layout& layout = memory.layout;
-    if (layout.element_size == 0)
-        refuse_empty("buffer or view");
+    require_value(memory);
     check_format(format, layout.element_size, "texture");
     if (layout.count() == 0)
         refuse("texture", "the memory has no elements");

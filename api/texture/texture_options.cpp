@@ -1,6 +1,6 @@
 // Sampling options. The driver accepts most wrong combinations and then samples in some other way, so they are refused.
-#include "api/call.hpp"
-#include "api/texture.hpp"
+#include "api/core/call.hpp"
+#include "api/texture/texture.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include <latecu/texture_reference.hpp>
 
-#include "api/module.hpp"
-#include "api/resource.hpp"
-#include "api/texture.hpp"
+#include "api/core/resource.hpp"
+#include "api/kernel/module.hpp"
+#include "api/texture/texture.hpp"
 
 #include <mutex>
 

@@ -91,8 +91,7 @@ public:
 
 private:
     static std::size_t element_size_of(const detail::Region& source) {
-        if (source.layout.element_size == 0)
-            detail::refuse_empty("source");
+        detail::require_value(source, "source");
         return source.layout.element_size;
     }
 

@@ -1,7 +1,7 @@
 #include <latecu/sparse.hpp>
 
-#include "api/resource.hpp"
-#include "loader/candidates.hpp"
+#include "api/core/resource.hpp"
+#include "support/text.hpp"
 
 namespace latecu::sparse {
 

@@ -1,7 +1,8 @@
 // Finding an NVRTC that is whole, and whose code this driver can load.
-#include "api/nvrtc/compiler.hpp"
+#include "libraries/nvrtc/compiler.hpp"
 
-#include "loader/text.hpp"
+#include "support/path.hpp"
+#include "support/text.hpp"
 
 #include <latecu/driver.hpp>
 #include <latecu/nvrtc.hpp>
@@ -12,7 +13,9 @@
 namespace latecu::nvrtc {
 
 using namespace detail;
+using latecu::detail::path_from_utf8;
 using latecu::detail::text;
+using latecu::detail::utf8_of;
 using latecu::detail::version_text;
 namespace fs = std::filesystem;
 
@@ -38,14 +41,9 @@ void for_each(Functions& functions, Visit visit) {
     visit(functions.GetPTX, "nvrtcGetPTX");
 }
 
-std::string to_utf8(const fs::path& path) {
-    const std::u8string letters = path.u8string();
-    return {letters.begin(), letters.end()};
-}
-
 /// The folders of a library's file and of any link that led to it.
 std::vector<fs::path> folders_of(const LateLibrary& library) {
-    const fs::path named(std::u8string(library.path().begin(), library.path().end()));
+    const fs::path named = path_from_utf8(library.path());
     std::error_code error;
     const fs::path real = fs::canonical(named, error);
     return {(error ? named : real).parent_path(), named.parent_path()};
@@ -83,7 +81,7 @@ LateLibrary load_builtins(const Compiler& candidate) {
     LateLibraryOptions options{.file_names = {text("libnvrtc-builtins.so.{}.{}", major, minor),
                                               text("nvrtc-builtins64_{}{}.dll", major, minor)}};
     for (const fs::path& folder : folders_of(candidate.library))
-        options.folders.push_back(to_utf8(folder));
+        options.folders.push_back(utf8_of(folder));
     return LateLibrary(options);
 }
 
@@ -117,7 +115,7 @@ std::vector<std::string> toolkit_headers(const LateLibrary& library) {
         for (const fs::path& root : {folder.parent_path(), folder.parent_path().parent_path()}) {
             std::error_code unreadable;
             if (fs::exists(root / "include" / "cuda_fp16.h", unreadable))
-                return {to_utf8(root / "include"), to_utf8(root / "include" / "cccl")};
+                return {utf8_of(root / "include"), utf8_of(root / "include" / "cccl")};
         }
     }
     return {};

@@ -1,7 +1,7 @@
 #include <latecu/nvrtc.hpp>
 
-#include "api/call.hpp"
-#include "api/nvrtc/compiler.hpp"
+#include "api/core/call.hpp"
+#include "libraries/nvrtc/compiler.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "loader/entries.hpp"
+#include "loader/core/entries.hpp"
 
 #include "loader/generated/entry_data.hpp"
 #include "loader/generated/error_data.hpp"

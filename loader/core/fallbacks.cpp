@@ -1,6 +1,6 @@
 #include "loader/core/fallbacks.hpp"
 
-#include "loader/entries.hpp"
+#include "loader/core/entries.hpp"
 
 #include <cstdint>
 

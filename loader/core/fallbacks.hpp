@@ -1,7 +1,7 @@
 // What stands in the table where the driver has nothing, so that no entry is null.
 #pragma once
 
-#include "loader/table.hpp"
+#include "loader/core/table.hpp"
 
 namespace latecu::detail {
 

@@ -1,7 +1,7 @@
 #include "loader/core/find_driver.hpp"
 
 #include "loader/core/os.hpp"
-#include "loader/core/release.hpp"
+#include "loader/core/release_number.hpp"
 
 #include <cstdio>
 

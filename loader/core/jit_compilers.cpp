@@ -1,7 +1,7 @@
-#include "loader/core/compilers.hpp"
+#include "loader/core/jit_compilers.hpp"
 
 #include "loader/core/os.hpp"
-#include "loader/core/release.hpp"
+#include "loader/core/release_number.hpp"
 #include "loader/core/search.hpp"
 
 namespace latecu::detail {

@@ -1,6 +1,8 @@
-#include "loader/core/release.hpp"
+#include "loader/core/release_number.hpp"
 
 #include "loader/core/os.hpp"
+
+#include <charconv>
 
 namespace latecu::detail {
 
@@ -10,9 +12,7 @@ namespace {
 int take_number(std::string_view& release) noexcept {
     const std::string_view digits = take_until(release, '.');
     int number = 0;
-    if (digits.size() < 9)
-        for (const char digit : digits)
-            number = number * 10 + (digit - '0');
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
     return number;
 }
 

@@ -23,7 +23,7 @@ struct FileId {
     }
 };
 
-/// The facts about one path, which loader/candidates.cpp puts into words.
+/// The facts about one path, which loader/diagnosis/candidates.cpp puts into words.
 struct Attempt {
     String path;
     Origin origin = Origin::system;

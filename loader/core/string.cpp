@@ -19,19 +19,6 @@ String::String(std::initializer_list<std::string_view> parts) noexcept {
     *end = '\0';
 }
 
-std::string_view take_until(std::string_view& text, char separator) noexcept {
-    const std::string_view head(text.data(), std::min(text.find(separator), text.size()));
-    text.remove_prefix(std::min(head.size() + 1, text.size()));
-    return head;
-}
-
-bool take_prefix(std::string_view& text, std::string_view prefix) noexcept {
-    if (text.size() < prefix.size() || std::string_view(text.data(), prefix.size()) != prefix)
-        return false;
-    text.remove_prefix(prefix.size());
-    return true;
-}
-
 std::string_view file_name(std::string_view path) noexcept {
     path.remove_prefix(path.find_last_of(os::separators) + 1); // npos + 1 is 0
     return path;

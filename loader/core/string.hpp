@@ -1,6 +1,8 @@
 // Owned text for code that may not use the C++ runtime.
 #pragma once
 
+#include "support/take.hpp"
+
 #include <cstdlib>
 #include <initializer_list>
 #include <string_view>
@@ -38,14 +40,6 @@ public:
 private:
     char* text_ = nullptr;
 };
-
-// string_view::substr can throw, which would bring in the runtime. These take its place.
-
-/// Removes from `text` and returns what comes before the first separator, which is dropped too.
-std::string_view take_until(std::string_view& text, char separator) noexcept;
-
-/// Removes `prefix` from `text` if it starts so, and says whether it did.
-bool take_prefix(std::string_view& text, std::string_view prefix) noexcept;
 
 /// The part of a path after its last separator, and the part before.
 std::string_view file_name(std::string_view path) noexcept;

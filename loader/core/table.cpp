@@ -1,11 +1,11 @@
 // All the state here is constant-initialised and has no destructor, so it works before `main` and during exit.
-#include "loader/table.hpp"
+#include "loader/core/table.hpp"
 
-#include "loader/core/compilers.hpp"
+#include "loader/core/entries.hpp"
 #include "loader/core/fallbacks.hpp"
 #include "loader/core/find_driver.hpp"
+#include "loader/core/jit_compilers.hpp"
 #include "loader/core/lock.hpp"
-#include "loader/entries.hpp"
 
 #include <cstring>
 

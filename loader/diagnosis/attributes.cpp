@@ -1,4 +1,4 @@
-#include "loader/attributes.hpp"
+#include "loader/diagnosis/attributes.hpp"
 
 #include "loader/generated/attribute_data.hpp"
 

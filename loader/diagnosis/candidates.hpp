@@ -8,10 +8,6 @@
 
 namespace latecu::detail {
 
-/// Text from outside (a path, a variable) made safe for JSON and for one line of a terminal: control characters, and
-/// bytes that are not UTF-8, become `\x0a`.
-std::string printable(std::string_view raw);
-
 /// The outcome as a phrase that follows the path: "is an empty file".
 std::string outcome_phrase(const Attempt& attempt);
 

@@ -1,9 +1,9 @@
 #include <latecu/capabilities.hpp>
 
-#include "loader/attributes.hpp"
-#include "loader/entries.hpp"
-#include "loader/table.hpp"
-#include "loader/text.hpp"
+#include "loader/core/entries.hpp"
+#include "loader/core/table.hpp"
+#include "loader/diagnosis/attributes.hpp"
+#include "support/text.hpp"
 
 #include <latecu/driver.hpp>
 

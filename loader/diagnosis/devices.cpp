@@ -1,4 +1,4 @@
-#include "loader/devices.hpp"
+#include "loader/diagnosis/devices.hpp"
 
 #include <latecu/driver.hpp>
 

@@ -1,7 +1,7 @@
 // What each feature asks of the driver and of the device. One table answers both "whether" and "why not".
 #include "loader/core/find_driver.hpp"
-#include "loader/devices.hpp"
-#include "loader/text.hpp"
+#include "loader/diagnosis/devices.hpp"
+#include "support/text.hpp"
 
 #include <latecu/driver.hpp>
 

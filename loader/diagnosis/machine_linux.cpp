@@ -1,7 +1,7 @@
-#include "loader/machine.hpp"
+#include "loader/diagnosis/machine.hpp"
 
 #include "loader/core/os.hpp"
-#include "loader/text.hpp"
+#include "support/text.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,12 +1,12 @@
 #include <latecu/probe.hpp>
 
-#include "loader/candidates.hpp"
 #include "loader/core/find_driver.hpp"
 #include "loader/core/lock.hpp"
-#include "loader/core/release.hpp"
-#include "loader/devices.hpp"
-#include "loader/table.hpp"
-#include "loader/verdict.hpp"
+#include "loader/core/release_number.hpp"
+#include "loader/core/table.hpp"
+#include "loader/diagnosis/candidates.hpp"
+#include "loader/diagnosis/devices.hpp"
+#include "loader/diagnosis/verdict.hpp"
 
 #include <new>
 

@@ -1,6 +1,6 @@
 #include <latecu/requirements.hpp>
 
-#include "loader/text.hpp"
+#include "support/text.hpp"
 
 #include <latecu/driver.hpp>
 #include <latecu/probe.hpp>

@@ -1,8 +1,7 @@
 // The text form of Requirements, as `latecu-probe --require` and configuration files hold it.
 #include <latecu/requirements.hpp>
 
-#include "loader/candidates.hpp"
-#include "loader/text.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <charconv>

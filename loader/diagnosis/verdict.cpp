@@ -1,14 +1,14 @@
-#include "loader/verdict.hpp"
+#include "loader/diagnosis/verdict.hpp"
 
-#include "loader/candidates.hpp"
-#include "loader/core/compilers.hpp"
+#include "loader/core/entries.hpp"
 #include "loader/core/find_driver.hpp"
+#include "loader/core/jit_compilers.hpp"
 #include "loader/core/os.hpp"
-#include "loader/core/release.hpp"
-#include "loader/entries.hpp"
-#include "loader/machine.hpp"
-#include "loader/table.hpp"
-#include "loader/text.hpp"
+#include "loader/core/release_number.hpp"
+#include "loader/core/table.hpp"
+#include "loader/diagnosis/candidates.hpp"
+#include "loader/diagnosis/machine.hpp"
+#include "support/text.hpp"
 
 #include <cstdlib>
 

@@ -1,5 +1,5 @@
 // What the assembly exports jump through, and what their first call does to fill it in.
-#include "loader/table.hpp"
+#include "loader/core/table.hpp"
 
 #include <atomic>
 #include <cstring>
@@ -11,8 +11,8 @@ using Slot = std::atomic<detail::AnyFunction>;
 
 #define LATECU_ENTRY(name, ...) "cu" #name "\0"
 constexpr char extra_names[] =
-#include "tools/generate/lists/legacy.inc"
-#include "tools/generate/lists/undeclared.inc"
+#include "support/generated/legacy.inc"
+#include "support/generated/undeclared.inc"
     ;
 #undef LATECU_ENTRY
 

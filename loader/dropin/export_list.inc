@@ -8,13 +8,13 @@
     .endif
     .set slot, slot + 1
 .endm
-#include "tools/generate/lists/entries.inc"
+#include "support/generated/entries.inc"
 #undef LATECU_ENTRY
 
 /* cuInit is among the extras because the loader must hear of it first. */
 .set slot, 0
 define_export cuInit, latecu_dropin_extras
 #define LATECU_ENTRY(name, ...) .set slot, slot + 1; define_export cu##name, latecu_dropin_extras
-#include "tools/generate/lists/legacy.inc"
-#include "tools/generate/lists/undeclared.inc"
+#include "support/generated/legacy.inc"
+#include "support/generated/undeclared.inc"
 #undef LATECU_ENTRY

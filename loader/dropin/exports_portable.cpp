@@ -1,5 +1,5 @@
 // The driver's exports where there is no assembly for them. They are larger, and a call costs a few cycles more.
-#include "loader/table.hpp"
+#include "loader/core/table.hpp"
 
 namespace sys = latecu::sys;
 
@@ -10,7 +10,7 @@ namespace sys = latecu::sys;
             latecu::detail::before_init();                                                                             \
         return latecu::driver().name arguments;                                                                        \
     }
-#include "tools/generate/lists/entries.inc"
+#include "support/generated/entries.inc"
 #undef LATECU_ENTRY
 
 // No 64-bit program has a use for these, so they are not worth a table.
@@ -18,6 +18,6 @@ namespace sys = latecu::sys;
     extern "C" sys::Result cu##name parameters {                                                                       \
         return reinterpret_cast<decltype(&cu##name)>(latecu::detail::resolve("cu" #name)) arguments;                   \
     }
-#include "tools/generate/lists/legacy.inc"
-#include "tools/generate/lists/undeclared.inc"
+#include "support/generated/legacy.inc"
+#include "support/generated/undeclared.inc"
 // NOLINTEND(bugprone-macro-parentheses)

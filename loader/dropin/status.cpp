@@ -1,6 +1,6 @@
 #include <latecu/latecu.h>
 
-#include "loader/table.hpp"
+#include "loader/core/table.hpp"
 
 using latecu::ProbeStatus;
 

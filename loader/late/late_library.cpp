@@ -1,8 +1,8 @@
 #include <latecu/late_library.hpp>
 
-#include "loader/candidates.hpp"
 #include "loader/core/os.hpp"
-#include "loader/text.hpp"
+#include "loader/diagnosis/candidates.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <cctype>

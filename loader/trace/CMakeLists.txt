@@ -14,8 +14,7 @@ else()
     target_link_options(latecu-trace INTERFACE LINKER:-u,${anchor})
 endif()
 
-# Unwind tables would be twice the size of the thunks, through which nothing throws. Windows insists on them.
-if(NOT WIN32)
-    set_property(SOURCE thunks.cpp PROPERTY COMPILE_OPTIONS -fno-exceptions -fno-asynchronous-unwind-tables
-        -fno-unwind-tables $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND NOT MSVC)
+    # A thunk may call the fallback that serves entries of every signature; see core/fallbacks.cpp.
+    set_property(SOURCE thunks.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=function)
 endif()

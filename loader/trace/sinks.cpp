@@ -1,10 +1,9 @@
 #include "loader/trace/sinks.hpp"
 
-#include "loader/candidates.hpp"
 #include "loader/core/os.hpp"
-#include "loader/text.hpp"
 #include "loader/trace/system.hpp"
 #include "loader/trace/words.hpp"
+#include "support/text.hpp"
 
 #include <cstdio>
 #include <new>

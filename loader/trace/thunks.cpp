@@ -70,7 +70,7 @@ struct Entry {
     sys::Result thunk_##name parameters noexcept {                                                                     \
         return Entry{offsetof(sys::Table, name) / sizeof(void*)} arguments;                                            \
     }
-#include "tools/generate/lists/entries.inc"
+#include "support/generated/entries.inc"
 #undef LATECU_ENTRY
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -93,7 +93,7 @@ using AnyFunction = void (*)();
 void fill_with_thunks(sys::Table& table) noexcept {
 #define LATECU_ENTRY(name, since, parameters, arguments, parameter_names) , reinterpret_cast<AnyFunction>(thunk_##name)
     fill(&table
-#include "tools/generate/lists/entries.inc"
+#include "support/generated/entries.inc"
     );
 #undef LATECU_ENTRY
 }

@@ -1,10 +1,10 @@
 // Which sink is current, and keeping the table's entries in step with that.
 #include <latecu/trace.hpp>
 
+#include "loader/core/entries.hpp"
 #include "loader/core/os.hpp"
-#include "loader/entries.hpp"
+#include "loader/core/table.hpp"
 #include "loader/generated/parameter_data.hpp"
-#include "loader/table.hpp"
 #include "loader/trace/sinks.hpp"
 #include "loader/trace/system.hpp"
 #include "loader/trace/thunks.hpp"

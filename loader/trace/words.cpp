@@ -1,7 +1,7 @@
 #include "loader/trace/words.hpp"
 
-#include "loader/entries.hpp"
-#include "loader/text.hpp"
+#include "loader/core/entries.hpp"
+#include "support/text.hpp"
 
 #include <latecu/trace.hpp>
 

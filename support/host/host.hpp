@@ -1,13 +1,15 @@
-// What the wrappers need from an operating system. Each of the sources beside this file supplies it for one.
+// What latecu needs from an operating system. Each of the sources beside this file supplies it for one.
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 #include <thread>
 
 namespace latecu::detail::host {
 
-/// How many processors the process may keep busy, by its affinity and its quota. At least one.
-std::size_t cpu_allowance();
+/// How many processors the process may keep busy, by its affinity and its quota. At least one. Tests give a
+/// `root`, under which the system's files are looked for.
+std::size_t cpu_allowance(std::string_view root = {});
 
 /// Starts a thread that may run wherever the process may, and that receives none of the program's signals.
 std::thread start_worker(void (*run)(void*), void* argument);

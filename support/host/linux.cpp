@@ -1,7 +1,7 @@
-#include "api/host/host.hpp"
+#include "support/host/host.hpp"
 
-#include "loader/core/posix/file.hpp"
-#include "loader/text.hpp"
+#include "support/take.hpp"
+#include "support/text.hpp"
 
 #include <pthread.h>
 #include <sched.h>
@@ -13,6 +13,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
+#include <fstream>
 
 namespace latecu::detail::host {
 namespace {
@@ -25,19 +26,20 @@ bool get_process_affinity(CpuSet& cpus) {
     return sched_getaffinity(getpid(), sizeof cpus, cpus.data()) == 0;
 }
 
-String read_system_file(const std::string& path) {
-    constexpr std::size_t limit = 4096;
-    return os::File(path.c_str()).read_text(0, limit);
+/// Empty if there is no such file.
+std::string read_system_file(const std::string& path) {
+    std::string contents;
+    std::getline(std::ifstream(path), contents, '\0');
+    return contents;
 }
 
 /// The whole processors that one control group's quota pays for.
-std::size_t quota_of(std::string_view group, bool version_1) {
+std::size_t quota_of(std::string_view root, std::string_view group, bool version_1) {
     const auto read = [&](const char* name) {
-        return read_system_file(text("/sys/fs/cgroup{}{}/{}", version_1 ? "/cpu" : "", group, name));
+        return read_system_file(text("{}/sys/fs/cgroup{}{}/{}", root, version_1 ? "/cpu" : "", group, name));
     };
     // Version 2 has both numbers in one file. No limit is "-1" in version 1, and "max" in version 2.
-    const String numbers =
-        version_1 ? String{read("cpu.cfs_quota_us").view(), " ", read("cpu.cfs_period_us").view()} : read("cpu.max");
+    const std::string numbers = version_1 ? read("cpu.cfs_quota_us") + read("cpu.cfs_period_us") : read("cpu.max");
     char* rest = nullptr;
     const long long quota = std::strtoll(numbers.c_str(), &rest, 10);
     const long long period = std::strtoll(rest, nullptr, 10);
@@ -45,10 +47,10 @@ std::size_t quota_of(std::string_view group, bool version_1) {
 }
 
 /// The least quota of the process's control groups and their ancestors. A container may see only the last of these.
-std::size_t cpu_quota() {
+std::size_t cpu_quota(std::string_view root) {
     std::size_t least = SIZE_MAX;
-    const String groups = read_system_file("/proc/self/cgroup");
-    for (std::string_view lines = groups.view(); !lines.empty();) {
+    const std::string groups = read_system_file(text("{}/proc/self/cgroup", root));
+    for (std::string_view lines = groups; !lines.empty();) {
         std::string_view group = take_until(lines, '\n'); // id:controllers:/path
         take_until(group, ':');
         const std::string_view controllers = take_until(group, ':');
@@ -56,8 +58,8 @@ std::size_t cpu_quota() {
         if (!version_1 && !controllers.empty())
             continue;
         for (; group.starts_with('/'); group = group.substr(0, group.rfind('/')))
-            least = std::min(least, quota_of(group, version_1));
-        least = std::min(least, quota_of("", version_1));
+            least = std::min(least, quota_of(root, group, version_1));
+        least = std::min(least, quota_of(root, "", version_1));
     }
     return least;
 }
@@ -90,10 +92,10 @@ std::atomic<const AtUnload*> unload_hooks{nullptr};
 
 } // namespace
 
-std::size_t cpu_allowance() {
+std::size_t cpu_allowance(std::string_view root) {
     CpuSet cpus{};
     const std::size_t usable = get_process_affinity(cpus) ? CPU_COUNT_S(sizeof cpus, cpus.data()) : 1;
-    return std::max<std::size_t>(std::min(usable, cpu_quota()), 1);
+    return std::max<std::size_t>(std::min(usable, cpu_quota(root)), 1);
 }
 
 std::thread start_worker(void (*run)(void*), void* argument) {

@@ -1,12 +1,12 @@
 // For systems that NVIDIA makes no CUDA driver for, where standard C++ is enough.
-#include "api/host/host.hpp"
+#include "support/host/host.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 
 namespace latecu::detail::host {
 
-std::size_t cpu_allowance() {
+std::size_t cpu_allowance(std::string_view /*root*/) {
     return std::max(std::thread::hardware_concurrency(), 1U);
 }
 

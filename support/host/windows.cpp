@@ -1,4 +1,4 @@
-#include "api/host/host.hpp"
+#include "support/host/host.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -21,7 +21,7 @@ std::size_t cpu_quota() {
 
 } // namespace
 
-std::size_t cpu_allowance() {
+std::size_t cpu_allowance(std::string_view /*root*/) {
     DWORD_PTR process = 0;
     DWORD_PTR system = 0;
     // The mask is empty for a process that spans processor groups.

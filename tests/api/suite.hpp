@@ -1,7 +1,7 @@
 // What the suite's tests share. Every test runs unchanged on the simulator and on a real GPU.
 #pragma once
 
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/latecu.hpp>
 

@@ -1,7 +1,7 @@
 // The kernel that the tests of graphs, launch attributes and libraries share.
 #pragma once
 
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include "tally_ptx.h"
 

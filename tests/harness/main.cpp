@@ -1,6 +1,6 @@
 // The test runner: doctest, with skips that are decided at run time, explained, and counted apart.
 #define DOCTEST_CONFIG_IMPLEMENT
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <cstdlib>
 #include <iostream>

@@ -1,5 +1,5 @@
-#include "tests/support/path.hpp"
-#include "tests/support/test.hpp"
+#include "tests/harness/path.hpp"
+#include "tests/harness/test.hpp"
 
 #include <windows.h>
 

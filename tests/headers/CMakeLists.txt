@@ -1,5 +1,4 @@
 # Compiles every public header alone, and all of them beside the headers that programs use with CUDA.
-include(../nvidia/Packages.cmake)
 if(CMAKE_CROSSCOMPILING OR MSVC)
     return()
 endif()

@@ -1,8 +1,11 @@
+add_subdirectory(dropin)
+add_subdirectory(no_cuda)
+add_subdirectory(trace)
+
 # Each test runs latecu-loader-subject in a file tree of its own, among purpose-built libraries.
 if(NOT WIN32 AND NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     return()
 endif()
-include(../nvidia/Packages.cmake)
 
 function(latecu_add_fake kind soname)
     add_library(fake-${kind} SHARED fake_library.cpp)
@@ -30,7 +33,7 @@ if(NOT MSVC)
     target_compile_options(latecu-loader-subject PRIVATE -fno-exceptions)
 endif()
 
-latecu_add_program(latecu-loader-tests machine.cpp late_library.cpp loading.cpp starting.cpp)
+latecu_add_program(latecu-loader-tests machine.cpp late/late_library.cpp loading.cpp starting.cpp)
 target_compile_definitions(latecu-loader-tests PRIVATE
     FAKE_SUFFIX="${CMAKE_SHARED_LIBRARY_SUFFIX}" PROGRAM_SUFFIX="${CMAKE_EXECUTABLE_SUFFIX}")
 target_link_libraries(latecu-loader-tests PRIVATE latecu::latecu latecu-test-support)

@@ -1,6 +1,6 @@
 #include "tests/loader/machine.hpp"
 
-#include "tests/support/path.hpp"
+#include "tests/harness/path.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -1,8 +1,8 @@
 // A machine made for one test: a file tree that stands in for the system's, and a process that runs on it.
 #pragma once
 
+#include "tests/harness/test.hpp"
 #include "tests/loader/fake.hpp"
-#include "tests/support/test.hpp"
 
 #include <cstdlib>
 

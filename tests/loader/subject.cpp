@@ -2,10 +2,10 @@
 // it sees as `key=value` lines. It is built without exceptions, as a user's program may be.
 #include "tests/loader/subject.hpp"
 
-#include "loader/candidates.hpp"
+#include "loader/core/entries.hpp"
 #include "loader/core/os.hpp"
-#include "loader/entries.hpp"
-#include "loader/table.hpp"
+#include "loader/core/table.hpp"
+#include "support/text.hpp"
 
 #include <latecu/late_library.hpp>
 #include <latecu/probe.hpp>

@@ -1,6 +1,6 @@
 #include "tests/loader/subject.hpp"
 
-#include "loader/table.hpp"
+#include "loader/core/table.hpp"
 
 #include <dlfcn.h>
 #include <linux/capability.h>

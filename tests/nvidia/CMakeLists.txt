@@ -1,5 +1,4 @@
 # Holds the registry, and all that is generated from it, against NVIDIA's own headers and drivers.
-include(Packages.cmake)
 if(CMAKE_CROSSCOMPILING)
     return()
 endif()

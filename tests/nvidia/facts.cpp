@@ -1,5 +1,5 @@
 // Has the compiler compare every type, field, value and signature of latecu::sys with NVIDIA's headers.
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/sys/table.hpp>
 
@@ -58,7 +58,7 @@ constexpr bool matches = std::is_same_v<Ours<Theirs>, Mine>;
     }
 // NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression)
 
-#include "tools/generate/lists/facts.inc"
+#include "tests/nvidia/generated/facts.inc"
 
 // The comparison can fail.
 static_assert(!matches<decltype(&cuMemFree), decltype(sys::Table::MemFree_v2)>);

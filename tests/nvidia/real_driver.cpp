@@ -1,5 +1,5 @@
 // Compares the table with one of NVIDIA's drivers, which LATECU_DRIVER names. They load without a GPU.
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/driver.hpp>
 
@@ -21,7 +21,7 @@ struct Entry {
 
 #define LATECU_ENTRY(name, since, ...) {"cu" #name, since, offsetof(sys::Table, name)},
 constexpr Entry entries[] = {
-#include "tools/generate/lists/entries.inc"
+#include "support/generated/entries.inc"
 };
 
 void* address_in_table(const Entry& entry) {
@@ -68,7 +68,7 @@ TEST_CASE("every entry is the driver's export of that name, or reports itself mi
 TEST_CASE("the driver gives every error the name that the registry has") {
 #define LATECU_ERROR(enumerator, code, name, text) {sys::enumerator, name},
     const std::map<sys::Result, std::string> errors{
-#include "tools/generate/lists/errors.inc"
+#include "support/generated/errors.inc"
     };
     for (const auto& error : errors) {
         const char* name = nullptr;

@@ -1,5 +1,4 @@
 # The folders here are consumer projects. check_packaging.py copies them out of the checkout, builds and runs them.
-include(../nvidia/Packages.cmake)
 if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR LATECU_SHARED OR NOT LATECU_INSTALL
         OR CMAKE_CXX_FLAGS MATCHES "sanitize")
     return()

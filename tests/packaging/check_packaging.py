@@ -153,7 +153,7 @@ def fetched_fmt(scratch: Scratch) -> None:
     }
     build = scratch.configure(scratch.projects / "add_subdirectory", "build", **settings)
     commands = json.loads((build / "compile_commands.json").read_text("utf-8"))
-    (command,) = (entry["command"] for entry in commands if entry["file"].endswith("loader/text.cpp"))
+    (command,) = (entry["command"] for entry in commands if entry["file"].endswith("support/text.cpp"))
     headers = scratch.run(*shlex.split(command), "-fsyntax-only", "-H")
     expect(f"{build}/_deps/latecu_fmt-src/include/fmt/core.h" in headers, True, "the fetched fmt is compiled")
 

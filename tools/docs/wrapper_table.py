@@ -125,7 +125,7 @@ def credits(source: Path, public: set[tuple[str, str]]) -> Iterator[tuple[str, s
 def table() -> str:
     public = public_names()
     links: dict[str, set[str]] = defaultdict(set)
-    for source in [*(ROOT / "api").rglob("*.[ch]pp"), ROOT / "loader/devices.cpp"]:
+    for source in [*(ROOT / "api").rglob("*.[ch]pp"), ROOT / "loader/diagnosis/devices.cpp"]:
         if source.stem not in MACHINERY:
             for entry, link in credits(source, public):
                 links[entry].add(link)

@@ -1,4 +1,4 @@
-"""Writes loader/generated/, the loader's data, and lists/, for code that needs a line an export."""
+"""Writes the loader's data, and the lists for code that needs a line an export."""
 
 import json
 from collections.abc import Iterator, Sequence

@@ -104,6 +104,7 @@ stage_style() {
     local files folder ruff=$work/ruff-$ruff_version/bin/ruff
     mapfile -t files < <(written '*.c' '*.h' '*.cpp' '*.hpp' '*.cu')
     clang-format-16 --dry-run --Werror "${files[@]}"
+    "$python" -B tools/lint/layers.py
     shellcheck --external-sources --check-sourced .ci/run tools/{check,pack,quickstart} tools/shell/run_pack.sh
 
     mapfile -t files < <(written '*.py')
@@ -146,13 +147,13 @@ stage_asan() {
 
 stage_tsan() {
     configure_sanitized tsan thread
-    run_tests tsan dropin loader sim suite trace
+    run_tests tsan loader api libraries emulator
 }
 
 # cross STAGE TOOLCHAIN
 cross() {
     configure_stage "$1" --toolchain "cmake/toolchains/$2.cmake" "${quick[@]}"
-    if [[ $mode == ci ]]; then run_tests "$1" dropin loader; else run_tests "$1"; fi
+    if [[ $mode == ci ]]; then run_tests "$1" loader; else run_tests "$1"; fi
 }
 
 stage_windows() {

@@ -8,7 +8,7 @@ latecu_configure_target(latecu-sim-model)
 set_target_properties(latecu-sim-model PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
 target_include_directories(latecu-sim-model PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
-set(lists ${PROJECT_SOURCE_DIR}/tools/generate/lists/entries.inc ${PROJECT_SOURCE_DIR}/tools/generate/lists/legacy.inc)
+set(lists ${PROJECT_SOURCE_DIR}/support/generated/entries.inc ${PROJECT_SOURCE_DIR}/support/generated/legacy.inc)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists})
 
 # Makes `target` export the functions that the driver had by `version`, and nothing else.

@@ -28,15 +28,15 @@ struct Door<void (*)(Args...)> {
         return Door<decltype(Model::name)>{Export::name} arguments;                                                    \
     }
 // NOLINTEND(bugprone-macro-parentheses)
-#include "tools/generate/lists/entries.inc"
-#include "tools/generate/lists/legacy.inc"
+#include "support/generated/entries.inc"
+#include "support/generated/legacy.inc"
 #undef LATECU_ENTRY
 
 AnyFunction export_address(Export which) {
     static const AnyFunction addresses[] = {
 #define LATECU_ENTRY(name, since, parameters, arguments, names) reinterpret_cast<AnyFunction>(cu##name),
-#include "tools/generate/lists/entries.inc"
-#include "tools/generate/lists/legacy.inc"
+#include "support/generated/entries.inc"
+#include "support/generated/legacy.inc"
 #undef LATECU_ENTRY
     };
     return addresses[static_cast<std::size_t>(which)];

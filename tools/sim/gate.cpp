@@ -24,8 +24,8 @@ struct Listing {
 
 constexpr Listing listings[export_count] = {
 #define LATECU_ENTRY(name, since, parameters, arguments, names) {"cu" #name, since},
-#include "tools/generate/lists/entries.inc"
-#include "tools/generate/lists/legacy.inc"
+#include "support/generated/entries.inc"
+#include "support/generated/legacy.inc"
 #undef LATECU_ENTRY
 };
 
@@ -36,7 +36,7 @@ struct ErrorListing {
 
 constexpr ErrorListing errors[] = {
 #define LATECU_ERROR(enumerator, code, name, text) {code, name, text},
-#include "tools/generate/lists/errors.inc"
+#include "support/generated/errors.inc"
 #undef LATECU_ERROR
 };
 

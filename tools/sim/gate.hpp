@@ -8,8 +8,8 @@ namespace latecu::sim {
 /// The position of each export, in Model and in the gate's own lists.
 enum class Export : std::size_t {
 #define LATECU_ENTRY(name, since, parameters, arguments, names) name,
-#include "tools/generate/lists/entries.inc"
-#include "tools/generate/lists/legacy.inc"
+#include "support/generated/entries.inc"
+#include "support/generated/legacy.inc"
 #undef LATECU_ENTRY
     count
 };

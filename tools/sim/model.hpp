@@ -12,8 +12,8 @@ namespace latecu::sim {
 struct Model {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the list comes in parentheses already.
 #define LATECU_ENTRY(name, since, parameters, arguments, names) void(*name) parameters = nullptr;
-#include "tools/generate/lists/entries.inc"
-#include "tools/generate/lists/legacy.inc"
+#include "support/generated/entries.inc"
+#include "support/generated/legacy.inc"
 #undef LATECU_ENTRY
 };
 

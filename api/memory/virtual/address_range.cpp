@@ -1,6 +1,6 @@
 #include <latecu/virtual_memory.hpp>
 
-#include "api/reservation.hpp"
+#include "api/memory/virtual/reservation.hpp"
 
 namespace latecu {
 

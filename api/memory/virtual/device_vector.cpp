@@ -1,9 +1,9 @@
 #include <latecu/device_vector.hpp>
 
-#include "api/allocation.hpp"
-#include "api/capture.hpp"
-#include "api/region.hpp"
-#include "api/reservation.hpp"
+#include "api/core/capture.hpp"
+#include "api/core/region.hpp"
+#include "api/memory/allocation.hpp"
+#include "api/memory/virtual/reservation.hpp"
 
 #include <algorithm>
 #include <cstdint>

@@ -1,8 +1,8 @@
 #include <latecu/virtual_memory.hpp>
 
-#include "api/allocation.hpp"
-#include "api/os_handle.hpp"
-#include "api/reservation.hpp"
+#include "api/memory/allocation.hpp"
+#include "api/memory/os_handle.hpp"
+#include "api/memory/virtual/reservation.hpp"
 
 namespace latecu {
 

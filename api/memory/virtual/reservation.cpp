@@ -1,8 +1,8 @@
-#include "api/reservation.hpp"
+#include "api/memory/virtual/reservation.hpp"
 
-#include "api/allocation.hpp"
-#include "api/capture.hpp"
-#include "api/context_wait.hpp"
+#include "api/context/context_wait.hpp"
+#include "api/core/capture.hpp"
+#include "api/memory/allocation.hpp"
 
 #include <array>
 #include <bit>

@@ -1,8 +1,8 @@
 // Reserved addresses and the mappings in them: what an AddressRange and a DeviceVector both are.
 #pragma once
 
-#include "api/home_stream.hpp"
-#include "api/resource.hpp"
+#include "api/core/resource.hpp"
+#include "api/stream/home_stream.hpp"
 
 #include <latecu/stream.hpp>
 #include <latecu/virtual_memory.hpp>

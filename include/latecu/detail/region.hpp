@@ -56,6 +56,9 @@ Region device_alias(const Region& host);
 
 [[noreturn]] void refuse_empty(const char* noun);
 
+/// Throws if the region is that of an empty owner or view, which the message calls `noun`.
+void require_value(const Region& region, const char* noun = "buffer or view");
+
 /// One of latecu's buffers, views or arrays.
 template <class T>
 concept OwnMemory = requires(const T& memory) { Access::region(memory); };

@@ -1,7 +1,7 @@
 // Where NVIDIA's software lives on Linux.
 #include "loader/core/os.hpp"
 #include "loader/core/posix/file.hpp"
-#include "loader/core/release.hpp"
+#include "loader/core/release_number.hpp"
 
 #include <sys/auxv.h>
 #include <unistd.h>

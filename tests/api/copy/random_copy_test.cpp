@@ -1,5 +1,5 @@
 // Seeded random copies and fills of every pairing, shape and offset, against a model that works an element at a time.
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/array.hpp>
 #include <latecu/managed_buffer.hpp>

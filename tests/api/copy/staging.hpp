@@ -1,9 +1,9 @@
 // What the tests of staged copies share.
 #pragma once
 
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
-#include "api/host/host.hpp"
+#include "support/host/host.hpp"
 
 #include <latecu/pinned_buffer.hpp>
 #include <latecu/staging.hpp>

@@ -1,7 +1,5 @@
 // Staging's threads in the life of a process: its limits, signals, fork and exit.
-#include "../staging.hpp"
-
-#include "loader/core/os.hpp"
+#include "tests/api/copy/staging.hpp"
 
 #include <latecu/sim.hpp>
 
@@ -45,10 +43,7 @@ std::size_t allowance_with(const std::map<std::string, std::string>& files) {
     const test::TempDir root;
     for (const auto& [path, content] : files)
         root.write(path, content);
-    const char* const real_root = std::exchange(detail::os::root, root.path().c_str());
-    const std::size_t allowance = detail::host::cpu_allowance();
-    detail::os::root = real_root;
-    return allowance;
+    return detail::host::cpu_allowance(root.path());
 }
 
 const test::Environment no_leak_check{{"LSAN_OPTIONS", "detect_leaks=0"}};

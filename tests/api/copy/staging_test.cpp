@@ -1,7 +1,7 @@
 // Large copies of pageable memory, which go through latecu's own threads and pinned memory.
-#include "staging.hpp"
+#include "tests/api/copy/staging.hpp"
 
-#include "api/staging/move_bytes.hpp"
+#include "api/copy/move_bytes.hpp"
 
 #include <latecu/array.hpp>
 #include <latecu/graph.hpp>

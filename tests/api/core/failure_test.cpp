@@ -1,5 +1,5 @@
-#include "pretend_opengl.hpp"
-#include "suite.hpp"
+#include "tests/api/interop/pretend_opengl.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/managed_buffer.hpp>
 #include <latecu/sim.hpp>

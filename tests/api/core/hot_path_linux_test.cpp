@@ -1,10 +1,12 @@
 // The calls that a program makes all the time must not wait for the heap or for another thread. The linker's --wrap
 // sends this program's own calls here, latecu's among them, and leaves the driver's alone.
-#include "../suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/sim.hpp>
 
 #include <pthread.h>
+
+#include <array>
 
 namespace {
 
@@ -77,7 +79,7 @@ GPU_TEST("a query, a record or a launch switches context only for a driver that 
     CHECK(sim::call_count() == before + 3);
 }
 
-GPU_TEST("queries, records, launches and stream allocations neither allocate nor lock") {
+GPU_TEST("queries, records and launches neither allocate nor lock, and a stream allocation takes one block of heap") {
     REQUIRE(costs_of([&] { Event(gpu).reset(); }).allocations != 0);
     REQUIRE(costs_of([&] { ContextRef::from_native(gpu.native()); }).locks != 0);
 
@@ -88,10 +90,18 @@ GPU_TEST("queries, records, launches and stream allocations neither allocate nor
         CHECK(is_free([&] { stream.query(); }));
         CHECK(is_free([&] { event.record(stream); }));
         CHECK(is_free([&] { stream.launch(store, {1, 1}, flag); }));
-        CHECK(is_free([&] {
-            DeviceBuffer<int>(stream, 1024).reset();
+
+        // Many live at once, as no cache of a few could serve them.
+        std::array<DeviceBuffer<int>, 100> buffers;
+        const auto allocate_all = [&] {
+            for (DeviceBuffer<int>& buffer : buffers)
+                buffer = DeviceBuffer<int>(stream, 1024);
+            buffers = {};
             stream.synchronize();
-        }));
+        };
+        const Costs cost = costs_of(allocate_all);
+        CHECK(cost.allocations == std::ssize(buffers));
+        CHECK(cost.locks == 0);
     };
     check_all();
     const ContextScope current(gpu);

@@ -1,5 +1,5 @@
 // Capturing graphs, and what a graph keeps alive.
-#include "tally.hpp"
+#include "tests/api/tally.hpp"
 
 #include <latecu/array.hpp>
 #include <latecu/graph.hpp>

@@ -1,5 +1,5 @@
 // Building graphs by hand, updating them, and writing them out.
-#include "tally.hpp"
+#include "tests/api/tally.hpp"
 
 #include <latecu/graph.hpp>
 #include <latecu/pinned_buffer.hpp>

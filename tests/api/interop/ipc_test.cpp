@@ -1,5 +1,5 @@
 // Sharing with a second process, which is the same test run again with a parcel of handles to open.
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/device_vector.hpp>
 #include <latecu/ipc.hpp>

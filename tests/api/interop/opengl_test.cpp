@@ -1,6 +1,6 @@
 // On a GPU these share real objects of a headless EGL context; on the simulator, its pretend ones.
-#include "pretend_opengl.hpp"
-#include "textures.hpp"
+#include "tests/api/interop/pretend_opengl.hpp"
+#include "tests/api/texture/textures.hpp"
 
 #include <latecu/opengl.hpp>
 

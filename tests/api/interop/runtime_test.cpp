@@ -1,5 +1,5 @@
 // latecu beside the CUDA runtime, which is loaded late here so that the suite needs no toolkit to build.
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/late_library.hpp>
 #include <latecu/pointer.hpp>

@@ -1,7 +1,7 @@
 // Just enough Vulkan to be the other side of an import. Its loader is opened late, so the suite starts without one.
 #pragma once
 
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/late_library.hpp>
 #include <latecu/os_handle.hpp>

@@ -1,4 +1,4 @@
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/external_memory.hpp>
 #include <latecu/external_semaphore.hpp>
@@ -84,7 +84,7 @@ TEST_CASE("Vulkan's buffers, images and semaphores are imported" * test::real_gp
 
 #else
 
-#include "vulkan.hpp"
+#include "tests/api/interop/vulkan.hpp"
 
 #include <filesystem>
 

@@ -1,4 +1,4 @@
-#include "tally.hpp"
+#include "tests/api/tally.hpp"
 
 #include "cluster_ptx.h"
 

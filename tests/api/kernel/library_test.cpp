@@ -1,5 +1,5 @@
 // Libraries, and linking.
-#include "tally.hpp"
+#include "tests/api/tally.hpp"
 
 #include <latecu/graph.hpp>
 #include <latecu/library.hpp>

@@ -1,4 +1,4 @@
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/stream_values.hpp>
 

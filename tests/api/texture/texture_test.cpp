@@ -1,4 +1,4 @@
-#include "textures.hpp"
+#include "tests/api/texture/textures.hpp"
 #include "textures_ptx.h"
 
 #include <latecu/managed_buffer.hpp>

@@ -1,7 +1,7 @@
 // The fixture for tests that read textures and write surfaces. texture_test.cpp defines it.
 #pragma once
 
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/surface.hpp>
 #include <latecu/texture.hpp>

@@ -1,7 +1,7 @@
 // These tests call the table directly, so that they see the simulator and not the wrappers.
 #pragma once
 
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/sim.hpp>
 

@@ -1,6 +1,6 @@
 // The pictures that the image-filter and opengl-draw examples write.
 #include "examples/common/opengl_context.hpp"
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/latecu.hpp>
 #include <latecu/sim.hpp>

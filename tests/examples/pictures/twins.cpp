@@ -1,5 +1,5 @@
 // Linked into the examples to run them on the simulator: twins of their kernels, and its pretend OpenGL.
-#include "tests/suite/pretend_opengl.hpp"
+#include "tests/api/interop/pretend_opengl.hpp"
 
 #include <cstdlib>
 

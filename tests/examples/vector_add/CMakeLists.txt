@@ -1,5 +1,4 @@
 # The promise that vector-add makes: one small file that needs nothing of NVIDIA's, and falls back wherever it must.
-include(../nvidia/Packages.cmake)
 if(NOT TARGET vector-add OR CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     return()
 endif()

@@ -1,3 +1,7 @@
+# What needs the real cuSPARSE is part of the suite.
+target_sources(latecu-tests PRIVATE gpu_test.cpp)
+target_link_libraries(latecu-tests PRIVATE latecu::sparse)
+
 add_library(fake-cusparse MODULE fake_cusparse.cpp)
 latecu_configure_target(fake-cusparse)
 

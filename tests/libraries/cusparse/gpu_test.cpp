@@ -1,5 +1,5 @@
 // The real cuSPARSE on a real GPU. tests/sparse/ has the tests that need neither.
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/sparse.hpp>
 

@@ -1,6 +1,6 @@
 // latecu::sparse on the simulator. A process searches once, so ctest runs each suite with its own LATECU_CUSPARSE.
 #include "fake_cusparse.hpp"
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/latecu.hpp>
 #include <latecu/sim.hpp>

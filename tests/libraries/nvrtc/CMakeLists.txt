@@ -1,4 +1,8 @@
-# The search for NVRTC, against purpose-built libraries. Compiling with the real one is in the suite.
+# Compiling with the real NVRTC is part of the suite.
+target_sources(latecu-tests PRIVATE nvrtc_test.cpp)
+target_link_libraries(latecu-tests PRIVATE latecu::nvrtc)
+
+# The search for it, against purpose-built libraries.
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     return()
 endif()

@@ -1,5 +1,5 @@
 // Compiling with the real NVRTC. tests/nvrtc has the search, against purpose-built libraries.
-#include "suite.hpp"
+#include "tests/api/suite.hpp"
 
 #include <latecu/library.hpp>
 #include <latecu/link.hpp>

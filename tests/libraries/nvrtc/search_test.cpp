@@ -1,5 +1,5 @@
 // Each search runs in a child process. The machine may have a real NVRTC, which the fakes come before.
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 namespace {
 

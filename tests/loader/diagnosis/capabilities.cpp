@@ -1,5 +1,5 @@
 // Capabilities and requirements, on simulated devices that are shaped for each test.
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/probe.hpp>
 #include <latecu/requirements.hpp>

@@ -1,5 +1,3 @@
-include(../nvidia/Packages.cmake)
-
 add_library(latecu-recording-driver MODULE recording_driver.cpp)
 add_library(latecu-minimal-driver MODULE minimal_driver.c)
 foreach(driver latecu-recording-driver latecu-minimal-driver)

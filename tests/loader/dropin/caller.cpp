@@ -1,13 +1,13 @@
 // Calls every export through the drop-in, or only the one named, with arguments that all differ.
 // For each it prints the name, the result, and the result that the recording driver should have given.
-#include "tests/dropin/digest.hpp"
+#include "tests/loader/dropin/digest.hpp"
 
 #include <latecu/sys/table.hpp>
 
 #include <cstdio>
 
 #define LATECU_ENTRY(name, since, parameters, ...) extern "C" sys::Result cu##name parameters;
-#include "tests/dropin/every_export.inc"
+#include "tests/loader/dropin/every_export.inc"
 
 namespace {
 
@@ -47,5 +47,5 @@ void visit(const char* name, sys::Result (*function)(Args...)) {
 int main(int argc, char** argv) {
     only = argc > 1 ? argv[1] : nullptr;
 #define LATECU_ENTRY(name, ...) visit("cu" #name, cu##name);
-#include "tests/dropin/every_export.inc"
+#include "tests/loader/dropin/every_export.inc"
 }

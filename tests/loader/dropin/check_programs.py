@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NoReturn
 
 HERE = Path(__file__).resolve().parent
-EXAMPLE = HERE.parents[1] / "examples/driver_api.c"
-OUR_HEADERS = f"-I{HERE.parents[1] / 'include/latecu/cuda'}"
+EXAMPLE = HERE.parents[2] / "examples/driver_api.c"
+OUR_HEADERS = f"-I{HERE.parents[2] / 'include/latecu/cuda'}"
 MOST_GROWTH = 100_000
 
 

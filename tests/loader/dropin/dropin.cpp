@@ -1,4 +1,4 @@
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <cuda.h>
 #include <latecu/driver.hpp>
@@ -13,7 +13,7 @@ namespace {
 
 #define LATECU_ENTRY(...) 0,
 constexpr char one_for_each_export[] = {
-#include "tests/dropin/every_export.inc"
+#include "tests/loader/dropin/every_export.inc"
 };
 
 const std::string recording_driver = "../dropin/" RECORDING_DRIVER;

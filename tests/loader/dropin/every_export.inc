@@ -1,4 +1,4 @@
-#include "tools/generate/lists/entries.inc"
-#include "tools/generate/lists/legacy.inc"
-#include "tools/generate/lists/undeclared.inc"
+#include "support/generated/entries.inc"
+#include "support/generated/legacy.inc"
+#include "support/generated/undeclared.inc"
 #undef LATECU_ENTRY

@@ -1,5 +1,5 @@
 // A driver with every export. Each returns the digest of its own name and of the arguments that reached it.
-#include "tests/dropin/digest.hpp"
+#include "tests/loader/dropin/digest.hpp"
 
 #include <latecu/sys/table.hpp>
 
@@ -13,7 +13,7 @@
         return Digest("cu" #name) arguments;                                                                           \
     }
 // NOLINTEND(bugprone-macro-parentheses)
-#include "tests/dropin/every_export.inc"
+#include "tests/loader/dropin/every_export.inc"
 #undef cuInit
 #undef cuDriverGetVersion
 

@@ -1,4 +1,4 @@
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/latecu.hpp>
 

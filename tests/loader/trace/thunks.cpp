@@ -1,6 +1,6 @@
 // The thunks pass arguments on as machine words. This holds them to the real signature of every entry.
 #include "loader/trace/thunks.hpp"
-#include "tests/support/test.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/driver.hpp>
 #include <latecu/trace.hpp>
@@ -124,6 +124,6 @@ TEST_CASE("every thunk delivers its arguments and result unchanged, and reports 
     std::vector<Value> sent;
 #define LATECU_ENTRY(name, since, parameters, arguments, parameter_names)                                              \
     compare("cu" #name, parameter_names, exercise(sent, thunks.name, detail::untraced.name), sent, traced);
-#include "tools/generate/lists/entries.inc"
+#include "support/generated/entries.inc"
 #undef LATECU_ENTRY
 }

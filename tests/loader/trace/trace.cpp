@@ -1,6 +1,6 @@
 #include "loader/trace/system.hpp"
-#include "tests/support/path.hpp"
-#include "tests/support/test.hpp"
+#include "tests/harness/path.hpp"
+#include "tests/harness/test.hpp"
 
 #include <latecu/driver.hpp>
 #include <latecu/trace.hpp>

@@ -1,5 +1,4 @@
 # The benchmark's figures need a GPU, and are no test. These check what it says without one, and its chart.
-include(../nvidia/Packages.cmake)
 latecu_add_python_test(bench-chart bench ${PROJECT_SOURCE_DIR}/tools/bench/chart.py --check
     ${PROJECT_SOURCE_DIR}/docs/performance.json ${PROJECT_SOURCE_DIR}/docs/bandwidth.svg)
 

@@ -1,5 +1,4 @@
 # The manual's C++ blocks compile, and its table from driver function to wrapper is up to date.
-include(../nvidia/Packages.cmake)
 if(CMAKE_CROSSCOMPILING OR MSVC)
     return()
 endif()

@@ -1,4 +1,4 @@
-latecu_add_program(latecu-probe-tests capabilities.cpp)
+latecu_add_program(latecu-probe-tests ../../loader/diagnosis/capabilities.cpp)
 target_link_libraries(latecu-probe-tests PRIVATE latecu::latecu latecu-test-support)
 add_dependencies(latecu-probe-tests latecu-sim)
 
@@ -11,7 +11,8 @@ if(TARGET latecu-probe AND TARGET fake-driver)
         target_compile_options(fake-unruly PRIVATE -fno-sanitize=all)
     endif()
 
-    target_sources(latecu-probe-tests PRIVATE command.cpp ../loader/machine.cpp ../../tools/probe/checks.cpp)
+    target_sources(latecu-probe-tests PRIVATE
+        command.cpp ../../loader/machine.cpp ${PROJECT_SOURCE_DIR}/tools/probe/checks.cpp)
     target_compile_definitions(latecu-probe-tests PRIVATE
         FAKE_SUFFIX="${CMAKE_SHARED_LIBRARY_SUFFIX}" PROGRAM_SUFFIX="${CMAKE_EXECUTABLE_SUFFIX}")
     target_link_libraries(latecu-probe-tests PRIVATE nlohmann_json::nlohmann_json)

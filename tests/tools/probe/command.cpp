@@ -1,7 +1,7 @@
 // latecu-probe as its users run it, on the simulator and on purpose-built drivers.
-#include "loader/table.hpp"
+#include "loader/core/table.hpp"
+#include "tests/harness/test.hpp"
 #include "tests/loader/machine.hpp"
-#include "tests/support/test.hpp"
 #include "tools/probe/checks.hpp"
 
 #include <latecu/probe.hpp>

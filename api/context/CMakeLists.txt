@@ -1,0 +1,7 @@
+target_sources(latecu PRIVATE
+    context.cpp
+    context_resource.cpp
+    context_wait.cpp
+    device.cpp
+    green_context.cpp
+    holds.cpp)

@@ -1,0 +1,5 @@
+target_sources(latecu PRIVATE
+    error.cpp
+    guard.cpp
+    region.cpp
+    resource.cpp)

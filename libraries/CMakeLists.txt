@@ -1,0 +1,2 @@
+add_subdirectory(cusparse)
+add_subdirectory(nvrtc)

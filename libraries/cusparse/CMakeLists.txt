@@ -1,0 +1,1 @@
+latecu_add_library(sparse sparse.cpp)

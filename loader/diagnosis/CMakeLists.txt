@@ -1,0 +1,15 @@
+target_sources(latecu PRIVATE
+    attributes.cpp
+    candidates.cpp
+    capabilities.cpp
+    devices.cpp
+    features.cpp
+    probe.cpp
+    requirements.cpp
+    requirements_text.cpp
+    verdict.cpp)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_sources(latecu PRIVATE machine_linux.cpp)
+else()
+    target_sources(latecu PRIVATE machine_other.cpp)
+endif()

@@ -1,0 +1,1 @@
+target_sources(latecu PRIVATE late_library.cpp)

@@ -1,0 +1,12 @@
+# What the library and the emulator share. Each takes its own copy of these objects.
+add_library(latecu-support OBJECT printable.cpp text.cpp)
+if(WIN32)
+    target_sources(latecu-support PRIVATE host/windows.cpp)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_sources(latecu-support PRIVATE host/linux.cpp)
+else()
+    target_sources(latecu-support PRIVATE host/other.cpp)
+endif()
+latecu_configure_part(latecu-support)
+
+target_sources(latecu PRIVATE $<TARGET_OBJECTS:latecu-support>)

@@ -1,0 +1,3 @@
+add_subdirectory(bench)
+add_subdirectory(docs)
+add_subdirectory(probe)
