@@ -4,15 +4,23 @@ if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR LATECU_SHAR
     return()
 endif()
 
-foreach(check find-package pkg-config cpack own-fmt plugins add-subdirectory fetch-content fetched-fmt shared)
+set(installing find-package pkg-config cpack own-fmt plugins)
+# The size differs with the compiler and with a distribution's hardening, so only strict builds are held to it.
+if(NOT LATECU_WARNINGS_AS_ERRORS)
+    latecu_skip_test(packaging-size packaging "a strict build, as tools/check --all makes")
+elseif(CMAKE_BUILD_TYPE MATCHES "^(Release|MinSizeRel)$")
+    list(APPEND installing size)
+endif()
+
+foreach(check ${installing} add-subdirectory fetch-content fetched-fmt shared)
     latecu_add_python_test(packaging-${check} packaging ${CMAKE_CURRENT_SOURCE_DIR}/check_packaging.py ${check}
         --build ${PROJECT_BINARY_DIR} --config=$<CONFIG> --cmake ${CMAKE_COMMAND}
         --cc ${CMAKE_C_COMPILER} --cxx ${CMAKE_CXX_COMPILER} --simulator $<TARGET_FILE:latecu-sim>
         --fmt $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 endforeach()
 # Installing writes a manifest into the build folder. The two subprojects take turns so that ccache serves the second.
-set_tests_properties(packaging-find-package packaging-pkg-config packaging-cpack packaging-own-fmt packaging-plugins
-    PROPERTIES RESOURCE_LOCK install)
+list(TRANSFORM installing PREPEND packaging-)
+set_tests_properties(${installing} PROPERTIES RESOURCE_LOCK install)
 set_tests_properties(packaging-add-subdirectory packaging-fetch-content PROPERTIES RESOURCE_LOCK subproject COST 50)
 set_tests_properties(packaging-shared PROPERTIES COST 100)
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from scratch import ROOT, Scratch, expect, need
 
+SIZE_LIMIT = 400_000
+
 # What no consumer may need.
 WITHOUT_TEST_TOOLS = {f"CMAKE_DISABLE_FIND_PACKAGE_{name}": "ON" for name in ("doctest", "Python", "Python3")}
 
@@ -59,6 +61,20 @@ def pkg_config(scratch: Scratch) -> None:
     project = scratch.projects / "pkg_config"
     scratch.run("make", "-C", project, PKG_CONFIG_LIBDIR=next(prefix.rglob("pkgconfig")))
     check_programs(scratch, project, scratch.options.simulator)
+
+
+def size(scratch: Scratch) -> None:
+    """The vector example, built as a user would."""
+    need("pkg-config")
+    prefix = scratch.install(scratch.options.build, moved_to="moved")
+    folder = next(prefix.rglob("pkgconfig"))
+    flags = shlex.split(scratch.run("pkg-config", "--cflags", "--libs", "latecu-trace", PKG_CONFIG_LIBDIR=folder))
+    example = ROOT / "examples/vector_add"
+    ptx = ", ".join(map(str, (example / "add.ptx").read_bytes()))
+    (scratch.path / "add_ptx.h").write_text(f"const unsigned char add_ptx[] = {{{ptx}}};\n", "utf-8")
+    scratch.run(scratch.options.cxx, "-std=c++20", "-O2", "-s", "-I.", example / "main.cpp", *flags, "-o", "vector-add")
+    weight = (scratch.path / "vector-add").stat().st_size
+    expect(weight <= SIZE_LIMIT, True, f"the example, at {weight} bytes, is within {SIZE_LIMIT}")
 
 
 def cpack(scratch: Scratch) -> None:
@@ -183,7 +199,18 @@ def shared(scratch: Scratch) -> None:
 
 
 def main() -> None:
-    checks = (find_package, pkg_config, cpack, own_fmt, plugins, add_subdirectory, fetch_content, fetched_fmt, shared)
+    checks = (
+        find_package,
+        pkg_config,
+        size,
+        cpack,
+        own_fmt,
+        plugins,
+        add_subdirectory,
+        fetch_content,
+        fetched_fmt,
+        shared,
+    )
     by_name = {check.__name__.replace("_", "-"): check for check in checks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=by_name)

@@ -70,7 +70,7 @@ class Scratch:
         return (self.path / "installed").rename(self.path / moved_to)
 
     def copy_of_latecu(self, name: str) -> Path:
-        for part in ("api", "cmake", "examples", "include", "loader", "tools"):
+        for part in ("api", "cmake", "emulator", "examples", "include", "libraries", "loader", "support", "tools"):
             shutil.copytree(ROOT / part, self.path / name / part)
         for part in ("CMakeLists.txt", "LICENSE"):
             shutil.copy(ROOT / part, self.path / name)

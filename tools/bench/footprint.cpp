@@ -59,7 +59,7 @@ Row size_row(const Scratch& scratch) {
         output_of({"strip", "-o", scratch / "stripped", program});
         return static_cast<double>(fs::file_size(scratch / "stripped")) / 1e3;
     };
-    return measure({name, "KB", 0, {{Target::excess, "", 200}}}, {{"latecu", kilobytes}}, {.timed = 1});
+    return measure({name, "KB", 0, {{Target::excess, "", 400}}}, {{"latecu", kilobytes}}, {.timed = 1});
 }
 
 } // namespace

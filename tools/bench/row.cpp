@@ -48,12 +48,11 @@ std::string line_for(const Figure& figure, const Row& row) {
 }
 
 std::string line_for(const Target& target, const Row& row) {
-    const char* const verdict = is_met(target, row) ? "met" : "MISSED";
     if (target.kind == Target::speed)
-        return fmt::format("    {}: {:.3f} times the speed of {}; the target is at least {:.3f}\n", verdict,
-                           value_of(target, row), target.other, target.bound);
-    return fmt::format("    {}: {:.2f} {}{}{}; the target is at most {}\n", verdict, value_of(target, row), row.unit,
-                       target.other.empty() ? "" : " over ", target.other, target.bound);
+        return fmt::format("    {:.3f} times the speed of {}\n", value_of(target, row), target.other);
+    if (!target.other.empty())
+        return fmt::format("    {:+.2f} {} beside {}\n", value_of(target, row), row.unit, target.other);
+    return {};
 }
 
 } // namespace

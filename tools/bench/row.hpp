@@ -1,4 +1,4 @@
-// A row of the benchmark: several ways to do one piece of work, timed in turns, and the targets for latecu's way.
+// A row of the benchmark: several ways to do one piece of work, timed in turns, and how latecu's way compares.
 #pragma once
 
 #include <chrono>
@@ -21,7 +21,7 @@ struct Figure {
     double spread = 0;
 };
 
-/// Compares a row's first arm with another.
+/// Compares a row's first arm with another. The bound is only in the JSON, for those who watch for a regression.
 struct Target {
     enum Kind {
         speed,  ///< the other's cost divided by the first's must be at least `bound`

@@ -1,4 +1,4 @@
-# The promise that vector-add makes: one small file that needs nothing of NVIDIA's, and falls back wherever it must.
+# The promise that vector-add makes: one file that needs nothing of NVIDIA's, and falls back wherever it must.
 if(NOT TARGET vector-add OR CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     return()
 endif()
@@ -8,12 +8,6 @@ latecu_find_nvidia(drivers "cuda-compat-impl-*/cuda-compat")
 set(checks no-driver stub no-gpu)
 if(NOT LATECU_SHARED AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
     list(APPEND checks runtimes)
-    # The size differs with the compiler and with a distribution's hardening, so only strict builds are held to it.
-    if(NOT LATECU_WARNINGS_AS_ERRORS)
-        latecu_skip_test(example-size example "a strict build, as tools/check --all makes")
-    elseif(CMAKE_BUILD_TYPE MATCHES "^(Release|MinSizeRel)$")
-        list(APPEND checks size)
-    endif()
 endif()
 foreach(check IN LISTS checks)
     latecu_add_python_test(example-${check} example ${CMAKE_CURRENT_SOURCE_DIR}/check_example.py ${check}

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NoReturn
 
 RUNTIMES = re.compile(r"lib(c|m|dl|pthread|gcc_s|stdc\+\+|c\+\+|c\+\+abi|unwind)\.so|ld-linux")
-SIZE_LIMIT = 200_000
 
 
 def skip(lacks: str) -> NoReturn:
@@ -35,7 +34,7 @@ def check_fallback(program: Path, reason: str, **variables: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=["no-driver", "stub", "no-gpu", "runtimes", "size"])
+    parser.add_argument("check", choices=["no-driver", "stub", "no-gpu", "runtimes"])
     parser.add_argument("program", type=Path)
     parser.add_argument("--stubs", nargs="*", type=Path, default=[], help="NVIDIA's link stubs")
     parser.add_argument("--drivers", nargs="*", default=[], help="folders that hold a real libcuda.so.1")
@@ -56,17 +55,11 @@ def main() -> None:
         elif options.check == "no-gpu":
             for folder in options.drivers or skip("NVIDIA's drivers in LATECU_NVIDIA_DIR"):
                 check_fallback(program, "no .*(GPU|device)|kernel module", LD_LIBRARY_PATH=folder)
-        elif options.check == "runtimes":
+        else:
             needed = re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "-d", program))
             print("needs", *needed)
             if not needed or not all(map(RUNTIMES.match, needed)):
                 sys.exit("FAILED: wanted only the C and C++ runtimes")
-        else:
-            stripped = Path(scratch, "stripped")
-            output_of("strip", "-o", stripped, program)
-            print(stripped.stat().st_size, "bytes, stripped")
-            if stripped.stat().st_size > SIZE_LIMIT:
-                sys.exit(f"FAILED: wanted at most {SIZE_LIMIT}")
 
 
 if __name__ == "__main__":
