@@ -1,9 +1,13 @@
 # The simulated driver. The model is compiled once, and linked at each level with the exports of that CUDA version.
-add_library(latecu-sim-model OBJECT
-    arrays.cpp capture.cpp contexts.cpp copies.cpp core.cpp devices.cpp exports.cpp functions.cpp gate.cpp graphics.cpp
-    graphs.cpp images.cpp launches.cpp managed.cpp memory.cpp modules.cpp pools.cpp ptx.cpp queue.cpp sampling.cpp
-    streams.cpp textures.cpp user_objects.cpp virtual_memory.cpp
-    $<IF:$<BOOL:${WIN32}>,platform_windows.cpp,platform_posix.cpp>)
+add_library(latecu-sim-model OBJECT exports.cpp gate.cpp opengl.cpp
+    ../driver/context/contexts.cpp ../driver/copy/copies.cpp ../driver/core/core.cpp ../driver/device/devices.cpp
+    ../driver/graph/capture.cpp ../driver/graph/graphs.cpp ../driver/graph/user_objects.cpp
+    ../driver/kernel/code.cpp ../driver/kernel/functions.cpp ../driver/kernel/launches.cpp
+    ../driver/kernel/modules.cpp ../driver/kernel/ptx.cpp ../driver/memory/managed.cpp ../driver/memory/memory.cpp
+    ../driver/memory/pools.cpp ../driver/memory/stream_values.cpp ../driver/memory/virtual_memory.cpp
+    ../driver/stream/queue.cpp ../driver/stream/streams.cpp ../driver/texture/arrays.cpp
+    ../driver/texture/sampling.cpp ../driver/texture/textures.cpp
+    ../driver/core/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 latecu_configure_target(latecu-sim-model)
 set_target_properties(latecu-sim-model PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
 target_include_directories(latecu-sim-model PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

@@ -1,5 +1,5 @@
 // Every export of the newest driver. Each level is linked with a list that hides those that came after it.
-#include "gate.hpp"
+#include "emulator/sim/gate.hpp"
 
 namespace latecu::sim {
 namespace {

@@ -1,6 +1,6 @@
-#include "gate.hpp"
-#include "platform.hpp"
-#include "queue.hpp"
+#include "emulator/sim/gate.hpp"
+#include "emulator/driver/core/platform.hpp"
+#include "emulator/driver/stream/queue.hpp"
 
 #include <algorithm>
 #include <array>
@@ -250,9 +250,10 @@ void control_gate(detail::Controls& controls) {
 Gate::Gate() {
     Model model;
     for (const auto part :
-         {model_driver, model_devices, model_contexts, model_streams, model_memory, model_pools, model_managed_memory,
-          model_virtual_memory, model_arrays, model_copies, model_textures, model_modules, model_linker,
-          model_functions, model_launches, model_graphics, model_graphs, model_user_objects, model_capture})
+         {model_driver,   model_devices,  model_contexts,       model_streams,        model_stream_values,
+          model_memory,   model_pools,    model_managed_memory, model_virtual_memory, model_arrays,
+          model_copies,   model_textures, model_modules,        model_linker,         model_functions,
+          model_launches, model_graphics, model_graphs,         model_user_objects,   model_capture})
         part(model);
     for (const auto part : {control_gate, control_devices, control_queue, control_kernels, control_graphics})
         part(controls);

@@ -1,7 +1,7 @@
 // The one door into the model.
 #pragma once
 
-#include "model.hpp"
+#include "emulator/driver/core/model.hpp"
 
 namespace latecu::sim {
 

@@ -1,6 +1,6 @@
 // OpenGL interoperation, against the pretend objects that a test declares.
-#include "arrays.hpp"
-#include "model.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/texture/arrays.hpp"
 
 #include <cstring>
 #include <span>

@@ -1,5 +1,5 @@
-#include "model.hpp"
-#include "queue.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/stream/queue.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Every copy is one between two boxes of rows and slices, and every fill is one of rows.
-#include "copies.hpp"
-#include "arrays.hpp"
-#include "model.hpp"
+#include "emulator/driver/copy/copies.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/texture/arrays.hpp"
 
 #include <cstring>
 

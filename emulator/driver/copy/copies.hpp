@@ -1,7 +1,7 @@
 // Copies and fills as work, for the nodes of graphs.
 #pragma once
 
-#include "queue.hpp"
+#include "emulator/driver/stream/queue.hpp"
 
 namespace latecu::sim {
 

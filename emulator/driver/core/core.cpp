@@ -1,4 +1,4 @@
-#include "core.hpp"
+#include "emulator/driver/core/core.hpp"
 
 #include <limits>
 

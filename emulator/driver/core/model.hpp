@@ -1,7 +1,7 @@
 // How the parts of the model plug into the exports and the controls.
 #pragma once
 
-#include "core.hpp"
+#include "emulator/driver/core/core.hpp"
 
 #include <latecu/sys/table.hpp>
 
@@ -20,6 +20,7 @@ struct Model {
 void model_devices(Model& cu);
 void model_contexts(Model& cu);
 void model_streams(Model& cu);
+void model_stream_values(Model& cu);
 void model_memory(Model& cu);
 void model_pools(Model& cu);
 void model_managed_memory(Model& cu);

@@ -1,4 +1,4 @@
-#include "platform.hpp"
+#include "emulator/driver/core/platform.hpp"
 
 #include <pthread.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
-#include "devices.hpp"
-#include "model.hpp"
+#include "emulator/driver/device/devices.hpp"
+#include "emulator/driver/core/model.hpp"
 
 #include <algorithm>
 #include <cstdio>

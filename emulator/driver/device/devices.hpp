@@ -1,7 +1,7 @@
 // Devices, their contexts, and each thread's stack of contexts.
 #pragma once
 
-#include "core.hpp"
+#include "emulator/driver/core/core.hpp"
 
 namespace latecu::sim {
 

@@ -1,6 +1,6 @@
 // Stream capture, and what it forbids while it lasts.
-#include "graphs.hpp"
-#include "model.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/graph/graphs.hpp"
 
 #include <algorithm>
 #include <utility>

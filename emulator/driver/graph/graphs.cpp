@@ -1,7 +1,7 @@
-#include "graphs.hpp"
-#include "copies.hpp"
-#include "model.hpp"
-#include "modules.hpp"
+#include "emulator/driver/graph/graphs.hpp"
+#include "emulator/driver/copy/copies.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/kernel/modules.hpp"
 
 #include <filesystem>
 #include <fstream>

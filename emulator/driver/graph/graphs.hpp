@@ -1,7 +1,7 @@
 // Graphs, which are built by hand or by capture.
 #pragma once
 
-#include "queue.hpp"
+#include "emulator/driver/stream/queue.hpp"
 
 namespace latecu::sim {
 

@@ -1,6 +1,6 @@
 // Counted references by which a graph keeps something of the program's alive.
-#include "graphs.hpp"
-#include "model.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/graph/graphs.hpp"
 
 #include <algorithm>
 

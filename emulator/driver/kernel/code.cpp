@@ -1,5 +1,5 @@
-#include "images.hpp"
-#include "model.hpp"
+#include "emulator/driver/kernel/code.hpp"
+#include "emulator/driver/core/model.hpp"
 
 #include <cstring>
 #include <filesystem>

@@ -1,8 +1,8 @@
 // Images of code, and the compiler that is said to read them.
 #pragma once
 
-#include "memory.hpp"
-#include "ptx.hpp"
+#include "emulator/driver/kernel/ptx.hpp"
+#include "emulator/driver/memory/memory.hpp"
 
 namespace latecu::sim {
 

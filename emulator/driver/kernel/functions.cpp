@@ -1,6 +1,6 @@
 // The attributes and the occupancy of kernels.
-#include "model.hpp"
-#include "modules.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/kernel/modules.hpp"
 
 #include <utility>
 

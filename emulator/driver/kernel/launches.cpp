@@ -1,6 +1,6 @@
 // Launches: their checks, and the running of the host functions that stand in for kernels.
-#include "model.hpp"
-#include "modules.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/kernel/modules.hpp"
 
 #include <cstring>
 #include <span>

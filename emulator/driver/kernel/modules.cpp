@@ -1,7 +1,7 @@
 // Modules and libraries.
-#include "modules.hpp"
-#include "images.hpp"
-#include "model.hpp"
+#include "emulator/driver/kernel/modules.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/kernel/code.hpp"
 
 namespace latecu::sim {
 namespace {

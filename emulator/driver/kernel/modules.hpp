@@ -1,8 +1,8 @@
 // Loaded code, and the host functions that stand in for its kernels.
 #pragma once
 
-#include "arrays.hpp"
-#include "ptx.hpp"
+#include "emulator/driver/kernel/ptx.hpp"
+#include "emulator/driver/texture/arrays.hpp"
 
 namespace latecu::sim {
 

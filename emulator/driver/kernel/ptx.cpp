@@ -1,5 +1,5 @@
-#include "ptx.hpp"
-#include "ptx_tokens.hpp"
+#include "emulator/driver/kernel/ptx.hpp"
+#include "emulator/driver/kernel/ptx_tokens.hpp"
 
 namespace latecu::sim {
 namespace {

@@ -1,7 +1,7 @@
 // Reads what a PTX module declares. Instructions are checked only for having a known name, and are never run.
 #pragma once
 
-#include "core.hpp"
+#include "emulator/driver/core/core.hpp"
 
 #include <optional>
 #include <string_view>

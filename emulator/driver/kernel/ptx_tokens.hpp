@@ -1,7 +1,7 @@
 // The words and literals of PTX.
 #pragma once
 
-#include "core.hpp"
+#include "emulator/driver/core/core.hpp"
 
 #include <algorithm>
 #include <bit>

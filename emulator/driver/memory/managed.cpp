@@ -1,6 +1,6 @@
 // Managed memory. Nothing migrates, but advice and prefetches are remembered page by page.
-#include "memory.hpp"
-#include "model.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/memory/memory.hpp"
 
 #include <algorithm>
 #include <iterator>

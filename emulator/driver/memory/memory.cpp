@@ -1,6 +1,6 @@
-#include "memory.hpp"
-#include "model.hpp"
-#include "platform.hpp"
+#include "emulator/driver/memory/memory.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/core/platform.hpp"
 
 #include <cstring>
 #include <new>

@@ -1,7 +1,7 @@
 // Memory that has addresses. Device memory is host memory, so that a host kernel can use the pointers it is given.
 #pragma once
 
-#include "queue.hpp"
+#include "emulator/driver/stream/queue.hpp"
 
 namespace latecu::sim {
 

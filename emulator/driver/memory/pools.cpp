@@ -1,6 +1,6 @@
 // Stream-ordered memory and the pools that it comes from.
-#include "memory.hpp"
-#include "model.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/memory/memory.hpp"
 
 #include <algorithm>
 #include <span>

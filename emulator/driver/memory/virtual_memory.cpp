@@ -2,9 +2,9 @@
 //
 // Standard C++ cannot show the same bytes at two addresses. So physical memory lives at the address where it is
 // mapped, its contents are put aside while it is not, and mapping it twice at once is not modelled.
-#include "memory.hpp"
-#include "model.hpp"
-#include "platform.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/core/platform.hpp"
+#include "emulator/driver/memory/memory.hpp"
 
 #include <algorithm>
 #include <bit>

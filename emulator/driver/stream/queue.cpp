@@ -1,5 +1,5 @@
-#include "queue.hpp"
-#include "model.hpp"
+#include "emulator/driver/stream/queue.hpp"
+#include "emulator/driver/core/model.hpp"
 
 #include <algorithm>
 #include <condition_variable>

@@ -5,7 +5,7 @@
 // going on another thread, and so does a timer, for programs that wait without telling the driver.
 #pragma once
 
-#include "devices.hpp"
+#include "emulator/driver/device/devices.hpp"
 
 #include <chrono>
 #include <deque>

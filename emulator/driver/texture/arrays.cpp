@@ -1,5 +1,5 @@
-#include "arrays.hpp"
-#include "model.hpp"
+#include "emulator/driver/texture/arrays.hpp"
+#include "emulator/driver/core/model.hpp"
 
 #include <bit>
 

@@ -1,7 +1,7 @@
 // Arrays, and the textures and surfaces that kernels see them through.
 #pragma once
 
-#include "memory.hpp"
+#include "emulator/driver/memory/memory.hpp"
 
 #include <algorithm>
 

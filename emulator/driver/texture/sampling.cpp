@@ -1,5 +1,5 @@
 // A texture unit: address modes, filters with 8-bit weights, layers, cubemaps and mipmaps.
-#include "arrays.hpp"
+#include "emulator/driver/texture/arrays.hpp"
 
 #include <array>
 #include <bit>

@@ -1,6 +1,6 @@
 // Texture and surface objects, and the references that came before them.
-#include "arrays.hpp"
-#include "model.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/texture/arrays.hpp"
 
 namespace latecu::sim {
 namespace {

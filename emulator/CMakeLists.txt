@@ -1,0 +1,2 @@
+# Each folder uses only those before it.
+add_subdirectory(sim)
