@@ -49,6 +49,29 @@ struct Attempt {
     }
 };
 
+/// Owns a list of attempts.
+class Attempts {
+public:
+    constexpr Attempts() = default;
+    Attempts(Attempts&& other) noexcept : first_(other.release()) {}
+    Attempts& operator=(Attempts&& other) noexcept {
+        std::swap(first_, other.first_);
+        return *this;
+    }
+    ~Attempts();
+
+    /// Adds to the end. Null if memory has run out.
+    Attempt* add(Attempt attempt) noexcept;
+
+    Attempt* first() const noexcept { return first_; }
+
+    /// Gives up the list, which is then never freed.
+    Attempt* release() noexcept { return std::exchange(first_, nullptr); }
+
+private:
+    Attempt* first_ = nullptr;
+};
+
 /// What a search is for. A check that says no calls `Attempt::fail`.
 struct Wanted {
     std::span<const char* const> names = {};                    ///< File names, best first.

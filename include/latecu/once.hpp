@@ -1,0 +1,44 @@
+// A value that is made on first use, where making it loads a library.
+#pragma once
+
+#include <latecu/detail/turn.hpp>
+
+#include <atomic>
+
+namespace latecu {
+
+/// Takes the place of a `static` local whose initialiser loads a library. The compiler guards such a local with a lock,
+/// which deadlocks with the system's loader if another thread reaches it from a plugin's constructor.
+///
+///     static constinit latecu::Once<latecu::LateLibrary> once;
+///     return once.get([] { return latecu::LateLibrary({.file_names = {"libcudnn.so.9"}}); });
+///
+/// The value is never destroyed, so it also serves during exit.
+template <class T>
+class Once {
+public:
+    /// The value, which is the same for every thread. The first call gets it from `make()`; if that throws, so does
+    /// this, and the next call tries again. Other threads wait for up to half a second and then call `make` too: the
+    /// first value to be finished is kept, and the others are destroyed.
+    template <class Make>
+    const T& get(Make make) {
+        const T* kept = value_.load(std::memory_order_acquire);
+        if (kept)
+            return *kept;
+        const detail::Turns::Turn turn(turns_);
+        kept = value_.load(std::memory_order_acquire);
+        if (kept)
+            return *kept;
+        const T* const made = new T(make());
+        if (value_.compare_exchange_strong(kept, made, std::memory_order_acq_rel))
+            return *made;
+        delete made;
+        return *kept;
+    }
+
+private:
+    std::atomic<const T*> value_ = nullptr;
+    detail::Turns turns_;
+};
+
+} // namespace latecu
