@@ -1,4 +1,4 @@
-latecu_add_program(latecu-sim-tests driver.cpp streams.cpp memory.cpp kernels.cpp code.cpp graphs.cpp)
+latecu_add_program(latecu-sim-tests driver.cpp streams.cpp memory.cpp kernels.cpp textures.cpp graphs.cpp)
 target_link_libraries(latecu-sim-tests PRIVATE latecu::latecu latecu-test-support)
 
 foreach(simulator latecu-sim-11.4 latecu-sim-12.0 latecu-sim)
