@@ -2,6 +2,7 @@ target_sources(latecu PRIVATE
     cluster.cpp
     image.cpp
     image_file.cpp
+    jit.cpp
     kernel.cpp
     launch.cpp
     launch_attributes.cpp

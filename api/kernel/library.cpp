@@ -1,6 +1,6 @@
 #include <latecu/library.hpp>
 
-#include "api/kernel/image.hpp"
+#include "api/kernel/jit.hpp"
 #include "api/kernel/kernel.hpp"
 #include "api/kernel/module.hpp"
 
@@ -18,10 +18,10 @@ JitOptions without_log(JitOptions options) {
 /// The driver loads a library into a context when that first needs it, and writes to the JIT logs then.
 class LibraryResource final : public Owned<&Driver::LibraryUnload> {
 public:
-    LibraryResource(Image source, const JitOptions& options)
-        : Owned(Anchor{}), image(prepare(source)), jit(without_log(options)) {}
+    LibraryResource(const PreparedImage& source, const JitOptions& options)
+        : Owned(Anchor{}), image(source.contents()), jit(without_log(options)) {}
 
-    const PreparedImage image;
+    const ImageContents image;
     JitArguments jit;
 };
 
@@ -85,10 +85,11 @@ sys::Kernel find_kernel(const LibraryBase& library, const std::string& name) {
 
 Library::Library(Image image, const JitOptions& options) {
     Device().require(Feature::libraries);
-    auto library = make_resource<LibraryResource>(image, options);
+    const PreparedImage prepared(image); // The driver takes a copy for later.
+    auto library = make_resource<LibraryResource>(prepared, options);
     JitArguments& jit = library->jit;
     sys::Library handle = nullptr;
-    const sys::Result result = try_call<&Driver::LibraryLoadData>(&handle, library->image.bytes.data(), jit.names(),
+    const sys::Result result = try_call<&Driver::LibraryLoadData>(&handle, prepared.bytes().data(), jit.names(),
                                                                   jit.values(), jit.count(), nullptr, nullptr, 0U);
     if (result == sys::success)
         library->handle = handle;

@@ -1,7 +1,8 @@
 #include <latecu/link.hpp>
 
 #include "api/core/resource.hpp"
-#include "api/kernel/image.hpp"
+#include "api/kernel/jit.hpp"
+#include "support/image/cubin.hpp"
 
 #include <algorithm>
 
@@ -11,17 +12,10 @@ using namespace detail;
 
 namespace {
 
-/// The kinds of input that hold device code inside host code, and that only the linker takes.
-std::optional<sys::JitInputType> host_container(std::string_view bytes) {
-    if (bytes.starts_with("!<arch>\n"))
-        return sys::jit_input_library;
-    const bool coff_for_x64 = bytes.starts_with("\x64\x86");
-    if (coff_for_x64 || is_host_elf(bytes))
-        return sys::jit_input_object;
-    return std::nullopt;
-}
-
 sys::JitInputType input_type(ImageKind kind) {
+    if (kind == ImageKind::tile_ir)
+        refuse("link_images", "the driver links no Tile IR; load it as a Module or a Library",
+               sys::error_invalid_image);
     return kind == ImageKind::ptx     ? sys::jit_input_ptx
            : kind == ImageKind::cubin ? sys::jit_input_cubin
                                       : sys::jit_input_fatbinary;
@@ -35,39 +29,20 @@ bool comes_from_driver(std::string_view symbol) {
 }
 
 /// What a linked cubin uses and does not define, each in quotes. The driver's linker can let those of PTX pass.
-std::string undefined_symbols(std::string_view cubin) {
-    constexpr std::uint64_t symbol_table = 2;
-    constexpr std::uint64_t symbol_size = 24;
-    constexpr std::uint64_t global_binding = 1;
-    if (!cubin.starts_with("\177ELF"))
+std::string undefined_symbols(std::string_view linked) {
+    if (kind_of(linked) != ImageKind::cubin)
         return {};
-    const auto section = [&](std::uint64_t index) {
-        return field<std::uint64_t>(cubin, 40) + index * field<std::uint16_t>(cubin, 58);
-    };
-    const auto contents = [&](std::uint64_t header) {
-        const std::uint64_t offset = field<std::uint64_t>(cubin, header + 24);
-        const std::uint64_t size = field<std::uint64_t>(cubin, header + 32);
-        require_bytes(cubin, offset, size);
-        return cubin.substr(offset, size);
-    };
-
-    std::string list;
-    for (std::uint64_t index = 0; index < field<std::uint16_t>(cubin, 60); ++index) {
-        if (field<std::uint32_t>(cubin, section(index) + 4) != symbol_table)
-            continue;
-        const std::string_view symbols = contents(section(index));
-        const std::string_view names = contents(section(field<std::uint32_t>(cubin, section(index) + 40)));
-        for (std::uint64_t at = 0; at < symbols.size(); at += symbol_size) {
-            std::string_view name =
-                names.substr(std::min<std::size_t>(field<std::uint32_t>(symbols, at), names.size()));
-            name = name.substr(0, name.find('\0'));
-            const bool has_no_section = field<std::uint16_t>(symbols, at + 6) == 0;
-            if (has_no_section && field<std::uint8_t>(symbols, at + 4) >> 4 == global_binding &&
-                !comes_from_driver(name))
-                list += text("{}'{}'", list.empty() ? "" : ", ", name);
-        }
+    try {
+        const Cubin cubin(linked);
+        std::string list;
+        for (const CubinSymbol& symbol : cubin.symbols())
+            if (!symbol.is_defined && symbol.is_global && symbol.kind != CubinSymbol::Kind::reference &&
+                !comes_from_driver(symbol.name))
+                list += text("{}'{}'", list.empty() ? "" : ", ", symbol.name);
+        return list;
+    } catch (const BadImage& fault) {
+        refuse_image(fault);
     }
-    return list;
 }
 
 /// One run of the driver's linker. It writes to the logs, and may read its inputs, until it is destroyed.
@@ -87,8 +62,8 @@ public:
         const char* const function = name_of<&Driver::LinkAddData_v2>();
         if (const auto type = host_container(bytes))
             return check_logged(add_data(*type, bytes, name), function, "It must be built with nvcc -dc.");
-        const PreparedImage& image = images_.emplace_back(prepare(bytes));
-        jit_.finish(add_data(input_type(image.kind), image.bytes, name), function, image, device_);
+        const PreparedImage& image = images_.emplace_back(bytes);
+        jit_.finish(add_data(input_type(image.kind()), image.bytes(), name), function, image.contents(), device_);
     }
 
     std::vector<std::byte> complete() {
@@ -103,10 +78,9 @@ public:
     }
 
 private:
-    sys::Result add_data(sys::JitInputType type, const std::string& bytes, const std::string& name) {
-        const std::size_t size = bytes.size() + (type == sys::jit_input_ptx ? 1 : 0); // text counts its NUL
-        return try_call<&Driver::LinkAddData_v2>(state_, type, const_cast<char*>(bytes.data()), size, name.c_str(), 0U,
-                                                 nullptr, nullptr);
+    sys::Result add_data(sys::JitInputType type, std::string_view bytes, const std::string& name) {
+        return try_call<&Driver::LinkAddData_v2>(state_, type, const_cast<char*>(bytes.data()), bytes.size(),
+                                                 name.c_str(), 0U, nullptr, nullptr);
     }
 
     void check_logged(sys::Result result, const char* function, const char* advice) const {

@@ -1,6 +1,6 @@
 #include <latecu/module.hpp>
 
-#include "api/kernel/image.hpp"
+#include "api/kernel/jit.hpp"
 #include "api/kernel/kernel.hpp"
 #include "api/kernel/module.hpp"
 
@@ -16,14 +16,14 @@ void detail::check_lookup(sys::Result result, const char* function, const char* 
 }
 
 Module::Module(ContextRef context, Image image, const JitOptions& options) {
-    const PreparedImage prepared = prepare(image);
+    const PreparedImage prepared(image);
     JitArguments jit(options);
     const ContextGuard guard(context);
     const Device device = context.device();
     auto loaded = make_resource<Owned<&Driver::ModuleUnload>>(Access::anchor(context));
-    jit.finish(try_call<&Driver::ModuleLoadDataEx>(&loaded->handle, prepared.bytes.data(), jit.count(), jit.names(),
+    jit.finish(try_call<&Driver::ModuleLoadDataEx>(&loaded->handle, prepared.bytes().data(), jit.count(), jit.names(),
                                                    jit.values()),
-               name_of<&Driver::ModuleLoadDataEx>(), prepared, device);
+               name_of<&Driver::ModuleLoadDataEx>(), prepared.contents(), device);
     adopt(*this, std::move(loaded));
 }
 

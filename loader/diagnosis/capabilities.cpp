@@ -3,11 +3,11 @@
 #include "loader/core/entries.hpp"
 #include "loader/core/table.hpp"
 #include "loader/diagnosis/attributes.hpp"
+#include "support/image/versions.hpp"
 #include "support/text.hpp"
 
 #include <latecu/driver.hpp>
 
-#include <algorithm>
 #include <limits>
 
 namespace latecu {
@@ -30,17 +30,7 @@ std::string to_string(const Uuid& uuid) {
 }
 
 PtxVersion newest_ptx(int cuda_version) noexcept {
-    // The two numberings rise in step, but for CUDA 12.6, which brought no new PTX.
-    struct Span {
-        int first_cuda, last_cuda;
-        PtxVersion first_ptx;
-    };
-    constexpr Span spans[] = {
-        {13000, 13020, {9, 0}}, {12060, 12090, {8, 5}}, {12000, 12050, {8, 0}}, {11000, 11080, {7, 0}}};
-    for (const auto& [first_cuda, last_cuda, first_ptx] : spans)
-        if (cuda_version >= first_cuda)
-            return {first_ptx.major, first_ptx.minor + (std::min(cuda_version, last_cuda) - first_cuda) / 10};
-    return {};
+    return cuda_version >= 11000 ? detail::newest_ptx_of(cuda_version) : PtxVersion{};
 }
 
 std::optional<int> DeviceInfo::attribute(sys::DeviceAttribute which) const noexcept {

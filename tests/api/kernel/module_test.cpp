@@ -143,7 +143,7 @@ GPU_TEST("a cubin loads on its own architecture, and elsewhere the error names b
         }
         const auto sm = [](ComputeCapability which) { return "sm_" + std::to_string(which.major * 10 + which.minor); };
         CHECK(test::code_of([&] { Module(gpu, bytes); }) == sys::error_no_binary_for_gpu);
-        CHECK_ERROR(("a cubin for " + sm(built_for) + "; the device is " + sm(device)).c_str(), Module(gpu, bytes));
+        CHECK_ERROR(("a cubin for " + sm(built_for) + "; this GPU is " + sm(device)).c_str(), Module(gpu, bytes));
     }
 }
 

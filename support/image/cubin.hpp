@@ -1,0 +1,53 @@
+// Cubins: 64-bit ELF files of machine code.
+#pragma once
+
+#include "support/image/code.hpp"
+
+namespace latecu::detail {
+
+constexpr std::string_view elf_mark = "\177ELF";
+
+/// Whether the bytes begin an ELF file for a CPU.
+bool is_host_elf(std::string_view bytes) noexcept;
+
+/// The extent of a cubin whose headers are believed.
+std::uint64_t cubin_size(const char* start);
+
+struct CubinSymbol {
+    enum class Kind { kernel, function, variable, reference, other }; ///< A reference is to a texture or the like.
+
+    std::string_view name;
+    Kind kind;
+    bool is_defined;
+    bool is_global; ///< Neither local nor weak.
+    std::uint64_t size;
+};
+
+/// A view of a cubin in which every offset, size and index leads to something, since the driver follows them blindly.
+class Cubin {
+public:
+    /// Throws BadImage.
+    explicit Cubin(std::string_view image);
+
+    Code code() const;
+    const std::vector<CubinSymbol>& symbols() const noexcept { return symbols_; }
+
+private:
+    struct Section {
+        std::uint32_t type, link;
+        std::uint64_t entry_size;
+        std::string_view name, bytes;
+    };
+
+    void read_sections();
+    void read_symbols(const Section& table);
+    void check_relocations(const Section& table) const;
+    std::string_view strings_in(std::uint64_t section) const;
+    std::string_view named(std::string_view section) const;
+
+    std::string_view image_;
+    std::vector<Section> sections_;
+    std::vector<CubinSymbol> symbols_;
+};
+
+} // namespace latecu::detail

@@ -1,0 +1,17 @@
+// Fatbins: a header and then entries, each a header and a piece of code.
+#pragma once
+
+#include "support/image/code.hpp"
+
+namespace latecu::detail {
+
+constexpr std::string_view fatbin_mark = "\x50\xED\x55\xBA";
+constexpr std::size_t fatbin_header_size = 16;
+
+/// The size that a fatbin's header claims for the whole.
+std::uint64_t fatbin_size(std::string_view image);
+
+/// The driver follows a fatbin's sizes blindly, so each is checked, and so is each cubin that is not compressed.
+std::vector<Code> read_fatbin(std::string_view image);
+
+} // namespace latecu::detail

@@ -1,0 +1,76 @@
+#include "support/image/ptx_text.hpp"
+
+#include "support/image/versions.hpp"
+#include "support/take.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace latecu::detail {
+namespace {
+
+bool is_in_word(char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9') ||
+           letter == '_' || letter == '$' || letter == '%' || letter == '.';
+}
+
+int number_in(std::string_view digits) {
+    std::uint16_t number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return number;
+}
+
+} // namespace
+
+std::string_view PtxWords::next() {
+    const auto skip_to = [this](std::size_t end, std::size_t more) {
+        rest_.remove_prefix(end == std::string_view::npos ? rest_.size() : end + more);
+    };
+    while (!rest_.empty()) {
+        if (static_cast<signed char>(rest_[0]) <= ' ') {
+            rest_.remove_prefix(1);
+        } else if (rest_.starts_with("//")) {
+            skip_to(rest_.find_first_of("\r\n"), 1);
+        } else if (rest_.starts_with("/*")) {
+            skip_to(rest_.find("*/", 2), 2);
+        } else if (rest_[0] == '"') {
+            skip_to(rest_.find_first_of("\"\r\n", 1), 1);
+        } else {
+            const auto length = std::find_if_not(rest_.begin(), rest_.end(), is_in_word) - rest_.begin();
+            const std::string_view word = rest_.substr(0, std::max<std::size_t>(length, 1));
+            rest_.remove_prefix(word.size());
+            return word;
+        }
+    }
+    return {};
+}
+
+Code read_ptx(std::string_view image) {
+    if (image.starts_with("\xFF\xFE") || image.starts_with("\xFE\xFF"))
+        throw BadImage("it is UTF-16 text; save PTX as UTF-8");
+    Code code{{.kind = CodeKind::ptx}, up_to_nul(image)};
+    const std::string_view ptx = code.bytes;
+    if (ptx.find('\n') == std::string_view::npos && (ptx.ends_with(".ptx") || ptx.ends_with("bin")))
+        throw BadImage("it looks like the name of a file; for a path, use from_file()");
+    if (ptx.find(".version") == std::string_view::npos)
+        throw BadImage("it is not a cubin, a fatbin or PTX with a .version line");
+    if (image.find_first_not_of('\0', ptx.size()) != std::string_view::npos)
+        throw BadImage(text("it is PTX with a NUL in the middle, at byte {}", ptx.size()));
+
+    take_prefix(code.bytes, "\xEF\xBB\xBF");
+    PtxWords words(code.bytes);
+    if (words.next() == ".version") {
+        std::string_view version = words.next();
+        code.ptx_version.major = number_in(take_until(version, '.'));
+        code.ptx_version.minor = number_in(version);
+        code.oldest_cuda = oldest_cuda_for(code.ptx_version);
+    }
+    if (words.next() == ".target") {
+        do
+            code.architecture = parse_architecture(words.next()).value_or(code.architecture);
+        while (words.next() == ",");
+    }
+    return code;
+}
+
+} // namespace latecu::detail
