@@ -1,2 +1,3 @@
 # Each folder uses only those before it.
+add_subdirectory(ptx)
 add_subdirectory(sim)

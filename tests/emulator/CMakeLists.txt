@@ -1,1 +1,2 @@
+add_subdirectory(ptx)
 add_subdirectory(sim)

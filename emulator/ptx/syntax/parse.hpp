@@ -11,8 +11,10 @@ namespace latecu::ptx {
 namespace limits {
 inline constexpr std::size_t text_bytes = std::size_t{1} << 30;
 inline constexpr std::uint64_t variable_bytes = std::uint64_t{1} << 40;
-inline constexpr std::size_t nesting = 256; ///< Of scopes, of braces in an initial value, and of expressions.
-inline constexpr std::size_t numbered_variables = 4096; ///< The n of `name<n>` in memory. Registers have no limit.
+/// Of scopes, lists and expressions together.
+inline constexpr std::size_t nesting = 256;
+/// What a text asks for without spelling it out: `name<n>` in memory, and the zeros between rows of initial values.
+inline constexpr std::uint64_t expansion_bytes = 16 << 20;
 } // namespace limits
 
 /// `what()` is a compiler's log: "ptx, line 5; error: 'frobnicate' is not an instruction".

@@ -36,7 +36,7 @@ struct Form {
 struct Operand {
     enum class Kind : std::uint8_t {
         none,      ///< No guard, or the sink `_`.
-        reg,       ///< `index` is into Function::registers. `value` is an offset: `[%rd1+4]`, and also `%r1+4`.
+        reg,       ///< `index` is into Function::registers. In an address, `value` is the offset.
         immediate, ///< `value` is its bits as a `type`, zero-extended. A predicate is 0 or 1.
         special,   ///< `index` is a Special, and `value` its component (x is 0) or number.
         variable,  ///< The address of Module::variables[index] in its own space, plus `value`.
@@ -62,7 +62,8 @@ struct Operand {
 };
 
 /// Operands are as written, but for two. `call` always has three: a list of results, a function or a register, and a
-/// list of arguments. The second of `brx.idx` is a list of labels.
+/// list of arguments. The second of `brx.idx` is a list of labels. Operands that compute (`%r1+4`, `array[%r1]`) have
+/// been turned into instructions of their own, on the same line.
 struct Instruction {
     const Form* form = nullptr;
     std::span<const Operand> operands;
