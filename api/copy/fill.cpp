@@ -150,6 +150,10 @@ std::optional<Word> repeating_word(const Region& to, Bytes value) noexcept {
     return std::nullopt;
 }
 
+void refuse_fill_value(double value, std::size_t element_size) {
+    refuse("fill", text("these elements of {} byte(s) cannot hold {}; cast it if that is meant", element_size, value));
+}
+
 void fill(const Region& to, Bytes value, const StreamBase* stream) {
     if (stream != nullptr)
         require_usable(*stream);

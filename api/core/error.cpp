@@ -1,4 +1,5 @@
 #include "api/core/call.hpp"
+#include "loader/core/os.hpp"
 
 #include <latecu/detail/region.hpp>
 #include <latecu/launch.hpp>
@@ -39,12 +40,28 @@ int version_needed(std::string_view function) {
     return 0;
 }
 
+/// Whether a launch returns only when its kernel is done, and so with that kernel's own fault.
+bool is_blocking_launch(std::string_view function) {
+    return (function.starts_with("cuLaunchKernel") || function.starts_with("cuLaunchCooperativeKernel") ||
+            function.starts_with("cuGraphLaunch")) &&
+           detail::os::environment("CUDA_LAUNCH_BLOCKING").view() == "1";
+}
+
+const char* advice_for_fault(const char* function) {
+    if (!fault_reported && is_blocking_launch(function))
+        return "As CUDA_LAUNCH_BLOCKING is set, it is this launch that faulted, and the context is lost for the rest "
+               "of the process. Run the program under compute-sanitizer to find the line.";
+    return "This call is not the cause: an earlier kernel faulted, and the context is lost for the rest of the "
+           "process. Set CUDA_LAUNCH_BLOCKING=1, or run the program under compute-sanitizer, to find the kernel.";
+}
+
 std::string advice_for(sys::Result result, const char* function) {
     if (detail::forked())
         return "This process was forked after CUDA started, so it cannot use the GPU: fork first, or exec.";
     if (is_kernel_fault(result))
-        return "This call is not the cause: an earlier kernel faulted, and the context is lost for the rest of the "
-               "process. Run the program under compute-sanitizer to find the kernel.";
+        return advice_for_fault(function);
+    if (detail::loses_context(result))
+        return "The context is lost for the rest of the process.";
     switch (result) {
     case sys::error_not_supported:
         if (const int needed = version_needed(function); needed != 0)
@@ -73,14 +90,14 @@ std::string advice_for(sys::Result result, const char* function) {
 }
 
 Error make_error(sys::Result result, const char* function, std::string_view details) {
-    if (is_kernel_fault(result))
-        fault_reported = true;
     const char* const name = detail::error_name(result);
     const int code = result;
     std::string message =
         name != nullptr ? detail::text("{} failed with {} ({}): {}.", function, name, code, detail::error_text(result))
                         : detail::text("{} failed with the unknown code {}.", function, code);
     const std::string advice = advice_for(result, function);
+    if (detail::loses_context(result))
+        fault_reported = true;
     for (const std::string_view sentences : {details, std::string_view(advice)})
         if (!sentences.empty())
             message.append(1, ' ').append(sentences);
@@ -99,6 +116,12 @@ void check(sys::Result result, const char* function) {
 }
 
 namespace detail {
+
+bool loses_context(sys::Result result) noexcept {
+    return is_kernel_fault(result) || result == sys::error_ecc_uncorrectable ||
+           result == sys::error_nvlink_uncorrectable || result == sys::error_contained ||
+           result == sys::error_external_device || result == sys::error_mps_client_terminated;
+}
 
 void fail(sys::Result result, const char* function, std::string_view details) {
     throw make_error(result, function, details);
@@ -125,7 +148,7 @@ void report(const Error& error) noexcept {
 }
 
 void report(sys::Result result, const char* function) noexcept {
-    if (result == sys::error_deinitialized || forked() || (is_kernel_fault(result) && fault_reported))
+    if (result == sys::error_deinitialized || forked() || (loses_context(result) && fault_reported))
         return;
     try {
         report(make_error(result, function, {}));

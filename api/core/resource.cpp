@@ -26,6 +26,14 @@ public:
             reap(std::exchange(list, list->next_deferred_));
     }
 
+    static void keep_until_exit(Resource& resource) noexcept {
+        static std::atomic<Resource*> kept{nullptr};
+        if (!resource.is_kept_.exchange(true)) {
+            resource.retain();
+            resource.next_deferred_ = kept.exchange(&resource);
+        }
+    }
+
 private:
     static bool thread_is_busy() noexcept { return this_thread.in_callback || this_thread.capture != nullptr; }
 
@@ -75,6 +83,11 @@ bool Resource::try_retain() noexcept {
     while (count != 0 && !count_.compare_exchange_weak(count, count + 1, std::memory_order_relaxed)) {
     }
     return count != 0;
+}
+
+void Resource::keep_parent_until_exit() noexcept {
+    if (parent() != context_resource())
+        Reaper::keep_until_exit(*parent());
 }
 
 void drop(Resource* resource) noexcept {

@@ -100,6 +100,9 @@ protected:
     /// Lets a resource put its end off for a reason of its own.
     virtual bool can_destroy_now() noexcept { return true; }
 
+    /// For disown() of a handle that is a part of its parent, and which the user therefore cannot keep alive.
+    void keep_parent_until_exit() noexcept;
+
 private:
     friend class Reaper;
 
@@ -108,6 +111,7 @@ private:
     Shared<> parent_;
     Resource* next_deferred_ = nullptr;
     bool switch_failed_ = false;
+    std::atomic<bool> is_kept_{false};
 };
 
 inline bool is_stream_ordered(const Region& memory) noexcept {

@@ -29,6 +29,8 @@ public:
     void check_count(std::size_t count) const;
     void check_sizes(std::span<const std::size_t> sizes) const;
 
+    void disown() noexcept override { keep_parent_until_exit(); }
+
     const sys::Function handle;
     const std::string name;
     /// Empty where the driver cannot tell.

@@ -35,6 +35,8 @@ public:
         return {context(), source_ ? source_.get() : context_resource()};
     }
 
+    void disown() noexcept override { keep_parent_until_exit(); }
+
     Handle handle;
 
 private:

@@ -155,7 +155,7 @@ private:
 template <class T>
 class ArrayView : public ArrayBase<T> {
 public:
-    ArrayView() = default;
+    LATECU_DETAIL_EMPTY_REF(ArrayView);
     explicit ArrayView(const detail::ArrayPart& part) noexcept { this->assign(part); }
 
     template <class U>
@@ -163,6 +163,11 @@ public:
     ArrayView(const ArrayBase<U>& other) noexcept {
         this->assign({detail::Access::region(other), other.descriptor()});
     }
+
+    template <class U>
+        requires detail::SameElement<U, T> && std::is_convertible_v<U*, T*>
+    ArrayView(const detail::Owner<ArrayBase<U>>& owner LATECU_DETAIL_LIFETIME_BOUND) noexcept
+        : ArrayView(static_cast<const ArrayBase<U>&>(owner)) {}
 
     /// Asks the driver what the array is like. Throws unless its texels have the size of T.
     static ArrayView from_native(ContextRef context, sys::Array array) {

@@ -16,7 +16,7 @@ enum class Scheduling { automatic, spin, yield, sleep };
 
 struct ContextOptions {
     Scheduling scheduling = Scheduling::automatic;
-    /// Keeps local memory at the most that any kernel has needed, rather than shrinking it between launches.
+    /// Only sets a flag that options() reads back. Drivers never shrink local memory between launches, either way.
     bool keep_local_memory = false;
 
     friend bool operator==(const ContextOptions&, const ContextOptions&) = default;
@@ -44,7 +44,7 @@ public:
     std::size_t limit(sys::Limit which) const;
     void set_limit(sys::Limit which, Count value) const;
 
-    /// Blocks until all work on all of the context's streams is done.
+    /// Blocks until all work on all of the context's streams is done. Throws while one of them is being captured.
     void synchronize() const;
 
     /// Lets this context's kernels reach the buffers of `peer`, plain and stream-ordered. Repeating it is harmless.
@@ -69,8 +69,7 @@ protected:
 /// A context that someone else keeps alive.
 class ContextRef : public ContextBase {
 public:
-    ContextRef() = default;
-    ContextRef(const ContextBase& context) noexcept : ContextBase(context) {}
+    LATECU_DETAIL_REF(ContextRef, ContextBase);
 
     /// Borrows a context. If latecu made it, objects built on the result keep it alive as usual.
     static ContextRef from_native(sys::Context context);
@@ -91,6 +90,9 @@ public:
 
     /// A new context, apart from the primary one. It is not made current.
     static Context create(Device device = Device(), const ContextOptions& options = {});
+
+    /// An owner of nothing, as every other is by default: for a member that gets its value later. It needs no GPU.
+    static Context none() noexcept { return Context(Empty{}); }
 
 private:
     struct Empty {};

@@ -3,6 +3,8 @@
 
 #include <latecu/detail/region.hpp>
 
+#include <limits>
+
 namespace latecu {
 
 class StreamBase;
@@ -27,10 +29,36 @@ concept Fillable =
 template <class To>
 using FillValue = std::conditional_t<std::is_void_v<Element<To>>, std::byte, Element<To>>;
 
-/// A fill's value as it will be in memory.
+[[noreturn]] void refuse_fill_value(double value, std::size_t element_size);
+
+/// Whether a number means the same as a T. An integer may have the other sign, as -1 and 0xFF do for "all ones", and a
+/// floating-point number may be rounded.
+template <class T, class Value>
+bool survives_as(Value value) noexcept {
+    if constexpr (Whole<T> && Whole<Value>) {
+        return detail::in_range<std::make_signed_t<T>>(value) || detail::in_range<std::make_unsigned_t<T>>(value);
+    } else if constexpr (Whole<T> && std::is_floating_point_v<Value>) {
+        using Limits = std::numeric_limits<T>;
+        constexpr T half_range = (Limits::max)() / 2 + 1;
+        return value >= static_cast<Value>(Limits::lowest()) && value < static_cast<Value>(half_range) * 2 &&
+               static_cast<Value>(static_cast<T>(value)) == value;
+    } else if constexpr (std::is_floating_point_v<T> && std::is_floating_point_v<Value>) {
+        const auto is_finite = [](auto number) { return number * 0 == 0; };
+        return is_finite(static_cast<T>(value)) || !is_finite(value);
+    } else {
+        return true;
+    }
+}
+
+/// A fill's value as it will be in memory. Throws for a number that the elements cannot hold.
 template <class To, class Value>
 auto fill_element(const Value& value) {
-    return static_cast<std::conditional_t<std::is_void_v<Element<To&>>, Value, Element<To&>>>(value);
+    using Stored = std::conditional_t<std::is_void_v<Element<To&>>, Value, Element<To&>>;
+    if constexpr (std::is_arithmetic_v<Value>) {
+        if (!detail::survives_as<Stored>(value))
+            refuse_fill_value(static_cast<double>(value), sizeof(Stored));
+    }
+    return static_cast<Stored>(value);
 }
 
 /// The bytes of what fill_element() gave.
@@ -59,7 +87,7 @@ void copy(From&& from, To&& to) {
     detail::copy(detail::region_of(from), detail::region_of(to), nullptr);
 }
 
-/// Sets every element, leaving padding alone. Blocks as copy() does.
+/// Sets every element, leaving padding alone. Blocks as copy() does. Throws for a number that no element can hold.
 /// For elements of void, the value is any object of their size, or a std::span of as many bytes.
 template <class To, class Value = detail::FillValue<To>>
     requires detail::Fillable<To, Value>

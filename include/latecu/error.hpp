@@ -15,6 +15,10 @@
 
 namespace latecu {
 
+namespace detail {
+bool loses_context(sys::Result result) noexcept;
+} // namespace detail
+
 /// What every wrapper throws. what() says what failed, why, and what can be done about it.
 class LATECU_DETAIL_VISIBLE Error : public std::runtime_error {
 public:
@@ -26,6 +30,10 @@ public:
 
     /// The export that failed ("cuMemAlloc_v2"), or the operation that latecu refused ("copy").
     const char* function() const noexcept { return function_; }
+
+    /// Whether a kernel's fault or the hardware's has ended the context. Every later call then fails in the same way,
+    /// and only a new process can use the GPU again.
+    bool is_context_lost() const noexcept { return detail::loses_context(code_); }
 
 private:
     sys::Result code_;
@@ -40,7 +48,8 @@ using ErrorHandler = void (*)(const Error&);
 ErrorHandler set_error_handler(ErrorHandler handler) noexcept;
 
 /// Throws an Error unless `result` is success; for calls made directly through driver().
-/// `function` must outlive the exception, as a string literal does.
-void check(sys::Result result, const char* function);
+/// `function` must outlive the exception, as a string literal does. Where `check` is a macro, as in Unreal Engine,
+/// call it as it is declared here: `(latecu::check)(...)`.
+void(check)(sys::Result result, const char* function);
 
 } // namespace latecu

@@ -39,8 +39,7 @@ protected:
 /// An event that someone else keeps alive.
 class EventRef : public EventBase {
 public:
-    EventRef() = default;
-    EventRef(const EventBase& event) noexcept : EventBase(event) {}
+    LATECU_DETAIL_REF(EventRef, EventBase);
 
     static EventRef from_native(ContextRef context, sys::Event event);
 };

@@ -8,7 +8,19 @@
 namespace latecu {
 
 namespace detail {
+
 [[noreturn]] void refuse_negative_count(long long value);
+
+template <class T>
+concept Whole = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+
+/// As std::in_range, which takes no characters.
+template <Whole To, Whole From>
+constexpr bool in_range(From value) noexcept {
+    const auto converted = static_cast<To>(value);
+    return static_cast<From>(converted) == value && (converted > 0) == (value > 0);
+}
+
 } // namespace detail
 
 /// A count as a parameter. Any integer converts to it; a negative one throws, and a braced list does not compile.

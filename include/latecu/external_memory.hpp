@@ -26,8 +26,7 @@ protected:
 /// External memory that someone else keeps alive.
 class ExternalMemoryRef : public ExternalMemoryBase {
 public:
-    ExternalMemoryRef() = default;
-    ExternalMemoryRef(const ExternalMemoryBase& memory) noexcept : ExternalMemoryBase(memory) {}
+    LATECU_DETAIL_REF(ExternalMemoryRef, ExternalMemoryBase);
 
     /// The size is taken on trust.
     static ExternalMemoryRef from_native(ContextRef context, sys::ExternalMemory memory, Count bytes);

@@ -24,8 +24,7 @@ protected:
 /// A binary semaphore that someone else keeps alive.
 class BinarySemaphoreRef : public BinarySemaphoreBase {
 public:
-    BinarySemaphoreRef() = default;
-    BinarySemaphoreRef(const BinarySemaphoreBase& semaphore) noexcept : BinarySemaphoreBase(semaphore) {}
+    LATECU_DETAIL_REF(BinarySemaphoreRef, BinarySemaphoreBase);
 
     static BinarySemaphoreRef from_native(ContextRef context, sys::ExternalSemaphore semaphore);
 };
@@ -55,8 +54,7 @@ protected:
 /// A timeline semaphore that someone else keeps alive.
 class TimelineSemaphoreRef : public TimelineSemaphoreBase {
 public:
-    TimelineSemaphoreRef() = default;
-    TimelineSemaphoreRef(const TimelineSemaphoreBase& semaphore) noexcept : TimelineSemaphoreBase(semaphore) {}
+    LATECU_DETAIL_REF(TimelineSemaphoreRef, TimelineSemaphoreBase);
 
     static TimelineSemaphoreRef from_native(ContextRef context, sys::ExternalSemaphore semaphore);
 };

@@ -119,8 +119,7 @@ private:
 /// A graph that someone else keeps alive.
 class GraphRef : public GraphBase {
 public:
-    GraphRef() = default;
-    GraphRef(const GraphBase& graph) noexcept : GraphBase(graph) {}
+    LATECU_DETAIL_REF(GraphRef, GraphBase);
 
     /// latecu cannot tell when such a graph dies, so modules and callables that are added to it live until exit.
     static GraphRef from_native(ContextRef context, sys::Graph graph);
@@ -138,7 +137,8 @@ public:
     /// wait for it; it must wait for those in turn. If `work` throws, the capture ends and the stream is usable again.
     ///
     /// Pageable copies, allocation and callbacks that take a status throw there, as does anything that would block.
-    /// Objects that die on this thread meanwhile are freed afterwards.
+    /// Objects that die on this thread meanwhile are freed afterwards. No kernel may use a texture or surface
+    /// reference.
     template <class Work>
         requires std::is_invocable_v<Work&>
     static Graph capture(StreamRef stream, Work&& work) {
@@ -170,8 +170,9 @@ public:
         update_kernel(node, &config, pointers);
     }
 
-    /// Takes every parameter from a graph of the same structure, such as a new capture of the same code. That is
-    /// quicker than making a new ExecutableGraph. Throws sys::error_graph_exec_update_failure if they differ too much.
+    /// Takes the parameters from a graph of the same structure, such as a new capture of the same code. That is
+    /// quicker than making a new ExecutableGraph. Throws sys::error_graph_exec_update_failure if they differ too much:
+    /// in a copy's kinds of memory, a 2D fill's size, or whether a launch is cooperative, for example.
     void update(GraphRef graph) const;
 
     /// Sends the graph to the device in the stream's order, which the first launch would otherwise do.
@@ -187,8 +188,7 @@ private:
 /// An executable graph that someone else keeps alive.
 class ExecutableGraphRef : public ExecutableGraphBase {
 public:
-    ExecutableGraphRef() = default;
-    ExecutableGraphRef(const ExecutableGraphBase& graph) noexcept : ExecutableGraphBase(graph) {}
+    LATECU_DETAIL_REF(ExecutableGraphRef, ExecutableGraphBase);
 
     static ExecutableGraphRef from_native(ContextRef context, sys::GraphExec graph);
 };

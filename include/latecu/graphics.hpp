@@ -30,8 +30,7 @@ protected:
 /// A registration that someone else keeps alive.
 class GraphicsResourceRef : public GraphicsResourceBase {
 public:
-    GraphicsResourceRef() = default;
-    GraphicsResourceRef(const GraphicsResourceBase& resource) noexcept : GraphicsResourceBase(resource) {}
+    LATECU_DETAIL_REF(GraphicsResourceRef, GraphicsResourceBase);
 
     /// A resource of any API that the driver can register: Direct3D, EGL and VDPAU too.
     static GraphicsResourceRef from_native(ContextRef context, sys::GraphicsResource resource);

@@ -23,8 +23,7 @@ protected:
 /// A green context that someone else keeps alive.
 class GreenContextRef : public GreenContextBase {
 public:
-    GreenContextRef() = default;
-    GreenContextRef(const GreenContextBase& part) noexcept : GreenContextBase(part) {}
+    LATECU_DETAIL_REF(GreenContextRef, GreenContextBase);
 
     static GreenContextRef from_native(ContextRef primary, sys::GreenCtx part);
 };

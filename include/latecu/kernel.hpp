@@ -45,13 +45,12 @@ protected:
 /// A kernel that someone else keeps alive, with no knowledge of its parameter types.
 class KernelRef : public KernelBase {
 public:
-    KernelRef() = default;
-    KernelRef(const KernelBase& kernel) noexcept : KernelBase(kernel) {}
+    LATECU_DETAIL_REF(KernelRef, KernelBase);
 
     static KernelRef from_native(ContextRef context, sys::Function function);
 };
 
-/// A kernel whose parameters are known only at run time. It keeps its module alive.
+/// A kernel whose parameters are known only at run time. It keeps its module alive: after release(), until exit.
 class AnyKernel : public detail::Owner<KernelBase> {
 public:
     AnyKernel() = default;
@@ -85,6 +84,14 @@ concept StandsFor = Lossless<KernelArgument<Object>, Param> && KeepsElements<Ker
 template <class T, class Param>
 concept ValueFor = Lossless<T, Param> && !(std::is_array_v<std::remove_reference_t<T>> && std::is_pointer_v<Param>);
 
+/// An integer of another type than the parameter's that may be a constant, as a variable that can change is not.
+template <class T, class Param>
+concept ConstantFor =
+    Whole<std::remove_cvref_t<T>> && Whole<Param> && !Lossless<T, Param> && !std::is_same_v<T, std::remove_cvref_t<T>&>;
+
+/// Never defined: the compiler's complaint quotes its name.
+void this_constant_does_not_fit_the_kernels_parameter();
+
 /// One argument of a launch, converted to its parameter's type. Device memory stands for its pointer.
 template <class Param>
 struct Argument {
@@ -94,6 +101,13 @@ struct Argument {
         requires ValueFor<T, Param> && (!StandsFor<std::remove_cvref_t<T>, Param>)
     // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): it is constrained
     Argument(T&& argument) : value(std::forward<T>(argument)) {}
+
+    template <ConstantFor<Param> T>
+    // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): it is constrained
+    consteval Argument(T&& constant) : value(static_cast<Param>(constant)) { // Cast any other integer yourself.
+        if (!detail::in_range<Param>(constant))
+            this_constant_does_not_fit_the_kernels_parameter();
+    }
 
     template <StandsFor<Param> T>
     Argument(const T& object) : value(Access::kernel_argument(object)) {}
@@ -115,7 +129,7 @@ using ArgumentFor = typename ArgumentType<Param>::type;
 
 } // namespace detail
 
-/// A kernel that takes Params. It keeps its module alive.
+/// A kernel that takes Params. It keeps its module alive: after release(), until exit.
 template <class... Params>
 class Kernel : public detail::Owner<KernelBase> {
     static_assert((std::is_trivially_copyable_v<Params> && ...),

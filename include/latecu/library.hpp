@@ -77,8 +77,7 @@ protected:
 /// A library that someone else keeps alive.
 class LibraryRef : public LibraryBase {
 public:
-    LibraryRef() = default;
-    LibraryRef(const LibraryBase& library) noexcept : LibraryBase(library) {}
+    LATECU_DETAIL_REF(LibraryRef, LibraryBase);
 
     static LibraryRef from_native(sys::Library library);
 };

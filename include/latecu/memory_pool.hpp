@@ -46,8 +46,7 @@ protected:
 /// A pool that someone else keeps alive.
 class MemoryPoolRef : public MemoryPoolBase {
 public:
-    MemoryPoolRef() = default;
-    MemoryPoolRef(const MemoryPoolBase& pool) noexcept : MemoryPoolBase(pool) {}
+    LATECU_DETAIL_REF(MemoryPoolRef, MemoryPoolBase);
 
     static MemoryPoolRef from_native(sys::MemoryPool pool);
 

@@ -59,7 +59,7 @@ private:
 template <class T>
 class MipmappedArrayRef : public MipmappedArrayBase<T> {
 public:
-    MipmappedArrayRef() = default;
+    LATECU_DETAIL_EMPTY_REF(MipmappedArrayRef);
     explicit MipmappedArrayRef(const detail::Mipmap& mipmap) noexcept { this->assign(mipmap); }
 
     template <class U>
@@ -67,6 +67,11 @@ public:
     MipmappedArrayRef(const MipmappedArrayBase<U>& other) noexcept {
         this->assign({other.native(), detail::Access::anchor(other), other.descriptor(), other.level_count()});
     }
+
+    template <class U>
+        requires detail::SameElement<U, T> && std::is_convertible_v<U*, T*>
+    MipmappedArrayRef(const detail::Owner<MipmappedArrayBase<U>>& owner LATECU_DETAIL_LIFETIME_BOUND) noexcept
+        : MipmappedArrayRef(static_cast<const MipmappedArrayBase<U>&>(owner)) {}
 
     /// The driver cannot tell how many levels there are. Throws if there are fewer, or T has the wrong size.
     static MipmappedArrayRef from_native(ContextRef context, sys::MipmappedArray array, Count level_count) {

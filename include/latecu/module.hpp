@@ -53,8 +53,7 @@ private:
 /// A module that someone else keeps alive.
 class ModuleRef : public ModuleBase {
 public:
-    ModuleRef() = default;
-    ModuleRef(const ModuleBase& loaded) noexcept : ModuleBase(loaded) {}
+    LATECU_DETAIL_REF(ModuleRef, ModuleBase);
 
     static ModuleRef from_native(ContextRef context, sys::Module handle);
 };

@@ -21,7 +21,7 @@ const LateLibrary& library();
 int version();
 
 /// Throws an Error, with cuSPARSE's own words, unless `status` is success. `function` must outlive the exception.
-void check(int status, const char* function);
+void(check)(int status, const char* function);
 
 } // namespace latecu::sparse
 
@@ -57,7 +57,7 @@ public:
         if (!*this)
             detail::refuse_empty(noun);
         const ContextScope scope(context());
-        sparse::check(static_cast<int>(callee(native_, std::forward<Args>(arguments)...)), name);
+        (sparse::check)(static_cast<int>(callee(native_, std::forward<Args>(arguments)...)), name);
     }
 
 protected:

@@ -100,8 +100,8 @@ public:
         detail::fill_with(to, value, this);
     }
 
-    /// Runs a kernel. Each argument must convert to its parameter without narrowing; device and managed memory stands
-    /// for its pointer, and must stay alive until the kernel is done.
+    /// Runs a kernel. Each argument must convert to its parameter without narrowing, or be an integer constant that
+    /// fits. Device and managed memory stands for its pointer, and must stay alive until the kernel is done.
     template <class... Params>
     void launch(const Kernel<Params...>& kernel, const LaunchConfig& config,
                 detail::ArgumentFor<Params>... arguments) const {
@@ -147,8 +147,7 @@ private:
 /// A stream that someone else keeps alive.
 class StreamRef : public StreamBase {
 public:
-    StreamRef() = default;
-    StreamRef(const StreamBase& stream) noexcept : StreamBase(stream) {}
+    LATECU_DETAIL_REF(StreamRef, StreamBase);
 
     static StreamRef from_native(ContextRef context, sys::Stream stream);
 

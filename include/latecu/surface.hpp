@@ -24,8 +24,7 @@ protected:
 /// A surface object that someone else keeps alive.
 class SurfaceRef : public SurfaceBase {
 public:
-    SurfaceRef() = default;
-    SurfaceRef(const SurfaceBase& surface) noexcept : SurfaceBase(surface) {}
+    LATECU_DETAIL_REF(SurfaceRef, SurfaceBase);
 
     static SurfaceRef from_native(ContextRef context, sys::SurfObject surface);
 };

@@ -120,8 +120,7 @@ protected:
 /// A texture object that someone else keeps alive.
 class TextureRef : public TextureBase {
 public:
-    TextureRef() = default;
-    TextureRef(const TextureBase& texture) noexcept : TextureBase(texture) {}
+    LATECU_DETAIL_REF(TextureRef, TextureBase);
 
     static TextureRef from_native(ContextRef context, sys::TexObject texture);
 };

@@ -154,12 +154,18 @@ class View : public ViewBase<T, rank, kind> {
     static constexpr bool pageable = kind == MemoryKind::pageable;
 
 public:
-    View() = default;
+    LATECU_DETAIL_EMPTY_REF(View);
     explicit View(const detail::Region& region) noexcept { this->assign(region); }
 
     template <class U>
         requires detail::SameElement<U, T> && std::is_convertible_v<U*, T*>
     View(const ViewBase<U, rank, kind>& other) noexcept : View(detail::Access::region(other)) {}
+
+    template <class U, MemoryKind from>
+        requires((from == kind || (pageable && from != MemoryKind::device)) && detail::SameElement<U, T> &&
+                 std::is_convertible_v<U*, T*>)
+    View(const detail::Owner<ViewBase<U, rank, from>>& owner LATECU_DETAIL_LIFETIME_BOUND) noexcept
+        : View(detail::Access::region(owner)) {}
 
     /// Pinned or managed rows, for host code that takes any. As through a std::span, copies treat them as pageable.
     template <class U, MemoryKind from>

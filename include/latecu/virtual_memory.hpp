@@ -31,8 +31,7 @@ protected:
 /// Physical memory that someone else keeps alive.
 class PhysicalMemoryRef : public PhysicalMemoryBase {
 public:
-    PhysicalMemoryRef() = default;
-    PhysicalMemoryRef(const PhysicalMemoryBase& memory) noexcept : PhysicalMemoryBase(memory) {}
+    LATECU_DETAIL_REF(PhysicalMemoryRef, PhysicalMemoryBase);
 
     /// The driver cannot tell the size, so it is taken on trust.
     static PhysicalMemoryRef from_native(ContextRef context, sys::MemGenericAllocationHandle memory, Count bytes);
@@ -93,8 +92,7 @@ private:
 /// An address range that someone else keeps alive.
 class AddressRangeRef : public AddressRangeBase {
 public:
-    AddressRangeRef() = default;
-    AddressRangeRef(const AddressRangeBase& range) noexcept : AddressRangeBase(range) {}
+    LATECU_DETAIL_REF(AddressRangeRef, AddressRangeBase);
 };
 
 /// Reserved addresses, which cost no memory. Destroying it unmaps what is left, as unmap() does.

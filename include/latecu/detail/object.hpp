@@ -4,6 +4,7 @@
 
 #include <latecu/sys/types.hpp>
 
+#include <type_traits>
 #include <utility>
 
 namespace latecu::detail {
@@ -78,6 +79,40 @@ protected:
     Class& operator=(const Class&) = default; /* NOLINT(bugprone-macro-parentheses) */                                 \
     ~Class() = default
 
+#if defined(__clang__) && !defined(__NVCC__)
+#define LATECU_DETAIL_LIFETIME_BOUND [[clang::lifetimebound]]
+#else
+#define LATECU_DETAIL_LIFETIME_BOUND
+#endif
+
+template <class Base>
+class Owner;
+
+template <class Base>
+void as_owner(const Owner<Base>&);
+
+/// As deduced for a forwarding reference.
+template <class T>
+concept TemporaryOwner = !std::is_reference_v<T> && requires(T owner) { detail::as_owner(owner); };
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+/// Declares a reference's default constructor, and has every compiler warn of assigning it a temporary owner.
+/// Initialising it from one is left to LATECU_DETAIL_LIFETIME_BOUND: to the language, that is just like an argument.
+#define LATECU_DETAIL_EMPTY_REF(Ref)                                                                                   \
+    template <::latecu::detail::TemporaryOwner Temporary>                                                              \
+        requires std::is_convertible_v<Temporary&, Ref>                                                                \
+    [[deprecated("the reference would dangle: keep the owner in a variable")]] Ref& operator=(Temporary&& owner) {     \
+        return *this = Ref(owner);                                                                                     \
+    }                                                                                                                  \
+    Ref() = default
+
+/// Declares the constructors of an XRef class: empty, from an XBase, and from an owner that must outlive it.
+#define LATECU_DETAIL_REF(Ref, Base)                                                                                   \
+    Ref(const Base& other) noexcept : Base(other) {}                                                                   \
+    Ref(const ::latecu::detail::Owner<Base>& owner LATECU_DETAIL_LIFETIME_BOUND) noexcept : Base(owner) {}             \
+    LATECU_DETAIL_EMPTY_REF(Ref)
+// NOLINTEND(bugprone-macro-parentheses)
+
 template <class Base>
 class Owner : public Base {
 public:
@@ -95,7 +130,7 @@ public:
     /// Lets go now. The driver's object is destroyed as soon as nothing that was built on it is left.
     void reset() noexcept { drop(forget()); }
 
-    /// Hands the driver's object to the caller, who must destroy it, and keep its context alive until then.
+    /// Hands the driver's object to the caller, who must destroy it, and until then keep alive what it was built on.
     [[nodiscard]] auto release() noexcept {
         const auto native = this->native();
         disown(forget());
