@@ -1,4 +1,5 @@
 add_subdirectory(core)
+add_subdirectory(search)
 add_subdirectory(diagnosis)
 add_subdirectory(late)
 add_subdirectory(trace)

@@ -56,6 +56,8 @@ enum class CandidateOutcome {
     too_old,         ///< A driver older than CUDA 11.4.
     module_mismatch, ///< A driver of another release than the kernel module.
     conflict,        ///< It would have been a second driver beside one already loaded.
+    too_new,         ///< A library that needs a newer driver.
+    wrong_companion, ///< It does not load with a library that the process already has from another installation.
 };
 
 /// One place that the search considered.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <latecu/diagnosis.hpp>
+#include <latecu/once.hpp>
 
 #include <span>
 #include <string>
@@ -11,6 +12,10 @@
 namespace latecu {
 
 class LateLibrary;
+
+namespace detail {
+struct LateLibraryAccess;
+}
 
 /// What to load. Only `file_names` is required. Paths are UTF-8 on Windows.
 struct LateLibraryOptions {
@@ -32,16 +37,20 @@ struct LateLibraryOptions {
     /// Absolute folders to try before the system's.
     std::vector<std::string> folders = {};
 
-    /// Libraries that it loads later by bare name. Those that lie beside it are loaded now, so that it gets its own.
+    /// Libraries that it links to, or loads later by bare name. Those of its own installation are loaded before it, so
+    /// that it gets them and not whichever the library path has.
     std::vector<std::string> companions = {};
 
     /// Judges a file that has loaded, by its version for example. It returns the reason to pass over the file, or
     /// nothing to accept it. An exception counts as a reason. Functions that it finds must not be kept.
     std::string (*check)(const LateLibrary& candidate) = nullptr;
+
+    /// Try Python wheels and conda environments before the system's folders, not after them.
+    bool environment_first = false;
 };
 
 /// The outcome of one search. The library stays loaded until exit, so its functions outlive this object, and all of its
-/// members are safe from any thread. To search once, keep it in a `static` local.
+/// members are safe from any thread. To search once, keep it in a `Once`.
 class LateLibrary {
 public:
     /// Searches and loads. Failure is no error, but a result to ask about: only `std::bad_alloc` is thrown.
@@ -77,7 +86,7 @@ public:
     std::span<const Candidate> candidates() const noexcept { return candidates_; }
 
 private:
-    struct Finder;
+    friend struct detail::LateLibraryAccess;
 
     LateLibrary() = default;
     void* address(const char* name) const noexcept;

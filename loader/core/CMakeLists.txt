@@ -9,12 +9,13 @@ add_library(latecu-core OBJECT
     release_number.cpp
     search.cpp
     string.cpp
-    table.cpp)
+    table.cpp
+    turn.cpp)
 if(WIN32)
     target_sources(latecu-core PRIVATE windows/inspect.cpp windows/os.cpp)
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     target_sources(latecu-core PRIVATE
-        posix/file.cpp posix/os.cpp linux/inspect.cpp linux/linker.cpp linux/nvidia.cpp)
+        posix/file.cpp posix/os.cpp linux/inspect.cpp linux/linker.cpp linux/loaded.cpp linux/nvidia.cpp)
 else()
     target_sources(latecu-core PRIVATE posix/file.cpp posix/os.cpp no_cuda/os.cpp)
 endif()

@@ -23,6 +23,8 @@ struct Standards {
 /// made by name, because after `cuInit` has said no, a library can no longer be unloaded.
 bool screen_driver(Attempt& attempt, void* context) noexcept {
     const auto& standards = *static_cast<const Standards*>(context);
+    if (!screen_static_program(attempt))
+        return false;
     if (!standards.choosy || standards.module_release.empty())
         return true;
     const String release = release_of(attempt.path.c_str());
@@ -41,8 +43,10 @@ bool vet_driver(Attempt& attempt, void* library, void* context) noexcept {
         if (result == sys::error_stub_library || in_stubs_folder(attempt.path.c_str()))
             return attempt.fail(Outcome::stub);
         char answer[80];
-        std::snprintf(answer, sizeof answer, "cuDriverGetVersion returned %d and gave the version %d",
-                      static_cast<int>(result), version);
+        if (result == sys::success)
+            std::snprintf(answer, sizeof answer, "cuDriverGetVersion gave the version %d", version);
+        else
+            std::snprintf(answer, sizeof answer, "cuDriverGetVersion returned %d", static_cast<int>(result));
         return attempt.fail(Outcome::rejected, {answer});
     }
     attempt.version = version;
@@ -129,10 +133,11 @@ DriverFacts find_driver(const DriverOptions& options) noexcept {
         os::search_process(search);
         standards.choosy = true;
         os::search_driver(search);
+        os::ask_system_loader(search);
         standards.choosy = false;
         settle(search, standards.module_release.view());
     }
-    return {.attempts = search.release(),
+    return {.attempts = search.take_attempts().release(),
             .chosen = search.chosen(),
             .library = search.library(),
             .process_id = os::process_id()};

@@ -15,8 +15,8 @@ enum class Disabled { no, by_program, by_environment };
 /// The plain facts about finding the driver.
 struct DriverFacts {
     Disabled disabled = Disabled::no;
-    const Attempt* attempts = nullptr; ///< A list that is never freed.
-    const Attempt* chosen = nullptr;   ///< One of them; null with no driver.
+    Attempt* attempts = nullptr;     ///< A list that the caller owns.
+    const Attempt* chosen = nullptr; ///< One of them; null with no driver.
     void* library = nullptr;
     long process_id = 0; ///< Of the process that looked.
 };

@@ -1,4 +1,4 @@
-// A lock for work that happens once.
+// A lock for publishing what happens once. Nothing that calls the system's loader may run under it: see Turns.
 #pragma once
 
 #include "loader/core/os.hpp"

@@ -98,6 +98,10 @@ const char* name(CandidateOutcome outcome) noexcept {
         return "module_mismatch";
     case CandidateOutcome::conflict:
         return "conflict";
+    case CandidateOutcome::too_new:
+        return "too_new";
+    case CandidateOutcome::wrong_companion:
+        return "wrong_companion";
     }
     return "unknown";
 }

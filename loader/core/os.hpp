@@ -3,6 +3,7 @@
 
 #include "loader/core/string.hpp"
 
+#include <cstdint>
 #include <span>
 
 namespace latecu::detail {
@@ -16,6 +17,10 @@ namespace latecu::detail::os {
 
 long process_id() noexcept;
 void pause_briefly() noexcept;
+
+/// A steady clock, which is past zero.
+std::int64_t milliseconds() noexcept;
+
 void call_in_forked_child(void (*handler)()) noexcept;
 
 /// Whether the process has more rights than the user who started it (setuid, setgid, file capabilities).
@@ -23,6 +28,20 @@ bool privileged() noexcept;
 
 /// A variable's value, in UTF-8 on Windows. Empty if it is unset, and always in a privileged process.
 String environment(const char* name) noexcept;
+
+/// The bound on this process's address space, in bytes; 0 if it has none.
+std::size_t address_space_limit() noexcept;
+
+/// Whether the program has the C library inside it, where the libraries that it loads would need a shared one.
+bool linked_statically() noexcept;
+
+/// The files on whose behalf latecu searches: the one that it is part of, any libraries that link to that, and the
+/// program. Empty past the last.
+String calling_binary(int index) noexcept;
+
+/// The locale that this thread alone uses, and putting it back. Where there is no such thing they do nothing.
+void* thread_locale() noexcept;
+void set_thread_locale(void* locale) noexcept;
 
 // Paths.
 
@@ -37,10 +56,19 @@ String absolute(const char* path) noexcept;
 /// The path with its links followed, or as it is if that fails.
 String real_path(const char* path) noexcept;
 
+bool exists(const char* path) noexcept;
+
+/// Steps `name`, which starts empty, through those in a folder that begin with `prefix`, in the order of their bytes.
+/// False after the last. Each step reads the whole folder.
+bool next_name(std::string_view folder, std::string_view prefix, String& name) noexcept;
+
 // Libraries.
 
 /// Whether the attempt's file is safe and worth handing to the system's loader. If not, the attempt says why.
 bool inspect(Attempt& attempt) noexcept;
+
+/// The names that a library's file links to, less the C library's, with a slash after each. Empty where not known.
+String linked_libraries(const char* path) noexcept;
 
 /// Loads the attempt's file. On failure it returns null, and the attempt says why.
 void* open_library(Attempt& attempt) noexcept;
@@ -53,8 +81,20 @@ void* find_symbol(void* library, const char* name) noexcept;
 void search_process(Search& search) noexcept;
 
 /// Offers the places that the system's loader would try, in its order: for a request from the binary that holds the
-/// address `asker`, or by default from latecu's own binary or the program.
+/// address `asker`, or by default from the calling binaries.
 void search_system(Search& search, const void* asker = nullptr) noexcept;
+
+/// The last resort, for what the system's loader finds by rules that it does not tell, such as a subfolder for this
+/// processor. It loads the file before it can be inspected, so it does nothing if an earlier attempt warns against it.
+void ask_system_loader(Search& search) noexcept;
+
+/// The subfolders in which packages keep things.
+struct Layout {
+    std::span<const char* const> in_wheel; ///< Libraries, below site-packages/nvidia/cublas.
+    std::span<const char* const> in_conda; ///< Libraries, below an environment.
+    std::span<const char* const> python;   ///< site-packages or python3.x/site-packages, below an environment.
+};
+extern const Layout layout;
 
 /// Offers the places where CUDA toolkits keep their libraries.
 void search_toolkits(Search& search) noexcept;

@@ -11,12 +11,6 @@ const char* os::root = "";
 
 namespace {
 
-String path_in(std::string_view folder, std::string_view name) noexcept {
-    while (!folder.empty() && std::string_view(os::separators).find(folder.back()) != std::string_view::npos)
-        folder.remove_suffix(1);
-    return {folder, {os::separators, 1}, name};
-}
-
 /// Whether a file would fare no better under its new path. What it needs may be sound beside another of its links.
 bool tried_as(const Attempt& earlier, const Attempt& attempt) noexcept {
     const auto folder = [](const Attempt& of) { return os::real_path(String{folder_of(of.path.view())}.c_str()); };
@@ -26,12 +20,21 @@ bool tried_as(const Attempt& earlier, const Attempt& attempt) noexcept {
 
 } // namespace
 
-Search::~Search() {
+Attempts::~Attempts() {
     while (Attempt* attempt = first_) {
         first_ = attempt->next;
         attempt->~Attempt();
         std::free(attempt);
     }
+}
+
+Attempt* Attempts::add(Attempt attempt) noexcept {
+    Attempt** end = &first_;
+    while (*end)
+        end = &(*end)->next;
+    if (void* memory = std::malloc(sizeof(Attempt)))
+        *end = new (memory) Attempt(std::move(attempt));
+    return *end;
 }
 
 void Search::offer_file(String path, Origin origin) noexcept {
@@ -43,7 +46,7 @@ void Search::offer_file(String path, Origin origin) noexcept {
     // Folders such as /lib and /usr/lib are often one and the same.
     if (repeats(attempt))
         return;
-    Attempt* recorded = record(std::move(attempt));
+    Attempt* recorded = attempts_.add(std::move(attempt));
     if (recorded && sound && (!wanted_.screen || wanted_.screen(*recorded, wanted_.context)))
         load(*recorded);
 }
@@ -59,7 +62,7 @@ void Search::offer_folder(std::string_view folder, Origin origin) noexcept {
     Attempt skipped{.path = path_in(folder.empty() ? "." : folder, wanted_.names.front()), .origin = origin};
     skipped.fail(Outcome::relative, {folder});
     if (!repeats(skipped))
-        record(std::move(skipped));
+        attempts_.add(std::move(skipped));
 }
 
 void Search::offer_fixed_folder(std::string_view folder, Origin origin) noexcept {
@@ -84,19 +87,10 @@ bool Search::repeats(const Attempt& attempt) const noexcept {
     // A path that was asked for by name always gets its own answer.
     if (attempt.named())
         return false;
-    for (const Attempt* earlier = first_; earlier; earlier = earlier->next)
+    for (const Attempt* earlier = first(); earlier; earlier = earlier->next)
         if (earlier->path.view() == attempt.path.view() || tried_as(*earlier, attempt))
             return true;
     return false;
-}
-
-Attempt* Search::record(Attempt attempt) noexcept {
-    Attempt** end = &first_;
-    while (*end)
-        end = &(*end)->next;
-    if (void* memory = std::malloc(sizeof(Attempt)))
-        *end = new (memory) Attempt(std::move(attempt));
-    return *end;
 }
 
 bool Search::passes(Attempt& attempt, void* library) const noexcept {
@@ -110,7 +104,7 @@ void Search::load(Attempt& attempt) noexcept {
     if (!wanted_.locate_only) {
         if (wanted_.on_open)
             wanted_.on_open(attempt.path.c_str());
-        void* library = os::open_library(attempt);
+        void* library = wanted_.open ? wanted_.open(attempt, wanted_.context) : os::open_library(attempt);
         if (!library)
             return;
         if (!passes(attempt, library))
@@ -136,6 +130,10 @@ const Attempt* main_obstacle(const Attempt* attempts) noexcept {
 
 bool in_stubs_folder(const char* path) noexcept {
     return file_name(folder_of(os::real_path(path).view())) == "stubs";
+}
+
+bool screen_static_program(Attempt& attempt) noexcept {
+    return !os::linked_statically() || attempt.fail(Outcome::load_failed, {"this program is statically linked"});
 }
 
 bool load_companion(const char* owner, const char* name) noexcept {

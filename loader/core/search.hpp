@@ -53,6 +53,7 @@ struct Attempt {
 class Attempts {
 public:
     constexpr Attempts() = default;
+    explicit Attempts(Attempt* released) noexcept : first_(released) {}
     Attempts(Attempts&& other) noexcept : first_(other.release()) {}
     Attempts& operator=(Attempts&& other) noexcept {
         std::swap(first_, other.first_);
@@ -77,6 +78,7 @@ struct Wanted {
     std::span<const char* const> names = {};                    ///< File names, best first.
     std::span<const char* const> symbols = {};                  ///< Exports without which a library is not the one.
     bool (*screen)(Attempt&, void* context) noexcept = nullptr; ///< Judges a sound file before it is loaded.
+    void* (*open)(Attempt&, void* context) noexcept = nullptr;  ///< Takes the place of `os::open_library`.
     bool (*vet)(Attempt&, void* library, void* context) noexcept = nullptr; ///< Judges a loaded library.
     void* context = nullptr;
     void (*on_open)(const char* path) = nullptr;
@@ -88,9 +90,6 @@ struct Wanted {
 class Search {
 public:
     explicit Search(const Wanted& wanted) noexcept : wanted_(wanted) {}
-    ~Search();
-    Search(const Search&) = delete;
-    Search& operator=(const Search&) = delete;
 
     void offer_file(String path, Origin origin) noexcept;
 
@@ -109,21 +108,20 @@ public:
     bool wants(std::string_view name) const noexcept;
     const Wanted& wanted() const noexcept { return wanted_; }
 
-    Attempt* first() const noexcept { return first_; }
+    Attempt* first() const noexcept { return attempts_.first(); }
     Attempt* chosen() const noexcept { return chosen_; }
     void* library() const noexcept { return library_; }
 
     /// The attempts, now the caller's to keep.
-    Attempt* release() noexcept { return std::exchange(first_, nullptr); }
+    Attempts take_attempts() noexcept { return std::move(attempts_); }
 
 private:
     bool repeats(const Attempt& attempt) const noexcept;
-    Attempt* record(Attempt attempt) noexcept;
     bool passes(Attempt& attempt, void* library) const noexcept;
     void load(Attempt& attempt) noexcept;
 
     Wanted wanted_;
-    Attempt* first_ = nullptr;
+    Attempts attempts_;
     Attempt* chosen_ = nullptr;
     void* library_ = nullptr;
 };
@@ -133,6 +131,10 @@ const Attempt* main_obstacle(const Attempt* attempts) noexcept;
 
 /// Whether a file is in a folder called "stubs", where toolkits keep libraries that are only for linking.
 bool in_stubs_folder(const char* path) noexcept;
+
+/// For a screen: false, with the attempt saying why, in a statically linked program. NVIDIA's libraries load there,
+/// and then fail or crash.
+bool screen_static_program(Attempt& attempt) noexcept;
 
 /// Loads the library `name` from beside `owner`, so that when `owner` asks for it by bare name it gets its own.
 /// False if there is no sound one.

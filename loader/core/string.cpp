@@ -29,4 +29,30 @@ std::string_view folder_of(std::string_view path) noexcept {
     return path;
 }
 
+String path_in(std::string_view folder, std::string_view name) noexcept {
+    while (!folder.empty() && std::string_view(os::separators).find(folder.back()) != std::string_view::npos)
+        folder.remove_suffix(1);
+    return {folder, {os::separators, 1}, name};
+}
+
+bool lists(std::string_view list, char separator, std::string_view item) noexcept {
+    while (!list.empty())
+        if (take_until(list, separator) == item)
+            return true;
+    return false;
+}
+
+int leading_number(std::string_view text) noexcept {
+    int number = 0;
+    for (; !text.empty() && text.front() >= '0' && text.front() <= '9' && number < 1000; text.remove_prefix(1))
+        number = number * 10 + (text.front() - '0');
+    return number;
+}
+
+void keep_if_next(std::string_view entry, std::string_view prefix, std::string_view last, String& next) noexcept {
+    if (std::string_view rest = entry; entry != "." && entry != ".." && take_prefix(rest, prefix) && entry > last &&
+                                       (next.empty() || entry < next.view()))
+        next = {entry};
+}
+
 } // namespace latecu::detail

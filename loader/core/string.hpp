@@ -45,4 +45,19 @@ private:
 std::string_view file_name(std::string_view path) noexcept;
 std::string_view folder_of(std::string_view path) noexcept;
 
+String path_in(std::string_view folder, std::string_view name) noexcept;
+
+inline bool mentions(std::string_view text, std::string_view part) noexcept {
+    return text.find(part) != std::string_view::npos;
+}
+
+/// Whether `item` is one of those that `separator` divides `list` into.
+bool lists(std::string_view list, char separator, std::string_view item) noexcept;
+
+/// The number, of up to four digits, that `text` starts with; 0 if there is none.
+int leading_number(std::string_view text) noexcept;
+
+/// For `os::next_name`: makes `next` the entry if that has the prefix, and is the closest after `last` so far.
+void keep_if_next(std::string_view entry, std::string_view prefix, std::string_view last, String& next) noexcept;
+
 } // namespace latecu::detail

@@ -7,6 +7,8 @@
 #include "loader/core/jit_compilers.hpp"
 #include "loader/core/lock.hpp"
 
+#include <latecu/detail/turn.hpp>
+
 #include <cstring>
 
 namespace latecu::detail {
@@ -17,54 +19,88 @@ constinit std::atomic<bool> is_forked_child = false;
 namespace {
 
 constinit ForkSafeLock lock;
+constinit Turns turns;
 constinit std::atomic<bool> loaded = false;
+constinit std::atomic<bool> prepared_for_init = false;
 
-// Guarded by the lock.
+// Guarded by the lock. The options do not change once a search has begun, nor the facts once they are loaded.
 constinit DriverFacts facts;
 constinit DriverOptions configured;
 constinit char* configured_path = nullptr; ///< Owns the text of `configured.path`.
-constinit bool prepared_for_init = false;
+constinit bool search_begun = false;
+constinit bool watching_forks = false;
 constinit TableHook watcher = nullptr;
 
-AnyFunction exported(const char* name) noexcept {
-    return facts.library ? reinterpret_cast<AnyFunction>(os::find_symbol(facts.library, name)) : nullptr;
+AnyFunction exported(void* library, const char* name) noexcept {
+    return library ? reinterpret_cast<AnyFunction>(os::find_symbol(library, name)) : nullptr;
 }
 
 } // namespace
 
 struct Binder {
-    static void bind() noexcept {
+    static Driver bind(const DriverFacts& found) noexcept {
         static_assert(sizeof(sys::Table) == sys::entry_count * sizeof(AnyFunction));
-        auto* entries = reinterpret_cast<char*>(static_cast<sys::Table*>(&table));
+        Driver bound;
+        auto* entries = reinterpret_cast<char*>(static_cast<sys::Table*>(&bound));
         for (std::size_t index = 0; index < sys::entry_count; ++index) {
-            AnyFunction function = exported(entry_name(index));
-            table.present_[index] = function != nullptr;
+            AnyFunction function = exported(found.library, entry_name(index));
+            bound.present_[index] = function != nullptr;
             if (!function)
-                function = fallback_for(entry_name(index), facts.library != nullptr);
+                function = fallback_for(entry_name(index), found.library != nullptr);
             std::memcpy(entries + index * sizeof function, &function, sizeof function);
         }
-        if (facts.chosen) {
-            table.path_ = facts.chosen->path.c_str();
-            table.version_ = facts.chosen->version;
+        if (found.chosen) {
+            bound.path_ = found.chosen->path.c_str();
+            bound.version_ = found.chosen->version;
         }
+        return bound;
     }
 };
 
 namespace {
 
-void load() noexcept {
+/// Searches with the options, which are final from here on.
+DriverFacts search() noexcept {
+    DriverOptions options;
+    String path;
+    {
+        const ForkSafeLock::Guard guard(lock);
+        search_begun = true;
+        options = configured;
+        path = {configured_path ? configured_path : ""};
+    }
+    options.path = path.view();
+    return find_driver(options);
+}
+
+/// False if another thread was first.
+bool publish(const DriverFacts& found, const Driver& bound) noexcept {
     const ForkSafeLock::Guard guard(lock);
     if (loaded.load(std::memory_order_relaxed))
-        return;
-    facts = find_driver(configured);
+        return false;
+    facts = found;
+    table = bound;
     std::free(std::exchange(configured_path, nullptr));
-    Binder::bind();
-    // A program may call `Init` through the table, unseen. With no GPU that fails, and the compilers can wait.
-    if (facts.chosen)
-        load_compilers(facts, os::gpu_in_sight());
     if (watcher)
         watcher(table);
     loaded.store(true, std::memory_order_release);
+    return true;
+}
+
+// Not inlined, or every call of `driver()` would make room on the stack for a table.
+[[gnu::noinline]] void load() noexcept {
+    const Turns::Turn turn(turns);
+    if (loaded.load(std::memory_order_acquire))
+        return;
+    const DriverFacts found = search();
+    // A program may call `Init` through the table, unseen. With no GPU that fails, and the compilers can wait.
+    if (found.chosen)
+        load_compilers(found, os::gpu_in_sight());
+    if (publish(found, Binder::bind(found)))
+        return;
+    const Attempts unwanted(found.attempts);
+    if (found.library)
+        os::close_library(found.library);
 }
 
 } // namespace
@@ -86,7 +122,7 @@ const DriverFacts& driver_facts() noexcept {
 
 AnyFunction resolve(const char* export_name) noexcept {
     const bool have_driver = driver_facts().library != nullptr;
-    const AnyFunction function = exported(export_name);
+    const AnyFunction function = exported(facts.library, export_name);
     return function ? function : fallback_for(export_name, have_driver);
 }
 
@@ -102,14 +138,21 @@ ProbeStatus load_status() noexcept {
 }
 
 void before_init() noexcept {
-    if (!driver_facts().chosen)
+    if (!driver_facts().chosen || prepared_for_init.load(std::memory_order_acquire))
         return;
-    const ForkSafeLock::Guard guard(lock);
-    if (std::exchange(prepared_for_init, true))
-        return;
-    os::call_in_forked_child([] { is_forked_child.store(true, std::memory_order_relaxed); });
+    {
+        const ForkSafeLock::Guard guard(lock);
+        if (!std::exchange(watching_forks, true))
+            os::call_in_forked_child([] { is_forked_child.store(true, std::memory_order_relaxed); });
+    }
+    // Threads that race through here load the same files.
     load_ptx_compiler(facts);
     load_compilers(facts, true);
+    prepared_for_init.store(true, std::memory_order_release);
+}
+
+bool driver_started() noexcept {
+    return prepared_for_init.load(std::memory_order_acquire) && !forked();
 }
 
 } // namespace latecu::detail
@@ -132,7 +175,7 @@ bool Driver::has(std::string_view export_name) const noexcept {
 bool configure_driver(const DriverOptions& options) noexcept {
     using namespace detail;
     const ForkSafeLock::Guard guard(lock);
-    if (loaded.load(std::memory_order_relaxed) || options.path.find('\0') != std::string_view::npos)
+    if (search_begun || options.path.find('\0') != std::string_view::npos)
         return false;
     char* path = nullptr;
     // Made absolute now, since the working directory may have changed by first use.

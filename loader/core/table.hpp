@@ -20,7 +20,8 @@ std::size_t entry_index(Function* sys::Table::*entry) noexcept {
 using TableHook = void (*)(sys::Table&) noexcept;
 
 /// Has `hook` called once, after the entries are filled in and before any caller sees them, or at once if that is past.
-/// It runs under the loader's lock, so it must not call `driver()`. Loads nothing. False if there is a hook already.
+/// It runs under the loader's lock, so it must not call `driver()` or the system's loader. Loads nothing. False if
+/// there is a hook already.
 bool watch_table(TableHook hook) noexcept;
 
 using AnyFunction = void (*)();
@@ -34,6 +35,9 @@ ProbeStatus load_status() noexcept;
 
 /// Call before `cuInit`. It completes the driver's loading, and from here on a fork marks the child.
 void before_init() noexcept;
+
+/// Whether latecu has gone to start the driver in this very process. It loads nothing.
+bool driver_started() noexcept;
 
 extern std::atomic<bool> is_forked_child;
 

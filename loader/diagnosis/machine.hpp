@@ -29,7 +29,4 @@ bool may_be_forked_copy();
 
 bool under_address_sanitizer();
 
-/// The bound on this process's address space, in bytes, if it has one.
-std::optional<std::size_t> address_space_limit();
-
 } // namespace latecu::detail

@@ -6,10 +6,10 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -68,6 +68,13 @@ std::optional<DeniedNode> denied_device_node() {
 std::string install_advice() {
     if (exists("/dev/dxg"))
         return "Under WSL the driver comes from Windows: install NVIDIA's driver there, and none inside Linux.";
+    if (exists("/.flatpak-info")) {
+        std::string release = os::kernel_module_release().c_str();
+        std::replace(release.begin(), release.end(), '.', '-');
+        return text("This is a Flatpak, which gets the driver from an extension of the host's driver release: run "
+                    "`flatpak update` on the host, or `flatpak install org.freedesktop.Platform.GL.nvidia-{}`.",
+                    release.empty() ? "RELEASE" : release);
+    }
     if (exists("/.dockerenv") || exists("/run/.containerenv"))
         return "This is a container, which gets the driver from its host: start it with the NVIDIA Container Toolkit "
                "(docker run --gpus all) and `compute` among NVIDIA_DRIVER_CAPABILITIES.";
@@ -110,13 +117,6 @@ bool may_be_forked_copy() {
 
 bool under_address_sanitizer() {
     return os::find_symbol(RTLD_DEFAULT, "__asan_init") != nullptr;
-}
-
-std::optional<std::size_t> address_space_limit() {
-    rlimit limit{};
-    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
-        return std::nullopt;
-    return limit.rlim_cur;
 }
 
 } // namespace latecu::detail

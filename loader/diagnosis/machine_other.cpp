@@ -27,8 +27,4 @@ bool under_address_sanitizer() {
     return false;
 }
 
-std::optional<std::size_t> address_space_limit() {
-    return std::nullopt;
-}
-
 } // namespace latecu::detail

@@ -8,6 +8,8 @@
 #include "loader/diagnosis/devices.hpp"
 #include "loader/diagnosis/verdict.hpp"
 
+#include <latecu/detail/turn.hpp>
+
 #include <new>
 
 namespace latecu {
@@ -18,21 +20,13 @@ namespace detail {
 class Prober {
 public:
     const Report& report() noexcept {
-        if (const Kept* kept = latest_.load(std::memory_order_acquire); kept && stands(kept->report))
-            return kept->report;
-
-        const ForkSafeLock::Guard guard(lock_);
-        const Kept* kept = latest_.load(std::memory_order_relaxed);
-        if (kept && stands(kept->report))
-            return kept->report;
+        if (const Report* standing = standing_report())
+            return *standing;
+        const Turns::Turn turn(turns_);
+        if (const Report* standing = standing_report())
+            return *standing;
         try {
-            Report fresh = examine();
-            // A program that polls while the system starts must not pile up reports.
-            if (!kept || fresh.status() != kept->report.status()) {
-                kept = new Kept{std::move(fresh), kept};
-                latest_.store(kept, std::memory_order_release);
-            }
-            return kept->report;
+            return publish(examine());
         } catch (const std::bad_alloc&) {
             return out_of_memory();
         }
@@ -47,6 +41,23 @@ private:
     /// In a forked child any failure stands, since a second `cuInit` there can crash.
     static bool stands(const Report& report) noexcept {
         return forked() ? !report : report.status() != ProbeStatus::not_ready;
+    }
+
+    const Report* standing_report() const noexcept {
+        const Kept* kept = latest_.load(std::memory_order_acquire);
+        return kept && stands(kept->report) ? &kept->report : nullptr;
+    }
+
+    const Report& publish(Report fresh) {
+        const ForkSafeLock::Guard guard(lock_);
+        const Kept* kept = latest_.load(std::memory_order_relaxed);
+        // Another thread may have been first, and a program that polls while the system starts must not pile up
+        // reports.
+        if (!kept || (!stands(kept->report) && fresh.status() != kept->report.status())) {
+            kept = new Kept{std::move(fresh), kept};
+            latest_.store(kept, std::memory_order_release);
+        }
+        return kept->report;
     }
 
     static Verdict start_driver(std::vector<DeviceInfo>& devices) {
@@ -78,6 +89,7 @@ private:
 
     /// Needs no heap: the summary is short enough to sit inside its string. The next call tries again.
     const Report& out_of_memory() noexcept {
+        const ForkSafeLock::Guard guard(lock_);
         if (!spare_) {
             spare_ = new (spare_storage_) Report;
             spare_->summary_ = "Out of memory";
@@ -86,6 +98,7 @@ private:
     }
 
     std::atomic<const Kept*> latest_ = nullptr;
+    Turns turns_;
     ForkSafeLock lock_;
     Report* spare_ = nullptr;
     alignas(Report) unsigned char spare_storage_[sizeof(Report)] = {};

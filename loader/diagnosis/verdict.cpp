@@ -6,8 +6,8 @@
 #include "loader/core/os.hpp"
 #include "loader/core/release_number.hpp"
 #include "loader/core/table.hpp"
-#include "loader/diagnosis/candidates.hpp"
 #include "loader/diagnosis/machine.hpp"
+#include "loader/search/words.hpp"
 #include "support/text.hpp"
 
 #include <cstdlib>
@@ -45,21 +45,53 @@ Verdict disabled(Disabled by) {
             "Look for a setting of the program's that turns the GPU on."};
 }
 
+/// A driver's file that lies in a searched folder under its release alone, with no link to it; empty if there is none.
+std::string unlinked_driver(const Attempt* attempts) {
+    for (const Attempt* attempt = attempts; attempt; attempt = attempt->next) {
+        if (attempt->outcome == Outcome::relative || attempt->origin == Origin::process ||
+            !release_of(attempt->path.c_str()).empty() || file_name(attempt->path.view()) != "libcuda.so.1")
+            continue;
+        const std::string_view folder = folder_of(attempt->path.view());
+        for (String name; os::next_name(folder, "libcuda.so.", name);)
+            if (!release_in(name.view()).empty() &&
+                name.view() != text("libcuda.so.{}", os::kernel_module_release().view()))
+                return printable(path_in(folder, name.view()).view());
+    }
+    return {};
+}
+
+std::string unlinked_advice(const std::string& path) {
+    const String module = os::kernel_module_release();
+    if (module.empty())
+        return text("Run `sudo ldconfig` to link libcuda.so.1 to {}, or set LATECU_DRIVER to that file.", path);
+    return text("{} is not of the kernel module's release, {}.", path, module.view());
+}
+
 Verdict no_driver(const Attempt* attempts) {
     if (attempts && attempts->named())
-        return {ProbeStatus::no_driver, sys::error_no_device, text("No CUDA driver: {}", outcome_sentence(*attempts)),
-                remedy(*attempts, product) + who_named(*attempts)};
-    return {ProbeStatus::no_driver, sys::error_no_device, text("No CUDA driver: {} was not found", os::driver_name),
-            text("{} For a driver in an unusual place, set LATECU_DRIVER to its path.{}", install_advice(),
-                 blind_spot(attempts))};
+        return {ProbeStatus::no_driver, sys::error_no_device,
+                text("No CUDA driver: {}", outcome_sentence(*attempts).view()),
+                text("{}{}", remedy(*attempts, product).view(), who_named(*attempts))};
+    Verdict verdict{ProbeStatus::no_driver, sys::error_no_device,
+                    text("No CUDA driver: {} was not found", os::driver_name),
+                    text("{} For a driver in an unusual place, set LATECU_DRIVER to its path.{}", install_advice(),
+                         blind_spot(attempts).view())};
+    if (const std::string unlinked = unlinked_driver(attempts); !unlinked.empty()) {
+        verdict.summary += text(", only {} with no link to it", unlinked);
+        verdict.advice = text("{} {}", unlinked_advice(unlinked), verdict.advice);
+    }
+    return verdict;
 }
 
 Verdict unusable(ProbeStatus status, const Attempt& obstacle) {
-    std::string advice = remedy(obstacle, product) + who_named(obstacle);
-    if (!obstacle.named())
-        advice += text(" No other driver was found. {}", install_advice());
+    std::string advice = text("{}{}", remedy(obstacle, product).view(), who_named(obstacle));
+    if (!obstacle.named() && !os::linked_statically()) {
+        const std::string unlinked = unlinked_driver(driver_facts().attempts);
+        advice += text(" {} {}", unlinked.empty() ? "No other driver was found." : unlinked_advice(unlinked),
+                       install_advice());
+    }
     return {status, status == ProbeStatus::stub_library ? sys::error_stub_library : sys::error_no_device,
-            text("No usable CUDA driver: {}", outcome_sentence(obstacle)), std::move(advice)};
+            text("No usable CUDA driver: {}", outcome_sentence(obstacle).view()), std::move(advice)};
 }
 
 Verdict too_old(const Attempt& chosen) {
@@ -114,8 +146,8 @@ Verdict init_failed(sys::Result code, std::string_view cause, std::string advice
 
 Verdict out_of_memory(sys::Result code) {
     // The driver reserves a vast range of addresses, far beyond the memory that it uses.
-    if (const auto limit = address_space_limit())
-        return init_failed(code, text(" under an address-space limit of {}", size_text(*limit)),
+    if (const std::size_t limit = os::address_space_limit())
+        return init_failed(code, text(" under an address-space limit of {}", size_text(limit)),
                            "The driver reserves far more address space than it uses. Lift the limit "
                            "(ulimit -v unlimited), and bound memory with a cgroup instead.");
     if (under_address_sanitizer())

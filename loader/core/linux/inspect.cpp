@@ -37,7 +37,7 @@ const char* machine_name(const Header& header) noexcept {
         return "aarch64";
     case EM_PPC64:
         return "POWER";
-    case EM_RISCV:
+    case 243: // EM_RISCV, which older C libraries do not define
         return "RISC-V";
     default:
         return "another processor";
@@ -138,24 +138,32 @@ bool check_file(const File& file, Tables& tables, Attempt& attempt) noexcept {
 }
 
 bool part_of_libc(std::string_view name) noexcept {
-    constexpr std::string_view parts[] = {"libc", "libdl", "libm", "libpthread", "librt"};
-    return std::find(std::begin(parts), std::end(parts), take_until(name, '.')) != std::end(parts);
+    return take_prefix(name, "ld-linux") ||
+           lists("libc libdl libm libpthread librt libutil", ' ', take_until(name, '.'));
+}
+
+/// The names that a library links to, less the C library's, with a slash after each.
+String links_of(const File& file, const Tables& tables) noexcept {
+    const std::uint64_t strings = tables.offset_of(DT_STRTAB);
+    String links;
+    for (const Dynamic& entry : tables.used_entries)
+        if (entry.d_tag == DT_NEEDED)
+            if (const String name = file.read_text(strings + entry.d_un.d_val, 255);
+                !part_of_libc(name.view()) && !mentions(name.view(), "/"))
+                links = {links.view(), name.view(), "/"};
+    return links;
 }
 
 /// Loading a library maps those that it needs as well, and an install that stopped half-way may have left one of them
 /// cut short beside it.
 bool check_neighbours(const File& file, const Tables& tables, Attempt& attempt) noexcept {
-    const std::uint64_t strings = tables.offset_of(DT_STRTAB);
-    for (const Dynamic& entry : tables.used_entries) {
-        if (entry.d_tag != DT_NEEDED)
-            continue;
-        const String name = file.read_text(strings + entry.d_un.d_val, 255);
-        if (part_of_libc(name.view()))
-            continue;
-        Attempt neighbour{.path = {folder_of(attempt.path.view()), "/", name.view()}};
+    const String links = links_of(file, tables);
+    for (std::string_view rest = links.view(); !rest.empty();) {
+        const std::string_view name = take_until(rest, '/');
+        Attempt neighbour{.path = {folder_of(attempt.path.view()), "/", name}};
         Tables its_tables;
         if (!check_file(File(neighbour), its_tables, neighbour) && neighbour.outcome == Outcome::damaged)
-            return attempt.fail(Outcome::damaged, {"it needs ", name.view(), " beside it, and that is incomplete"});
+            return attempt.fail(Outcome::damaged, {"it needs ", name, " beside it, and that is incomplete"});
     }
     return true;
 }
@@ -166,6 +174,13 @@ bool inspect(Attempt& attempt) noexcept {
     const File file(attempt);
     Tables tables;
     return check_file(file, tables, attempt) && check_neighbours(file, tables, attempt);
+}
+
+String linked_libraries(const char* path) noexcept {
+    Attempt attempt{.path = {path}};
+    const File file(attempt);
+    Tables tables;
+    return check_file(file, tables, attempt) ? links_of(file, tables) : String();
 }
 
 } // namespace latecu::detail::os

@@ -1,11 +1,13 @@
-// Where the dynamic linker looks. We walk its path ourselves, because dlopen of a bare name stops at the first broken
-// file, looks in the working directory, and does not say what it passed over.
+// Where the dynamic linker looks. It tells us its folders and we walk them ourselves, because dlopen of a bare name
+// stops at the first broken file, looks in the working directory, and does not say what it passed over.
+#include "loader/core/linux/loaded.hpp"
 #include "loader/core/os.hpp"
 #include "loader/core/posix/file.hpp"
 
-#include <link.h>
+#include <dlfcn.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 namespace latecu::detail::os {
@@ -22,73 +24,72 @@ namespace {
 #define LATECU_MULTIARCH ""
 #endif
 
-/// Calls `visit` with each loaded object, the program first, until it returns true. It may not load anything.
-template <class Visit>
-void find_loaded(Visit visit) noexcept {
-    dl_iterate_phdr([](dl_phdr_info* object, std::size_t,
-                       void* data) { return static_cast<int>((*static_cast<Visit*>(data))(*object)); },
-                    &visit);
+constexpr const char* system_folders[] = {
+    "/usr/lib/" LATECU_MULTIARCH, "/lib/" LATECU_MULTIARCH, "/usr/lib64", "/lib64", "/usr/lib", "/lib"};
+
+/// The linker's handle for the binary that holds an address; null if it does not say.
+void* binary_at([[maybe_unused]] const void* address) noexcept {
+    void* binary = nullptr;
+#ifdef __GLIBC__
+    if (Dl_info info; address && !linked_statically())
+        dladdr1(address, &info, &binary, RTLD_DL_LINKMAP);
+#endif
+    return binary;
 }
 
-bool contains(const dl_phdr_info& object, ElfW(Addr) address) noexcept {
-    for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum))
-        if (segment.p_type == PT_LOAD && address - (object.dlpi_addr + segment.p_vaddr) < segment.p_memsz)
-            return true;
-    return false;
-}
-
-/// A text from a loaded object's dynamic section, such as its DT_SONAME; empty if it has none.
-const char* dynamic_text(const dl_phdr_info& object, int tag) noexcept {
-    ElfW(Addr) strings = 0;
-    const ElfW(Dyn)* found = nullptr;
-    for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
-        if (segment.p_type != PT_DYNAMIC)
-            continue;
-        for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(object.dlpi_addr + segment.p_vaddr);
-             entry->d_tag != DT_NULL; ++entry) {
-            if (entry->d_tag == DT_STRTAB)
-                strings = entry->d_un.d_ptr;
-            else if (entry->d_tag == tag)
-                found = entry;
-        }
+/// The folders that the linker tries for a binary before its cache, with a colon after each: run paths, with $ORIGIN
+/// and the like filled in, and the library path that the process started with.
+String linker_folders([[maybe_unused]] void* binary) noexcept {
+    String list;
+#ifdef __GLIBC__
+    Dl_serinfo size{};
+    if (!binary || dlinfo(binary, RTLD_DI_SERINFOSIZE, &size) != 0)
+        return list;
+    auto* const answer = static_cast<Dl_serinfo*>(std::calloc(size.dls_size + sizeof size, 1));
+    if (answer && (*answer = size, dlinfo(binary, RTLD_DI_SERINFO, answer) == 0)) {
+        std::span<const Dl_serpath> folders(answer->dls_serpath, answer->dls_cnt);
+        // Its built-in folders come last, and are not marked as such.
+        const auto built_in = [](const char* folder) {
+            return !folder || std::find(std::begin(system_folders), std::end(system_folders),
+                                        std::string_view(folder)) != std::end(system_folders);
+        };
+        while (!folders.empty() && built_in(folders.back().dls_name))
+            folders = folders.first(folders.size() - 1);
+        for (const Dl_serpath& folder : folders)
+            list = {list.view(), folder.dls_name, ":"};
     }
-    // glibc relocates this pointer, but not in the vDSO, and musl never does.
-    if (!contains(object, strings))
-        strings += object.dlpi_addr;
-    return found && contains(object, strings) ? reinterpret_cast<const char*>(strings + found->d_un.d_val) : "";
+    std::free(answer);
+#endif
+    return list;
 }
 
-/// A list of folders, and the binary whose folder $ORIGIN stands for in it (empty for the program).
-struct PathList {
-    String folders;
-    String binary;
-};
-
-PathList path_list(const dl_phdr_info& object, int tag) noexcept {
-    return {.folders = {dynamic_text(object, tag)}, .binary = {object.dlpi_name ? object.dlpi_name : ""}};
-}
-
-void offer_list(Search& search, const PathList& list, Origin origin) noexcept {
-    if (list.folders.empty())
-        return;
-    // The added colon keeps a last entry that is empty, which to the linker means the working directory.
-    const String folders{list.folders.view(), ":"};
-    for (std::string_view rest = folders.view(); !rest.empty() && !search.chosen();) {
-        std::string_view folder = take_until(rest, ':');
-        if (!take_prefix(folder, "$ORIGIN") && !take_prefix(folder, "${ORIGIN}")) {
-            search.offer_folder(folder, origin);
-        } else if (!privileged()) { // a hard link would put a setuid program in any folder
-            const String binary = list.binary.empty() ? real_path("/proc/self/exe") : String{list.binary.view()};
-            search.offer_folder(String{folder_of(binary.view()), folder}.view(), origin);
-        }
-    }
-}
-
-PathList library_path() noexcept {
-    char* folders = environment("LD_LIBRARY_PATH").release();
+/// LD_LIBRARY_PATH as it is now, in the same form. An empty entry means the working directory.
+String library_path() noexcept {
+    const String variable = environment("LD_LIBRARY_PATH");
+    char* folders = variable.empty() ? nullptr : String{variable.view(), ":"}.release();
     if (folders)
         std::replace(folders, folders + std::strlen(folders), ';', ':'); // glibc takes either
-    return {.folders = String::adopt(folders)};
+    return String::adopt(folders);
+}
+
+bool has_run_path() noexcept {
+    bool found = false;
+    find_loaded([&](const dl_phdr_info& object) {
+        return found = *dynamic_text(object, DT_RUNPATH) || *dynamic_text(object, DT_RPATH);
+    });
+    return found;
+}
+
+/// The linker does not say why it tries a folder.
+void offer_linker_folders(Search& search, const void* asker, std::string_view variable) noexcept {
+    const String folders = linker_folders(binary_at(asker));
+    for (std::string_view rest = folders.view(); !rest.empty() && !search.chosen();) {
+        const std::string_view folder = take_until(rest, ':');
+        const bool listed = lists(variable, ':', folder) || lists(variable, ':', String{folder, "/"}.view());
+        const bool stray_colon = folder == "." && !listed;
+        search.offer_folder(stray_colon ? "" : folder,
+                            listed || stray_colon || !has_run_path() ? Origin::library_path : Origin::run_path);
+    }
 }
 
 /// Reads /etc/ld.so.cache: a header, a row for each library, and the texts that the rows point to.
@@ -136,54 +137,52 @@ void offer_cache(Search& search) noexcept {
 
 } // namespace
 
-void search_process(Search& search) noexcept {
-    // dlopen with RTLD_NOLOAD would not do: it opens files all along the path, and answers with the first match alone.
-    for (int skip = 0; !search.chosen(); ++skip) {
-        String path;
-        find_loaded([&, matches = 0](const dl_phdr_info& object) mutable {
-            const std::string_view name = object.dlpi_name ? object.dlpi_name : "";
-            if ((search.wants(dynamic_text(object, DT_SONAME)) || search.wants(file_name(name))) && matches++ == skip)
-                path = {name};
-            return !path.empty();
-        });
-        if (path.empty())
-            return;
-        search.offer_file(std::move(path), Origin::process);
-    }
+String linker_origin([[maybe_unused]] const void* address) noexcept {
+    char folder[2 * PATH_MAX] = {}; // the working directory, and a path from there
+#ifdef __GLIBC__
+    if (void* binary = binary_at(address))
+        dlinfo(binary, RTLD_DI_ORIGIN, folder);
+#endif
+    return {folder};
 }
 
 void search_system(Search& search, const void* asker) noexcept {
     if (search.chosen())
         return;
-    // "Own" is the asker's binary. By default that is the one with latecu in it: the program, a plugin, a shared build.
-    const auto address = asker ? reinterpret_cast<ElfW(Addr)>(asker) : reinterpret_cast<ElfW(Addr)>(&library_path);
-    PathList own_rpath, own_runpath, program_rpath, program_runpath;
-    find_loaded([&, first = true](const dl_phdr_info& object) mutable {
-        if (std::exchange(first, false)) {
-            program_rpath = path_list(object, DT_RPATH);
-            program_runpath = path_list(object, DT_RUNPATH);
-        }
-        if (!contains(object, address))
-            return false;
-        own_rpath = path_list(object, DT_RPATH);
-        own_runpath = path_list(object, DT_RUNPATH);
-        return true;
-    });
-
-    // To the linker, a RUNPATH cancels every RPATH, and serves only the binary that has it.
-    if (!asker || own_runpath.folders.empty()) {
-        offer_list(search, own_rpath, Origin::run_path);
-        offer_list(search, program_rpath, Origin::run_path);
+    const String variable = library_path();
+    offer_linker_folders(search, asker ? asker : calling_address(0), variable.view());
+    if (!asker) {
+        // The linker would not look in these, but a user who set them meant it to.
+        for (std::string_view rest = variable.view(); !rest.empty();)
+            search.offer_folder(take_until(rest, ':'), Origin::library_path);
+        for (int index = 1; const void* caller = search.chosen() ? nullptr : calling_address(index); ++index)
+            offer_linker_folders(search, caller, variable.view());
     }
-    offer_list(search, library_path(), Origin::library_path);
-    offer_list(search, own_runpath, Origin::run_path);
-    if (!asker)
-        offer_list(search, program_runpath, Origin::run_path);
     if (!search.chosen())
         offer_cache(search);
-    for (const char* folder :
-         {"/usr/lib/" LATECU_MULTIARCH, "/lib/" LATECU_MULTIARCH, "/usr/lib64", "/lib64", "/usr/lib", "/lib"})
+    for (const char* folder : system_folders)
         search.offer_fixed_folder(folder, Origin::system);
+}
+
+void ask_system_loader(Search& search) noexcept {
+    if (search.chosen() || linked_statically())
+        return;
+    for (const char* name : search.wanted().names) {
+        // It would stop at a file that has been turned down, or die of it, and it would use the working directory.
+        bool safe = true;
+        for (const Attempt* attempt = search.first(); attempt; attempt = attempt->next)
+            if (attempt->outcome == Outcome::relative || file_name(attempt->path.view()) == name)
+                safe = safe && (attempt->outcome == Outcome::absent || attempt->outcome == Outcome::unsearchable);
+        void* const library = safe && !search.chosen() ? dlopen(name, RTLD_NOW | RTLD_LOCAL) : nullptr;
+        if (!library) {
+            dlerror();
+            continue;
+        }
+        if (link_map* found = nullptr; dlinfo(library, RTLD_DI_LINKMAP, &found) == 0)
+            if (std::string_view path = found->l_name; take_prefix(path, root))
+                search.offer_file({found->l_name}, Origin::system);
+        dlclose(library);
+    }
 }
 
 } // namespace latecu::detail::os

@@ -15,6 +15,19 @@ bool inspect(Attempt& attempt) noexcept {
     return static_cast<bool>(File(attempt));
 }
 
+bool linked_statically() noexcept {
+    return false;
+}
+
+String calling_binary(int) noexcept {
+    return {};
+}
+
+String linked_libraries(const char*) noexcept {
+    return {};
+}
+
+void ask_system_loader(Search&) noexcept {}
 void search_process(Search&) noexcept {}
 void search_system(Search&, const void*) noexcept {}
 void search_toolkits(Search&) noexcept {}

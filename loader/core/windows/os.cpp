@@ -9,6 +9,10 @@ const char* const driver_name = "nvcuda.dll";
 
 namespace {
 
+constexpr const char* in_wheel[] = {"bin\\x86_64", "bin"};
+constexpr const char* in_conda[] = {"Library\\bin\\x64", "Library\\bin", "bin"};
+constexpr const char* python[] = {"Lib"};
+
 String path_of(HMODULE module) noexcept {
     return Wide::receive([&](wchar_t* buffer, DWORD size) { return GetModuleFileNameW(module, buffer, size); });
 }
@@ -26,12 +30,18 @@ bool is_separator(char letter) noexcept {
 
 } // namespace
 
+constinit const Layout layout{.in_wheel = in_wheel, .in_conda = in_conda, .python = python};
+
 long process_id() noexcept {
     return static_cast<long>(GetCurrentProcessId());
 }
 
 void pause_briefly() noexcept {
     Sleep(1);
+}
+
+std::int64_t milliseconds() noexcept {
+    return static_cast<std::int64_t>(GetTickCount64());
 }
 
 void call_in_forked_child(void (*)()) noexcept {}
@@ -44,6 +54,27 @@ String environment(const char* name) noexcept {
     return Wide::receive(
         [&](wchar_t* buffer, DWORD size) { return GetEnvironmentVariableW(Wide(name).c_str(), buffer, size); });
 }
+
+std::size_t address_space_limit() noexcept {
+    return 0;
+}
+
+bool linked_statically() noexcept {
+    return false; // a DLL brings its own C library
+}
+
+String calling_binary(int index) noexcept {
+    HMODULE own = nullptr;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                       reinterpret_cast<const wchar_t*>(&layout), &own);
+    return index < 2 ? path_of(index == 0 ? own : nullptr) : String();
+}
+
+void* thread_locale() noexcept {
+    return nullptr;
+}
+
+void set_thread_locale(void*) noexcept {}
 
 bool is_absolute(std::string_view path) noexcept {
     // "C:\folder" or "\\server\share". Both "C:folder" and "\folder" depend on the working directory.
@@ -58,6 +89,28 @@ String absolute(const char* path) noexcept {
 
 String real_path(const char* path) noexcept {
     return {path}; // NVIDIA's installers make no links here
+}
+
+bool exists(const char* path) noexcept {
+    return GetFileAttributesW(Wide(path).c_str()) != INVALID_FILE_ATTRIBUTES;
+}
+
+bool next_name(std::string_view folder, std::string_view prefix, String& name) noexcept {
+    const String last = std::move(name);
+    name = String();
+    WIN32_FIND_DATAW entry;
+    const HANDLE listing = FindFirstFileW(Wide(path_in(folder, "*").c_str()).c_str(), &entry);
+    if (listing == INVALID_HANDLE_VALUE)
+        return false;
+    do
+        keep_if_next(Wide::narrow(entry.cFileName).view(), prefix, last.view(), name);
+    while (FindNextFileW(listing, &entry));
+    FindClose(listing);
+    return !name.empty();
+}
+
+String linked_libraries(const char*) noexcept {
+    return {}; // what lies beside a library comes first anyway
 }
 
 String error_message(DWORD error) noexcept {
@@ -109,6 +162,8 @@ void search_system(Search& search, const void*) noexcept {
             search.offer_folder(folder, Origin::library_path);
     }
 }
+
+void ask_system_loader(Search&) noexcept {}
 
 void search_toolkits(Search& search) noexcept {
     for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})

@@ -29,21 +29,21 @@ public:
         const Wide buffer(32768); // the bound on both paths and variables
         const auto capacity = static_cast<DWORD>(buffer.capacity_);
         const DWORD length = fill(buffer.text_, capacity);
-        return length > 0 && length < capacity ? buffer.narrow() : String();
+        return length > 0 && length < capacity ? narrow(buffer.text_) : String();
+    }
+
+    static String narrow(const wchar_t* text) noexcept {
+        const int size = WideCharToMultiByte(CP_UTF8, 0, text, -1, nullptr, 0, nullptr, nullptr);
+        auto* utf8 = static_cast<char*>(std::calloc(static_cast<std::size_t>(size) + 1, 1));
+        if (utf8)
+            WideCharToMultiByte(CP_UTF8, 0, text, -1, utf8, size, nullptr, nullptr);
+        return String::adopt(utf8);
     }
 
 private:
     explicit Wide(int capacity) noexcept
         : text_(static_cast<wchar_t*>(std::calloc(static_cast<std::size_t>(capacity) + 1, sizeof(wchar_t)))),
           capacity_(text_ ? capacity : 0) {}
-
-    String narrow() const noexcept {
-        const int size = WideCharToMultiByte(CP_UTF8, 0, text_, -1, nullptr, 0, nullptr, nullptr);
-        auto* utf8 = static_cast<char*>(std::calloc(static_cast<std::size_t>(size) + 1, 1));
-        if (utf8)
-            WideCharToMultiByte(CP_UTF8, 0, text_, -1, utf8, size, nullptr, nullptr);
-        return String::adopt(utf8);
-    }
 
     wchar_t* text_;
     int capacity_;
