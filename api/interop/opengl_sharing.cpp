@@ -24,11 +24,13 @@ struct Renderer {
 /// Who draws for the current OpenGL context, by OpenGL's own account; empty with no context or no OpenGL.
 /// The driver's code does not tell: for Mesa it is "operating system", not the "no device" that is documented.
 Renderer current_renderer() {
-    static const auto get_string =
-        LateLibrary({.file_names = {"libOpenGL.so.0", "libGL.so.1", "libGLESv2.so.2", "opengl32.dll"},
-                     .required = {"glGetString"}})
-            .find<const char*(unsigned)>("glGetString");
-    const auto string = [](unsigned which) {
+    static constinit Once<LateLibrary> once;
+    const LateLibrary& library = once.get([] {
+        return LateLibrary({.file_names = {"libOpenGL.so.0", "libGL.so.1", "libGLESv2.so.2", "opengl32.dll"},
+                            .required = {"glGetString"}});
+    });
+    const auto get_string = library.find<const char*(unsigned)>("glGetString");
+    const auto string = [&](unsigned which) {
         const char* const found = get_string != nullptr ? get_string(which) : nullptr;
         return found != nullptr ? printable(found) : std::string();
     };

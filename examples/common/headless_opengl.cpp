@@ -29,8 +29,11 @@ constexpr unsigned gl_color_attachment0 = 0x8CE0;
 /// Calls a function of EGL or OpenGL by name. The arguments must have exactly its parameters' types.
 template <class Result = void, class... Args>
 Result call(const char* name, Args... arguments) {
-    static const latecu::LateLibrary egl(
-        {.title = "EGL", .file_names = {"libEGL.so.1", "libEGL.dll"}, .required = {"eglGetProcAddress"}});
+    static constinit latecu::Once<latecu::LateLibrary> once;
+    const latecu::LateLibrary& egl = once.get([] {
+        return latecu::LateLibrary(
+            {.title = "EGL", .file_names = {"libEGL.so.1", "libEGL.dll"}, .required = {"eglGetProcAddress"}});
+    });
     if (!egl)
         throw std::runtime_error(egl.summary());
     void* const function = egl.find<void*(const char*)>("eglGetProcAddress")(name);

@@ -17,7 +17,7 @@ const LateLibrary& library();
 /// As the driver's: 13000 is 13.0. Zero with no NVRTC.
 int version();
 
-/// What it can compile for, oldest first. Empty with no NVRTC.
+/// What it can compile for, oldest first. Empty with no NVRTC. For an older GPU, a Program looks for an older NVRTC.
 std::vector<ComputeCapability> architectures();
 
 /// A file for `#include` to find, in memory.

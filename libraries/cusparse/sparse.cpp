@@ -1,6 +1,8 @@
 #include <latecu/sparse.hpp>
 
 #include "api/core/resource.hpp"
+#include "loader/core/os.hpp"
+#include "loader/late/from_facts.hpp"
 #include "support/text.hpp"
 
 namespace latecu::sparse {
@@ -99,20 +101,8 @@ HandleResource& resource_of(const HandleBase& handle) {
     return static_cast<HandleResource&>(*Access::anchor(handle).resource);
 }
 
-} // namespace
-
-const LateLibrary& library() {
-    // Never destroyed, since a Handle with static storage may still need it.
-    static const LateLibrary* const loaded = new LateLibrary(
-        {.title = "cuSPARSE",
-         .file_names = {"libcusparse.so.12", "libcusparse.so.11", "cusparse64_12.dll", "cusparse64_11.dll"},
-         .required = {"cusparseCreate", "cusparseDestroy", "cusparseSetStream", "cusparseGetProperty"},
-         .variable = "LATECU_CUSPARSE"});
-    return *loaded;
-}
-
-int version() {
-    const auto get_property = library().find<int(int, int*)>("cusparseGetProperty");
+/// 12603 for 12.6.3; 0 if it does not say.
+int version_from(int (*get_property)(int, int*)) noexcept {
     int number = 0;
     // The properties are the major version, the minor one and the patch level.
     for (int property = 0; const int weight : {1000, 100, 1}) {
@@ -122,6 +112,40 @@ int version() {
         number += part * weight;
     }
     return number;
+}
+
+/// The file's name is the same in CUDA 12 and 13, which began with cuSPARSE 12.6.
+bool vet(Attempt& attempt, void* library, void* /*context*/) noexcept {
+    const int number =
+        version_from(reinterpret_cast<int (*)(int, int*)>(os::find_symbol(library, "cusparseGetProperty")));
+    return suits_driver(attempt, number >= 12600 ? 13000 : number / 1000 * 1000);
+}
+
+constexpr const char* jit_link_names[] = {"libnvJitLink.so.13", "libnvJitLink.so.12", "nvJitLink_130_0.dll",
+                                          "nvJitLink_120_0.dll"};
+constexpr LibraryDescription jit_link{
+    .variable = "LATECU_NVJITLINK", .file_names = jit_link_names, .wheel = "nvjitlink"};
+constexpr const LibraryDescription* needs[] = {&jit_link};
+constexpr const char* names[] = {"libcusparse.so.12", "libcusparse.so.11", "cusparse64_12.dll", "cusparse64_11.dll"};
+constexpr const char* symbols[] = {"cusparseCreate", "cusparseDestroy", "cusparseSetStream", "cusparseGetProperty"};
+constexpr LibraryDescription any_cusparse{.title = "cuSPARSE",
+                                          .variable = "LATECU_CUSPARSE",
+                                          .file_names = names,
+                                          .symbols = symbols,
+                                          .wheel = "cusparse",
+                                          .needs = needs,
+                                          .places = Places::system_first,
+                                          .vet = vet};
+
+} // namespace
+
+const LateLibrary& library() {
+    static constinit Once<LateLibrary> once;
+    return once.get([] { return LateLibraryAccess::from_facts(find_library(any_cusparse)); });
+}
+
+int version() {
+    return version_from(library().find<int(int, int*)>("cusparseGetProperty"));
 }
 
 void check(int status, const char* function) {

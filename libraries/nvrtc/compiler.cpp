@@ -1,6 +1,7 @@
 // Finding an NVRTC that is whole, and whose code this driver can load.
 #include "libraries/nvrtc/compiler.hpp"
 
+#include "loader/late/from_facts.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
 
@@ -13,6 +14,9 @@
 namespace latecu::nvrtc {
 
 using namespace detail;
+using latecu::detail::Attempt;
+using latecu::detail::LateLibraryAccess;
+using latecu::detail::Outcome;
 using latecu::detail::path_from_utf8;
 using latecu::detail::text;
 using latecu::detail::utf8_of;
@@ -85,55 +89,97 @@ LateLibrary load_builtins(const Compiler& candidate) {
     return LateLibrary(options);
 }
 
-std::string objection_to(const LateLibrary& library) {
-    const Compiler candidate = describe(library);
+bool judge(Attempt& attempt, const Compiler& candidate) {
     if (candidate.version == 0 || candidate.architectures.empty())
-        return "it does not tell its version and its architectures";
+        return attempt.fail(Outcome::rejected, {"it does not tell its version and its architectures"});
     if (const int cuda = driver().version(); cuda != 0 && candidate.version / 1000 > cuda / 1000)
-        return text("it is NVRTC {}, whose code this driver (CUDA {}) cannot load; use NVRTC {} or update the driver",
-                    version_text(candidate.version), version_text(cuda), cuda / 1000);
-    if (const LateLibrary builtins = load_builtins(candidate); !builtins)
-        return text("it cannot compile without the builtins library of its own version. {}", builtins.summary());
-    return {};
+        return attempt.fail(
+            Outcome::too_new,
+            {text("it is NVRTC {}, whose code this driver (CUDA {}) cannot load; use NVRTC {} or update the driver",
+                  version_text(candidate.version), version_text(cuda), cuda / 1000)});
+    const LateLibrary builtins = load_builtins(candidate);
+    return builtins || attempt.fail(Outcome::rejected, {"it cannot compile without the builtins library of its own "
+                                                        "version. ",
+                                                        builtins.summary()});
 }
 
-LateLibrary search() {
-    // Newest first; one that is too new for the driver is passed over. Unversioned names cover later releases.
-    LateLibraryOptions options{.title = "NVRTC",
-                               .file_names = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so",
-                                              "nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"},
-                               .variable = "LATECU_NVRTC",
-                               .check = objection_to};
-    Functions unbound{};
-    for_each(unbound, [&](auto& /*pointer*/, const char* name) { options.required.emplace_back(name); });
-    return LateLibrary(options);
+bool vet(Attempt& attempt, void* library, void* /*context*/) noexcept {
+    try {
+        return judge(attempt,
+                     describe(LateLibraryAccess::from_facts({.library = library, .path = {attempt.path.view()}})));
+    } catch (const std::exception& error) {
+        return attempt.fail(Outcome::rejected, {error.what()});
+    }
 }
 
-/// Toolkits keep their libraries one or two folders down: lib64, bin/x64.
-std::vector<std::string> toolkit_headers(const LateLibrary& library) {
+/// Newest first; one that is too new for the driver is passed over. The unversioned name covers later releases.
+constexpr const char* any_names[] = {"libnvrtc.so.13",    "libnvrtc.so.12",    "libnvrtc.so.11.2", "libnvrtc.so",
+                                     "nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"};
+constexpr const char* names_of_12[] = {"libnvrtc.so.12", "nvrtc64_120_0.dll"};
+constexpr const char* names_of_11[] = {"libnvrtc.so.11.2", "nvrtc64_112_0.dll"};
+
+/// Where an installation keeps cuda_fp16.h and the like, by the layout that it has.
+std::vector<std::string> own_headers(const LateLibrary& library) {
+    std::error_code unreadable;
+    const auto has_headers = [&](const fs::path& root) {
+        return fs::exists(root / "include" / "cuda_fp16.h", unreadable);
+    };
     for (const fs::path& folder : folders_of(library)) {
-        for (const fs::path& root : {folder.parent_path(), folder.parent_path().parent_path()}) {
-            std::error_code unreadable;
-            if (fs::exists(root / "include" / "cuda_fp16.h", unreadable))
-                return {utf8_of(root / "include"), utf8_of(root / "include" / "cccl")};
-        }
+        // Toolkits keep their libraries one or two folders down: lib64, bin/x64.
+        const fs::path above = folder.parent_path();
+        std::vector roots{above, above.parent_path()};
+        // conda keeps its headers under targets/.
+        for (const auto& target : fs::directory_iterator(above / "targets", unreadable))
+            roots.push_back(target.path());
+        if (const auto root = std::find_if(roots.begin(), roots.end(), has_headers); root != roots.end())
+            return {utf8_of(*root / "include"), utf8_of(*root / "include" / "cccl")};
+        // Before CUDA 13, each part has a wheel of its own.
+        if (const fs::path wheels = above.parent_path(); has_headers(wheels / "cuda_runtime"))
+            return {utf8_of(wheels / "cuda_runtime" / "include"), utf8_of(wheels / "cuda_nvcc" / "include"),
+                    utf8_of(wheels / "cuda_cccl" / "include")};
     }
     return {};
 }
 
-Compiler find_compiler() {
-    Compiler found = describe(search());
+Compiler find_compiler(std::span<const char* const> names) {
+    std::vector<const char*> symbols;
+    Functions unbound{};
+    for_each(unbound, [&](auto& /*pointer*/, const char* name) { symbols.push_back(name); });
+    Compiler found = describe(
+        LateLibraryAccess::from_facts(latecu::detail::find_library({.title = "NVRTC",
+                                                                    .variable = "LATECU_NVRTC",
+                                                                    .file_names = names,
+                                                                    .symbols = symbols,
+                                                                    .wheel = "cuda_nvrtc",
+                                                                    .places = latecu::detail::Places::system_first,
+                                                                    .vet = vet})));
     if (found.library)
-        found.include_folders = toolkit_headers(found.library);
+        found.include_folders = own_headers(found.library);
     return found;
+}
+
+template <const auto& Names>
+const Compiler& compiler_named() {
+    static constinit Once<Compiler> once;
+    return once.get([] { return find_compiler(Names); });
 }
 
 } // namespace
 
 const Compiler& detail::compiler() {
-    // Never destroyed: an object with static storage may compile in its destructor.
-    static const Compiler& found = *new Compiler(find_compiler());
-    return found;
+    return compiler_named<any_names>();
+}
+
+const Compiler& detail::compiler_for(ComputeCapability target) {
+    const auto covers = [&](const Compiler& found) { return found.library && found.architectures.front() <= target; };
+    const Compiler& newest = compiler();
+    if (!newest.library || covers(newest))
+        return newest;
+    if (newest.version >= 13000 && covers(compiler_named<names_of_12>()))
+        return compiler_named<names_of_12>();
+    if (newest.version >= 12000 && covers(compiler_named<names_of_11>()))
+        return compiler_named<names_of_11>();
+    return newest;
 }
 
 const LateLibrary& library() {

@@ -48,4 +48,7 @@ struct Compiler {
 /// Searches on the first call.
 const Compiler& compiler();
 
+/// The same, unless that one has dropped the target and an older one is found that still has it.
+const Compiler& compiler_for(ComputeCapability target);
+
 } // namespace latecu::nvrtc::detail

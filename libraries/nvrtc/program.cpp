@@ -2,6 +2,8 @@
 
 #include "api/core/call.hpp"
 #include "libraries/nvrtc/compiler.hpp"
+#include "loader/core/os.hpp"
+#include "loader/core/table.hpp"
 
 #include <algorithm>
 
@@ -32,33 +34,37 @@ std::string clean_source(std::string_view source, const std::string& name) {
 }
 
 /// The option that names the best code which this NVRTC can make for the target.
-std::string architecture_flag(ComputeCapability target, bool ptx) {
-    const std::vector<ComputeCapability>& known = compiler().architectures;
+std::string architecture_flag(const Compiler& nvrtc, ComputeCapability target, bool ptx) {
+    const std::vector<ComputeCapability>& known = nvrtc.architectures;
     const auto later = std::upper_bound(known.begin(), known.end(), target);
     if (later == known.begin())
         refuse("nvrtc",
-               text("NVRTC {} compiles for compute capability {} and later, not {}; set LATECU_NVRTC to an older one",
-                    version_text(version()), to_string(known.front()), to_string(target)),
+               text("NVRTC {} compiles for compute capability {} and later, not {}; put an older one on the "
+                    "library path, or set LATECU_NVRTC to it",
+                    version_text(nvrtc.version), to_string(known.front()), to_string(target)),
                sys::error_no_binary_for_gpu);
     // A GPU that NVRTC does not know has a driver newer than NVRTC, which can therefore compile its PTX.
     const ComputeCapability best = *std::prev(later);
     return text("--gpu-architecture={}_{}{}", best == target && !ptx ? "sm" : "compute", best.major, best.minor);
 }
 
-std::vector<std::string> command_line(ComputeCapability target, const Options& options) {
+std::vector<std::string> command_line(const Compiler& nvrtc, ComputeCapability target, const Options& options) {
     std::vector<std::string> flags = options.flags;
     const auto names_architecture = [](const std::string& flag) {
         return flag.starts_with("-arch") || flag.starts_with("--gpu-architecture");
     };
     if (std::none_of(flags.begin(), flags.end(), names_architecture))
-        flags.push_back(architecture_flag(target, options.ptx));
+        flags.push_back(architecture_flag(nvrtc, target, options.ptx));
     if (options.relocatable)
         flags.emplace_back("--relocatable-device-code=true");
     for (const std::string& define : options.defines)
         flags.push_back("--define-macro=" + define);
-    for (const auto* const folders : {&options.include_folders, &compiler().include_folders})
+    for (const auto* const folders : {&options.include_folders, &nvrtc.include_folders})
         for (const std::string& folder : *folders)
             flags.push_back("--include-path=" + folder);
+    // For its cache NVRTC would start the driver, even with CUDA turned off, and the process could no longer fork.
+    if (nvrtc.version >= 12090 && !latecu::detail::driver_started())
+        flags.emplace_back("--no-cache");
     return flags;
 }
 
@@ -75,10 +81,23 @@ sys::Result nearest_code(Result result) {
     }
 }
 
+/// Puts back the thread's locale, which some versions change.
+class LocaleGuard {
+public:
+    LocaleGuard() = default;
+    LocaleGuard(const LocaleGuard&) = delete;
+    LocaleGuard& operator=(const LocaleGuard&) = delete;
+    ~LocaleGuard() { latecu::detail::os::set_thread_locale(locale_); }
+
+private:
+    void* locale_ = latecu::detail::os::thread_locale();
+};
+
 /// One program of NVRTC's, from its source to its outputs.
 class Compilation {
 public:
-    Compilation(std::string_view source, const Options& options) {
+    Compilation(const Compiler& compiler, std::string_view source, const Options& options)
+        : nvrtc_(compiler.functions), version_(compiler.version) {
         std::vector<std::string> texts;
         for (const Header& header : options.headers)
             texts.push_back(clean_source(header.text, header.name));
@@ -133,7 +152,7 @@ private:
             return;
         const char* const name = nvrtc_.GetErrorString(result);
         throw Error(nearest_code(result), function,
-                    text("{} of NVRTC {} failed with {} ({}).{}{}", function, version_text(version()),
+                    text("{} of NVRTC {} failed with {} ({}).{}{}", function, version_text(version_),
                          name != nullptr ? name : "an unknown code", static_cast<int>(result),
                          log.empty() ? "" : " The compiler said:\n", log));
     }
@@ -153,20 +172,24 @@ private:
         return bytes;
     }
 
-    const Functions& nvrtc_ = compiler().functions;
+    const Functions& nvrtc_;
+    int version_;
     Handle program_ = nullptr;
 };
 
 } // namespace
 
 Program::Program(ComputeCapability target, std::string_view source, const Options& options) {
-    if (const LateLibrary& nvrtc = library(); !nvrtc)
-        throw Error(sys::error_jit_compiler_not_found, "nvrtc", text("{}. {}", nvrtc.summary(), nvrtc.advice()));
+    const LocaleGuard guard;
+    const Compiler& nvrtc = compiler_for(target);
+    if (!nvrtc.library)
+        throw Error(sys::error_jit_compiler_not_found, "nvrtc",
+                    text("{}. {}", nvrtc.library.summary(), nvrtc.library.advice()));
 
-    Compilation compilation(source, options);
+    Compilation compilation(nvrtc, source, options);
     for (const std::string& name : options.names)
         compilation.ask_for(name);
-    log_ = compilation.run(command_line(target, options));
+    log_ = compilation.run(command_line(nvrtc, target, options));
     for (const std::string& name : options.names)
         symbols_.push_back({name, compilation.mangled(name)});
 

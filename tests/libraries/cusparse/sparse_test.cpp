@@ -60,6 +60,10 @@ TEST_CASE("another library is not taken for cuSPARSE" * doctest::test_suite("imp
     check_absent("cusparseCreate");
 }
 
+TEST_CASE("a cuSPARSE that the driver is too old for is not taken" * doctest::test_suite("too-new")) {
+    check_absent("is too new for the driver: it needs CUDA 13.0, and the driver supports 11.4");
+}
+
 TEST_SUITE_BEGIN("present");
 
 TEST_CASE("the library's version and functions are found") {

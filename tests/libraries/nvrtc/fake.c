@@ -1,6 +1,7 @@
 // An NVRTC of version MAJOR.77, which no real one has. Its "code" is the options that it was given.
 // Without MAJOR it has none of the functions, and serves as the builtins library.
 #include <dlfcn.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,13 +23,15 @@ int nvrtcGetNumSupportedArchs(int* count) {
 }
 
 int nvrtcGetSupportedArchs(int* numbers) {
-    memcpy(numbers, (int[]){90, 75, 80}, 3 * sizeof(int));
+    memcpy(numbers, (int[]){90, MAJOR == 11 ? 35 : MAJOR == 12 ? 50 : 75, 80}, 3 * sizeof(int));
     return 0;
 }
 
-// Like the real one, it opens its builtins by bare name, and only now.
+// Like the real one, it opens its builtins by bare name, and only now. Like 12.4, it changes the locale.
 int nvrtcCompileProgram(void* program, int count, const char* const* options) {
     (void)program;
+    static locale_t own;
+    uselocale(own = own ? own : newlocale(LC_ALL_MASK, "C", NULL));
     snprintf(code, sizeof code, "libnvrtc-builtins.so.%d.77", MAJOR);
     if (!dlopen(code, RTLD_NOW))
         return 7;

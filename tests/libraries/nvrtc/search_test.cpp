@@ -1,6 +1,8 @@
 // Each search runs in a child process. The machine may have a real NVRTC, which the fakes come before.
 #include "tests/harness/test.hpp"
 
+#include <filesystem>
+
 namespace {
 
 struct Toolkit : test::TempDir {
@@ -102,5 +104,38 @@ TEST_CASE_FIXTURE(Toolkit, "the target is a cubin where NVRTC knows it, and othe
     CHECK_CONTAINS(report(environment, {"86"}), "PTX [--gpu-architecture=compute_80]");
     CHECK_CONTAINS(report(environment, {"120"}), "PTX [--gpu-architecture=compute_90]");
     CHECK_CONTAINS(report(environment, {"61"}), "compute capability 7.5 and later, not 6.1");
-    CHECK_CONTAINS(report(environment, {"90", "-arch=sm_90a"}), "cubin [-arch=sm_90a]\n");
+    CHECK_CONTAINS(report(environment, {"90", "-arch=sm_90a"}), "cubin [-arch=sm_90a][--no-cache]\n");
+}
+
+TEST_CASE_FIXTURE(Toolkit, "a GPU that the newest NVRTC has dropped gets an older one from later on the path") {
+    install_whole("13");
+    const Toolkit older;
+    older.install_whole("12");
+    older.install_whole("11");
+    const test::Environment environment{{"LD_LIBRARY_PATH", *this / "lib" + ':' + older / "lib"}};
+    CHECK_CONTAINS(report(environment, {"50"}), "version 13770");
+    CHECK_CONTAINS(report(environment, {"50"}), "cubin [--gpu-architecture=sm_50]");
+    CHECK_CONTAINS(report(environment, {"35"}), "cubin [--gpu-architecture=sm_35]");
+    CHECK_CONTAINS(report(environment, {"30"}), "compute capability 7.5 and later, not 3.0");
+}
+
+TEST_CASE_FIXTURE(Toolkit, "compiling keeps the locale, and NVRTC may use its cache only once the driver has started") {
+    test::Environment environment{{"LATECU_NVRTC", install_whole("13")}, {"LATECU_DRIVER", simulator("13.2")}};
+    CHECK_CONTAINS(report(environment), "cubin [--gpu-architecture=sm_90][--no-cache]\nlocale kept");
+    environment["REPORT_PROBES_FIRST"] = "1";
+    CHECK_CONTAINS(report(environment), "cubin [--gpu-architecture=sm_90]\n");
+    // Older versions have neither the cache nor the option.
+    CHECK_CONTAINS(report({{"LATECU_NVRTC", install_whole("11")}}), "cubin [--gpu-architecture=sm_90]\n");
+}
+
+TEST_CASE_FIXTURE(Toolkit, "NVRTC's headers are found as conda and the wheels of CUDA 12 lay them out") {
+    write("targets/x86_64-linux/include/cuda_fp16.h", "");
+    CHECK_CONTAINS(report({{"LATECU_NVRTC", install_whole("12")}}), "/targets/x86_64-linux/include]");
+
+    const test::TempDir wheels;
+    wheels.write("nvidia/cuda_runtime/include/cuda_fp16.h", "");
+    std::filesystem::create_directories(wheels / "nvidia/cuda_nvrtc");
+    std::filesystem::rename(*this / "lib", wheels / "nvidia/cuda_nvrtc/lib");
+    CHECK_CONTAINS(report({{"LATECU_NVRTC", wheels / "nvidia/cuda_nvrtc/lib/libnvrtc.so.12"}}),
+                   "/nvidia/cuda_runtime/include]");
 }
