@@ -28,9 +28,10 @@ endfunction()
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
+# These flags also go to nvcc, which takes neither -pthread nor -Wl.
 list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE system_libraries)
 if(NOT MSVC)
-    list(APPEND system_libraries -pthread)
+    list(APPEND system_libraries -lpthread)
 endif()
 
 get_property(libraries GLOBAL PROPERTY LATECU_LIBRARIES)
@@ -41,6 +42,10 @@ foreach(target IN LISTS libraries)
             CFLAGS "-I\${includedir}" LIBS "-L\${libdir}" -llatecu ${system_libraries})
     else()
         get_property(options TARGET ${target} PROPERTY INTERFACE_LINK_OPTIONS)
+        if(NOT APPLE)
+            # In one word, since pkg-config may drop a second -Xlinker as a repeat.
+            list(TRANSFORM options REPLACE "^LINKER:-u," "-Xlinker --undefined=")
+        endif()
         list(TRANSFORM options REPLACE "^LINKER:" "-Wl,")
         latecu_install_pkg_config(${target} DESCRIPTION "An optional part of latecu" REQUIRES latecu
             LIBS "-L\${libdir}" ${options} -l${target})

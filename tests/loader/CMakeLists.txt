@@ -33,7 +33,8 @@ if(NOT MSVC)
     target_compile_options(latecu-loader-subject PRIVATE -fno-exceptions)
 endif()
 
-latecu_add_program(latecu-loader-tests machine.cpp late/late_library.cpp loading.cpp starting.cpp)
+latecu_add_program(latecu-loader-tests
+    machine.cpp late/environments.cpp late/late_library.cpp late/once.cpp loading.cpp starting.cpp)
 target_compile_definitions(latecu-loader-tests PRIVATE
     FAKE_SUFFIX="${CMAKE_SHARED_LIBRARY_SUFFIX}" PROGRAM_SUFFIX="${CMAKE_EXECUTABLE_SUFFIX}")
 target_link_libraries(latecu-loader-tests PRIVATE latecu::latecu latecu-test-support)
@@ -46,7 +47,15 @@ else()
     target_sources(latecu-loader-subject PRIVATE subject_linux.cpp)
     target_link_options(latecu-loader-subject PRIVATE LINKER:--enable-new-dtags)
     set_property(TARGET latecu-loader-subject APPEND PROPERTY BUILD_RPATH "$ORIGIN/private")
-    target_sources(latecu-loader-tests PRIVATE debris_linux.cpp nvidia_linux.cpp search_linux.cpp starting_linux.cpp)
+    target_sources(latecu-loader-tests PRIVATE
+        debris_linux.cpp late/installation_linux.cpp linker_linux.cpp nvidia_linux.cpp search_linux.cpp starting_linux.cpp)
+
+    latecu_add_program(latecu-in-constructor in_constructor.cpp)
+    target_include_directories(latecu-in-constructor PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(latecu-in-constructor PRIVATE
+        latecu::nvrtc latecu::sparse latecu::dropin Threads::Threads ${CMAKE_DL_LIBS})
+    set_target_properties(latecu-in-constructor PROPERTIES ENABLE_EXPORTS ON)
+    add_dependencies(latecu-loader-tests latecu-in-constructor)
 endif()
 
 latecu_add_test(loader LABEL loader COMMAND latecu-loader-tests ENVIRONMENT LATECU_NVIDIA_DIR=${LATECU_NVIDIA_DIR})

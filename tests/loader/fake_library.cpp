@@ -9,6 +9,9 @@
 #else
 #include <dlfcn.h>
 #define EXPORT extern "C" [[gnu::visibility("default")]]
+
+/// A program that exports this is called from the library's constructor.
+extern "C" [[gnu::weak]] void fake_is_loading();
 #endif
 
 namespace {
@@ -27,7 +30,13 @@ void event(const char* what, const char* more = "") {
 }
 
 const struct Lifetime {
-    Lifetime() { event("loaded"); }
+    Lifetime() {
+        event("loaded");
+#ifndef _WIN32
+        if (fake_is_loading)
+            fake_is_loading();
+#endif
+    }
     ~Lifetime() { event("unloaded"); }
 } lifetime;
 

@@ -94,7 +94,7 @@ std::string Seen::outcome(const std::string& path) const {
 
 Machine::Machine() : subject_(beside_program("latecu-loader-subject" PROGRAM_SUFFIX)) {
     for (const char* variable : {"LATECU_DRIVER", "LATECU_DISABLE", "CUDA_VISIBLE_DEVICES", "CUDA_HOME", "CUDA_PATH",
-                                 "CONDA_PREFIX", "LD_LIBRARY_PATH"})
+                                 "CONDA_PREFIX", "VIRTUAL_ENV", "LD_LIBRARY_PATH"})
         environment[variable] = std::nullopt;
 }
 
@@ -126,7 +126,8 @@ std::string Machine::move_subject(const std::string& folder) {
 }
 
 Seen Machine::run(const std::vector<std::string>& steps) const {
-    std::vector<std::string> command{subject_};
+    std::vector<std::string> command = launcher;
+    command.push_back(subject_);
     if (!real_system)
         command.push_back(escape("root=" + tree_.path()));
     for (const std::string& step : steps)

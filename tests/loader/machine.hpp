@@ -75,7 +75,8 @@ public:
     Seen run(const std::vector<std::string>& steps = {"probe"}) const;
 
     Environment environment;
-    bool real_system = false; ///< Whether the subject sees the real system's fixed paths, not the tree's.
+    std::vector<std::string> launcher; ///< The words of a command that come before the subject.
+    bool real_system = false;          ///< Whether the subject sees the real system's fixed paths, not the tree's.
 
 private:
     TempDir tree_;

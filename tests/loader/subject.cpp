@@ -5,6 +5,7 @@
 #include "loader/core/entries.hpp"
 #include "loader/core/os.hpp"
 #include "loader/core/table.hpp"
+#include "loader/late/from_facts.hpp"
 #include "support/text.hpp"
 
 #include <latecu/late_library.hpp>
@@ -116,8 +117,7 @@ LateLibraryOptions late_options() {
             .companions = {"libnvidia-ptxjitcompiler.so.1"}};
 }
 
-void say_late_library(const LateLibraryOptions& options) {
-    const LateLibrary library(options);
+void say_late_library(const LateLibrary& library) {
     say("status", library ? "loaded" : "missing");
     say("summary", library.summary());
     say("advice", library.advice());
@@ -144,9 +144,34 @@ bool late_step(std::string_view name, const std::string& argument) {
         options.folders = {argument};
     else if (name == "late-check")
         options.check = refuse_old;
+    else if (name == "late-environment-first")
+        options.environment_first = true;
     else if (name != "late")
         return false;
-    say_late_library(options);
+    say_late_library(LateLibrary(options));
+    return true;
+}
+
+bool described_step(std::string_view name) {
+    using detail::LibraryDescription;
+    static constexpr const char* helper_names[] = {"libnvJitLink.so.13"};
+    static constexpr LibraryDescription helper{
+        .variable = "HELPER_LIBRARY", .file_names = helper_names, .wheel = "nvjitlink"};
+    static constexpr const LibraryDescription* needs[] = {&helper};
+    static constexpr const char* names[] = {"libwidget.so.1", "widget64.dll"};
+    static constexpr LibraryDescription for_13{.title = "Widget",
+                                               .variable = "WIDGET_LIBRARY",
+                                               .file_names = names,
+                                               .cuda_major = 13,
+                                               .oldest_driver = 13000,
+                                               .wheel = "widget",
+                                               .needs = needs};
+    static constexpr LibraryDescription with_driver{
+        .title = "Widget", .file_names = names, .places = detail::Places::with_driver};
+    static constinit detail::LibraryOnce once[] = {detail::LibraryOnce(for_13), detail::LibraryOnce(with_driver)};
+    if (name != "described" && name != "with-driver")
+        return false;
+    say_late_library(detail::LateLibraryAccess::from_facts(once[name == "described" ? 0 : 1].facts()));
     return true;
 }
 
@@ -178,7 +203,7 @@ bool step(std::string_view name, const std::string& argument) {
     else if (name == "quit")
         std::_Exit(0);
     else
-        return late_step(name, argument) || platform_step(name, argument);
+        return late_step(name, argument) || described_step(name) || platform_step(name, argument);
     return true;
 }
 

@@ -62,6 +62,8 @@ bool platform_step(std::string_view name, const std::string& argument) {
         return dlopen(argument.c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr;
     if (name == "chdir")
         return chdir(argument.c_str()) == 0;
+    if (name == "library-path")
+        return setenv("LD_LIBRARY_PATH", argument.c_str(), 1) == 0;
     if (name == "delete")
         return unlink(argument.c_str()) == 0;
     if (name == "is-loaded") {

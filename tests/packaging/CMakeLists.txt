@@ -4,7 +4,7 @@ if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR LATECU_SHAR
     return()
 endif()
 
-set(installing find-package pkg-config cpack own-fmt plugins)
+set(installing find-package pkg-config nvcc static cpack own-fmt plugins)
 # The size differs with the compiler and with a distribution's hardening, so only strict builds are held to it.
 if(NOT LATECU_WARNINGS_AS_ERRORS)
     latecu_skip_test(packaging-size packaging "a strict build, as tools/check --all makes")
@@ -26,7 +26,8 @@ set_tests_properties(packaging-shared PROPERTIES COST 100)
 
 # Holds the consumers' sources to the project's warnings, and shows clang-tidy how to compile them.
 add_library(latecu-consumer-sources OBJECT
-    own_fmt/main.cpp plugins/host.cpp plugins/plugin.cpp programs/app.cpp programs/legacy.c programs/mixed.cpp)
+    own_fmt/main.cpp pkg_config/why.cpp plugins/host.cpp plugins/plugin.cpp
+    programs/app.cpp programs/legacy.c programs/mixed.cpp)
 latecu_configure_target(latecu-consumer-sources)
 latecu_embed(latecu-consumer-sources twice_ptx programs/twice.ptx)
 target_link_libraries(latecu-consumer-sources PRIVATE latecu::latecu latecu::headers fmt::fmt-header-only)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import shlex
 import shutil
@@ -61,6 +62,36 @@ def pkg_config(scratch: Scratch) -> None:
     project = scratch.projects / "pkg_config"
     scratch.run("make", "-C", project, PKG_CONFIG_LIBDIR=next(prefix.rglob("pkgconfig")))
     check_programs(scratch, project, scratch.options.simulator)
+
+
+def nvcc(scratch: Scratch) -> None:
+    """nvcc is the compiler and the linker, with the flags of every pkg-config file."""
+    toolkit = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda"))
+    compiler = shutil.which("nvcc") or str(toolkit / "bin/nvcc")
+    need(compiler)
+    need("pkg-config")
+    need("make")
+    folder = next(scratch.install(scratch.options.build, moved_to="moved").rglob("pkgconfig"))
+    project = scratch.projects / "pkg_config"
+    scratch.run("make", "-C", project, f"CC={compiler}", f"CXX={compiler}", "app", "legacy", PKG_CONFIG_LIBDIR=folder)
+    traced = scratch.run(project / "app", LATECU_DRIVER=scratch.options.simulator, LATECU_TRACE="1")
+    expect("cuLaunchKernel" in traced, True, "the tracer is linked in")
+    expect(scratch.run(project / "legacy", LATECU_DISABLE="1"), "result 100, devices 0\n", "the drop-in works")
+    packages = [file.stem for file in folder.glob("*.pc")]
+    flags = shlex.split(scratch.run("pkg-config", "--cflags", "--libs", *packages, PKG_CONFIG_LIBDIR=folder))
+    scratch.run(compiler, "--dryrun", project / "why.cpp", *flags)
+
+
+def static(scratch: Scratch) -> None:
+    need("pkg-config")
+    need("make")
+    folder = next(scratch.install(scratch.options.build, moved_to="moved").rglob("pkgconfig"))
+    project = scratch.projects / "pkg_config"
+    scratch.run("make", "-C", project, "why-static", PKG_CONFIG_LIBDIR=folder)
+    simulator = scratch.options.simulator
+    for setting in ({"LATECU_DRIVER": simulator}, {"LD_LIBRARY_PATH": simulator.parent}):
+        words = scratch.run(project / "why-static", **setting)
+        expect("statically linked" in words and "without -static" in words, True, f"the cause is named in: {words}")
 
 
 def size(scratch: Scratch) -> None:
@@ -202,6 +233,8 @@ def main() -> None:
     checks = (
         find_package,
         pkg_config,
+        nvcc,
+        static,
         size,
         cpack,
         own_fmt,

@@ -16,3 +16,6 @@ mixed: mixed.cpp
 
 mixed-dropin-first: mixed.cpp
 	$(CXX) -std=c++20 $< -o $@ $(shell pkg-config --cflags --libs latecu-dropin latecu latecu-headers)
+
+why-static: why.cpp
+	$(CXX) -std=c++20 -static $< -o $@ $(shell pkg-config --cflags --libs latecu)
