@@ -61,7 +61,8 @@ struct DriverOptions {
     std::string_view path = {}; ///< Load this file (UTF-8 on Windows) and no other. It is copied.
     bool disable = false;       ///< Load nothing.
 
-    /// Called just before each file's code first runs, so that a crash report can name it. It must not use latecu.
+    /// Called just before each file's code first runs, so that a crash report can name it. It must not use latecu,
+    /// and two threads may call it at once.
     void (*on_open)(const char* path) = nullptr;
 };
 

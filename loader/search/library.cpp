@@ -25,6 +25,18 @@ int linked_major(const char* path) noexcept {
     return 0;
 }
 
+/// The same at the least, by the name of its real file: the numbers with which the libraries of CUDA 13 began.
+int named_major(const char* path) noexcept {
+    const String real = os::real_path(path);
+    const auto from = [&](std::string_view stem, int first) {
+        std::string_view name = file_name(real.view());
+        return take_prefix(name, stem) && leading_number(name) >= first;
+    };
+    const bool of_13 = from("libcublasLt.so.", 13) || from("libcufft.so.", 12) || from("libcurand.so.10.", 4) ||
+                       from("libcusolver.so.", 12) || from("libcusparse.so.12.", 6);
+    return of_13 ? 13 : 0;
+}
+
 /// No library and no words, for when memory has run out. It is never destroyed.
 constinit const union NoFacts {
     constexpr NoFacts() : facts() {}
@@ -60,8 +72,9 @@ private:
         // A toolkit's stubs have every export, and only the driver's has a way to say what it is.
         if (in_stubs_folder(attempt.path.c_str()))
             return attempt.fail(Outcome::stub);
-        const int major = linked_major(attempt.path.c_str());
-        if (major != 0 && wanted.cuda_major != 0 && major != wanted.cuda_major)
+        const int linked = linked_major(attempt.path.c_str());
+        const int major = linked != 0 ? linked : named_major(attempt.path.c_str());
+        if (wanted.cuda_major != 0 && (linked != 0 ? major != wanted.cuda_major : major > wanted.cuda_major))
             return attempt.fail(Outcome::rejected, {"it is for CUDA ", cuda_version_words(major * 1000).view(),
                                                     " and its updates, and the program for ",
                                                     cuda_version_words(wanted.cuda_major * 1000).view()});

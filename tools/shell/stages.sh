@@ -82,7 +82,7 @@ run_tests() {
     (($# == 0)) || chosen=(--label-regex "^($(IFS='|' && echo "$*"))\$")
     local repeats='^dropin-'
     # The suite is slow under a sanitizer, and its runs on two devices and on CUDA 11.4 take both ends of the range.
-    [[ $stage != ?san ]] || repeats+='|^suite-on-simulator-1[23]'
+    [[ $stage != ?san && $stage != old-glibc ]] || repeats+='|^suite-on-simulator-1[23]'
     # These labels and the drop-in's checks compile programs of their own, so a second build would only repeat them.
     [[ $stage == tests ]] || chosen+=(--label-exclude '^(docs|headers|nvidia)$' --exclude-regex "$repeats")
 
@@ -154,6 +154,20 @@ stage_tsan() {
 cross() {
     configure_stage "$1" --toolchain "cmake/toolchains/$2.cmake" "${quick[@]}"
     if [[ $mode == ci ]]; then run_tests "$1" loader; else run_tests "$1"; fi
+}
+
+stage_old_glibc() {
+    local toolchain=$work/gxx-15-glibc-2.17
+    if ! command -v micromamba >/dev/null || [[ $(uname -m) != x86_64 ]]; then
+        echo "skipped: old-glibc (needs micromamba, on x86-64)"
+        return
+    fi
+    if [[ ! -x $toolchain/bin/x86_64-conda-linux-gnu-g++ ]]; then
+        say "Installing g++ 15 for glibc 2.17 from conda-forge into $toolchain"
+        micromamba create -y -q -p "$toolchain" -c conda-forge gxx_linux-64=15 sysroot_linux-64=2.17 >/dev/null
+    fi
+    configure_stage old-glibc --toolchain cmake/toolchains/conda.cmake -DLATECU_CONDA_TOOLCHAIN="$toolchain" "${quick[@]}"
+    run_tests old-glibc
 }
 
 stage_windows() {

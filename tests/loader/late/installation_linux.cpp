@@ -141,6 +141,14 @@ TEST_CASE_FIXTURE(Installations, "a library is known by the major of what it lin
     CHECK(usable.times("thirteen loaded") == 0);
 }
 
+TEST_CASE_FIXTURE(Installations, "a cuSPARSE that links to no nvJitLink is known by the name of its real file") {
+    install("usr/lib", fake({.version = 12090}));
+    link("13/libwidget.so.1", write("13/libcusparse.so.12.7.9.17", fake()));
+    link("12/libwidget.so.1", write("12/libcusparse.so.12.5.10.65", fake()));
+    library_path({"13", "12"});
+    CHECK(run({"late"})["path"] == "~/12/libwidget.so.1");
+}
+
 TEST_CASE_FIXTURE(Installations, "libraries that need each other in a circle fail cleanly") {
     environment["WIDGET_LIBRARY"] = put_widget("toolkit");
     write("toolkit/" + companion, renamed(fake({}, "needy"), companion));
