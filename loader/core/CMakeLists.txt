@@ -22,8 +22,10 @@ endif()
 
 latecu_configure_part(latecu-core)
 if(NOT MSVC)
-    # Some distributions turn the standard library's assertions on, and their handler is in the runtime.
-    target_compile_options(latecu-core PRIVATE -fno-exceptions -fno-rtti -Wp,-U_GLIBCXX_ASSERTIONS)
+    # Some distributions turn the standard library's assertions on, as GCC 15 does when it does not optimise, and
+    # their handler is in the runtime.
+    target_compile_options(latecu-core PRIVATE
+        -fno-exceptions -fno-rtti -Wp,-U_GLIBCXX_ASSERTIONS -D_GLIBCXX_NO_ASSERTIONS)
 endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND NOT MSVC)
     # One fallback serves entries of every signature; see fallbacks.cpp.

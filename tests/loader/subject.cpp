@@ -6,7 +6,7 @@
 #include "loader/core/os.hpp"
 #include "loader/core/table.hpp"
 #include "loader/late/from_facts.hpp"
-#include "support/text.hpp"
+#include "loader/search/words.hpp"
 
 #include <latecu/late_library.hpp>
 #include <latecu/probe.hpp>
@@ -34,7 +34,7 @@ void say_number(const char* key, long long value) {
 void say_candidates(std::span<const Candidate> candidates) {
     for (const Candidate& candidate : candidates)
         say("candidate", std::string(name(candidate.outcome)) + '|' + name(candidate.origin) + '|' +
-                             detail::printable(candidate.path) + '|' + candidate.detail);
+                             detail::shown(candidate.path).c_str() + '|' + candidate.detail);
 }
 
 void say_report() {
@@ -42,7 +42,7 @@ void say_report() {
     say("status", name(report.status()));
     say("summary", report.summary());
     say("advice", report.advice());
-    say("path", detail::printable(report.driver_path()));
+    say("path", detail::shown(report.driver_path()).view());
     say("release", report.driver_release());
     say("module", report.kernel_module_release());
     say_number("code", report.code());
