@@ -1,9 +1,34 @@
 # Parses PTX and runs it. What links these objects links those of latecu-support too.
 add_library(latecu-ptx OBJECT
     syntax/body.cpp syntax/constants.cpp syntax/declarations.cpp syntax/facts.cpp syntax/grammar.cpp
-    syntax/instructions.cpp syntax/operands.cpp syntax/parse.cpp syntax/scopes.cpp syntax/tokens.cpp syntax/words.cpp)
+    syntax/instructions.cpp syntax/operands.cpp syntax/parse.cpp syntax/scopes.cpp syntax/tokens.cpp syntax/words.cpp
+    host/fault.cpp
+    machine/block.cpp machine/code.cpp machine/gang.cpp machine/grid.cpp machine/meetings.cpp machine/memory.cpp
+    machine/presets.cpp machine/registers.cpp machine/stacks.cpp machine/worker.cpp
+    decode/assemble.cpp decode/decoder.cpp decode/drop_needless_steps.cpp decode/flow.cpp decode/linker.cpp
+    decode/order_blocks.cpp decode/share_slots.cpp
+    instructions/compute/compute.cpp instructions/compute/indexing.cpp
+    instructions/asynchronous.cpp instructions/atomics.cpp instructions/barriers.cpp instructions/collectives.cpp
+    instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/moves.cpp
+    instructions/printf.cpp instructions/system.cpp
+    execution.cpp program.cpp)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+    target_sources(latecu-ptx PRIVATE machine/vectors_x86.cpp)
+else()
+    target_sources(latecu-ptx PRIVATE machine/vectors_other.cpp)
+endif()
 latecu_configure_target(latecu-ptx)
 latecu_set_visibility(latecu-ptx)
 target_include_directories(latecu-ptx PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(latecu-ptx SYSTEM PRIVATE
     $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+
+# Results are exact only if nothing is fused unasked. Nothing reads errno or the floating-point flags, and loops
+# vectorise only if the compiler knows that.
+if(NOT MSVC)
+    target_compile_options(latecu-ptx PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+endif()
+# For Windows, GCC spills AVX registers with aligned moves to a stack that it has not aligned.
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(latecu-ptx PRIVATE -Wa,-muse-unaligned-vector-move)
+endif()

@@ -1,8 +1,7 @@
 // Runs kernels.
 #pragma once
 
-#include "host/fault.hpp"
-#include "host/host.hpp"
+#include "host/observer.hpp"
 #include "program.hpp"
 
 namespace latecu::ptx {

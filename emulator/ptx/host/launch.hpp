@@ -37,6 +37,7 @@ struct Launch {
     /// How many blocks may be under way on a host thread while they wait for one another. A cooperative launch has all.
     std::uint32_t resident_blocks = 1024;
     std::uint32_t multiprocessors = 1;
+    std::uint64_t number = 1; ///< Tells it from the other launches in its context: `%gridid`.
     /// A thread's stack, for recursion and `alloca`. What the kernel can be seen to need is there besides.
     std::uint64_t stack_bytes = 1024;
 

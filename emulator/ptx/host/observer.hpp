@@ -67,7 +67,7 @@ public:
     virtual void block_starts(BlockId /*block*/) {}
     virtual void block_ends(BlockId /*block*/) {}
 
-    /// `cp.async` is a read and a write, made when its thread waits for it. An `mbarrier` is updated with release and
+    /// `cp.async` is a read and a write, made at once. An `mbarrier` is updated with release and
     /// read with acquire.
     virtual void accessed(const Access& /*access*/) {}
     virtual void fenced(const Threads& /*threads*/, Order /*order*/, Scope /*scope*/) {}

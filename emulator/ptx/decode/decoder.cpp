@@ -1,0 +1,335 @@
+#include "decoder.hpp"
+
+#include "linker.hpp"
+
+#include <chrono>
+
+namespace latecu::ptx {
+namespace {
+
+bool is_wide_type(Type type) {
+    return bits_of(type) > 32;
+}
+
+// Time passes when it is looked at, so that a kernel that waits for it ends, and alike on every host.
+void read_clock(Gang& gang, const Op& op) {
+    gang.set_uniform(op.result(), (gang.clock += 64) >> op.state<unsigned>());
+}
+
+void read_timer(Gang& gang, const Op& op) {
+    const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+    gang.set_uniform(op.result(), static_cast<u64>(now.count()) >> op.state<unsigned>());
+}
+
+void note_reads(std::span<const Operand> operands, std::vector<bool>& is_read) {
+    for (const Operand& operand : operands) {
+        if (operand.kind == Operand::Kind::reg && !operand.is_written)
+            is_read[operand.index] = true;
+        note_reads(operand.elements, is_read);
+    }
+}
+
+void append(Values& all, const Values& more) {
+    all.insert(all.end(), more.begin(), more.end());
+}
+
+} // namespace
+
+Decoder::Decoder(Linker& linker, Index routine, Draft& draft)
+    : linker_(linker), module_(linker.module), routine_(routine),
+      function_(module_.functions[linker.code.routines[routine].function]), draft_(draft),
+      is_read_(function_.registers.size()) {
+    for (const Register& reg : function_.registers)
+        draft_.is_wide.push_back(is_wide_type(reg.type));
+    for (const Instruction& each : function_.instructions) {
+        note_reads(each.operands, is_read_);
+        if (each.guard != no_index)
+            is_read_[each.guard] = true;
+    }
+    for (const Index variable : function_.results)
+        if (module_.variables[variable].space == Space::reg)
+            is_read_.assign(is_read_.size(), true);
+}
+
+Code& Decoder::code() const {
+    return linker_.code;
+}
+
+bool Decoder::take(Modifier modifier) {
+    return take_one({modifier}) || form().has(modifier);
+}
+
+std::optional<Modifier> Decoder::take_one(std::initializer_list<Modifier> modifiers) {
+    for (std::size_t i = 0; i < form().modifiers.size(); ++i)
+        if ((taken_ >> i & 1) == 0 && std::ranges::count(modifiers, form().modifiers[i]) != 0) {
+            taken_ |= u64{1} << i;
+            return form().modifiers[i];
+        }
+    return {};
+}
+
+void Decoder::ignore(std::initializer_list<Modifier> modifiers) {
+    while (take_one(modifiers)) {
+    }
+}
+
+void Decoder::refuse(const std::string& what) const {
+    const std::string subject = what.empty() ? "the instruction '" + std::string(form().name) + '\'' : what;
+    const Place place = place_of(module_, *instruction_);
+    const std::string line = place.file.empty() ? "" : " (line " + std::to_string(place.ptx_line) + " of the PTX)";
+    throw Fault({.kind = Finding::Kind::unsupported,
+                 .problem = subject + line + " is not implemented on the CPU",
+                 .kernel = code().name(),
+                 .place = place});
+}
+
+void Decoder::finish_instruction() {
+    for (const auto [to, from, is_signed] : std::exchange(widenings_, {}))
+        if (is_signed)
+            vectorize<LinearIfBounded<s32>>(to, {from}, [](s32 a) { return s64{a}; });
+        else
+            copy(to, from);
+    if (taken_ != (u64{1} << form().modifiers.size()) - 1)
+        refuse();
+}
+
+Value Decoder::constant(u64 bits) {
+    return preset({.kind = Preset::Kind::constant, .value = bits});
+}
+
+Value Decoder::preset(const Preset& preset) {
+    return linker_.value_of(preset);
+}
+
+Value Decoder::special(Special special, u64 component) {
+    const bool is_clock = special >= Special::clock && special <= Special::clock64;
+    if (is_clock || (special >= Special::globaltimer && special <= Special::globaltimer_hi)) {
+        const Value time = temporary(true);
+        emit(is_clock ? handlers<read_clock> : handlers<read_timer>, {time}, {},
+             special == Special::clock_hi || special == Special::globaltimer_hi ? 32U : 0U);
+        return time;
+    }
+    if (!is_preset(special))
+        refuse("the register '%" + std::string(spelling(special)) + '\'');
+    if (special >= Special::reserved_smem_offset_begin && special <= Special::reserved_smem_offset)
+        code().shared_start = 0;
+    return preset({.kind = Preset::Kind::special, .index = static_cast<Index>(special), .value = component});
+}
+
+Value Decoder::temporary(bool is_wide) {
+    draft_.is_wide.push_back(is_wide);
+    return {static_cast<u32>(draft_.is_wide.size() - 1)};
+}
+
+Value Decoder::carry() {
+    if (!carry_)
+        carry_ = temporary(false);
+    return *carry_;
+}
+
+Value Decoder::upper_half(Index reg) {
+    upper_halves_.resize(function_.registers.size(), no_index);
+    if (upper_halves_[reg] == no_index)
+        upper_halves_[reg] = temporary(true).id;
+    return {upper_halves_[reg]};
+}
+
+// A uniform preset has no lanes, and so any width.
+bool Decoder::has_width(Value value, bool is_wide) const {
+    if (value.is_preset())
+        return !is_wide || !differs_by_thread(code().presets[value.id - Value::first_preset]);
+    return draft_.is_wide[value.id] == is_wide;
+}
+
+Value Decoder::fit(Value value, bool is_wide) {
+    if (has_width(value, is_wide))
+        return value;
+    const Value fitted = temporary(is_wide);
+    copy(fitted, value);
+    return fitted;
+}
+
+void Decoder::copy(Value to, Value from) {
+    const bool is_wide = draft_.is_wide[to.id];
+    if (!has_width(from, is_wide))
+        return is_wide ? vectorize<LinearIfBounded<u32>>(to, {from}, [](u32 a) { return u64{a}; })
+                       : vectorize<AlwaysLinear>(to, {from}, [](u64 a) { return static_cast<u32>(a); });
+    if (is_wide)
+        vectorize<AlwaysLinear>(to, {from}, [](u64 a) { return a; });
+    else
+        vectorize<AlwaysLinear>(to, {from}, [](u32 a) { return a; });
+    draft_.blocks[block_].steps.back().kind = Step::Kind::copy;
+}
+
+Value Decoder::plus(Value value, u64 offset, bool is_wide) {
+    if (offset == 0)
+        return fit(value, is_wide);
+    const Value sum = temporary(true);
+    vectorize<AlwaysLinear>(sum, {value, constant(offset)}, [](u64 a, u64 b) { return a + b; });
+    return fit(sum, is_wide);
+}
+
+Value Decoder::address_of(const Operand& operand) {
+    const Variable& variable = module_.variables[operand.index];
+    if (const auto place = place_in_frame(operand.index))
+        return frame_.is_preset() ? constant(*place + operand.value) : plus(frame_, *place + operand.value, true);
+    if (variable.space == Space::param)
+        return constant(first_parameter + variable.offset + operand.value);
+    if (variable.space == Space::shared && variable.linkage == Linkage::external)
+        return preset(linker_.dynamic_shared(variable, operand.value));
+    if (variable.space == Space::shared) {
+        const u64 address = linker_.place_in_shared(operand.index);
+        if (address + variable.size > most_shared_bytes)
+            refuse("more than 16 MiB of shared memory");
+        return constant(address + operand.value);
+    }
+    if (variable.linkage == Linkage::external || variable.space == Space::local)
+        refuse("the variable '" + std::string(variable.name) + "', which the module does not define,");
+    return preset({.kind = Preset::Kind::variable, .index = operand.index, .value = operand.value});
+}
+
+Value Decoder::source(const Operand& operand) {
+    const bool is_wide = is_wide_type(operand.type);
+    Value value;
+    switch (operand.kind) {
+    case Operand::Kind::reg:
+        value = plus({operand.index}, operand.selector_digits == 0 ? operand.value : 0, is_wide);
+        break;
+    case Operand::Kind::immediate:
+        value = constant(operand.type == Type::pred ? to_lane(operand.value != 0) : operand.value);
+        break;
+    case Operand::Kind::special:
+        return fit(special(static_cast<Special>(operand.index), operand.value), is_wide);
+    case Operand::Kind::variable:
+        return fit(address_of(operand), is_wide);
+    case Operand::Kind::function:
+        return constant(address_of_function(module_, operand.index));
+    default:
+        refuse();
+    }
+    if (!operand.is_negated || operand.type != Type::pred)
+        return value;
+    const Value negated = temporary(false);
+    vectorize(negated, {value}, [](u32 a) { return ~a; });
+    return negated;
+}
+
+Value Decoder::widened_later(Value to, bool is_signed) {
+    return widenings_.emplace_back(Widening{to, temporary(false), is_signed}).from;
+}
+
+Value Decoder::result(const Operand& operand) {
+    const bool is_wide = is_wide_type(operand.type);
+    if (operand.kind == Operand::Kind::none)
+        return temporary(is_wide);
+    if (operand.kind != Operand::Kind::reg || (is_wide && !draft_.is_wide[operand.index]))
+        refuse();
+    const Value reg{operand.index};
+    return has_width(reg, is_wide) ? reg : widened_later(reg, is_signed(operand.type));
+}
+
+Values Decoder::sources(const Operand& operand) {
+    Values all;
+    for (const Operand& element : operand.elements)
+        append(all, sources(element));
+    if (operand.kind != Operand::Kind::list && operand.kind != Operand::Kind::pair) {
+        all.push_back(source(operand));
+        if (operand.type == Type::b128)
+            all.push_back(operand.kind == Operand::Kind::reg ? upper_half(operand.index) : constant(0));
+    }
+    return all;
+}
+
+Values Decoder::results(const Operand& operand) {
+    Values all;
+    for (const Operand& element : operand.elements)
+        append(all, results(element));
+    if (operand.kind != Operand::Kind::list && operand.kind != Operand::Kind::pair) {
+        all.push_back(result(operand));
+        if (operand.type == Type::b128)
+            all.push_back(operand.kind == Operand::Kind::reg ? upper_half(operand.index) : temporary(true));
+    }
+    return all;
+}
+
+Values Decoder::sources() {
+    Values all;
+    for (const Operand& each : instruction_->operands)
+        if (!each.is_written)
+            append(all, sources(each));
+    return all;
+}
+
+Values Decoder::results() {
+    Values all;
+    for (const Operand& each : instruction_->operands)
+        if (each.is_written)
+            append(all, results(each));
+    return all;
+}
+
+bool Decoder::is_read(const Operand& operand) const {
+    return operand.kind == Operand::Kind::reg
+               ? is_read_[operand.index]
+               : std::ranges::any_of(operand.elements, [&](const Operand& element) { return is_read(element); });
+}
+
+Address Decoder::address(const Operand& operand, Space space) {
+    Address address{.reference = {.offset = static_cast<s64>(operand.value), .space = space}};
+    if (operand.kind == Operand::Kind::reg) {
+        address.base = {operand.index};
+        address.reference.is_wide = draft_.is_wide[operand.index];
+    } else if (operand.kind == Operand::Kind::immediate) {
+        address.base = constant(0);
+    } else if (operand.kind != Operand::Kind::variable) {
+        refuse();
+    } else if (const auto place = place_in_frame(operand.index)) {
+        address.base = frame_;
+        address.reference.offset += *place;
+        address.reference.space = Space::local;
+    } else {
+        address.base = address_of({.index = operand.index});
+        address.reference.space = module_.variables[operand.index].space;
+    }
+    if (address.reference.space == Space::shared)
+        address.reference.is_wide = false;
+    return address;
+}
+
+std::optional<Value> Decoder::parameter_at(const Address& address, Type type) {
+    if (address.reference.space != Space::param || !address.base.is_preset())
+        return {};
+    const Preset base = code().presets[address.base.id - Value::first_preset];
+    const u64 offset = base.value + address.reference.offset - first_parameter, size = bytes_of(type);
+    if (base.kind != Preset::Kind::constant || offset % size != 0 || offset >= code().parameter_bytes ||
+        code().parameter_bytes - offset < size)
+        return {};
+    return preset({.kind = Preset::Kind::parameter, .type = type, .value = offset});
+}
+
+void Decoder::emit_step(Op op, Step::Kind kind, const Values& to, const Values& from) {
+    op.site = site_;
+    op.results = static_cast<u16>(to.size());
+    op.sources = static_cast<u16>(from.size());
+    draft_.blocks[block_].steps.push_back({op, static_cast<u32>(draft_.operands.size()), kind});
+    append(draft_.operands, to);
+    append(draft_.operands, from);
+}
+
+void Decoder::emit_pure(const Op& op, Values to, std::span<const bool> wide_to, Values from,
+                        std::span<const bool> wide_from) {
+    if (to.size() != wide_to.size() || from.size() != wide_from.size())
+        refuse();
+    for (std::size_t i = 0; i < from.size(); ++i)
+        from[i] = fit(from[i], wide_from[i]);
+    const Values wanted = to;
+    for (std::size_t i = 0; i < to.size(); ++i)
+        if (!has_width(to[i], wide_to[i]))
+            to[i] = temporary(wide_to[i]);
+    emit_step(op, Step::Kind::pure, to, from);
+    for (std::size_t i = 0; i < to.size(); ++i)
+        if (to[i] != wanted[i])
+            copy(wanted[i], to[i]);
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,179 @@
+// Turns one function's instructions into steps. Each family of instructions does so through this.
+#pragma once
+
+#include "../machine/lanewise.hpp"
+#include "../machine/memory.hpp"
+#include "draft.hpp"
+
+namespace latecu::ptx {
+
+class Decoder;
+class Linker;
+
+using Values = std::vector<Value>;
+using M = Modifier;
+
+struct InstructionSet {
+    /// Emits the steps of `decoder.instruction()`, or refuses it.
+    void (*decode)(Decoder& decoder);
+    /// Emits those of a call to a function that a driver provides. False if there is no such function.
+    bool (*call)(Decoder& decoder, std::string_view name, const Values& results, const Values& arguments);
+};
+
+/// An operand in brackets. The reference lacks its size and kind.
+struct Address {
+    Value base;
+    Reference reference;
+};
+
+class Decoder {
+public:
+    Decoder(Linker& linker, Index routine, Draft& draft);
+    /// Throws a Fault.
+    void decode_function();
+
+    // The instruction in hand. The parser has checked the number, kinds and types of its operands.
+
+    const Instruction& instruction() const { return *instruction_; }
+    const Form& form() const { return *instruction_->form; }
+    Opcode opcode() const { return form().opcode; }
+    Type type(unsigned which = 0) const { return form().types[which]; }
+    const Operand& operand(std::size_t which) const { return instruction_->operands[which]; }
+    std::size_t operand_count() const { return instruction_->operands.size(); }
+
+    /// Whether it has a modifier. An instruction is refused unless each of its modifiers is taken.
+    bool take(Modifier modifier);
+    /// The first of these, as it is written, that has not yet been taken.
+    std::optional<Modifier> take_one(std::initializer_list<Modifier> modifiers);
+    /// Takes modifiers that change no result, such as hints to caches.
+    void ignore(std::initializer_list<Modifier> modifiers);
+    /// Says that the instruction, or `what` in it, is not implemented.
+    [[noreturn]] void refuse(const std::string& what = {}) const;
+
+    // Values. Those of an operand are as wide as its `type`, whatever its register is; `!p` and `_` are seen to.
+
+    Value source(const Operand& operand);
+    Value result(const Operand& operand);
+    /// Those of each element of a list or a pair, or else the operand's own. 128 bits are two values.
+    Values sources(const Operand& operand);
+    Values results(const Operand& operand);
+    /// Those of all the operands that are read, or written.
+    Values sources();
+    Values results();
+    Address address(const Operand& operand, Space space);
+    /// Whether anything reads an operand that is written.
+    bool is_read(const Operand& operand) const;
+
+    Value constant(u64 bits);
+    Value preset(const Preset& preset);
+    Value special(Special special, u64 component = 0);
+    Value temporary(bool is_wide);
+    /// The carry flag, a predicate.
+    Value carry();
+    /// These two truncate a value, or extend it with zeros, as they need to.
+    Value fit(Value value, bool is_wide);
+    void copy(Value to, Value from);
+    /// The preset that a load from an address gives, if that is all in one of the kernel's parameters.
+    std::optional<Value> parameter_at(const Address& address, Type type);
+
+    // Steps.
+
+    /// Gives each active lane `function` of its sources. The types of the lambda's parameters and result say how they
+    /// are read and written (see Lane); it returns a tuple, a pair or an array if there are several results. It may
+    /// capture 24 bytes.
+    template <class Function>
+    void compute(const Values& to, const Values& from, const Function& function) {
+        using Of = Lanewise<Function>;
+        emit_pure(op_of(handlers<Of::by_lane>, function), to, Of::wide_results, from, Of::wide_sources);
+    }
+    template <class Function>
+    void compute(const Function& function) {
+        const Values from = sources();
+        compute(results(), from, function);
+    }
+    /// The same in vector loops, for one result. It is compiled three times, so it is for common forms whose lambdas
+    /// have neither calls nor branches. They are given idle lanes too, which hold anything. See lanewise.hpp for rules.
+    template <class Rule = NeverLinear, class Function>
+    void vectorize(Value to, const Values& from, const Function& function) {
+        using Of = Lanewise<Function>;
+        emit_pure(op_of(vector_handlers<Of::template by_warp<Rule>>, function), {to}, Of::wide_results, from,
+                  Of::wide_sources);
+    }
+    template <class Rule = NeverLinear, class Function>
+    void vectorize(const Function& function) {
+        const Values from = sources();
+        vectorize<Rule>(result(operand(0)), from, function);
+    }
+
+    /// Any other op. A result may be in the slot of a source, so its handler reads a lane's sources first.
+    template <class State = u64>
+    void emit(const Handlers& run, const Values& to, const Values& from, const State& state = {}) {
+        emit_step(op_of(run, state), Step::Kind::other, to, from);
+    }
+    /// Makes an object last as long as the code, for a state that is too big for an op to point to.
+    template <class T>
+    T* keep(T object) {
+        auto kept = std::make_shared<T>(std::move(object));
+        code().kept.push_back(kept);
+        return kept.get();
+    }
+    Code& code() const;
+
+private:
+    template <class State>
+    static Op op_of(const Handlers& run, const State& state) {
+        Op op{.run = run};
+        op.set_state(state);
+        return op;
+    }
+    void emit_step(Op op, Step::Kind kind, const Values& to, const Values& from);
+    void emit_pure(const Op& op, Values to, std::span<const bool> wide_to, Values from,
+                   std::span<const bool> wide_from);
+    bool has_width(Value value, bool is_wide) const;
+    Value widened_later(Value to, bool is_signed);
+    Value upper_half(Index reg);
+    Value address_of(const Operand& operand);
+    Value plus(Value value, u64 offset, bool is_wide);
+    void finish_instruction();
+
+    // Control flow and frames: flow.cpp.
+    void lay_out_frame();
+    u32 make_room(u64 size, u64 alignment);
+    std::optional<u32> place_in_frame(Index variable) const;
+    u32 new_block();
+    u32 block_at(Index instruction);
+    void end_block(Step::Kind kind, const Values& from, std::vector<u32> next);
+    void branch_on_guard(u32 taken, u32 skipped);
+    void decode_instruction();
+    void leave(bool exits);
+    void call();
+    Extent extent_of(const Operand& operand);
+    void call_provided(const Function& callee, const Call& call);
+    void move_registers(Index variable, bool loads);
+    void load(Value to, Extent extent, Type type);
+
+    Linker& linker_;
+    const Module& module_;
+    const Index routine_;
+    const Function& function_;
+    Draft& draft_;
+
+    const Instruction* instruction_ = nullptr;
+    Site site_ = 0;
+    u64 taken_ = 0; ///< A bit for each modifier.
+    struct Widening {
+        Value to, from;
+        bool is_signed;
+    };
+    std::vector<Widening> widenings_; ///< To follow the instruction in hand.
+    std::vector<bool> is_read_;       ///< By register.
+    std::vector<u32> upper_halves_;   ///< Likewise.
+    std::optional<Value> carry_;
+
+    u32 block_ = 0;
+    std::vector<u32> block_at_; ///< By instruction, for those with labels.
+    Value frame_;
+    std::vector<std::pair<Index, u32>> frame_places_; ///< Sorted by variable.
+};
+
+} // namespace latecu::ptx

@@ -1,0 +1,78 @@
+// A function between its instructions and its ops, and the passes that take it from the one to the other.
+#pragma once
+
+#include "../machine/stacks.hpp"
+
+#include <optional>
+
+namespace latecu::ptx {
+
+/// A function's register, a temporary or a preset. It has 32 bits or 64.
+struct Value {
+    static constexpr u32 first_preset = u32{1} << 31;
+
+    bool is_preset() const { return id >= first_preset; }
+    bool operator==(const Value&) const = default;
+
+    u32 id = no_index;
+};
+
+/// An op whose operands are not yet slots.
+struct Step {
+    enum class Kind : u8 {
+        other,
+        pure, ///< It does nothing but set its results.
+        copy, ///< So does this, to its source.
+        call,
+        jump,
+        branch,
+        table
+    };
+
+    Op op;
+    u32 first_operand = 0; ///< Into Draft::operands.
+    Kind kind = Kind::other;
+};
+
+/// Its last step is a jump, a branch or a table, which goes to one of `next`; or else it leaves the function.
+struct BasicBlock {
+    std::vector<Step> steps;
+    std::vector<u32> next;
+};
+
+/// For how long a value needs its slot. Step n, counted through all blocks, reads at time 2n and writes at 2n + 1.
+struct Lifetime {
+    u32 start = UINT32_MAX, end = 0;
+    u32 slot = 0; ///< Among the function's slots of its width.
+};
+
+struct Draft {
+    std::span<Value> results_of(const Step& step) { return {operands.data() + step.first_operand, step.op.results}; }
+    std::span<Value> sources_of(const Step& step) {
+        return {operands.data() + step.first_operand + step.op.results, step.op.sources};
+    }
+
+    std::vector<BasicBlock> blocks; ///< It starts with the first.
+    std::vector<Value> operands;
+    std::vector<bool> is_wide;              ///< By value.
+    std::vector<Index> callees, candidates; ///< Into Code::routines: those that it names, and may reach by pointer.
+    std::optional<Finding> refusal;
+
+    std::vector<Lifetime> lifetimes; ///< By value.
+    std::array<u32, 2> slots{};      ///< Narrow and wide.
+};
+
+/// For each node, those that it leads to.
+using Graph = std::vector<std::vector<u32>>;
+/// The nodes that `root` leads to and are not yet `seen`, each after those that it leads to, cycles aside.
+std::vector<u32> post_order(const Graph& graph, u32 root, std::vector<bool>& seen);
+Graph reversed(const Graph& graph);
+
+/// Sorts the blocks as Code::ops has to be, and drops those that nothing leads to and the jumps that need not be made.
+void order_blocks(Draft& draft);
+/// Reads presets where they are, and not from copies; drops what is computed and never read.
+void drop_needless_steps(Draft& draft);
+/// Sets `lifetimes` and `slots`.
+void share_slots(Draft& draft);
+
+} // namespace latecu::ptx

@@ -1,0 +1,59 @@
+// Parameters, thread indexes and addresses reach their users through moves that a GPU's assembler also removes.
+#include "draft.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+void bypass_copies_of_presets(Draft& draft) {
+    std::vector<u32> writes(draft.is_wide.size());
+    for (const BasicBlock& block : draft.blocks)
+        for (const Step& step : block.steps)
+            for (const Value result : draft.results_of(step))
+                ++writes[result.id];
+
+    // A value that is only ever set to a preset is that preset, wherever it means anything.
+    std::vector<std::optional<Value>> same_as(writes.size());
+    for (const BasicBlock& block : draft.blocks)
+        for (const Step& step : block.steps) {
+            for (Value& source : draft.sources_of(step))
+                if (!source.is_preset())
+                    source = same_as[source.id].value_or(source);
+            if (step.kind != Step::Kind::copy)
+                continue;
+            const Value to = draft.results_of(step)[0], from = draft.sources_of(step)[0];
+            if (from.is_preset() && writes[to.id] == 1)
+                same_as[to.id] = from;
+        }
+}
+
+void drop_unread(Draft& draft) {
+    std::vector<u32> reads(draft.is_wide.size());
+    const auto count_reads = [&](const Step& step, int change) {
+        for (const Value source : draft.sources_of(step))
+            if (!source.is_preset())
+                reads[source.id] += change;
+    };
+    for (const BasicBlock& block : draft.blocks)
+        for (const Step& step : block.steps)
+            count_reads(step, 1);
+
+    const auto is_needless = [&](const Step& step) {
+        if ((step.kind != Step::Kind::pure && step.kind != Step::Kind::copy) ||
+            std::ranges::any_of(draft.results_of(step), [&](Value result) { return reads[result.id] != 0; }))
+            return false;
+        count_reads(step, -1);
+        return true;
+    };
+    for (auto block = draft.blocks.rbegin(); block != draft.blocks.rend(); ++block)
+        block->steps.erase(block->steps.begin(),
+                           std::remove_if(block->steps.rbegin(), block->steps.rend(), is_needless).base());
+}
+
+} // namespace
+
+void drop_needless_steps(Draft& draft) {
+    bypass_copies_of_presets(draft);
+    drop_unread(draft);
+}
+
+} // namespace latecu::ptx

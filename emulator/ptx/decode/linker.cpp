@@ -1,0 +1,128 @@
+#include "linker.hpp"
+
+#include "../syntax/facts.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+void note_pointers(std::span<const Operand> operands, std::vector<bool>& has_pointer) {
+    for (const Operand& operand : operands) {
+        if (operand.kind == Operand::Kind::function)
+            has_pointer[operand.index] = true;
+        note_pointers(operand.elements, has_pointer);
+    }
+}
+
+} // namespace
+
+std::unique_ptr<Code> decode_kernel(const Module& module, Index function, const InstructionSet& instructions) {
+    auto code = std::make_unique<Code>();
+    code->module = &module;
+    code->parameter_bytes = parameter_bytes(module, module.functions[function]);
+    code->shared_start = code->shared_end = reserved_shared_bytes;
+    Linker(module, instructions, *code).link(function);
+    return code;
+}
+
+void Linker::link(Index kernel) {
+    routine_of(kernel);
+    Graph calls;
+    for (Index routine = 0; routine < drafts_.size(); ++routine) {
+        Draft& draft = drafts_[routine];
+        try {
+            Decoder(*this, routine, draft).decode_function();
+            order_blocks(draft);
+            drop_needless_steps(draft);
+            share_slots(draft);
+        } catch (const Fault& fault) {
+            draft.refusal = fault.finding;
+            draft.blocks.clear();
+            code.routines[routine].refusal =
+                fault.finding.problem + ", at " + fault.finding.place.value_or(Place{}).text();
+        }
+        calls.push_back(draft.callees);
+    }
+    std::vector<bool> seen(calls.size());
+    for (const u32 routine : post_order(calls, 0, seen))
+        if (const auto& refusal = drafts_[routine].refusal)
+            throw Fault(*refusal);
+
+    code.dynamic_shared_start = round_up(code.shared_end, dynamic_alignment_);
+    assemble(drafts_, code);
+}
+
+Index Linker::routine_of(Index function) {
+    const auto [found, is_new] = routines_.emplace(function, static_cast<Index>(drafts_.size()));
+    if (is_new) {
+        code.routines.push_back(signature_of(function));
+        drafts_.emplace_back();
+    }
+    return found->second;
+}
+
+// Sizes are cut to just past the limit, at which the function's decoder then refuses it.
+Routine Linker::signature_of(Index index) const {
+    const Function& function = module.functions[index];
+    Routine routine{.function = index, .address = address_of_function(module, index)};
+    const auto cut = [](u64 bytes) { return static_cast<u32>(std::min(bytes, 2 * most_local_bytes)); };
+    const auto place = [&](const std::vector<Index>& variables, std::vector<Extent>& extents) {
+        for (const Index each : variables) {
+            const Variable& variable = module.variables[each];
+            const u32 start = cut(round_up(routine.frame_bytes, variable.alignment));
+            extents.push_back({start, cut(variable.size)});
+            routine.frame_bytes = cut(start + variable.size);
+            routine.frame_alignment = std::max(routine.frame_alignment, cut(variable.alignment));
+        }
+    };
+    if (!function.is_kernel) {
+        place(function.parameters, routine.parameters);
+        place(function.results, routine.results);
+    }
+    return routine;
+}
+
+const std::vector<Index>& Linker::functions_with_pointers() {
+    if (functions_with_pointers_)
+        return *functions_with_pointers_;
+    std::vector<bool> has_pointer(module.functions.size());
+    for (const Variable& variable : module.variables)
+        for (const Relocation& relocation : variable.relocations)
+            if (relocation.is_function)
+                has_pointer[relocation.index] = true;
+    for (const Function& function : module.functions)
+        for (const Instruction& instruction : function.instructions)
+            note_pointers(instruction.form->opcode == Opcode::call ? instruction.operands[2].elements
+                                                                   : instruction.operands,
+                          has_pointer);
+
+    std::vector<Index>& found = functions_with_pointers_.emplace();
+    for (Index function = 0; function < has_pointer.size(); ++function)
+        if (has_pointer[function] && !module.functions[function].is_kernel)
+            found.push_back(function);
+    return found;
+}
+
+Value Linker::value_of(const Preset& preset) {
+    const auto [found, is_new] =
+        presets_.emplace(preset, Value{Value::first_preset + static_cast<u32>(code.presets.size())});
+    if (is_new)
+        code.presets.push_back(preset);
+    return found->second;
+}
+
+u64 Linker::place_in_shared(Index index) {
+    const Variable& variable = module.variables[index];
+    const auto [found, is_new] = shared_places_.emplace(index, round_up(code.shared_end, variable.alignment));
+    if (is_new && found->second + variable.size <= most_shared_bytes) {
+        code.shared_variables.push_back({variable.name, found->second, variable.size});
+        code.shared_end = found->second + variable.size;
+    }
+    return found->second;
+}
+
+Preset Linker::dynamic_shared(const Variable& variable, u64 offset) {
+    dynamic_alignment_ = std::max(dynamic_alignment_, std::min(variable.alignment, most_shared_bytes));
+    return {.kind = Preset::Kind::dynamic_shared, .value = offset};
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,49 @@
+// Decodes a kernel and all that it may call, and joins them into one piece of code.
+#pragma once
+
+#include "decoder.hpp"
+
+#include <deque>
+#include <map>
+
+namespace latecu::ptx {
+
+/// Throws a Fault.
+std::unique_ptr<Code> decode_kernel(const Module& module, Index function, const InstructionSet& instructions);
+
+/// What the decoders of one kernel's functions share.
+class Linker {
+public:
+    Linker(const Module& source, const InstructionSet& set, Code& into)
+        : module(source), instructions(set), code(into) {}
+
+    void link(Index kernel);
+
+    /// The function will be decoded in its turn.
+    Index routine_of(Index function);
+    /// A routine whose frame has only its parameters and results.
+    Routine signature_of(Index function) const;
+    /// Any kernel of the module may have taken an address, and left it in memory for this one.
+    const std::vector<Index>& functions_with_pointers();
+
+    Value value_of(const Preset& preset);
+    u64 place_in_shared(Index variable);
+    Preset dynamic_shared(const Variable& variable, u64 offset);
+
+    const Module& module;
+    const InstructionSet& instructions;
+    Code& code;
+
+private:
+    std::deque<Draft> drafts_; ///< By routine.
+    std::map<Index, Index> routines_;
+    std::optional<std::vector<Index>> functions_with_pointers_;
+    std::map<Preset, Value> presets_;
+    std::map<Index, u64> shared_places_;
+    u64 dynamic_alignment_ = 16;
+};
+
+/// Lays the drafts out as ops, and gives their values slots.
+void assemble(std::deque<Draft>& drafts, Code& code);
+
+} // namespace latecu::ptx

@@ -1,0 +1,145 @@
+// Lanes that have parted meet again if the earliest always run first, provided that every block comes after those that
+// lead to it, and that a loop is all in one piece, with one way back to its start. Compilers keep to no such order.
+#include "draft.hpp"
+
+#include <numeric>
+
+namespace latecu::ptx {
+namespace {
+
+// Renumbers the blocks in `order`, which leaves out none that another of them leads to.
+void arrange(Draft& draft, const std::vector<u32>& order) {
+    std::vector<u32> number(draft.blocks.size());
+    std::vector<BasicBlock> blocks;
+    for (const u32 block : order) {
+        number[block] = static_cast<u32>(blocks.size());
+        blocks.push_back(std::move(draft.blocks[block]));
+    }
+    for (BasicBlock& block : blocks)
+        for (u32& next : block.next)
+            next = number[next];
+    draft.blocks = std::move(blocks);
+}
+
+Graph graph_of(const Draft& draft) {
+    Graph graph;
+    for (const BasicBlock& block : draft.blocks)
+        graph.push_back(block.next);
+    return graph;
+}
+
+// For each block, the head of the innermost loop around it (around its own, if it is a head), or `no_index`.
+// The blocks are in reverse post-order, so an edge that does not go forward closes a loop.
+std::vector<u32> find_loops(const Graph& previous) {
+    std::vector<u32> head_of(previous.size(), no_index), outermost(previous.size());
+    std::iota(outermost.begin(), outermost.end(), 0U);
+    for (auto head = static_cast<u32>(previous.size()); head-- != 0;)
+        for (std::vector<u32> work = previous[head]; !work.empty();) {
+            u32 block = work.back();
+            work.pop_back();
+            while (outermost[block] != block)
+                block = outermost[block] = outermost[outermost[block]];
+            if (block <= head)
+                continue;
+            head_of[block] = outermost[block] = head;
+            work.insert(work.end(), previous[block].begin(), previous[block].end());
+        }
+    return head_of;
+}
+
+// Without this, lanes that take an early way back would run the next round ahead of the rest.
+void add_latch(Draft& draft, u32 head, const std::vector<u32>& previous, std::vector<u32>& order) {
+    const auto is_early = [&](u32 block) { return block >= head && block != order.back(); };
+    const auto early = std::ranges::find_if(previous, is_early);
+    if (early == previous.end())
+        return;
+    const auto latch = static_cast<u32>(draft.blocks.size());
+    const Step jump{.op = {.site = draft.blocks[*early].steps.back().op.site}, .kind = Step::Kind::jump};
+    for (const u32 block : previous)
+        if (block >= head)
+            std::ranges::replace(draft.blocks[block].next, head, latch);
+    draft.blocks.push_back({{jump}, {head}});
+    order.push_back(latch);
+}
+
+void keep_loops_together(Draft& draft) {
+    const Graph previous = reversed(graph_of(draft));
+    const std::vector<u32> head_of = find_loops(previous);
+    const auto count = static_cast<u32>(previous.size());
+    Graph inside(count + 1); // The last stands for the function. Each list is taken from its back.
+    for (u32 block = count; block-- != 0;)
+        inside[std::min(head_of[block], count)].push_back(block);
+
+    std::vector<u32> order;
+    for (std::vector<u32> open{count}; !open.empty();) {
+        const u32 head = open.back();
+        if (inside[head].empty()) {
+            open.pop_back();
+            if (head != count)
+                add_latch(draft, head, previous[head], order);
+        } else {
+            order.push_back(open.emplace_back(inside[head].back()));
+            inside[head].pop_back();
+        }
+    }
+    arrange(draft, order);
+}
+
+// A jump is where lanes look for others, so it is needed even to the next block if another way leads there too.
+void join_straight_runs(Draft& draft) {
+    const Graph previous = reversed(graph_of(draft));
+    std::vector<u32> order;
+    for (u32 i = 0; i < previous.size(); ++i) {
+        BasicBlock* before = order.empty() ? nullptr : &draft.blocks[order.back()];
+        if (before && previous[i].size() == 1 && before->steps.back().kind == Step::Kind::jump &&
+            before->next[0] == i) {
+            before->steps.pop_back();
+            before->steps.insert(before->steps.end(), draft.blocks[i].steps.begin(), draft.blocks[i].steps.end());
+            before->next = draft.blocks[i].next;
+        } else {
+            order.push_back(i);
+        }
+    }
+    arrange(draft, order);
+}
+
+} // namespace
+
+std::vector<u32> post_order(const Graph& graph, u32 root, std::vector<bool>& seen) {
+    std::vector<u32> order;
+    std::vector<std::pair<u32, std::size_t>> path;
+    const auto visit = [&](u32 node) {
+        if (!seen[node])
+            path.emplace_back(node, 0);
+        seen[node] = true;
+    };
+    for (visit(root); !path.empty();) {
+        auto& [node, edge] = path.back();
+        if (edge < graph[node].size()) {
+            visit(graph[node][edge++]);
+        } else {
+            order.push_back(node);
+            path.pop_back();
+        }
+    }
+    return order;
+}
+
+Graph reversed(const Graph& graph) {
+    Graph previous(graph.size());
+    for (u32 node = 0; node < graph.size(); ++node)
+        for (const u32 next : graph[node])
+            previous[next].push_back(node);
+    return previous;
+}
+
+void order_blocks(Draft& draft) {
+    std::vector<bool> seen(draft.blocks.size());
+    std::vector<u32> order = post_order(graph_of(draft), 0, seen);
+    std::ranges::reverse(order);
+    arrange(draft, order);
+    keep_loops_together(draft);
+    join_straight_runs(draft);
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,45 @@
+#include "execution.hpp"
+
+#include "machine/worker.hpp"
+
+namespace latecu::ptx {
+
+Workspace::Workspace() : worker_(std::make_unique<Worker>()) {}
+
+Workspace::~Workspace() = default;
+
+Execution::Execution(const Code& kernel, const Launch& launch, Host& host)
+    : grid_(std::make_unique<Grid>(kernel, launch, host)) {
+    for (const auto& check : checks_)
+        grid_->observers.push_back(check.get());
+    for (Observer* observer : grid_->observers)
+        observer->launch_starts(*grid_);
+}
+
+Execution::~Execution() = default;
+
+void Execution::work(Workspace& workspace) noexcept {
+    try {
+        if (grid_->admit_worker())
+            workspace.worker_->work(*grid_);
+    } catch (...) {
+        grid_->stop(std::current_exception());
+    }
+}
+
+void Execution::cancel() noexcept {
+    grid_->stop(nullptr);
+}
+
+void Execution::finish() const {
+    grid_->rethrow();
+}
+
+void run(const Code& kernel, const Launch& launch, Host& host) {
+    Workspace workspace;
+    Execution execution(kernel, launch, host);
+    execution.work(workspace);
+    execution.finish();
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,35 @@
+#include "fault.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+std::string text_of(const Dimensions& index) {
+    return '(' + std::to_string(index.x) + ", " + std::to_string(index.y) + ", " + std::to_string(index.z) + ')';
+}
+
+} // namespace
+
+std::string Place::text() const {
+    if (file.empty())
+        return "line " + std::to_string(ptx_line) + " of the PTX";
+    return file + ':' + std::to_string(line) + (inlined_from.empty() ? "" : " (inlined from " + inlined_from + ')');
+}
+
+std::string Finding::text() const {
+    std::string all = "kernel '" + kernel + '\'';
+    if (place)
+        all += " at " + place->text();
+    if (block)
+        all += ", block " + text_of(*block);
+    if (thread)
+        all += ", thread " + text_of(*thread);
+    all += ": " + problem;
+    if (target)
+        all += ", at offset " + std::to_string(target->offset) + " of " + target->description + " (" +
+               std::to_string(target->size) + (target->size == 1 ? " byte)" : " bytes)");
+    return all;
+}
+
+Fault::Fault(Finding what_was_found) : std::runtime_error(what_was_found.text()), finding(std::move(what_was_found)) {}
+
+} // namespace latecu::ptx

@@ -1,0 +1,201 @@
+// Atomic operations and fences. In global memory they are the host's own, since other threads run other blocks.
+#include "instructions.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <cstring>
+
+namespace latecu::ptx {
+namespace {
+
+struct Update {
+    Reference reference;
+    bool compares; ///< Whether it stores only where it finds its first operand.
+};
+
+/// `Combine` gives the new value from the old, the operands, and whether it is in shared memory.
+template <class T, class Combine>
+void update(Gang& gang, const Op& op) {
+    using Word = BitsOf<T>;
+    const auto& [reference, compares] = op.state<Update>();
+    const u64* addresses = gang.memory->addresses(gang, op.source(), reference);
+    const Pointers pointers = gang.memory->locate(gang, op, reference, addresses);
+    const auto a = gang.read<Lane<T>>(op.source(1), 1), b = gang.read<Lane<T>>(op.source(op.sources - 1U), 2);
+    Lane<T>* const found = gang.spare<Lane<T>>();
+    const auto apply = [&](Word old, unsigned lane, bool is_shared) {
+        found[lane] = old;
+        return std::bit_cast<Word>(
+            static_cast<T>(Combine{}(std::bit_cast<T>(old), from_lane<T>(a[lane]), from_lane<T>(b[lane]), is_shared)));
+    };
+
+    const Mask active = gang.active;
+    const auto shared = reinterpret_cast<std::uintptr_t>(gang.block->shared);
+    const u32 shared_bytes = gang.grid->shared_bytes();
+    for (auto lane = active.begin(); lane != Mask::end();) {
+        Word* const word = reinterpret_cast<Word*>(pointers[*lane]);
+        if (reinterpret_cast<std::uintptr_t>(word) - shared < shared_bytes) {
+            *word = apply(*word, *lane, true);
+            ++lane;
+            continue;
+        }
+        // Neighbours with one address, as in a sum or a counter, make one exchange between them.
+        const std::atomic_ref atomic(*word);
+        const auto first = lane;
+        Word old = atomic.load(std::memory_order_relaxed), next;
+        do {
+            next = old;
+            for (lane = first; lane != Mask::end() && pointers[*lane] == pointers[*first]; ++lane)
+                next = apply(next, *lane, false);
+        } while (!atomic.compare_exchange_weak(old, next));
+    }
+
+    if (gang.is_observed) {
+        Mask stored;
+        for (const unsigned lane : active)
+            if (!compares || static_cast<Word>(found[lane]) == static_cast<Word>(a[lane]))
+                stored.add(lane);
+        gang.memory->report(gang, op, reference, addresses, active, stored);
+    }
+    gang.commit_all(op);
+}
+
+// The sources are the address, then the halves of what it compares with, if it does, and of what it stores.
+void update_128(Gang& gang, const Op& op) {
+    const auto& [reference, compares] = op.state<Update>();
+    const u64* addresses = gang.memory->addresses(gang, op.source(), reference);
+    const Pointers pointers = gang.memory->locate(gang, op, reference, addresses);
+    Mask stored;
+    for (const unsigned lane : gang.active) {
+        const auto pair = [&](unsigned first) {
+            return std::array{gang.get(op.source(first), lane), gang.get(op.source(first + 1), lane)};
+        };
+        const std::lock_guard lock(gang.grid->wide_atomics);
+        auto* words = reinterpret_cast<u64*>(pointers[lane]);
+        const std::atomic_ref low(words[0]), high(words[1]);
+        const std::array old{low.load(), high.load()}, next = pair(op.sources - 2U);
+        if (!compares || old == pair(1)) {
+            low = next[0];
+            high = next[1];
+            stored.add(lane);
+        }
+        gang.spare<u64>(0)[lane] = old[0];
+        gang.spare<u64>(1)[lane] = old[1];
+    }
+    if (gang.is_observed)
+        gang.memory->report(gang, op, reference, addresses, gang.active, stored);
+    gang.commit_all(op);
+}
+
+template <class T, class Combine>
+Handlers updating(Combine /*combine*/) {
+    return handlers<update<T, Combine>>;
+}
+
+template <class T>
+Handlers for_integer(Modifier operation, bool is_signed) {
+    using Signed = std::make_signed_t<T>;
+    switch (operation) {
+    case Modifier::add:
+        return updating<T>([](T old, T a, T, bool) { return old + a; });
+    case Modifier::and_:
+        return updating<T>([](T old, T a, T, bool) { return old & a; });
+    case Modifier::or_:
+        return updating<T>([](T old, T a, T, bool) { return old | a; });
+    case Modifier::xor_:
+        return updating<T>([](T old, T a, T, bool) { return old ^ a; });
+    case Modifier::exch:
+        return updating<T>([](T, T a, T, bool) { return a; });
+    case Modifier::cas:
+        return updating<T>([](T old, T a, T b, bool) { return old == a ? b : old; });
+    case Modifier::inc:
+        return updating<u32>([](u32 old, u32 a, u32, bool) { return old >= a ? 0 : old + 1; });
+    case Modifier::dec:
+        return updating<u32>([](u32 old, u32 a, u32, bool) { return old == 0 || old > a ? a : old - 1; });
+    case Modifier::min:
+        return is_signed ? updating<Signed>([](Signed old, Signed a, Signed, bool) { return std::min(old, a); })
+                         : updating<T>([](T old, T a, T, bool) { return std::min(old, a); });
+    default:
+        return is_signed ? updating<Signed>([](Signed old, Signed a, Signed, bool) { return std::max(old, a); })
+                         : updating<T>([](T old, T a, T, bool) { return std::max(old, a); });
+    }
+}
+
+Handlers choose_update(Decoder& d, Modifier operation) {
+    switch (d.type()) {
+    case Type::b16:
+        return updating<u16>([](u16 old, u16 a, u16 b, bool) { return old == a ? b : old; });
+    case Type::b128:
+        return handlers<update_128>;
+    case Type::f32:
+        // Only the adders beside global memory flush subnormal numbers.
+        return updating<float>([](float old, float a, float, bool is_shared) {
+            const auto flush = [&](float x) {
+                return !is_shared && std::abs(x) < std::numeric_limits<float>::min() ? std::copysign(0.0F, x) : x;
+            };
+            const float sum = flush(flush(old) + flush(a));
+            return std::isnan(sum) ? std::bit_cast<float>(INT32_MAX) : sum;
+        });
+    case Type::f64:
+        return updating<double>([](double old, double a, double, bool) { return old + a; });
+    default:
+        if (is_float(d.type()))
+            d.refuse();
+        return (bits_of(d.type()) == 32 ? for_integer<u32> : for_integer<u64>)(operation, is_signed(d.type()));
+    }
+}
+
+void fence(Gang& gang, const Op& op) {
+    const auto& reference = op.state<Reference>();
+    if (reference.scope != Scope::block)
+        std::atomic_thread_fence(std::memory_order_seq_cst);
+    for (Observer* observer : gang.grid->observers)
+        for (const unsigned warp : Bits{gang.active_warps})
+            observer->fenced(gang.threads(warp, gang.active.warp(warp)), reference.order, reference.scope);
+}
+
+} // namespace
+
+void decode_atom(Decoder& d) {
+    const Modifier operation =
+        d.take_one({M::add, M::and_, M::or_, M::xor_, M::exch, M::cas, M::inc, M::dec, M::min, M::max})
+            .value_or(M::add);
+    const Handlers run = choose_update(d, operation);
+    const std::size_t first = d.opcode() == Opcode::atom ? 1 : 0;
+    auto [base, reference] = d.address(d.operand(first), d.form().spaces[0]);
+    reference.kind = Access::Kind::update;
+    reference.size = static_cast<u8>(bytes_of(d.type()));
+    reference.returns_value = first == 1 && d.is_read(d.operand(0));
+    take_ordering(d, reference, Order::relaxed, Scope::device);
+
+    Values from = d.sources(d.operand(first + 1));
+    const Values to = reference.returns_value ? d.results(d.operand(0)) : Values{};
+    if (d.form().vector == 1) {
+        if (operation == M::cas)
+            std::ranges::copy(d.sources(d.operand(first + 2)), std::back_inserter(from));
+        from.insert(from.begin(), base);
+        d.emit(run, to, from, Update{reference, operation == M::cas});
+    } else {
+        // Each element is atomic by itself.
+        Values found;
+        for (const Value element : from) {
+            d.emit(run, {found.emplace_back(d.temporary(reference.size == 8))}, {base, element},
+                   Update{reference, false});
+            reference.offset += reference.size;
+        }
+        for (std::size_t i = 0; i < to.size(); ++i)
+            d.copy(to[i], found[i]);
+    }
+    if (reference.returns_value)
+        note_poll(d, base, to);
+}
+
+void decode_fence(Decoder& d) {
+    // There is only one way to memory here.
+    if (d.take(Modifier::proxy))
+        return d.ignore({Modifier::alias, Modifier::async});
+    Reference reference;
+    take_ordering(d, reference, d.opcode() == Opcode::membar ? Order::sequential : Order::acq_rel, Scope::system);
+    d.emit(handlers<fence>, {}, {}, reference);
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,65 @@
+// Barriers of a block and of a warp.
+#include "instructions.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+Arrival arrival_of(Gang& gang, const Op& op, unsigned lane) {
+    const auto barrier = static_cast<u32>(gang.get(op.source(0), lane));
+    const auto expected = static_cast<u32>(gang.get(op.source(1), lane));
+    if (barrier >= Block::barrier_count)
+        gang.fail(op, lane, Finding::Kind::illegal_instruction, "there is no barrier " + std::to_string(barrier));
+    if (expected % warp_size != 0)
+        gang.fail(op, lane, Finding::Kind::illegal_instruction,
+                  "a barrier counts whole warps, and cannot wait for " + std::to_string(expected) + " threads");
+    return {barrier, expected, op.state<bool>(), op.sources > 2 ? gang.where(op.source(2)) : Mask{}};
+}
+
+// The sources are the barrier, the number of threads, and a predicate if it counts any. The state is whether it waits.
+const Op* arrive(Gang& gang, const Op& op) {
+    Block& block = *gang.block;
+    if (gang[op.source(0)].shape == uniform && gang[op.source(1)].shape == uniform) {
+        const Arrival arrival = arrival_of(gang, op, gang.active.first());
+        if (arrival.expected == 0 && op.sources == 2 && block.is_alone(gang) && !gang.is_observed)
+            return &op + 1;
+        block.arrive(gang, gang.active, arrival);
+    } else {
+        for (const unsigned lane : gang.active)
+            block.arrive(gang, Mask::of_warp(lane / warp_size, 1U << lane % warp_size), arrival_of(gang, op, lane));
+    }
+    gang.park(&op + 1, gang.active);
+    return gang.resume();
+}
+
+void read_tally(Gang& gang, const Op& op) {
+    const auto operation = op.state<Modifier>();
+    const auto of_warp = [&](unsigned warp) {
+        const Tally tally = gang.block->tally(gang.first_thread / warp_size + warp);
+        return operation == Modifier::popc
+                   ? tally.votes
+                   : to_lane(operation == Modifier::or_ ? tally.votes != 0 : tally.votes == tally.threads);
+    };
+    for (const unsigned warp : Bits{gang.geometry.warps})
+        std::fill_n(gang.spare<u32>() + warp * warp_size, warp_size, of_warp(warp));
+    gang.commit_and_inspect(op.result());
+}
+
+} // namespace
+
+void decode_bar(Decoder& d) {
+    d.ignore({M::cta, M::aligned, M::sync});
+    if (d.take(M::warp))
+        return d.emit(handlers<Gang::meet>, {}, d.sources(), Collective{.orders_memory = true});
+    if (d.form().has(M::cluster))
+        d.refuse();
+
+    const auto operation = d.take(M::red) ? d.take_one({M::popc, M::and_, M::or_}) : std::nullopt;
+    Values from = d.sources();
+    if (from.size() == (operation ? 2U : 1U))
+        from.insert(from.begin() + 1, d.constant(0));
+    d.emit(handlers<ptx::arrive>, {}, from, !d.take(M::arrive));
+    if (operation)
+        d.emit(handlers<read_tally>, d.results(), {}, *operation);
+}
+
+} // namespace latecu::ptx

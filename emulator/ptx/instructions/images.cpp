@@ -1,0 +1,236 @@
+// Textures, which the host samples, and surfaces.
+#include "instructions.hpp"
+
+#include <cstring>
+
+namespace latecu::ptx {
+namespace {
+
+/// The coordinates of an image: its layer first, if it has layers.
+struct Axes {
+    u8 count;
+    bool has_layer;
+};
+
+Axes take_axes(Decoder& d) {
+    if (d.take_one({M::d1, M::a1d}))
+        return {1, d.form().has(M::a1d)};
+    if (d.take_one({M::d2, M::a2d}))
+        return {2, d.form().has(M::a2d)};
+    if (d.take_one({M::d3, M::cube, M::acube}))
+        return {3, d.form().has(M::acube)};
+    d.refuse();
+}
+
+// The handle, then the coordinates, without the one that pads three to four.
+Values image_sources(Decoder& d, const Operand& image, Axes axes) {
+    if (image.elements.size() != 2)
+        d.refuse("a texture with a sampler of its own");
+    Values from = d.sources(image.elements[1]);
+    if (from.size() < std::size_t{axes.count} + axes.has_layer)
+        d.refuse();
+    from.resize(std::size_t{axes.count} + axes.has_layer);
+    from.insert(from.begin(), d.source(image.elements[0]));
+    return from;
+}
+
+/// Asks the host for an image only when a lane's handle is not that of the lane before.
+class Finder {
+public:
+    Finder(Gang& gang, const Op& op, bool is_surface) : gang_(gang), op_(op), is_surface_(is_surface) {}
+
+    const Image& find(unsigned lane) {
+        const u64 handle = gang_.get(op_.source(), lane);
+        if (image_ && handle == handle_)
+            return *image_;
+        Host& host = gang_.grid->host();
+        image_ = is_surface_ ? host.surface(handle) : host.texture(handle);
+        if (!image_)
+            gang_.fail(op_, lane, Finding::Kind::illegal_address,
+                       hexadecimal(handle) + " is not a " + (is_surface_ ? "surface" : "texture") + " that is bound");
+        handle_ = handle;
+        layout = image_->layout();
+        return *image_;
+    }
+
+    Image::Layout layout; ///< Of the last that was found.
+
+private:
+    Gang& gang_;
+    const Op& op_;
+    bool is_surface_;
+    u64 handle_ = 0;
+    const Image* image_ = nullptr;
+};
+
+struct Fetch {
+    Axes axes;
+    bool is_index, has_level, has_gradients, has_offset;
+    s8 gather;
+};
+
+void fetch(Gang& gang, const Op& op) {
+    const auto& how = op.state<Fetch>();
+    Finder finder(gang, op, false);
+    for (const unsigned lane : gang.active) {
+        unsigned source = 0;
+        const auto next = [&] { return static_cast<u32>(gang.get(op.source(++source), lane)); };
+        const auto number = [&](bool is_integer) {
+            return is_integer ? static_cast<double>(static_cast<s32>(next())) : double{std::bit_cast<float>(next())};
+        };
+        Sample sample{.is_index = how.is_index, .has_gradients = how.has_gradients, .gather = how.gather};
+        if (how.axes.has_layer)
+            sample.layer = next();
+        for (unsigned i = 0; i < how.axes.count; ++i)
+            sample.at[i] = number(how.is_index);
+        if (how.has_level)
+            sample.level = number(how.is_index);
+        for (auto* gradient : {&sample.along_x, &sample.along_y})
+            for (unsigned i = 0; how.has_gradients && i < how.axes.count; ++i)
+                (*gradient)[i] = number(false);
+        for (unsigned i = 0; how.has_offset && i < how.axes.count; ++i)
+            sample.offset[i] = static_cast<s32>(next());
+
+        const std::array<u32, 4> channels = finder.find(lane).sample(sample);
+        for (unsigned i = 0; i < op.results; ++i)
+            gang.spare<u32>(i)[lane] = channels[i];
+    }
+    gang.commit_all(op);
+}
+
+struct Query {
+    Modifier what;
+    bool is_surface;
+};
+
+void query(Gang& gang, const Op& op) {
+    const auto [what, is_surface] = op.state<Query>();
+    Finder finder(gang, op, is_surface);
+    for (const unsigned lane : gang.active) {
+        finder.find(lane);
+        const Image::Layout& layout = finder.layout;
+        const u32 level = std::min(static_cast<u32>(gang.get(op.source(1), lane)), 31U);
+        const auto at_level = [&](u32 size) { return std::max(size >> level, 1U); };
+        gang.spare<u32>()[lane] = what == Modifier::width               ? at_level(layout.width)
+                                  : what == Modifier::height            ? at_level(layout.height)
+                                  : what == Modifier::depth             ? at_level(layout.depth)
+                                  : what == Modifier::array_size        ? layout.layers
+                                  : what == Modifier::num_mipmap_levels ? layout.levels
+                                                                        : layout.has_normalized_coordinates;
+    }
+    gang.commit(op.result());
+}
+
+struct SurfaceAccess {
+    Axes axes;
+    u8 element_size, count;
+    Modifier outside; ///< What to do there.
+};
+
+// Null if the access is outside, and does nothing there.
+std::byte* locate(const Gang& gang, const Op& op, unsigned lane, const Image::Layout& layout) {
+    const auto& how = op.state<SurfaceAccess>();
+    const s64 size = how.element_size * how.count, row_bytes = s64{layout.width} * layout.element_bytes;
+    const auto coordinate = [&](unsigned i) { return static_cast<s32>(gang.get(op.source(1 + i), lane)); };
+    std::array<s64, 3> at{};
+    for (unsigned i = 0; i < how.axes.count; ++i)
+        at[i] = coordinate(how.axes.has_layer + i);
+    if (how.axes.has_layer)
+        at[2] = static_cast<u32>(coordinate(0));
+    const s64 rows = std::max(layout.height, 1U), slices = std::max({layout.depth, layout.layers, 1U});
+    const std::array<s64, 3> last{(row_bytes / size - 1) * size, rows - 1, slices - 1};
+
+    const auto fail = [&](Finding::Kind kind, const char* problem) {
+        gang.fail(op, lane, kind,
+                  "a surface access of " + std::to_string(size) + " bytes at (" + std::to_string(at[0]) + ", " +
+                      std::to_string(at[1]) + ", " + std::to_string(at[2]) + ") is " + problem + ", in a surface of " +
+                      std::to_string(row_bytes) + " bytes x " + std::to_string(rows) + " x " + std::to_string(slices));
+    };
+    if (at[0] % size != 0)
+        fail(Finding::Kind::misaligned, "not aligned");
+    for (std::size_t i = 0; i < at.size(); ++i) {
+        if (at[i] >= 0 && at[i] <= last[i] && layout.data)
+            continue;
+        if (how.outside == Modifier::trap)
+            fail(Finding::Kind::illegal_address, "out of bounds");
+        if (how.outside == Modifier::zero || last[i] < 0 || !layout.data)
+            return nullptr;
+        at[i] = std::clamp<s64>(at[i], 0, last[i]);
+    }
+    return layout.data + (at[2] * rows + at[1]) * static_cast<s64>(layout.pitch) + at[0];
+}
+
+void use_surface(Gang& gang, const Op& op) {
+    const auto& how = op.state<SurfaceAccess>();
+    Finder finder(gang, op, true);
+    for (const unsigned lane : gang.active) {
+        finder.find(lane);
+        std::byte* const bytes = locate(gang, op, lane, finder.layout);
+        for (unsigned i = 0; i < how.count; ++i) {
+            u64 value = op.results == 0 ? gang.get(op.source(op.sources - how.count + i), lane) : 0;
+            if (bytes && op.results == 0)
+                std::memcpy(bytes + i * how.element_size, &value, how.element_size);
+            else if (bytes)
+                std::memcpy(&value, bytes + i * how.element_size, how.element_size);
+            if (op.results != 0)
+                gang.set(op.result(i), lane, value);
+        }
+    }
+}
+
+} // namespace
+
+void decode_tex(Decoder& d) {
+    Fetch how{take_axes(d), d.type(1) == Type::s32, d.take(M::level), d.take(M::grad), false, -1};
+    d.take(M::base);
+    if (const auto channel = d.take_one({M::r, M::g, M::b, M::a}))
+        how.gather = static_cast<s8>(channel == M::r ? 0 : channel == M::g ? 1 : channel == M::b ? 2 : 3);
+    if (d.type() == Type::f16 || d.type() == Type::f16x2)
+        d.refuse();
+
+    Values from = image_sources(d, d.operand(1), how.axes);
+    std::size_t next = 2;
+    const auto add_operand = [&](std::size_t count) {
+        const Values more = d.sources(d.operand(next++));
+        if (more.size() < count)
+            d.refuse();
+        from.insert(from.end(), more.begin(), more.begin() + static_cast<std::ptrdiff_t>(count));
+    };
+    if (how.has_level)
+        add_operand(1);
+    for (int i = 0; how.has_gradients && i < 2; ++i)
+        add_operand(how.axes.count);
+    how.has_offset = next < d.operand_count() && d.operand(next).kind == Operand::Kind::list;
+    if (how.has_offset)
+        add_operand(how.axes.count);
+    if (next < d.operand_count())
+        d.refuse("comparing a texture with a depth");
+
+    Values to = d.results();
+    const bool asks_if_resident = d.operand(0).kind == Operand::Kind::pair;
+    d.emit(handlers<fetch>, {to.begin(), to.end() - (asks_if_resident ? 1 : 0)}, from, how);
+    if (asks_if_resident)
+        d.copy(to.back(), d.constant(to_lane(true)));
+}
+
+void decode_txq(Decoder& d) {
+    const auto what =
+        d.take_one({M::width, M::height, M::depth, M::array_size, M::num_mipmap_levels, M::normalized_coords});
+    if (!what)
+        d.refuse();
+    const Values from{d.sources(d.operand(1)).front(), d.take(M::level) ? d.source(d.operand(2)) : d.constant(0)};
+    d.emit(handlers<query>, d.results(), from, Query{*what, d.opcode() == Opcode::suq});
+}
+
+void decode_suld(Decoder& d) {
+    const bool loads = d.opcode() == Opcode::suld;
+    const SurfaceAccess how{take_axes(d), static_cast<u8>(bytes_of(d.type())), d.form().vector,
+                            d.take_one({M::trap, M::clamp, M::zero}).value_or(M::trap)};
+    d.ignore({M::b, M::ca, M::cg, M::cs, M::cv, M::wb, M::wt});
+    Values from = image_sources(d, d.operand(loads ? 1 : 0), how.axes);
+    if (!loads)
+        std::ranges::copy(d.sources(d.operand(1)), std::back_inserter(from));
+    d.emit(handlers<use_surface>, d.results(), from, how);
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,81 @@
+#include "instructions.hpp"
+
+#include "compute/compute.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+void decode(Decoder& d) {
+    switch (d.opcode()) {
+        using enum Opcode;
+    case mov:
+        return decode_mov(d);
+    case cvta:
+        return decode_cvta(d);
+    case isspacep:
+        return decode_isspacep(d);
+    case ld:
+    case ldu:
+        return decode_ld(d);
+    case st:
+        return decode_st(d);
+    case atom:
+    case red:
+        return decode_atom(d);
+    case fence:
+    case membar:
+        return decode_fence(d);
+    case bar:
+    case barrier:
+        return decode_bar(d);
+    case cp:
+        return decode_cp(d);
+    case mbarrier:
+        return decode_mbarrier(d);
+    case activemask:
+        return decode_activemask(d);
+    case shfl:
+        return decode_shfl(d);
+    case vote:
+        return decode_vote(d);
+    case match:
+        return decode_match(d);
+    case redux:
+        return decode_redux(d);
+    case elect:
+        return decode_elect(d);
+    case tex:
+    case tld4:
+        return decode_tex(d);
+    case txq:
+    case suq:
+        return decode_txq(d);
+    case suld:
+    case sust:
+        return decode_suld(d);
+    case trap:
+    case brkpt:
+        return decode_trap(d);
+    case Opcode::alloca:
+    case stacksave:
+    case stackrestore:
+        return decode_alloca(d);
+    case prefetch:
+    case prefetchu:
+    case applypriority:
+    case discard:
+    case createpolicy:
+    case Opcode::nanosleep:
+    case pmevent:
+    case griddepcontrol:
+        return decode_hint(d);
+    default:
+        return decode_computation(d);
+    }
+}
+
+} // namespace
+
+const InstructionSet instruction_set{decode, decode_system_call};
+
+} // namespace latecu::ptx

@@ -1,0 +1,151 @@
+#include "block.hpp"
+
+#include <numeric>
+
+namespace latecu::ptx {
+
+void Block::prepare(Grid& launch, Memory& worker_memory) {
+    grid = &launch;
+    memory = &worker_memory;
+    constexpr std::size_t alignment = 64;
+    shared_storage_.resize(std::max(shared_storage_.size(), grid->shared_bytes() + alignment));
+    shared =
+        reinterpret_cast<std::byte*>(round_up(reinterpret_cast<std::uintptr_t>(shared_storage_.data()), alignment));
+
+    const unsigned threads = grid->threads_in_block, lanes = grid->gang_lanes;
+    gangs_in_use_ = (threads + lanes - 1) / lanes;
+    gangs_.resize(std::max(gangs_.size(), gangs_in_use_));
+    for (unsigned i = 0; i < gangs_in_use_; ++i)
+        gangs_[i].prepare(*this, i * lanes, std::min(lanes, threads - i * lanes));
+    order_.resize(gangs_in_use_);
+    std::iota(order_.begin(), order_.end(), 0U);
+}
+
+void Block::start(BlockId which) {
+    id = which;
+    index_ = index_in(grid->launch().grid, id);
+    random_ = grid->launch().shuffle_seed == 0 ? 0 : mix(grid->launch().shuffle_seed, id);
+    live_warps_ = whole_warp >> (most_warps_in_block - (grid->threads_in_block + warp_size - 1) / warp_size);
+    for (const unsigned number : Bits{std::exchange(busy_barriers_, 0)})
+        barriers_[number] = {};
+    std::fill_n(shared, reserved_shared_bytes - grid->code.shared_start, std::byte{});
+    for (Gang& gang : gangs())
+        gang.start();
+    for (Observer* observer : grid->observers)
+        observer->block_starts(id);
+}
+
+bool Block::run() {
+    for (bool any_ran = true; any_ran && live_warps_ != 0;) {
+        if (grid->launch().shuffle_seed != 0)
+            for (std::size_t i = 1; i < order_.size(); ++i)
+                std::swap(order_[i], order_[(random_ = mix(random_, i)) % (i + 1)]);
+        any_ran = false;
+        for (const unsigned i : order_)
+            any_ran |= gangs_[i].run();
+    }
+    if (live_warps_ == 0) {
+        for (Observer* observer : grid->observers)
+            observer->block_ends(id);
+        return true;
+    }
+    bool any_woke = false;
+    for (Gang& gang : gangs())
+        any_woke |= gang.wake();
+    if (any_woke)
+        return false;
+    // A warp that waits for its own lanes is why a barrier waits for that warp, so it is the better clue.
+    const auto clue = [](const Gang& gang) { return gang.has_meetings() ? 2 : gang.live() ? 1 : 0; };
+    std::ranges::max_element(gangs(), {}, clue)->fail_in_deadlock();
+}
+
+void Block::arrive(Gang& gang, const Mask& lanes, const Arrival& arrival) {
+    Barrier& barrier = barriers_[arrival.barrier];
+    if (arrival.waits)
+        gang.hold(lanes);
+    for (const unsigned warp : Bits{lanes.warps()}) {
+        const unsigned in_block = gang.first_thread / warp_size + warp;
+        const u32 here = lanes.warp(warp);
+        busy_barriers_ |= 1U << arrival.barrier;
+        barrier.expected = arrival.expected;
+        barrier.gathering[in_block] |= here;
+        barrier.voting[in_block] |= arrival.votes.warp(warp) & here;
+        if (arrival.waits)
+            barrier.waiting[in_block] |= here;
+        else
+            for (Observer* observer : grid->observers)
+                observer->barrier_passed(gang.threads(warp, here), arrival.barrier);
+        count_warp(gang, warp, arrival.barrier);
+    }
+}
+
+void Block::count_warp(Gang& gang, unsigned warp, unsigned number) {
+    Barrier& barrier = barriers_[number];
+    const unsigned in_block = gang.first_thread / warp_size + warp;
+    const u32 lanes = barrier.gathering[in_block];
+    if (lanes == 0 || (gang.live().warp(warp) & ~lanes) != 0)
+        return;
+    barrier.arrived[in_block] |= std::exchange(barrier.gathering[in_block], 0);
+    if (const u32 votes = std::exchange(barrier.voting[in_block], 0))
+        barrier.tally.votes += static_cast<u32>(std::popcount(votes));
+    barrier.tally.threads += lanes == whole_warp ? warp_size : static_cast<u32>(std::popcount(lanes));
+    barrier.counted |= 1U << in_block;
+    ++barrier.arrivals;
+    complete_if_full(number);
+}
+
+void Block::complete_if_full(unsigned number) {
+    Barrier& barrier = barriers_[number];
+    if (barrier.expected == 0 ? barrier.counted == 0 || (live_warps_ & ~barrier.counted) != 0
+                              : barrier.arrivals * warp_size < barrier.expected)
+        return;
+    ByWarp waited{};
+    for (Gang& gang : gangs()) {
+        const unsigned first = gang.first_thread / warp_size;
+        Mask released;
+        for (const unsigned warp : Bits{barrier.counted >> first & gang.geometry.warps}) {
+            const u32 lanes = barrier.waiting[first + warp] & barrier.arrived[first + warp];
+            released.add(warp, waited[first + warp] = lanes);
+            barrier.waiting[first + warp] &= ~lanes;
+            if (lanes != 0)
+                tallies_[first + warp] = barrier.tally;
+        }
+        gang.release(released);
+    }
+    const std::size_t warps = (grid->threads_in_block + warp_size - 1) / warp_size;
+    for (Observer* observer : grid->observers)
+        observer->barrier_completed(id, number, {barrier.arrived.data(), warps}, {waited.data(), warps});
+    barrier.arrived = {};
+    barrier.counted = barrier.arrivals = 0;
+    barrier.tally = {};
+}
+
+void Block::notice_exit(Gang& gang) {
+    has_progressed_ = true;
+    live_warps_ &= ~((gang.active_warps & ~gang.live().warps()) << gang.first_thread / warp_size);
+    if (live_warps_ == 0)
+        return;
+    for (const unsigned number : Bits{busy_barriers_}) {
+        for (const unsigned warp : Bits{gang.active_warps})
+            count_warp(gang, warp, number);
+        complete_if_full(number);
+    }
+}
+
+std::string Block::describe_wait(unsigned thread) const {
+    const auto holds_it = [&](const Barrier& each) {
+        return each.waiting[thread / warp_size] >> thread % warp_size & 1;
+    };
+    const auto* barrier = &*std::ranges::find_if(barriers_, holds_it);
+    u32 arrived = barrier->tally.threads, live = 0;
+    for (const u32 lanes : barrier->gathering)
+        arrived += static_cast<u32>(std::popcount(lanes));
+    for (std::size_t i = 0; i < gangs_in_use_; ++i)
+        for (const unsigned warp : Bits{gangs_[i].geometry.warps})
+            live += static_cast<u32>(std::popcount(gangs_[i].live().warp(warp)));
+    return "barrier " + std::to_string(barrier - barriers_.data()) + " can never complete: " + std::to_string(arrived) +
+           " of " + std::to_string(barrier->expected == 0 ? live : barrier->expected) +
+           " threads have arrived, and the block has no others that can";
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,83 @@
+// A block that is under way: its gangs, its shared memory and its barriers.
+#pragma once
+
+#include "gang.hpp"
+#include "grid.hpp"
+
+#include <utility>
+
+namespace latecu::ptx {
+
+/// Threads come to a barrier.
+struct Arrival {
+    unsigned barrier = 0;
+    u32 expected = 0; ///< How many threads complete it; 0 for all that have not exited.
+    bool waits = true;
+    Mask votes; ///< For `bar.red`: the lanes whose predicate is true.
+};
+
+/// What `bar.red` found.
+struct Tally {
+    u32 votes = 0, threads = 0;
+};
+
+class Block {
+public:
+    static constexpr unsigned barrier_count = 16;
+
+    /// Once a launch.
+    void prepare(Grid& launch, Memory& worker_memory);
+    void start(BlockId which);
+    /// Runs until it has finished, which returns true, or all its threads wait or have given way.
+    bool run();
+    /// Whether any thread has exited since this was last asked.
+    bool has_progressed() { return std::exchange(has_progressed_, false); }
+
+    u64 value_of(const Preset& preset) const;
+    void values_of(const Preset& preset, unsigned first_thread, std::span<u32> values) const;
+
+    /// Whether a barrier of the whole block has nobody to wait for but these active lanes.
+    bool is_alone(const Gang& gang) const { return gangs_in_use_ == 1 && gang.is_whole(); }
+    /// The caller parks the lanes. Those that have to wait are held.
+    void arrive(Gang& gang, const Mask& lanes, const Arrival& arrival);
+    void notice_exit(Gang& gang);
+    Tally tally(unsigned warp) const { return tallies_[warp]; }
+    std::string describe_wait(unsigned thread) const;
+
+    Grid* grid = nullptr;
+    Memory* memory = nullptr;
+    BlockId id = 0;
+    std::byte* shared = nullptr; ///< From Code::shared_start.
+
+private:
+    using ByWarp = std::array<u32, most_warps_in_block>;
+    /// As on a GPU, it counts warps: one has arrived when all of its threads that have not exited have.
+    struct Barrier {
+        ByWarp gathering{}, voting{}; ///< The lanes of warps that are not yet whole.
+        ByWarp arrived{}, waiting{};
+        u32 counted = 0; ///< A bit for each warp that has arrived. One that does not wait may arrive again.
+        u32 arrivals = 0, expected = 0;
+        Tally tally;
+    };
+
+    std::span<Gang> gangs() { return {gangs_.data(), gangs_in_use_}; }
+    void count_warp(Gang& gang, unsigned warp, unsigned number);
+    void complete_if_full(unsigned number);
+
+    std::vector<Gang> gangs_;
+    std::size_t gangs_in_use_ = 0;
+    std::vector<std::byte> shared_storage_;
+    Dimensions index_;
+    std::array<Barrier, barrier_count> barriers_;
+    u32 busy_barriers_ = 0, live_warps_ = 0; ///< A bit each.
+    std::array<Tally, most_warps_in_block> tallies_;
+    std::vector<unsigned> order_;
+    u64 random_ = 0;
+    bool has_progressed_ = false;
+};
+
+bool differs_by_block(const Preset& preset);
+/// Whether a special register is a preset. The clocks are not, nor are those of clusters.
+bool is_preset(Special special);
+
+} // namespace latecu::ptx

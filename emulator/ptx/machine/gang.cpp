@@ -1,0 +1,198 @@
+#include "gang.hpp"
+
+#include "block.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+/// Instructions between looks at the budget, and at whether the launch goes on.
+constexpr s64 longest_slice = 1 << 16;
+/// A loop that has seen the same so often is taken to be waiting.
+constexpr unsigned times_seen_when_waiting = 3;
+/// A loop that reads nothing volatile or atomic has no right to wait for others, but on a GPU it may get away with it.
+constexpr unsigned most_quiet_slices = 256;
+
+} // namespace
+
+void Gang::prepare(Block& owner, unsigned first, unsigned lanes) {
+    block = &owner;
+    grid = owner.grid;
+    memory = owner.memory;
+    code_ = &grid->code;
+    variant = grid->variant;
+    is_observed = !grid->observers.empty();
+    first_thread = first;
+    const u64 budget = grid->launch().budget;
+    slice_ = budget == 0 ? longest_slice : static_cast<s64>(std::min<u64>(budget / 8 + 1, longest_slice));
+
+    const Dimensions& size = grid->launch().block;
+    const bool has_rows = size.x < lanes && first % size.x == 0 && lanes % size.x == 0;
+    geometry.arrange(lanes, has_rows ? size.x : lanes % warp_size == 0 ? warp_size : lanes);
+    lay_out(*code_);
+    stacks.prepare(*code_, lanes, grid->launch().stack_bytes);
+
+    block_presets_.clear();
+    for (Slot slot = 0; slot < code_->presets.size(); ++slot)
+        if (differs_by_block(code_->presets[slot]))
+            block_presets_.push_back(slot);
+        else
+            set_preset(slot, code_->presets[slot]);
+}
+
+void Gang::set_preset(Slot slot, const Preset& preset) {
+    if (!differs_by_thread(preset))
+        return set_uniform(slot, block->value_of(preset));
+    block->values_of(preset, first_thread, {spare<u32>(), geometry.lanes});
+    commit_and_inspect(slot);
+}
+
+void Gang::start() {
+    kept_ = 0;
+    for (const Slot slot : block_presets_)
+        set_uniform(slot, block->value_of(code_->presets[slot]));
+    live_ = Mask::first_lanes(geometry.lanes);
+    held_ = resting_ = meeting_ = {};
+    parked_.assign(1, {code_->routines.front().entry, live_});
+    patience_ = slice_;
+    unused_patience_ = 0;
+    last_seen_ = {};
+    times_seen_ = quiet_slices_ = 0;
+    has_polled_ = false;
+    clock = 0;
+    if (grid->launch().budget != 0)
+        spent_.assign(geometry.lanes, 0);
+    if (code_->moves_stack)
+        stacks.reset();
+}
+
+bool Gang::run() {
+    const Op* op = resume();
+    if (!op)
+        return false;
+    const std::size_t chosen = variant;
+    do
+        op = op->run[chosen](*this, *op);
+    while (op);
+    return true;
+}
+
+Threads Gang::threads(unsigned warp, u32 lanes) const {
+    return {block->id, first_thread / warp_size + warp, lanes};
+}
+
+void Gang::fail(const Op& op, unsigned lane, Finding::Kind kind, std::string problem,
+                std::optional<Target> target) const {
+    Finding finding = grid->finding(kind, std::move(problem), op.site, block->id, first_thread + lane);
+    finding.target = std::move(target);
+    throw Fault(std::move(finding));
+}
+
+void Gang::park(const Op* at, const Mask& lanes) {
+    auto place = parked_.end();
+    while (place != parked_.begin() && place[-1].at < at)
+        --place;
+    if (place != parked_.begin() && place[-1].at == at)
+        place[-1].lanes |= lanes;
+    else if (place == parked_.end())
+        parked_.push_back({at, lanes});
+    else
+        parked_.insert(place, {at, lanes});
+}
+
+void Gang::unpark(const Mask& lanes) {
+    for (Path& path : parked_)
+        path.lanes -= lanes;
+    std::erase_if(parked_, [](const Path& path) { return !path.lanes; });
+}
+
+const Op* Gang::resume() {
+    const Mask waiting = held_ | resting_;
+    const Op* const first = code_->ops.data();
+    const Op* next = nullptr;
+    horizon_ = first + code_->ops.size();
+    kept_ = 0;
+    for (auto path = parked_.end(); path != parked_.begin();) {
+        --path;
+        if (const Mask ready = path->lanes - waiting) {
+            if (next) {
+                horizon_ = std::min(horizon_, path->at);
+            } else {
+                next = path->at;
+                active = ready;
+                active_warps = ready.warps();
+                if (!(path->lanes -= ready)) {
+                    path = parked_.erase(path);
+                    continue;
+                }
+            }
+        }
+        kept_ |= code_->needed[static_cast<std::size_t>(path->at - first)];
+    }
+    return next;
+}
+
+const Op* Gang::split(const Op& from, const Mask& some, const Op* to, const Op* rest_to) {
+    const Mask rest = active - some;
+    const bool some_are_first = to < rest_to;
+    const Op* earlier = some_are_first ? to : rest_to;
+    const Op* later = some_are_first ? rest_to : to;
+    park(later, some_are_first ? rest : some);
+    active = some_are_first ? some : rest;
+    active_warps = active.warps();
+    horizon_ = std::min(horizon_, later);
+    kept_ |= code_->needed[static_cast<std::size_t>(later - code_->ops.data())];
+    return earlier > &from ? go(earlier) : go_again(from, earlier, &from - earlier + 1);
+}
+
+const Op* Gang::exit() {
+    live_ -= active;
+    if (is_observed)
+        for (const unsigned warp : Bits{active_warps})
+            for (Observer* observer : grid->observers)
+                observer->exited(threads(warp, active.warp(warp)));
+    if (meeting_)
+        keep_appointments();
+    block->notice_exit(*this);
+    return resume();
+}
+
+void Gang::poll(Gang& gang, const Op& op) {
+    const unsigned lane = gang.active.first();
+    u64 seen = mix(op.site, lane);
+    for (unsigned i = 0; i < op.sources; ++i)
+        seen = mix(seen, gang.get(op.source(i), lane));
+    const bool is_same = std::exchange(gang.last_seen_[op.site % gang.last_seen_.size()], seen) == seen;
+    gang.times_seen_ = is_same ? gang.times_seen_ + 1 : 1;
+    gang.has_polled_ = true;
+    if (gang.times_seen_ >= times_seen_when_waiting)
+        gang.unused_patience_ += std::exchange(gang.patience_, 0);
+}
+
+// Time is charged to the lanes that were running when it ran out, which over many slices is fair.
+const Op* Gang::take_stock(const Op& from, const Mask& lanes) {
+    grid->throw_if_stopped();
+    const auto used = static_cast<u64>(slice_ - patience_ - unused_patience_);
+    if (const u64 budget = grid->launch().budget; budget != 0)
+        for (const unsigned lane : lanes)
+            if ((spent_[lane] += used) > budget)
+                fail(from, lane, Finding::Kind::budget,
+                     "it is still running after its budget of " + std::to_string(budget) + " instructions");
+    if (has_polled_ || ++quiet_slices_ == most_quiet_slices) {
+        resting_ |= lanes;
+        quiet_slices_ = 0;
+    }
+    clock += used;
+    patience_ = slice_;
+    unused_patience_ = 0;
+    times_seen_ = 0;
+    has_polled_ = false;
+    return resume();
+}
+
+bool Gang::wake() {
+    const bool any = static_cast<bool>(resting_);
+    resting_ = {};
+    return any;
+}
+
+} // namespace latecu::ptx

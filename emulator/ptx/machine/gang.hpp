@@ -1,0 +1,136 @@
+// Up to eight warps of a block: where each of their threads is, and which run next.
+#pragma once
+
+#include "registers.hpp"
+#include "stacks.hpp"
+
+namespace latecu::ptx {
+
+class Block;
+class Grid;
+class Memory;
+
+/// What the lanes of one warp bring to a collective instruction, and take from it. Each array has 32 entries.
+struct Exchange {
+    u32 present = 0;              ///< The lanes that take part.
+    const u32* members = nullptr; ///< Those that each of them named.
+    std::array<const u32*, 3> sources{};
+    std::array<u32*, 2> results{};
+};
+
+/// The state of an op whose first source names lanes to wait for. They may be at another op with an equal state.
+struct Collective {
+    bool operator==(const Collective&) const = default;
+
+    void (*exchange)(const Exchange&) = nullptr;
+    bool orders_memory = false;
+};
+
+/// The active lanes are all at one op. The rest are parked, and those at the earliest op that can go on run next.
+class Gang : public RegisterFile {
+public:
+    /// Once a launch: makes it the `lanes` threads from `first` of a block.
+    void prepare(Block& owner, unsigned first, unsigned lanes);
+    /// Once a block.
+    void start();
+    /// Runs until every lane has exited, waits or has given way. False if none could run.
+    bool run();
+
+    const Mask& live() const { return live_; }
+    bool is_whole() const { return active == live_; }
+    Threads threads(unsigned warp, u32 lanes) const;
+    [[noreturn]] void fail(const Op& op, unsigned lane, Finding::Kind kind, std::string problem,
+                           std::optional<Target> target = {}) const;
+
+    // Control. What returns an op returns the one to run next.
+
+    /// Sends the active lanes to an op.
+    const Op* go(const Op* to) {
+        if (to < horizon_)
+            return to;
+        park(to, active);
+        return resume();
+    }
+    /// The same, after they have run about `cost` instructions that they may run again.
+    const Op* go_again(const Op& from, const Op* to, s64 cost) {
+        if ((patience_ -= cost) >= 0)
+            return go(to);
+        park(to, active);
+        return take_stock(from, active);
+    }
+    /// Sends some of them to one op and the rest to another.
+    const Op* split(const Op& from, const Mask& some, const Op* to, const Op* rest_to);
+    /// A handler that parks all the active lanes ends with one of the `resume`s.
+    void park(const Op* at, const Mask& lanes);
+    const Op* resume();
+    const Op* resume_after(const Op& from, s64 cost) {
+        return (patience_ -= cost) >= 0 ? resume() : take_stock(from, active);
+    }
+    const Op* exit();
+
+    /// The op that follows a read that may be waiting for another thread, with its address and results as sources.
+    /// Lanes that keep seeing the same give way to others.
+    static void poll(Gang& gang, const Op& op);
+    /// Lets the lanes that gave way run again. False if there are none.
+    bool wake();
+
+    // Waiting.
+
+    void hold(const Mask& lanes) { held_ |= lanes; }
+    void release(const Mask& lanes) { held_ -= lanes; }
+    /// Whether all the lanes that the active ones name in a Collective's first source are active.
+    bool has_members(const Op& op);
+    /// The handler of a Collective.
+    static const Op* meet(Gang& gang, const Op& op);
+    /// For ops that need whole warps: `if (!gang.has_whole_warps()) return gang.await_whole_warps(op);`.
+    bool has_whole_warps() const;
+    const Op* await_whole_warps(const Op& op);
+    /// Tells observers that the active lanes have met.
+    void report_meeting(const Op& op, bool orders_memory);
+    bool has_meetings() const { return static_cast<bool>(meeting_); }
+    /// Fails with what one of its lanes waits for.
+    [[noreturn]] void fail_in_deadlock() const;
+
+    Block* block = nullptr;
+    Grid* grid = nullptr;
+    Memory* memory = nullptr;
+    bool is_observed = false;
+    unsigned first_thread = 0;
+    u64 clock = 0;
+    Stacks stacks;
+
+private:
+    struct Path {
+        const Op* at;
+        Mask lanes;
+    };
+    /// What a lane that is held at a collective waits for.
+    struct Appointment {
+        const Op* at;
+        u32 members;
+        bool needs_same_op;
+    };
+
+    void set_preset(Slot slot, const Preset& preset);
+    const Op* take_stock(const Op& from, const Mask& lanes);
+    void unpark(const Mask& lanes);
+    const Op* await(const Op& op, bool needs_same_op);
+    void keep_appointments();
+    void exchange_apart(unsigned warp, u32 lanes);
+
+    const Code* code_ = nullptr;
+    const Op* horizon_ = nullptr; ///< The earliest op at which parked lanes could go on.
+    s64 patience_ = 0, slice_ = 0;
+    std::vector<Path> parked_; ///< The latest op first.
+    Mask live_, held_, resting_, meeting_;
+
+    std::array<u64, 7> last_seen_{}; ///< By site.
+    unsigned times_seen_ = 0, quiet_slices_ = 0;
+    s64 unused_patience_ = 0;
+    bool has_polled_ = false;
+    std::vector<u64> spent_; ///< By lane, if there is a budget.
+    std::vector<Appointment> appointments_;
+    std::vector<Slot> block_presets_;
+};
+
+} // namespace latecu::ptx

@@ -1,0 +1,147 @@
+// Runs a function of one lane's values for a whole gang.
+#pragma once
+
+#include "gang.hpp"
+
+#include <tuple>
+
+namespace latecu::ptx {
+
+/// The lane that holds a T: a number, a predicate as `bool`, or any trivially copyable type of 1, 2, 4 or 8 bytes.
+template <class T>
+using Lane = std::conditional_t<sizeof(T) == 8, u64, u32>;
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 1, u8, std::conditional_t<sizeof(T) == 2, u16, Lane<T>>>;
+
+template <class T>
+LATECU_PTX_INLINE T from_lane(Lane<T> lane) {
+    if constexpr (std::is_integral_v<T>)
+        return static_cast<T>(lane);
+    else
+        return std::bit_cast<T>(static_cast<BitsOf<T>>(lane));
+}
+
+template <class T>
+LATECU_PTX_INLINE Lane<T> to_lane(T value) {
+    if constexpr (std::is_same_v<T, bool>)
+        return value ? UINT32_MAX : 0;
+    else if constexpr (std::is_integral_v<T>)
+        return static_cast<Lane<T>>(value);
+    else
+        return std::bit_cast<BitsOf<T>>(value);
+}
+
+/// Whether a function's result rises evenly across the lanes, given sources that do or are uniform.
+enum class Linearity { no, yes, inspect };
+
+/// A rule answers that. It has a `static Linearity check(const Geometry&, const Contents&... sources)`.
+struct NeverLinear {};
+
+template <class Function, class Signature = decltype(&Function::operator())>
+struct Lanewise;
+
+template <class Function, class Class, class Result, class... Arguments>
+struct Lanewise<Function, Result (Class::*)(Arguments...) const> {
+    static constexpr bool has_several_results = requires { std::tuple_size<Result>::value; };
+    using Results = std::conditional_t<has_several_results, Result, std::tuple<Result>>;
+    static constexpr std::size_t result_count = std::tuple_size_v<Results>;
+    static constexpr std::array<bool, sizeof...(Arguments)> wide_sources{(sizeof(Arguments) == 8)...};
+    static constexpr auto wide_results = []<std::size_t... r>(std::index_sequence<r...>) {
+        return std::array<bool, result_count>{(sizeof(std::tuple_element_t<r, Results>) == 8)...};
+    }(std::make_index_sequence<result_count>{});
+
+    /// Calls the function for each active lane.
+    static void by_lane(Gang& gang, const Op& op) {
+        each_lane(gang, op, std::make_index_sequence<result_count>{}, std::index_sequence_for<Arguments...>{});
+    }
+
+    /// Calls it for all lanes of each active warp, in a loop that the compiler can vectorise.
+    template <class Rule>
+    LATECU_PTX_INLINE static void by_warp(Gang& gang, const Op& op) {
+        each_warp<Rule>(gang, op, std::index_sequence_for<Arguments...>{});
+    }
+
+private:
+    template <std::size_t... r, std::size_t... i>
+    static void each_lane(Gang& gang, const Op& op, std::index_sequence<r...>, std::index_sequence<i...>) {
+        const auto& function = op.state<Function>();
+        const bool is_uniform = (uniform | ... | gang[op.source(i)].shape) == uniform;
+        [&](const Mask lanes, const Source<Lane<Arguments>>... sources) {
+            for (const unsigned lane : lanes) {
+                const Results results{function(from_lane<Arguments>(sources[lane])...)};
+                ((gang.spare<Lane<std::tuple_element_t<r, Results>>>(r)[lane] = to_lane(std::get<r>(results))), ...);
+            }
+        }(is_uniform ? Mask::first_lanes(1) : gang.active, gang.read<Lane<Arguments>>(op.source(i), i)...);
+        if (is_uniform)
+            (gang.set_uniform(op.result(r), *gang.spare<Lane<std::tuple_element_t<r, Results>>>(r)), ...);
+        else
+            gang.commit_all(op);
+    }
+
+    LATECU_PTX_INLINE static void one_warp(const Function function, Lane<Result>* __restrict results,
+                                           const Lane<Arguments>* __restrict... sources) {
+        for (std::size_t lane = 0; lane < warp_size; ++lane)
+            results[lane] = to_lane(function(from_lane<Arguments>(sources[lane])...));
+    }
+
+    LATECU_PTX_INLINE static void some_warps(const Function function, u32 warps, Lane<Result>* results,
+                                             const Source<Lane<Arguments>>... sources) {
+        for (const unsigned warp : Bits{warps})
+            one_warp(function, results + warp * warp_size, sources.warp(warp)...);
+    }
+
+    template <class Rule, std::size_t... i>
+    LATECU_PTX_INLINE static void each_warp(Gang& gang, const Op& op, std::index_sequence<i...>) {
+        const auto& function = op.state<Function>();
+        const Slot* slots = op.slots;
+        const auto in = [&](std::size_t index) -> const Contents& { return gang[slots[1 + index]]; };
+        const auto at = [&](std::conditional_t<true, u64, Arguments>... values) {
+            return to_lane(function(from_lane<Arguments>(static_cast<Lane<Arguments>>(values))...));
+        };
+        const int shape = (in(i).shape | ...);
+        if (shape == uniform)
+            return gang.set_uniform(slots[0], at(in(i).base...));
+
+        Linearity linearity = Linearity::no;
+        // Values of 8 and 16 bits wrap round within their lanes, so they do not stay linear.
+        constexpr bool fills_lanes = (sizeof(Result) >= 4 || std::is_same_v<Result, bool>)&&(
+            (sizeof(Arguments) >= 4 || std::is_same_v<Arguments, bool>)&&...);
+        if constexpr (fills_lanes && !std::is_same_v<Rule, NeverLinear>) {
+            if (shape == linear)
+                linearity = Rule::check(gang.geometry, in(i)...);
+            if (linearity == Linearity::yes) {
+                using Step = std::make_signed_t<Lane<Result>>;
+                const Lane<Result> base = at(in(i).base...);
+                return gang.set_linear(slots[0], base, static_cast<Step>(at(in(i).base + in(i).across...) - base),
+                                       static_cast<Step>(at(in(i).base + in(i).down...) - base));
+            }
+        }
+        const bool inspects = linearity == Linearity::inspect;
+        some_warps(function, inspects ? gang.geometry.warps : gang.active_warps, gang.spare<Lane<Result>>(),
+                   gang.read<Lane<Arguments>>(slots[1 + i], i)...);
+        if (inspects)
+            gang.commit_and_inspect(slots[0]);
+        else
+            gang.commit(slots[0]);
+    }
+};
+
+/// Sums, differences and truncations.
+struct AlwaysLinear {
+    static Linearity check(const Geometry& /*geometry*/, const auto&... /*sources*/) { return Linearity::yes; }
+};
+
+/// Masks and the like, which often leave an index linear.
+struct MaybeLinear {
+    static Linearity check(const Geometry& /*geometry*/, const auto&... /*sources*/) { return Linearity::inspect; }
+};
+
+/// Widening a T.
+template <class T>
+struct LinearIfBounded {
+    static Linearity check(const Geometry& geometry, const Contents& a) {
+        return a.bounds<T>(geometry).are_known ? Linearity::yes : Linearity::no;
+    }
+};
+
+} // namespace latecu::ptx

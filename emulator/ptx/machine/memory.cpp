@@ -1,0 +1,224 @@
+#include "memory.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+template <class Lane>
+LATECU_PTX_INLINE void add_offset(u64* __restrict addresses, Source<Lane> bases, u64 offset, u64 mask, u32 warps) {
+    for (const std::size_t warp : Bits{warps}) {
+        const Lane* __restrict from = bases.warp(static_cast<unsigned>(warp));
+        for (std::size_t i = 0; i < warp_size; ++i)
+            addresses[warp * warp_size + i] = (from[i] + offset) & mask;
+    }
+}
+
+// Whether every active lane's address is aligned and in the region, which has room for one access at least.
+LATECU_PTX_INLINE bool translate(std::byte** __restrict pointers, const u64* __restrict addresses, const Gang& gang,
+                                 const Region& region, u64 size, std::byte* sink) {
+    const u64 start = region.start, last = region.size - size;
+    const auto data = reinterpret_cast<std::uintptr_t>(region.data), idle = reinterpret_cast<std::uintptr_t>(sink);
+    // An offset outside the region sets the top bit of itself or of what is left.
+    u64 outside = 0, low_bits = 0;
+    for (const std::size_t warp : Bits{gang.active_warps}) {
+        const u64 active = gang.active.warp(static_cast<unsigned>(warp));
+        for (u64 i = 0; i < warp_size; ++i) {
+            const u64 address = addresses[warp * warp_size + i], offset = address - start;
+            const u64 is_active = 0 - (active >> i & 1);
+            outside |= (offset | (last - offset)) & is_active;
+            low_bits |= address & is_active;
+            pointers[warp * warp_size + i] =
+                reinterpret_cast<std::byte*>(((data + offset) & is_active) | (idle & ~is_active));
+        }
+    }
+    return outside >> 63 == 0 && (low_bits & (size - 1)) == 0;
+}
+
+} // namespace
+
+void Memory::forget() {
+    hints_ = {};
+    answers_ = 0;
+}
+
+Region Memory::ask_host(Gang& gang, u64 address) {
+    for (std::size_t i = 0; i < std::min(answers_, recent_.size()); ++i)
+        if (recent_[i].holds(address, 1))
+            return recent_[i];
+    Grid& grid = *gang.grid;
+    Allocation found;
+    if (address - window::grid < window::size && grid.launch().is_cooperative)
+        found = {window::grid, grid.barrier.size(), grid.barrier.data()};
+    else if (address < window::shared)
+        found = grid.host().find(address);
+    if (!found.data || address - found.address >= found.size)
+        return {};
+    return recent_[answers_++ % recent_.size()] = {found.address, found.size,         found.data,   0,
+                                                   Space::global, found.is_read_only, found.written};
+}
+
+Region Memory::look_up(Gang& gang, const Op& op, Space space, u64 address, unsigned lane) {
+    u64 base = 0;
+    if (space == Space::generic) {
+        base = address & ~(window::size - 1);
+        space = base == window::shared       ? Space::shared
+                : base == window::local      ? Space::local
+                : base == window::parameters ? Space::param
+                                             : Space::global;
+    }
+    if (space == Space::param && base == 0 && address < first_parameter / 2)
+        space = Space::local;
+
+    const Grid& grid = *gang.grid;
+    switch (space) {
+    case Space::shared:
+        return {base + grid.code.shared_start, grid.shared_bytes(), gang.block->shared, 0, space};
+    case Space::local:
+        return {base, lane == gang_size ? gang.stacks.lowest_top(gang.active) : gang.stacks.top(lane),
+                gang.stacks.memory(0), static_cast<u32>(gang.stacks.stride()), space};
+    case Space::param:
+        return {base + first_parameter,
+                grid.code.parameter_bytes,
+                const_cast<std::byte*>(grid.launch().parameters.data()),
+                0,
+                space,
+                true};
+    default:
+        Region& hint = hints_[op.site % hints_.size()];
+        if (!hint.holds(address, 1))
+            hint = ask_host(gang, address);
+        return hint;
+    }
+}
+
+const u64* Memory::addresses(Gang& gang, Slot slot, const Reference& reference) {
+    const auto offset = static_cast<u64>(reference.offset);
+    const u64 mask = reference.is_wide ? UINT64_MAX : UINT32_MAX;
+    if (gang[slot].is_wide)
+        vectorized<add_offset<u64>>[gang.variant](addresses_.data(), gang.read<u64>(slot, 0), offset, mask,
+                                                  gang.active_warps);
+    else
+        vectorized<add_offset<u32>>[gang.variant](addresses_.data(), gang.read<u32>(slot, 0), offset, mask,
+                                                  gang.active_warps);
+    return addresses_.data();
+}
+
+Pointers Memory::locate(Gang& gang, const Op& op, const Reference& reference, const u64* addresses) {
+    const Region region = region_of(gang, op, reference.space, addresses[gang.active.first()]);
+    if (region.size >= reference.size && region.allows(reference) &&
+        vectorized<translate>[gang.variant](pointers_.data(), addresses, gang, region, reference.size, sink_.data())) {
+        if (region.stride != 0)
+            for (const unsigned lane : gang.active)
+                pointers_[lane] += std::size_t{lane} * region.stride;
+        return pointers_.data();
+    }
+    pointers_.fill(sink_.data());
+    for (const unsigned lane : gang.active)
+        pointers_[lane] = check(gang, op, reference, addresses[lane], lane);
+    return pointers_.data();
+}
+
+std::byte* Memory::check(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane) {
+    const Region region = look_up(gang, op, reference.space, address, lane);
+    if (!region.holds(address, reference.size) || !region.allows(reference) || address % reference.size != 0)
+        refuse(gang, op, reference, address, lane);
+    return region.data + (address - region.start) + std::size_t{lane} * region.stride;
+}
+
+void Memory::refuse(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane) {
+    Region region = look_up(gang, op, reference.space, address, lane);
+    // Just below a window is where a negative index into it leads.
+    if (region.space == Space::global && reference.space == Space::generic && address >= window::shared / 2)
+        if (const Region above = look_up(gang, op, Space::generic, address + window::size / 2, lane);
+            above.space != Space::global)
+            region = above;
+
+    const std::string size = std::to_string(reference.size);
+    const std::string access = (reference.size == 8 ? "an " : "a ") + size + "-byte " +
+                               (reference.kind == Access::Kind::read    ? "read"
+                                : reference.kind == Access::Kind::write ? "write"
+                                                                        : "atomic operation");
+    const auto offset = reference.is_wide ? static_cast<s64>(address - region.start)
+                                          : static_cast<s32>(static_cast<u32>(address - region.start));
+    Target target{"the kernel's parameters", region.size, offset};
+    if (region.space == Space::shared) {
+        const bool is_inside = region.holds(address, reference.size);
+        target =
+            is_inside ? gang.grid->target_in_shared(offset) : Target{"the block's shared memory", region.size, offset};
+    } else if (region.space == Space::local) {
+        target.description = "the thread's local memory";
+    } else if (region.space == Space::global) {
+        if (address >= window::shared)
+            gang.fail(op, lane, Finding::Kind::illegal_address,
+                      access + " is at " + hexadecimal(address) + ", which is not in global memory");
+        Host& host = gang.grid->host();
+        const Allocation meant = host.find(address);
+        if (meant.size == 0)
+            gang.fail(op, lane, Finding::Kind::illegal_address,
+                      access + " is at " + hexadecimal(address) + ", which is " + host.describe(address));
+        target = {host.describe(address), meant.size, static_cast<s64>(address - meant.address)};
+        if (!meant.data && address - meant.address < meant.size)
+            gang.fail(op, lane, Finding::Kind::illegal_address, access + " is to memory that it may not use", target);
+    }
+    if (address % reference.size != 0)
+        gang.fail(op, lane, Finding::Kind::misaligned, access + " is not aligned to " + size + " bytes", target);
+    gang.fail(op, lane, Finding::Kind::illegal_address,
+              access + (region.holds(address, reference.size) ? " is to read-only memory" : " is out of bounds"),
+              target);
+}
+
+void Memory::report(Gang& gang, const Op& op, const Reference& reference, const u64* addresses, const Mask& lanes,
+                    const Mask& stored) {
+    if (reference.space == Space::local || reference.space == Space::param)
+        return;
+    std::array<u64, warp_size> offsets{};
+    Access access{.site = op.site,
+                  .kind = reference.kind,
+                  .order = reference.order,
+                  .scope = reference.scope,
+                  .size = reference.size,
+                  .returns_value = reference.returns_value,
+                  .offsets = offsets.data()};
+    for (const unsigned warp : Bits{lanes.warps()}) {
+        const u64* in_warp = addresses + warp * warp_size;
+        for (u32 rest = lanes.warp(warp); rest != 0;) {
+            const unsigned first = *Bits{rest};
+            const Region region = look_up(gang, op, reference.space, in_warp[first], warp * warp_size + first);
+            u32 here = 1U << first;
+            for (const unsigned lane : Bits{rest}) {
+                offsets[lane] = in_warp[lane] - region.start;
+                here |= u32{offsets[lane] < region.size} << lane;
+            }
+            rest &= ~here;
+            if (region.space != Space::global && region.space != Space::shared)
+                continue;
+            access.threads = gang.threads(warp, here);
+            access.is_shared = region.space == Space::shared;
+            access.stored = stored.warp(warp) & here;
+            access.allocation = {access.is_shared ? 0 : region.start, region.size, region.data, region.is_read_only,
+                                 region.written};
+            for (Observer* observer : gang.grid->observers)
+                observer->accessed(access);
+        }
+    }
+}
+
+Pointers Memory::access(Gang& gang, const Op& op, const Reference& reference) {
+    const u64* wanted = addresses(gang, op.source(), reference);
+    const Pointers found = locate(gang, op, reference, wanted);
+    if (gang.is_observed)
+        report(gang, op, reference, wanted, gang.active, reference.writes() ? gang.active : Mask{});
+    return found;
+}
+
+std::byte* Memory::access(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane) {
+    std::byte* found = check(gang, op, reference, address, lane);
+    if (gang.is_observed) {
+        Mask only;
+        only.add(lane);
+        addresses_[lane] = address;
+        report(gang, op, reference, addresses_.data(), only, reference.writes() ? only : Mask{});
+    }
+    return found;
+}
+
+} // namespace latecu::ptx

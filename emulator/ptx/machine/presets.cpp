@@ -1,0 +1,121 @@
+// The values of the registers that are set before a block starts.
+#include "block.hpp"
+
+#include <cstring>
+
+namespace latecu::ptx {
+namespace {
+
+u32 component(const Dimensions& dimensions, u64 which) {
+    return which == 0 ? dimensions.x : which == 1 ? dimensions.y : which == 2 ? dimensions.z : 0;
+}
+
+u64 parameter(std::span<const std::byte> parameters, u64 offset, Type type) {
+    u64 value = 0;
+    std::memcpy(&value, parameters.data() + offset, bytes_of(type));
+    const unsigned unused = 64 - bits_of(type);
+    return is_signed(type) ? static_cast<u64>(static_cast<s64>(value << unused) >> unused) : value;
+}
+
+u32 of_thread(Special special, unsigned thread) {
+    const u32 own = 1U << thread % warp_size, lower = own - 1;
+    switch (special) {
+    case Special::laneid:
+        return thread % warp_size;
+    case Special::warpid:
+        return thread / warp_size;
+    case Special::lanemask_eq:
+        return own;
+    case Special::lanemask_lt:
+        return lower;
+    case Special::lanemask_le:
+        return lower | own;
+    case Special::lanemask_ge:
+        return ~lower;
+    default:
+        return ~(lower | own);
+    }
+}
+
+} // namespace
+
+bool differs_by_block(const Preset& preset) {
+    const auto special = static_cast<Special>(preset.index);
+    return preset.kind == Preset::Kind::special && (special == Special::ctaid || special == Special::smid);
+}
+
+bool is_preset(Special special) {
+    using enum Special;
+    constexpr Special others[] = {ntid,
+                                  nctaid,
+                                  nwarpid,
+                                  nsmid,
+                                  gridid,
+                                  total_smem_size,
+                                  dynamic_smem_size,
+                                  envreg,
+                                  reserved_smem_offset_begin,
+                                  reserved_smem_offset_end,
+                                  reserved_smem_offset_cap,
+                                  reserved_smem_offset};
+    const Preset preset{.kind = Preset::Kind::special, .index = static_cast<Index>(special)};
+    return differs_by_thread(preset) || differs_by_block(preset) || std::ranges::count(others, special) != 0;
+}
+
+u64 Block::value_of(const Preset& preset) const {
+    const Launch& launch = grid->launch();
+    switch (preset.kind) {
+    case Preset::Kind::constant:
+        return preset.value;
+    case Preset::Kind::variable:
+        return launch.variables[preset.index] + preset.value;
+    case Preset::Kind::parameter:
+        return parameter(launch.parameters, preset.value, preset.type);
+    case Preset::Kind::dynamic_shared:
+        return grid->code.dynamic_shared_start + preset.value;
+    case Preset::Kind::special:
+        break;
+    }
+    switch (static_cast<Special>(preset.index)) {
+    case Special::ctaid:
+        return component(index_, preset.value);
+    case Special::ntid:
+        return component(launch.block, preset.value);
+    case Special::nctaid:
+        return component(launch.grid, preset.value);
+    case Special::nwarpid:
+        return 2 * most_warps_in_block;
+    case Special::smid:
+        return id % launch.multiprocessors;
+    case Special::nsmid:
+        return launch.multiprocessors;
+    case Special::total_smem_size:
+        return grid->code.shared_start + grid->shared_bytes() - reserved_shared_bytes;
+    case Special::dynamic_smem_size:
+        return launch.dynamic_shared_bytes;
+    case Special::reserved_smem_offset_end:
+    case Special::reserved_smem_offset_cap:
+        return reserved_shared_bytes;
+    case Special::envreg: // The first two hold the high and the low half of the address of a cooperative grid's
+                          // barrier.
+        return launch.is_cooperative && preset.value == 1 ? window::grid >> 32 : 0;
+    case Special::gridid:
+        return launch.number;
+    default:
+        return 0;
+    }
+}
+
+void Block::values_of(const Preset& preset, unsigned first_thread, std::span<u32> values) const {
+    const auto special = static_cast<Special>(preset.index);
+    const Dimensions& size = grid->launch().block;
+    Dimensions index = index_in(size, first_thread);
+    for (unsigned lane = 0; lane < values.size(); ++lane) {
+        values[lane] =
+            special == Special::tid ? component(index, preset.value) : of_thread(special, first_thread + lane);
+        if (++index.x == size.x)
+            index = index.y + 1 == size.y ? Dimensions{0, 0, index.z + 1} : Dimensions{0, index.y + 1, index.z};
+    }
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,149 @@
+// A gang's registers. A value that is the same in every lane, or rises evenly across them, is kept as scalars.
+#pragma once
+
+#include "code.hpp"
+
+#include <limits>
+
+namespace latecu::ptx {
+
+/// A gang's lanes as rows: those of its block if that has two dimensions, and otherwise its warps.
+struct Geometry {
+    void arrange(unsigned lane_count, unsigned row_length);
+
+    unsigned lanes = 0, columns = 0, rows = 0;
+    u32 warps = 0; ///< A bit each.
+    std::array<u32, gang_size> column_of{}, row_of{};
+};
+
+/// The shapes of several values, or'ed together, give the least regular of them.
+enum Shape : u8 { uniform = 0, linear = 1, varying = 3 };
+
+/// The least and the greatest of a value's lanes.
+template <class T>
+struct Bounds {
+    T least, most;
+    bool are_known;
+};
+
+/// A lane holds 64 bits or 32. Smaller values are in the low bits of 32, and a predicate is all ones or all zeros.
+struct Contents {
+    /// For a value that is not varying. They are not known if it wraps round as a T.
+    template <class T>
+    Bounds<T> bounds(const Geometry& geometry) const {
+        constexpr u64 far = u64{1} << 48;
+        const bool is_near = ((static_cast<u64>(across) + far) | (static_cast<u64>(down) + far)) < 2 * far;
+        const s64 width = is_near ? across * (geometry.columns - 1) : 0,
+                  height = is_near ? down * (geometry.rows - 1) : 0;
+        const s64 below = std::min<s64>(width, 0) + std::min<s64>(height, 0), above = width + height - below;
+        const auto least = static_cast<T>(base + below), most = static_cast<T>(base + above);
+        constexpr u64 range = std::numeric_limits<std::make_unsigned_t<T>>::max();
+        return {least, most, is_near && static_cast<u64>(above - below) <= range && least <= most};
+    }
+
+    u64 base = 0;             ///< The first lane, unless it is varying.
+    s64 across = 0, down = 0; ///< What a column adds, and a row, modulo the lane's width.
+    void* lanes = nullptr;
+    Shape shape = uniform;
+    bool is_filled = false; ///< Whether `lanes` holds it.
+    bool is_wide = false;
+};
+
+/// A value's lanes, a warp at a time. A uniform value has one warp that stands for all.
+template <class Lane>
+struct Source {
+    const Lane* warp(unsigned index) const { return lanes + (index * warp_size & wrap); }
+    Lane operator[](unsigned lane) const { return lanes[lane & wrap]; }
+
+    const Lane* lanes;
+    unsigned wrap;
+};
+
+/// An op reads its sources, writes each result to a spare set of lanes, and then commits it. So results never overlap
+/// sources, and loops need no masks: they may run for every lane of `active_warps`, on whatever the idle ones hold.
+class RegisterFile {
+public:
+    const Contents& operator[](Slot slot) const { return slots_[slot]; }
+
+    /// `which` tells apart the sources of one op. `Lane` is as wide as the slot.
+    template <class Lane>
+    LATECU_PTX_INLINE Source<Lane> read(Slot slot, unsigned which) {
+        Contents& contents = slots_[slot];
+        if (contents.shape == uniform) {
+            auto* copies = static_cast<Lane*>(copies_[which]);
+            const auto value = static_cast<Lane>(contents.base);
+            for (unsigned i = 0; i < warp_size; ++i)
+                copies[i] = value;
+            return {copies, warp_size - 1};
+        }
+        if (!contents.is_filled)
+            fill(contents);
+        return {static_cast<const Lane*>(contents.lanes), gang_size - 1};
+    }
+    /// The active lanes in which a predicate is true.
+    Mask where(Slot slot);
+
+    template <class Lane>
+    Lane* spare(unsigned which = 0) const {
+        return static_cast<Lane*>(spares_[which]);
+    }
+    /// Makes a spare's active lanes the slot's.
+    void commit(Slot slot, unsigned which = 0) {
+        if (is_kept(slot))
+            return merge(slot, spares_[which]);
+        Contents& contents = slots_[slot];
+        std::swap(contents.lanes, spares_[which]);
+        contents.shape = varying;
+        contents.is_filled = true;
+    }
+    void commit_all(const Op& op) {
+        for (unsigned i = 0; i < op.results; ++i)
+            commit(op.result(i), i);
+    }
+    /// Commits the first spare, in which every lane of the gang has been written, and keeps it as scalars if it can.
+    void commit_and_inspect(Slot slot);
+
+    /// These two write the active lanes, and may use the first spare.
+    void set_uniform(Slot slot, u64 value) { set_linear(slot, value, 0, 0); }
+    void set_linear(Slot slot, u64 base, s64 across, s64 down) {
+        if (is_kept(slot))
+            return merge_linear(slot, base, across, down);
+        Contents& contents = slots_[slot];
+        contents.base = base;
+        contents.across = across;
+        contents.down = down;
+        contents.shape = (across | down) == 0 ? uniform : linear;
+        contents.is_filled = false;
+    }
+
+    /// One lane at a time, active or not: simple and slow.
+    u64 get(Slot slot, unsigned lane) const;
+    void set(Slot slot, unsigned lane, u64 value);
+
+    Mask active;
+    u32 active_warps = 0;
+    unsigned variant = 0; ///< Into Variants.
+    Geometry geometry;
+
+protected:
+    /// Makes room for the slots of `code`, once the geometry is set.
+    void lay_out(const Code& code);
+
+    u64 kept_ = 0; ///< Bit `slot % 64` of the slots that lanes which are not active may still read.
+
+private:
+    bool is_kept(Slot slot) const { return kept_ >> slot % 64 & 1; }
+    void fill(Contents& contents);
+    void make_varying(Contents& contents);
+    void merge(Slot slot, const void* lanes);
+    void merge_linear(Slot slot, u64 base, s64 across, s64 down);
+
+    std::vector<Contents> slots_;
+    std::vector<void*> spares_, copies_;
+    std::vector<std::byte> storage_;
+};
+
+/// Whether a preset differs between the threads of a block.
+bool differs_by_thread(const Preset& preset);
+
+} // namespace latecu::ptx

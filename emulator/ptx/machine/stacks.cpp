@@ -1,0 +1,200 @@
+#include "stacks.hpp"
+
+#include "block.hpp"
+
+#include <cstring>
+#include <utility>
+
+namespace latecu::ptx {
+namespace {
+
+// An odd number of 16 bytes spreads the lanes over the cache.
+std::size_t stride_for(u64 bytes) {
+    return bytes == 0 ? 0 : round_up(bytes, 16) | 16;
+}
+
+const Routine& find_callee(const Gang& gang, const Op& op, unsigned lane) {
+    const std::vector<Routine>& routines = gang.grid->code.routines;
+    const u64 address = gang.get(op.source(), lane);
+    for (const Index candidate : op.state<const Call*>()->candidates)
+        if (const Routine& routine = routines[candidate]; routine.address == address)
+            return routine;
+    gang.fail(op, lane, Finding::Kind::illegal_address,
+              "it calls " + hexadecimal(address) + ", which is no function of this module with those parameters");
+}
+
+/// Parks lanes that arrive one at a time, and mostly go to the same op as the one before.
+class Sorter {
+public:
+    explicit Sorter(Gang& gang) : gang_(gang) {}
+
+    void send(unsigned lane, const Op* to) {
+        if (to != to_)
+            flush();
+        to_ = to;
+        lanes_.add(lane);
+    }
+    void flush() {
+        if (lanes_)
+            gang_.park(to_, lanes_);
+        lanes_ = {};
+    }
+
+private:
+    Gang& gang_;
+    const Op* to_ = nullptr;
+    Mask lanes_;
+};
+
+} // namespace
+
+void Stacks::prepare(const Code& code, unsigned lanes, u64 stack_bytes) {
+    kernel_ = &code.routines.front();
+    kernel_frame_ = kernel_->frame_bytes;
+    lanes_ = lanes;
+    stride_ = stride_for(kernel_frame_);
+    bytes_.resize(std::max(bytes_.size(), lanes_ * stride_));
+    threads_.resize(code.moves_stack ? lanes : 0);
+    limit_ = std::min(stack_bytes, most_local_bytes);
+    for (const Routine& routine : code.routines)
+        limit_ += routine.stack_bytes;
+}
+
+void Stacks::reset() {
+    for (Thread& thread : threads_) {
+        thread.frame = {.routine = kernel_, .top = kernel_frame_, .excess = s64{kernel_frame_} - kernel_->stack_bytes};
+        thread.callers.clear();
+        thread.saved.clear();
+    }
+}
+
+u32 Stacks::lowest_top(const Mask& lanes) const {
+    if (threads_.empty())
+        return kernel_frame_;
+    u32 lowest = UINT32_MAX;
+    for (const unsigned lane : lanes)
+        lowest = std::min(lowest, threads_[lane].frame.top);
+    return lowest;
+}
+
+void Stacks::raise_top(Gang& gang, const Op& op, unsigned lane, u64 top) {
+    Thread& thread = threads_[lane];
+    if (top > 16 * most_local_bytes || static_cast<s64>(top) - thread.frame.excess > static_cast<s64>(limit_))
+        gang.fail(op, lane, Finding::Kind::stack_overflow,
+                  "the stack of " + std::to_string(gang.grid->launch().stack_bytes) +
+                      " bytes overflows, at a depth of " + std::to_string(thread.callers.size()) + " calls");
+    if (top > stride_) {
+        const std::size_t stride = stride_for(top + top / 2);
+        std::vector<std::byte> bytes(lanes_ * stride);
+        for (unsigned each = 0; each < lanes_; ++each)
+            std::copy_n(memory(each), stride_, bytes.data() + each * stride);
+        bytes_ = std::move(bytes);
+        stride_ = stride;
+    }
+    thread.frame.top = static_cast<u32>(top);
+}
+
+void Stacks::enter(Gang& gang, const Op& op, unsigned lane, const Routine& routine) {
+    if (!routine.entry)
+        gang.fail(op, lane, Finding::Kind::unsupported, "the function that it calls cannot run: " + routine.refusal);
+    const Call& call = *op.state<const Call*>();
+    Thread& thread = threads_[lane];
+    const Frame caller = thread.callers.emplace_back(thread.frame);
+    const u32 base = (caller.top + routine.frame_alignment - 1) & ~(routine.frame_alignment - 1);
+    const u32 top = base + routine.frame_bytes;
+    thread.frame = {&routine, &op, base, base, caller.excess + (top - caller.top) - routine.stack_bytes};
+    raise_top(gang, op, lane, top);
+    for (std::size_t i = 0; i < call.arguments.size(); ++i)
+        std::copy_n(memory(lane) + caller.base + call.arguments[i].offset, call.arguments[i].size,
+                    memory(lane) + base + routine.parameters[i].offset);
+    for (const Slot slot : call.saved)
+        thread.saved.push_back(gang.get(slot, lane));
+}
+
+const Op* Stacks::call(Gang& gang, const Op& op) {
+    const Index direct = op.state<const Call*>()->routine;
+    Sorter sorter(gang);
+    u32 cost = 0;
+    for (const unsigned lane : gang.active) {
+        const Routine& routine = direct == no_index ? find_callee(gang, op, lane) : gang.grid->code.routines[direct];
+        gang.stacks.enter(gang, op, lane, routine);
+        sorter.send(lane, routine.entry);
+        cost = routine.length;
+    }
+    sorter.flush();
+    return gang.resume_after(op, cost);
+}
+
+const Op* Stacks::leave(Gang& gang, const Op& /*op*/) {
+    Sorter sorter(gang);
+    for (const unsigned lane : gang.active) {
+        Thread& thread = gang.stacks.threads_[lane];
+        const Frame callee = std::exchange(thread.frame, thread.callers.back());
+        thread.callers.pop_back();
+        const Call& call = *callee.call->state<const Call*>();
+        std::byte* memory = gang.stacks.memory(lane);
+        for (std::size_t i = 0; i < call.results.size(); ++i)
+            std::copy_n(memory + callee.base + callee.routine->results[i].offset, call.results[i].size,
+                        memory + thread.frame.base + call.results[i].offset);
+        for (auto slot = call.saved.rbegin(); slot != call.saved.rend(); ++slot) {
+            gang.set(*slot, lane, thread.saved.back());
+            thread.saved.pop_back();
+        }
+        sorter.send(lane, callee.call + 1);
+    }
+    sorter.flush();
+    return gang.resume();
+}
+
+void Stacks::frame_address(Gang& gang, const Op& op) {
+    const u32 first = gang.stacks.base(gang.active.first());
+    bool is_uniform = true;
+    for (const unsigned lane : gang.active)
+        is_uniform &= (gang.spare<u64>()[lane] = gang.stacks.base(lane)) == first;
+    if (is_uniform)
+        gang.set_uniform(op.result(), first);
+    else
+        gang.commit(op.result());
+}
+
+void Stacks::load(Gang& gang, const Op& op) {
+    const auto [offset, size] = op.state<Extent>();
+    for (const unsigned lane : gang.active) {
+        u64 value = 0;
+        std::memcpy(&value, gang.stacks.memory(lane) + gang.stacks.base(lane) + offset, size);
+        gang.set(op.result(), lane, value);
+    }
+}
+
+void Stacks::store(Gang& gang, const Op& op) {
+    const auto [offset, size] = op.state<Extent>();
+    for (const unsigned lane : gang.active) {
+        const u64 value = gang.get(op.source(), lane);
+        std::memcpy(gang.stacks.memory(lane) + gang.stacks.base(lane) + offset, &value, size);
+    }
+}
+
+void Stacks::allocate(Gang& gang, const Op& op) {
+    for (const unsigned lane : gang.active) {
+        const u64 start = round_up(gang.stacks.top(lane), op.state<u64>());
+        gang.stacks.raise_top(gang, op, lane, start + std::min(gang.get(op.source(), lane), window::size));
+        gang.set(op.result(), lane, start);
+    }
+}
+
+void Stacks::save_top(Gang& gang, const Op& op) {
+    for (const unsigned lane : gang.active)
+        gang.set(op.result(), lane, gang.stacks.top(lane));
+}
+
+void Stacks::restore_top(Gang& gang, const Op& op) {
+    for (const unsigned lane : gang.active) {
+        Frame& frame = gang.stacks.threads_[lane].frame;
+        const u64 top = gang.get(op.source(), lane);
+        if (top > frame.top || top < frame.base + frame.routine->frame_bytes)
+            gang.fail(op, lane, Finding::Kind::illegal_instruction, "'stackrestore' is given no saved stack pointer");
+        frame.top = static_cast<u32>(top);
+    }
+}
+
+} // namespace latecu::ptx

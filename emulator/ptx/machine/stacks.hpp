@@ -1,0 +1,64 @@
+// The local memory and the calls of a gang's threads.
+#pragma once
+
+#include "code.hpp"
+
+namespace latecu::ptx {
+
+/// The state of a `call` op. One through a pointer has that as its source.
+struct Call {
+    Index routine = no_index;               ///< Into Code::routines, unless it is through a pointer.
+    std::vector<Index> candidates;          ///< If it is: the routines with its signature.
+    std::vector<Extent> arguments, results; ///< In the caller's frame.
+    std::vector<Slot> saved;                ///< If the caller may be entered again: the slots that it still needs.
+};
+
+/// Return addresses and saved registers are kept apart from local memory, where no stray write can reach them.
+class Stacks {
+public:
+    void prepare(const Code& code, unsigned lanes, u64 stack_bytes);
+    void reset();
+
+    /// Local memory moves when it grows.
+    std::byte* memory(unsigned lane) { return bytes_.data() + lane * stride_; }
+    std::size_t stride() const { return stride_; }
+    /// How much of it a lane may use; and how much all of `lanes` may.
+    u32 top(unsigned lane) const { return threads_.empty() ? kernel_frame_ : threads_[lane].frame.top; }
+    u32 lowest_top(const Mask& lanes) const;
+
+    // Handlers.
+    static const Op* call(Gang& gang, const Op& op); ///< Its state is a `const Call*`.
+    static const Op* leave(Gang& gang, const Op& op);
+    static void frame_address(Gang& gang, const Op& op);
+    static void load(Gang& gang, const Op& op); ///< The state of these two is an Extent.
+    static void store(Gang& gang, const Op& op);
+    static void allocate(Gang& gang, const Op& op); ///< Its state is the alignment.
+    static void save_top(Gang& gang, const Op& op);
+    static void restore_top(Gang& gang, const Op& op);
+
+private:
+    struct Frame {
+        const Routine* routine = nullptr;
+        const Op* call = nullptr;
+        u32 base = 0, top = 0;
+        s64 excess = 0; ///< How much more of local memory the frames so far take than of a GPU's stack.
+    };
+    struct Thread {
+        Frame frame;
+        std::vector<Frame> callers;
+        std::vector<u64> saved;
+    };
+
+    u32 base(unsigned lane) const { return threads_.empty() ? 0 : threads_[lane].frame.base; }
+    void enter(Gang& gang, const Op& op, unsigned lane, const Routine& routine);
+    void raise_top(Gang& gang, const Op& op, unsigned lane, u64 top);
+
+    std::vector<std::byte> bytes_;
+    std::vector<Thread> threads_; ///< Empty if the code never moves its stack.
+    const Routine* kernel_ = nullptr;
+    std::size_t lanes_ = 0, stride_ = 0;
+    u32 kernel_frame_ = 0;
+    u64 limit_ = 0;
+};
+
+} // namespace latecu::ptx

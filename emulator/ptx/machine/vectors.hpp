@@ -1,0 +1,69 @@
+// Compiles a function once for each width of vector that the processor may have.
+#pragma once
+
+#include "../host/launch.hpp"
+#include "lanes.hpp"
+
+#include <cfenv>
+
+// The wider variants inline all that they call, so no function that other code shares is ever compiled for them.
+// Unoptimised builds inline nothing, and have no use for them.
+#if defined(__x86_64__) && defined(__GNUC__) && defined(__OPTIMIZE__)
+#define LATECU_PTX_WIDE_VECTORS 1
+#define LATECU_PTX_AVX2 gnu::target("avx2,fma,bmi,bmi2,popcnt")
+#define LATECU_PTX_AVX512 gnu::target("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512vl,avx512bw,avx512dq")
+#endif
+
+/// For the loops of such a function, and whatever calls them on the way.
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define LATECU_PTX_INLINE [[gnu::always_inline]] inline
+#else
+#define LATECU_PTX_INLINE inline
+#endif
+
+namespace latecu::ptx {
+
+/// A function for each of Vectors but `best`.
+template <class Function>
+using Variants = std::array<Function*, 3>;
+
+/// The index into Variants for what a launch asks for.
+unsigned choose_variant(Vectors wanted);
+
+template <auto function>
+struct Vectorized;
+
+template <class Result, class... Arguments, Result (*function)(Arguments...)>
+struct Vectorized<function> {
+#ifdef LATECU_PTX_WIDE_VECTORS
+    [[gnu::flatten]] static Result baseline(Arguments... arguments) { return function(arguments...); }
+    [[LATECU_PTX_AVX2, gnu::flatten]] static Result avx2(Arguments... arguments) { return function(arguments...); }
+    [[LATECU_PTX_AVX512, gnu::flatten]] static Result avx512(Arguments... arguments) { return function(arguments...); }
+    static constexpr Variants<Result(Arguments...)> variants{baseline, avx2, avx512};
+#else
+    static constexpr Variants<Result(Arguments...)> variants{function, function, function};
+#endif
+};
+
+template <auto function>
+inline constexpr auto vectorized = Vectorized<function>::variants;
+
+/// Gives this thread the default floating-point mode, and puts back what it had, with its flags.
+class DefaultFloatMode {
+public:
+    DefaultFloatMode();
+    DefaultFloatMode(const DefaultFloatMode&) = delete;
+    DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+    ~DefaultFloatMode();
+
+private:
+    std::fenv_t environment_{};
+    unsigned control_ = 0;
+};
+
+/// The top bits of 32 words for each of `warps`.
+extern const Variants<Mask(const u32* lanes, u32 warps)> top_bits;
+/// `to[i] = from[sources[i]]` within each of `warps`.
+extern const Variants<void(u32* to, const u32* from, const u32* sources, u32 warps)> permute_warps;
+
+} // namespace latecu::ptx

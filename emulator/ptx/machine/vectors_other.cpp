@@ -1,0 +1,42 @@
+// Processors with one width of vector, which the compiler uses unasked.
+#include "vectors.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+Mask gather_top_bits(const u32* lanes, u32 warps) {
+    Mask mask;
+    for (const unsigned warp : Bits{warps}) {
+        u32 bits = 0;
+        for (unsigned i = 0; i < warp_size; ++i)
+            bits |= lanes[warp * warp_size + i] >> 31 << i;
+        mask.add(warp, bits);
+    }
+    return mask;
+}
+
+void permute(u32* to, const u32* from, const u32* sources, u32 warps) {
+    for (const unsigned warp : Bits{warps})
+        for (unsigned i = 0; i < warp_size; ++i)
+            to[warp * warp_size + i] = from[warp * warp_size + sources[i]];
+}
+
+} // namespace
+
+const Variants<Mask(const u32*, u32)> top_bits = vectorized<gather_top_bits>;
+const Variants<void(u32*, const u32*, const u32*, u32)> permute_warps = vectorized<permute>;
+
+unsigned choose_variant(Vectors /*wanted*/) {
+    return 0;
+}
+
+DefaultFloatMode::DefaultFloatMode() {
+    std::fegetenv(&environment_);
+    std::fesetenv(FE_DFL_ENV);
+}
+
+DefaultFloatMode::~DefaultFloatMode() {
+    std::fesetenv(&environment_);
+}
+
+} // namespace latecu::ptx

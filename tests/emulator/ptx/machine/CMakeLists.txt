@@ -1,0 +1,3 @@
+latecu_add_program(latecu-ptx-machine-tests barriers.cpp)
+target_link_libraries(latecu-ptx-machine-tests PRIVATE latecu-ptx-test-host)
+latecu_add_test(ptx-machine LABEL sim COMMAND latecu-ptx-machine-tests)
