@@ -15,15 +15,20 @@ public:
     /// The list of every T, which is locked while this lives.
     class List {
     public:
-        void add(T& item) noexcept { item.next_ = std::exchange(head_, &item); }
+        void add(T& item) noexcept {
+            item.next_ = std::exchange(head_, &item);
+            item.link_ = &head_;
+            if (item.next_ != nullptr)
+                item.next_->link_ = &item.next_;
+        }
 
-        /// One that was never added is fine.
+        /// One that is not on the list is fine.
         void remove(T& item) noexcept {
-            T** link = &head_;
-            while (*link != nullptr && *link != &item)
-                link = &(*link)->next_;
-            if (*link != nullptr)
-                *link = item.next_;
+            if (item.link_ == nullptr)
+                return;
+            if (item.next_ != nullptr)
+                item.next_->link_ = item.link_;
+            *std::exchange(item.link_, nullptr) = item.next_;
         }
 
         /// The first that `wanted` accepts, or null.
@@ -53,6 +58,7 @@ public:
 private:
     static inline T* head_ = nullptr;
     T* next_ = nullptr;
+    T** link_ = nullptr; ///< what points to this one
 };
 
 } // namespace latecu::detail

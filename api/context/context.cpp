@@ -2,6 +2,7 @@
 
 #include "api/context/context_resource.hpp"
 #include "api/context/holds.hpp"
+#include "api/core/capture_gate.hpp"
 
 namespace latecu {
 
@@ -22,10 +23,34 @@ public:
         call_or_report<&Driver::DevicePrimaryCtxRetain>(&same, device_);
     }
 
+    /// A reset by other code leaves our count in place, but only a new one starts the context again.
+    void restart_if_reset() {
+        if (is_running()) [[likely]]
+            return;
+        {
+            const std::scoped_lock lock(restarting_);
+            if (is_running())
+                return;
+            note_reset();
+            ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
+            call<&Driver::DevicePrimaryCtxRelease_v2>(device_);
+        }
+        release_staging(); // Its memory is no longer pinned.
+    }
+
 private:
     void destroy() noexcept override { call_or_report<&Driver::DevicePrimaryCtxRelease_v2>(device_); }
+    bool lives_on() noexcept override { return is_running(); }
+
+    /// True if the driver will not say.
+    bool is_running() const noexcept {
+        unsigned flags = 0;
+        int active = 0;
+        return try_call<&Driver::DevicePrimaryCtxGetState>(device_, &flags, &active) != sys::success || active != 0;
+    }
 
     sys::Device device_;
+    std::mutex restarting_;
 };
 
 class CreatedContext final : public ContextResource {
@@ -48,6 +73,8 @@ private:
             call_or_report<&Driver::CtxDestroy_v2>(to_destroy_);
     }
 
+    bool lives_on() noexcept override { return to_destroy_ == nullptr; }
+
     sys::Context to_destroy_;
 };
 
@@ -64,7 +91,9 @@ unsigned flags_of(const ContextOptions& options) {
 
 Context::Context(Device device) {
     require_cuda();
-    adopt(*this, held<PrimaryContext>(device, Hold::primary_context, PrimaryContext::make));
+    auto primary = held<PrimaryContext>(device, Hold::primary_context, PrimaryContext::make);
+    primary->restart_if_reset();
+    adopt(*this, std::move(primary));
 }
 
 Context::Context(Device device, const ContextOptions& options) : Context(Empty{}) {
@@ -142,6 +171,10 @@ void ContextBase::set_limit(sys::Limit which, Count value) const {
 }
 
 void ContextBase::synchronize() const {
+    require_usable(*this);
+    if (ContextClaim::exists(native_, ContextClaim::For::capture))
+        refuse("synchronize", "a stream of the context is being captured; wait for single streams or events instead",
+               sys::error_stream_capture_unsupported);
     wait_in<&Driver::CtxSynchronize>(*this);
 }
 

@@ -12,6 +12,11 @@ ContextResource::~ContextResource() {
         List().remove(*this);
 }
 
+bool ContextResource::is_still_borrowed() noexcept {
+    List().remove(*this);
+    return lives_on();
+}
+
 Shared<> ContextResource::find(sys::Context context) {
     return Shared<>::adopt(
         List().find([&](ContextResource& one) { return one.handle == context && one.try_retain(); }));

@@ -16,8 +16,16 @@ public:
     static Shared<> find(sys::Context context);
 
     Resource* context_resource() noexcept override { return this; }
+    Cost cost() const noexcept override { return Cost::blocking; }
 
     const sys::Context handle;
+
+protected:
+    /// Whether the context has survived destroy(), in someone else's hands.
+    virtual bool lives_on() noexcept = 0;
+
+private:
+    bool is_still_borrowed() noexcept override;
 };
 
 } // namespace latecu::detail

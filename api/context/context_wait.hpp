@@ -1,29 +1,25 @@
-// Waiting for a whole context, for memory that any stream may be using. The driver refuses that wait while one of the
-// context's streams is being captured, on whichever thread, and spoils the capture too.
+// The waits that latecu makes of its own accord, before it takes memory away. None spoils a capture on another thread.
 #pragma once
 
-#include "support/listed.hpp"
-
-#include <latecu/sys/types.hpp>
+#include "api/core/call.hpp"
 
 namespace latecu::detail {
 
-/// Says, while it lives, that a stream of the context is being captured.
-class CaptureNotice : public Listed<CaptureNotice> {
-public:
-    explicit CaptureNotice(sys::Context context) noexcept;
-    CaptureNotice(const CaptureNotice&) = delete;
-    CaptureNotice& operator=(const CaptureNotice&) = delete;
-    ~CaptureNotice();
+/// How a wait ended.
+struct Waited {
+    sys::Result result = sys::success;
+    const char* function = "";
 
-    static bool exists_for(sys::Context context) noexcept;
+    bool was_forbidden_by_capture() const noexcept { return result == sys::error_stream_capture_unsupported; }
 
-private:
-    sys::Context context_;
+    /// For Resource::prepare_to_end(). Failures other than a capture are reported, since time would not cure them.
+    bool allows_end() const noexcept;
 };
 
-/// For Resource::can_destroy_now(): waits for the context, which must be current, or returns false if a capture forbids
-/// it. Other failures are reported, since trying later would not cure them.
-bool try_wait_for_context(sys::Context context) noexcept;
+/// Waits for all the work in a context, which must be current.
+[[nodiscard]] Waited wait_for_context(sys::Context context) noexcept;
+
+/// Waits for a stream of the current context.
+[[nodiscard]] Waited wait_for_stream(sys::Stream stream) noexcept;
 
 } // namespace latecu::detail

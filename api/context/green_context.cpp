@@ -1,6 +1,6 @@
 #include <latecu/green_context.hpp>
 
-#include "api/core/resource.hpp"
+#include "api/core/stream_resource.hpp"
 #include "support/immortal.hpp"
 
 #include <algorithm>
@@ -143,12 +143,12 @@ Stream::Stream(const GreenContextBase& part, const StreamOptions& options) {
     if (options.blocking)
         refuse("Stream", "a green context's streams cannot be blocking");
     // Its anchor is the primary context, so no later call has to make the green one current.
-    auto stream = make_resource<Owned<&Driver::StreamDestroy_v2>>(Access::anchor(part));
+    auto stream = make_resource<StreamResource>(Access::anchor(part));
     const std::scoped_lock lock(green_mutex());
     // cuGreenCtxStreamCreate does the same, but came a release later than green contexts.
     const ContextSwitch green(ask<sys::Context, &Driver::CtxFromGreenCtx>(part.native()));
     check(green.result(), name_of<&Driver::CtxPushCurrent_v2>());
-    stream->handle = ask<sys::Stream, &Driver::StreamCreateWithPriority>(sys::stream_non_blocking, options.priority);
+    stream->open(ask<sys::Stream, &Driver::StreamCreateWithPriority>(sys::stream_non_blocking, options.priority));
     adopt(*this, std::move(stream));
 }
 

@@ -1,11 +1,11 @@
 #include "api/context/holds.hpp"
 
-#include "support/host/host.hpp"
 #include "support/immortal.hpp"
 
 #include <latecu/context.hpp>
 
 #include <mutex>
+#include <thread>
 #include <vector>
 
 namespace latecu {
@@ -24,16 +24,25 @@ public:
         return copy;
     }
 
+    /// Several threads may each make one, and the first to finish wins: making it can load libraries, and end other
+    /// resources, so no lock is held meanwhile.
     Shared<> fill(Device device, MakeHold make) {
-        const std::scoped_lock lock(mutex_);
-        if (resource_ == nullptr)
-            resource_ = make(device).release();
-        return get();
+        for (;;) {
+            const unsigned releases_before = releases_;
+            Shared<> made = make(device); // dies after the lock
+            const std::scoped_lock lock(mutex_);
+            // After a release, it may have been made to settings that no longer hold.
+            if (resource_ == nullptr && releases_ == releases_before)
+                resource_ = made.release();
+            if (resource_ != nullptr)
+                return get();
+        }
     }
 
     void release() {
         Shared<> released; // dies after the lock
         const std::scoped_lock lock(mutex_);
+        ++releases_;
         released = Shared<>::adopt(resource_.exchange(nullptr));
         // A reader may have seen the pointer and not counted it yet.
         while (readers_ != 0)
@@ -43,6 +52,7 @@ public:
 private:
     std::atomic<Resource*> resource_{nullptr};
     std::atomic<unsigned> readers_{0};
+    std::atomic<unsigned> releases_{0};
     std::mutex mutex_;
 };
 
@@ -75,7 +85,7 @@ void release_caches() {
     staging_slot().release();
     for (DeviceSlots& slots : device_slots())
         slots.memory_pool.release();
-    destroy_deferred();
+    end_postponed(Cost::last);
 }
 
 } // namespace
@@ -85,7 +95,7 @@ Shared<> detail::held_resource(Device device, Hold hold, MakeHold make) {
     if (Shared<> resource = slot.get()) [[likely]]
         return resource;
     if (hold != Hold::primary_context)
-        static const host::AtUnload hook(release_caches);
+        at_unload<release_caches>();
     return slot.fill(device, make);
 }
 
@@ -104,7 +114,7 @@ void release_primary_context(Device device) {
         return;
     for (const Hold hold : {Hold::staging, Hold::memory_pool, Hold::primary_context})
         slot_of(device, hold).release();
-    destroy_deferred();
+    end_postponed(Cost::pressing);
 }
 
 } // namespace latecu

@@ -13,7 +13,7 @@ enum class Hold { staging, memory_pool, primary_context };
 
 using MakeHold = Shared<> (*)(Device);
 
-/// The resource that is held, made first if there is none. Only making it takes a lock.
+/// The resource that is held, made first if there is none. Finding it takes no lock.
 Shared<> held_resource(Device device, Hold hold, MakeHold make);
 
 template <class R>

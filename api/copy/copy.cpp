@@ -91,9 +91,7 @@ bool gpu_reads_in_place(const Region& pageable, const DeviceInfo& device) {
     unsigned type = 0;
     void* answer = &type;
     call<&Driver::PointerGetAttributes>(1U, &attribute, &answer, device_address(pageable.address));
-    static const bool shares_page_tables =
-        device.attribute(sys::device_attribute_pageable_memory_access_uses_host_page_tables) == 1;
-    return type != 0 || shares_page_tables;
+    return type != 0 || device.attribute(sys::device_attribute_pageable_memory_access_uses_host_page_tables) == 1;
 }
 
 void wait_until_idle(const Region& region) {
@@ -112,6 +110,9 @@ void copy(const Region& from, const Region& to, const StreamBase* stream) {
     const auto [source, target] = match_for_copy(from, to);
     if (source.layout.count() == 0)
         return;
+    // A registration whose end was postponed may cover these addresses, and still hold the pages that they once had.
+    if (from.kind == MemoryKind::pageable || to.kind == MemoryKind::pageable)
+        end_postponed(Cost::blocking);
     if (stream != nullptr)
         copy_on_stream(source, target, *stream);
     else

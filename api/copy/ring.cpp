@@ -37,7 +37,9 @@ Shared<Ring> Ring::make(ContextRef home, std::size_t bytes, Crew& crew, std::siz
 }
 
 Ring::Ring(const Anchor& home, std::size_t bytes) noexcept
-    : Resource(home), pages_(host::allocate_pages(bytes)), size_(bytes) {}
+    : Resource(home), pages_(host::allocate_pages(bytes)), size_(bytes) {
+    held_bytes = bytes;
+}
 
 Ring::~Ring() {
     if (pages_ != nullptr && !forked())

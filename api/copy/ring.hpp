@@ -17,6 +17,8 @@ public:
     Ring(const Anchor& home, std::size_t bytes) noexcept;
     ~Ring() override;
 
+    Cost cost() const noexcept override { return Cost::blocking; }
+
     std::size_t size() const noexcept { return size_; }
 
     /// The next `bytes`, which must divide size(). Going round, from copy to copy too, gives the cores time to

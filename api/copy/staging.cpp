@@ -3,6 +3,7 @@
 #include "api/context/holds.hpp"
 #include "api/copy/copy.hpp"
 #include "api/copy/pipeline.hpp"
+#include "api/core/mutex.hpp"
 #include "loader/core/os.hpp"
 #include "support/host/host.hpp"
 #include "support/immortal.hpp"
@@ -87,6 +88,9 @@ public:
         return true;
     }
 
+    /// Its crew has to be joined.
+    Cost cost() const noexcept override { return Cost::slow; }
+
     StagingUsage usage() {
         const std::scoped_lock lock(growth_mutex_);
         return {.worker_threads = crew_ ? crew_->size() : 0, .pinned_bytes = rings_ * ring_bytes_, .copies = copies_};
@@ -138,7 +142,7 @@ private:
     std::optional<Crew> crew_;
     std::atomic<std::size_t> copies_{0};
 
-    std::mutex growth_mutex_;
+    Mutex growth_mutex_;
     std::size_t rings_ = 0;
     std::size_t missed_bytes_ = 0;
     bool cannot_grow_ = false;

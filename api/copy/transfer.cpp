@@ -73,10 +73,8 @@ End end_of(const Region& region) {
     const std::size_t rows = layout.extent.depth > 1 ? layout.pitch.slice / pitch : layout.extent.height;
     if (on_host(region))
         return {.type = sys::memorytype_host, .host = region.address, .pitch = pitch, .rows = rows};
-    return {.type = region.kind == MemoryKind::managed ? sys::memorytype_unified : sys::memorytype_device,
-            .device = device_address(region.address),
-            .pitch = pitch,
-            .rows = rows};
+    // Managed memory too: a graph may not call it unified if any device lacks concurrent managed access.
+    return {.type = sys::memorytype_device, .device = device_address(region.address), .pitch = pitch, .rows = rows};
 }
 
 template <class Parameters>
@@ -166,10 +164,6 @@ sys::Memcpy3d describe(const Region& from, const Region& to) noexcept {
 }
 
 void transfer(const Region& from, const Region& to, Queue queue) {
-    // A registration whose end was put off may cover these addresses, and still hold the pages that they once had.
-    if (from.kind == MemoryKind::pageable || to.kind == MemoryKind::pageable)
-        destroy_deferred();
-
     if (is_contiguous(from) && is_contiguous(to))
         return transfer_linear(from, to, queue);
     if (!is_describable(from) || !is_describable(to))

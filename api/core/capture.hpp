@@ -15,8 +15,8 @@ public:
 protected:
     ~Capture() = default;
 
-    /// Destroys what died on this thread during the capture, which must have ended.
-    void destroy_dead() noexcept;
+    /// Lets what died on this thread during the capture end. The capture must be over.
+    void hand_over_dead() noexcept;
 
 private:
     friend class Reaper;

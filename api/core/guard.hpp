@@ -9,6 +9,7 @@
 namespace latecu::detail {
 
 class Capture;
+class Sweep;
 
 /// What the calling thread is in the middle of.
 struct ThreadState {
@@ -16,6 +17,10 @@ struct ThreadState {
     bool in_callback = false;
     /// Capturing a graph, which freeing anything would spoil.
     Capture* capture = nullptr;
+    /// Ending objects that no one is waiting to be rid of, and so may not take long over it.
+    const Sweep* sweep = nullptr;
+    /// Holding so many of our locks.
+    unsigned locks = 0;
 };
 
 extern constinit thread_local ThreadState this_thread;

@@ -1,8 +1,9 @@
 // Lifetimes. Behind each owner is a counted Resource, which holds a count on the one that it was built on. Whichever
-// order the owners die in, the driver's objects are therefore destroyed children first.
+// order the owners die in, the driver's objects are therefore destroyed children first. reaper.hpp says when.
 #pragma once
 
 #include "api/core/guard.hpp"
+#include "api/core/reaper.hpp"
 
 #include <atomic>
 #include <utility>
@@ -62,8 +63,7 @@ private:
 /// By itself, a resource destroys nothing and only keeps its parent alive.
 class Resource {
 public:
-    explicit Resource(const Anchor& parent) noexcept
-        : context_(parent.context), parent_(Shared<>::retain(parent.resource)) {}
+    explicit Resource(const Anchor& parent) noexcept;
     Resource(const Resource&) = delete;
     Resource& operator=(const Resource&) = delete;
     virtual ~Resource() = default;
@@ -93,52 +93,88 @@ public:
     /// For memory: hears that `stream` was just given work that uses it.
     virtual void note_use(const StreamBase& /*stream*/) {}
 
+    /// What its end costs. Whoever overrides destroy() must say.
+    virtual Cost cost() const noexcept { return Cost::quick; }
+
+    /// Whether its context has been reset since it was made, so that its handle means nothing now.
+    bool is_stale() noexcept;
+
+    /// The memory that its end gives back.
+    std::size_t held_bytes = 0;
+
 protected:
     /// Destroys the driver's object. It runs with the context current, and never in a callback or during a capture.
     virtual void destroy() noexcept {}
 
-    /// Lets a resource put its end off for a reason of its own.
-    virtual bool can_destroy_now() noexcept { return true; }
+    /// Comes just before destroy(), and puts the end off by returning false.
+    virtual bool prepare_to_end() noexcept { return true; }
+
+    /// The stream or context that a postponed end is waiting for.
+    virtual const void* awaited() const noexcept { return context_; }
+
+    /// Asked after destroy(): whether references to it stay valid, because someone else keeps the driver's object.
+    /// It then stays for them to count on, but no longer does anything.
+    virtual bool is_still_borrowed() noexcept { return false; }
 
     /// For disown() of a handle that is a part of its parent, and which the user therefore cannot keep alive.
     void keep_parent_until_exit() noexcept;
+
+    /// For a context: makes all that is in it stale.
+    void note_reset() noexcept;
 
 private:
     friend class Reaper;
 
     std::atomic<unsigned> count_{1};
+    std::atomic<unsigned> era_;
     sys::Context context_;
     Shared<> parent_;
-    Resource* next_deferred_ = nullptr;
+    Resource* next_dead_ = nullptr;
+    /// Set once the count no longer matters: it has reached zero before, or the resource is kept until exit.
+    std::atomic<bool> is_spent_{false};
     bool switch_failed_ = false;
-    std::atomic<bool> is_kept_{false};
 };
 
 inline bool is_stream_ordered(const Region& memory) noexcept {
     return memory.anchor.resource != nullptr && memory.anchor.resource->is_stream_ordered();
 }
 
-/// Destroys what had to wait when its last count went. Cheap when there is nothing.
-void destroy_deferred() noexcept;
-
-/// Blocks in `entry`, and then destroys what died meanwhile. That may include the context, so the guard ends first.
+/// Blocks in `entry`, and then ends what died meanwhile. That may include the context, so the guard ends first.
 template <auto entry, class T, class... Args>
 void wait_in(const T& object, Args... arguments) {
     {
         const ContextGuard guard(object);
         call<entry>(arguments...);
     }
-    destroy_deferred();
+    end_postponed(Cost::blocking);
 }
 
+/// Making a resource counts as being as dear as ending it.
 template <class R, class... Args>
 Shared<R> make_resource(Args&&... arguments) {
-    destroy_deferred();
-    return Shared<R>::adopt(new R(std::forward<Args>(arguments)...));
+    auto resource = Shared<R>::adopt(new R(std::forward<Args>(arguments)...));
+    end_postponed(resource->cost());
+    return resource;
 }
 
 template <class Handle>
 Handle only_parameter_of(sys::Result (*sys::Table::*)(Handle));
+
+/// Any function that frees memory may wait for the GPU, so only those known not to count as quick.
+template <auto destroyer>
+inline constexpr Cost cost_of = Cost::blocking;
+template <>
+inline constexpr Cost cost_of<& Driver::EventDestroy_v2> = Cost::quick;
+template <>
+inline constexpr Cost cost_of<& Driver::StreamDestroy_v2> = Cost::quick;
+template <>
+inline constexpr Cost cost_of<& Driver::GraphDestroy> = Cost::quick;
+template <>
+inline constexpr Cost cost_of<& Driver::GraphExecDestroy> = Cost::quick;
+template <>
+inline constexpr Cost cost_of<& Driver::TexObjectDestroy> = Cost::quick;
+template <>
+inline constexpr Cost cost_of<& Driver::SurfObjectDestroy> = Cost::quick;
 
 /// A handle that one entry of the table destroys. The resource exists before its handle does, so that no failure in
 /// between can leak.
@@ -151,6 +187,7 @@ public:
     Handle handle{};
 
     void disown() noexcept override { handle = {}; }
+    Cost cost() const noexcept override { return cost_of<destroyer>; }
 
 protected:
     void destroy() noexcept override {

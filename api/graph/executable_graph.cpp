@@ -1,9 +1,8 @@
 // Instantiating, launching and updating graphs.
 #include "api/core/capture.hpp"
+#include "api/core/mutex.hpp"
 #include "api/graph/graph.hpp"
 #include "api/kernel/launch.hpp"
-
-#include <mutex>
 
 namespace latecu {
 
@@ -21,6 +20,7 @@ public:
 
     /// The context must be current.
     static Shared<Runs> make(ContextRef context, Kept kept) {
+        end_postponed_at_unload();
         auto runs = make_resource<Runs>(Access::anchor(context));
         runs->handle = ask<sys::Event, &Driver::EventCreate>(sys::event_disable_timing);
         runs->kept = std::move(kept);
@@ -29,6 +29,7 @@ public:
 
     /// Hears that the graph was just launched on `stream`.
     void note_launch(sys::Stream stream) {
+        stream_ = stream;
         if (const sys::Result result = try_call<&Driver::EventRecord>(handle, stream); result != sys::success) {
             // Nothing would tell when this run is over.
             static_cast<void>(try_call<&Driver::StreamSynchronize>(stream));
@@ -36,16 +37,26 @@ public:
         }
     }
 
+    Cost cost() const noexcept override { return Cost::slow; }
+
     Kept kept;
 
 private:
-    bool can_destroy_now() noexcept override {
-        const sys::Result state = handle != nullptr ? try_call<&Driver::EventQuery>(handle) : sys::success;
+    const void* awaited() const noexcept override { return stream_; }
+
+    bool prepare_to_end() noexcept override {
+        const sys::Result state = stream_ != nullptr ? try_call<&Driver::EventQuery>(handle) : sys::success;
+        const bool is_last_chance = this_thread.sweep != nullptr && this_thread.sweep->affordable() == Cost::last;
+        if (state == sys::error_not_ready && !is_last_chance)
+            return false;
         // A failure most often means that the context is lost, and the run with it. If not, this waits.
-        if (state != sys::success && state != sys::error_not_ready)
+        if (state != sys::success)
             call_or_report<&Driver::EventSynchronize>(handle);
-        return state != sys::error_not_ready;
+        return true;
     }
+
+    /// That of the last run. It may be gone, and serves only as a name.
+    sys::Stream stream_ = nullptr;
 };
 
 /// Its parent is the graph that it was made from, by whose nodes the driver names those to update.
@@ -66,7 +77,7 @@ public:
     const sys::Graph source;
     /// What the source kept when it was instantiated. Updating a node brings its first kernel back into use.
     Kept original;
-    std::mutex mutex;
+    Mutex mutex;
     Shared<Runs> runs;
 };
 
@@ -83,7 +94,7 @@ public:
 private:
     ContextGuard guard_;
     ExecutableResource* own_;
-    std::unique_lock<std::mutex> lock_;
+    std::unique_lock<Mutex> lock_;
 };
 
 void require_stream_for(const ExecutableGraphBase& graph, const StreamBase& stream, const char* operation) {
@@ -105,7 +116,8 @@ const char* explain(sys::GraphExecUpdateResult why) {
     case sys::graph_exec_update_error_attributes_changed:
         return "A kernel has other launch attributes";
     default:
-        return "A node differs in a way that the driver cannot update";
+        return "A node differs in what the driver cannot update, such as a copy's kinds of memory, a 2D fill's size or "
+               "whether a launch is cooperative";
     }
 }
 

@@ -9,6 +9,12 @@ namespace latecu {
 
 using namespace detail;
 
+Kept::~Kept() {
+    // Dropping or updating a graph does not wait, though unloading its module would.
+    const Sweep sweep(Cost::blocking);
+    resources_.clear();
+}
+
 void Kept::add(Shared<> resource) {
     if (const Resource* const key = resource.get())
         resources_[key] = std::move(resource);

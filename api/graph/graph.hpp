@@ -13,6 +13,13 @@ namespace latecu::detail {
 /// The modules and callables that a graph's nodes point to, each once.
 class Kept {
 public:
+    Kept() = default;
+    Kept(const Kept&) = default;
+    Kept(Kept&&) = default;
+    Kept& operator=(const Kept&) = default;
+    Kept& operator=(Kept&&) = default;
+    ~Kept();
+
     void add(Shared<> resource);
     void add(const Kept& others);
 

@@ -1,6 +1,6 @@
 // Recording a stream's work as a graph. capture.hpp has what the rest of the library does meanwhile.
-#include "api/context/context_wait.hpp"
 #include "api/core/capture.hpp"
+#include "api/core/capture_gate.hpp"
 #include "api/graph/graph.hpp"
 
 namespace latecu {
@@ -13,6 +13,7 @@ namespace {
 class ThreadCapture final : public Capture {
 public:
     ThreadCapture(StreamRef stream, GraphResource& graph) : stream_(stream), graph_(graph) {
+        const EnteringCapture entering;
         // In this mode, only the calling thread is barred from the calls that would spoil a capture.
         call<&Driver::StreamBeginCapture_v2>(stream.native(), sys::stream_capture_mode_thread_local);
         this_thread.capture = this;
@@ -25,7 +26,7 @@ public:
         // The exception that is on its way says more than this result would.
         if (this_thread.capture == this)
             static_cast<void>(end());
-        destroy_dead();
+        hand_over_dead();
     }
 
     [[nodiscard]] sys::Result end() noexcept {
@@ -33,7 +34,7 @@ public:
         const ContextSwitch current(Access::anchor(stream_).context);
         sys::Graph captured = nullptr;
         const sys::Result result = try_call<&Driver::StreamEndCapture>(stream_.native(), &captured);
-        notice_.reset();
+        claim_.reset();
         if (result == sys::success)
             graph_.handle = captured;
         return result;
@@ -49,7 +50,7 @@ public:
 private:
     StreamRef stream_;
     GraphResource& graph_;
-    std::optional<CaptureNotice> notice_{std::in_place, Access::anchor(stream_).context};
+    std::optional<ContextClaim> claim_{std::in_place, Access::anchor(stream_).context, ContextClaim::For::capture};
     Capture* const enclosing_ = this_thread.capture;
 };
 

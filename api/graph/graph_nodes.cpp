@@ -6,7 +6,7 @@
 #include "api/kernel/launch.hpp"
 #include "api/stream/callback.hpp"
 
-#include <algorithm>
+#include <unordered_set>
 
 namespace latecu {
 
@@ -16,13 +16,14 @@ using namespace detail;
 class GraphBase::NewNode {
 public:
     NewNode(const GraphBase& graph, const Dependencies& after) : guard_(graph), graph_(graph) {
+        std::unordered_set<sys::GraphNode> seen(after.size());
         for (const GraphNode node : after) {
             if (!node)
                 refuse_empty("node to wait for");
             if (node.graph_ != graph.native())
                 refuse("graph", "a node can wait only for nodes of its own graph");
-            // The driver refuses a node that is named twice.
-            if (std::find(after_.begin(), after_.end(), node.native()) == after_.end())
+            // The driver refuses a node that is named twice. The order stays, since an update pairs edges by it.
+            if (seen.insert(node.native()).second)
                 after_.push_back(node.native());
         }
     }

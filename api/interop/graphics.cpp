@@ -89,6 +89,8 @@ public:
     /// Only the stream waits for the graphics API, so a blocking copy has to wait for the stream.
     void wait_until_idle() override { stream_.synchronize(); }
 
+    Cost cost() const noexcept override { return Cost::slow; }
+
 private:
     void destroy() noexcept override {
         if (std::exchange(mapped_, false))

@@ -1,16 +1,19 @@
 // What every allocator does when the device runs out of memory.
 #include "api/memory/allocation.hpp"
 
+#include "api/context/context_wait.hpp"
 #include "api/memory/memory_pool.hpp"
 
 namespace latecu::detail {
 
 void reclaim_memory(ContextRef context) {
-    destroy_deferred();
+    end_postponed(Cost::pressing);
     const Device device = context.device();
-    // Buffers that have died return their memory only when their streams get that far. A capture cannot be waited for.
-    if (trim_shared_pools(device) != 0 && this_thread.capture == nullptr) {
-        context.synchronize();
+    // Buffers that have died return their memory only when their streams get that far.
+    if (trim_shared_pools(device) == 0)
+        return;
+    if (const Waited waited = wait_for_context(context.native()); !waited.was_forbidden_by_capture()) {
+        check(waited.result, waited.function);
         trim_shared_pools(device);
     }
 }

@@ -5,6 +5,8 @@
 
 #include <latecu/context.hpp>
 
+#include <algorithm>
+
 namespace latecu::detail {
 
 /// Memory from cuMemAlloc, cuMemAllocPitch or cuMemAllocManaged.
@@ -39,6 +41,7 @@ void allocate(ContextRef context, std::size_t bytes, Args... arguments) {
 /// The region that a buffer takes over, and with it the resource's count.
 template <class R>
 Region into_region(Shared<R> resource, MemoryKind kind, const Layout& layout) noexcept {
+    resource->held_bytes = std::max(resource->held_bytes, layout.count() * layout.element_size);
     void* const address = reinterpret_cast<void*>(resource->handle);
     return {.kind = kind, .address = address, .layout = layout, .anchor = std::move(resource).into_anchor()};
 }

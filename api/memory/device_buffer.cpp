@@ -1,6 +1,8 @@
 #include <latecu/device_buffer.hpp>
 
+#include "api/context/context_wait.hpp"
 #include "api/core/capture.hpp"
+#include "api/core/capture_gate.hpp"
 #include "api/core/region.hpp"
 #include "api/memory/allocation.hpp"
 #include "api/memory/memory_pool.hpp"
@@ -9,49 +11,103 @@
 namespace latecu::detail {
 namespace {
 
-/// Memory that is freed in its stream's order: by the pool, or where there is none, after waiting for the stream.
-class StreamAllocation final : public Resource {
+/// Memory that is freed in its stream's order. Not while another thread captures that stream: the free would become
+/// part of the graph.
+class StreamAllocation : public Resource {
 public:
     explicit StreamAllocation(StreamRef stream) noexcept : Resource(Access::anchor(stream)), stream_(stream) {}
 
-    void allocate_from(sys::MemoryPool pool, Shared<> pool_resource, std::size_t bytes) {
-        pool_ = std::move(pool_resource);
-        pooled_ = true;
-        sys::Result result = try_call<&Driver::MemAllocFromPoolAsync>(&handle, bytes, pool, stream_.native());
-        if (result == sys::error_out_of_memory) {
-            // Buffers that died earlier on this stream return their memory only when it gets that far.
-            stream_.get().synchronize();
-            reclaim_memory(stream_.get().context());
-            result = try_call<&Driver::MemAllocFromPoolAsync>(&handle, bytes, pool, stream_.native());
-        }
-        if (result != sys::success)
-            fail_allocation(result, name_of<&Driver::MemAllocFromPoolAsync>(), bytes);
-    }
-
     void disown() noexcept override { handle = 0; }
     bool is_stream_ordered() const noexcept override { return true; }
-
     void wait_until_idle() override { stream_.get().synchronize(); }
 
     sys::Deviceptr handle = 0;
 
-private:
-    /// Freeing on a stream that another thread is capturing would become part of that graph.
-    bool can_destroy_now() noexcept override { return !stream_.is_in_capture(); }
-
-    void destroy() noexcept override {
-        if (handle == 0)
-            return;
-        if (pooled_)
-            return call_or_report<&Driver::MemFreeAsync>(handle, stream_.native());
-        call_or_report<&Driver::StreamSynchronize>(stream_.native());
-        call_or_report<&Driver::MemFree_v2>(handle);
-    }
+protected:
+    const void* awaited() const noexcept override { return stream_.identity(); }
 
     HomeStream stream_;
-    Shared<> pool_;
-    bool pooled_ = false;
 };
+
+class PooledAllocation final : public StreamAllocation {
+public:
+    using StreamAllocation::StreamAllocation;
+
+    void allocate(MemoryPoolRef pool, std::size_t bytes) {
+        pool_ = Shared<>::retain(Access::anchor(pool).resource);
+        // The driver finds out only by taking all the memory that there is.
+        if (const auto* const own = static_cast<const PoolResource*>(pool_.get()); own && bytes > own->device_bytes)
+            refuse("DeviceBuffer",
+                   text("the request was for {}, and the device has only {} in all", size_text(bytes),
+                        size_text(own->device_bytes)),
+                   sys::error_out_of_memory);
+
+        sys::Result result = try_allocate(pool, bytes);
+        if (result == sys::error_out_of_memory) {
+            // Buffers that died earlier on this stream return their memory only when it gets that far.
+            if (const Waited waited = wait_for_stream(stream_.native()); !waited.was_forbidden_by_capture())
+                check(waited.result, waited.function);
+            reclaim_memory(stream_.get().context());
+            result = try_allocate(pool, bytes);
+        }
+        if (result == sys::error_out_of_memory) // The pool has kept what it took in trying.
+            static_cast<void>(try_call<&Driver::MemPoolTrimTo>(pool.native(), std::size_t{0}));
+        if (result != sys::success)
+            fail_allocation(result, name_of<&Driver::MemAllocFromPoolAsync>(), bytes);
+    }
+
+private:
+    sys::Result try_allocate(MemoryPoolRef pool, std::size_t bytes) noexcept {
+        sys::Deviceptr address = 0;
+        const sys::Result result =
+            try_call<&Driver::MemAllocFromPoolAsync>(&address, bytes, pool.native(), stream_.native());
+        if (result == sys::success)
+            handle = address;
+        return result;
+    }
+
+    /// The free is here, since no capture may begin between the question and it.
+    bool prepare_to_end() noexcept override {
+        if (handle == 0)
+            return true;
+        const CapturesHeld held;
+        if (held.is_in_capture(stream_.native()))
+            return false;
+        freed_ = try_call<&Driver::MemFreeAsync>(handle, stream_.native());
+        return true;
+    }
+
+    void destroy() noexcept override {
+        if (freed_ != sys::success)
+            report(freed_, name_of<&Driver::MemFreeAsync>());
+    }
+
+    Shared<> pool_;
+    sys::Result freed_ = sys::success;
+};
+
+/// For a device that has no pools.
+class UnpooledAllocation final : public StreamAllocation {
+public:
+    using StreamAllocation::StreamAllocation;
+
+    Cost cost() const noexcept override { return Cost::blocking; }
+
+private:
+    bool prepare_to_end() noexcept override { return handle == 0 || wait_for_stream(stream_.native()).allows_end(); }
+
+    void destroy() noexcept override {
+        if (handle != 0)
+            call_or_report<&Driver::MemFree_v2>(handle);
+    }
+};
+
+Region allocate_pooled(StreamRef stream, const Layout& layout, MemoryPoolRef pool) {
+    auto memory = make_resource<PooledAllocation>(stream);
+    if (const std::size_t bytes = span_bytes(layout); bytes != 0)
+        memory->allocate(pool, bytes);
+    return into_region(std::move(memory), MemoryKind::device, layout);
+}
 
 } // namespace
 
@@ -68,20 +124,14 @@ Region allocate_device(StreamRef stream, const Layout& layout, const MemoryPoolB
         require_usable(*pool);
     const ContextGuard guard(stream);
     refuse_if_capturing(stream, "DeviceBuffer", "an allocation; make the buffer before the capture");
-    auto memory = make_resource<StreamAllocation>(stream);
     const std::size_t bytes = span_bytes(layout);
-    if (bytes == 0)
-        return into_region(std::move(memory), MemoryKind::device, layout);
+    if (pool != nullptr || bytes == 0)
+        return allocate_pooled(stream, layout, pool != nullptr ? MemoryPoolRef(*pool) : MemoryPoolRef());
+    if (const Device device = stream.context().device(); device.supports(Feature::memory_pools))
+        return allocate_pooled(stream, layout, shared_pool(device)->reference());
 
-    if (pool != nullptr) {
-        memory->allocate_from(pool->native(), Shared<>::retain(Access::anchor(*pool).resource), bytes);
-    } else if (const Device device = stream.context().device(); device.supports(Feature::memory_pools)) {
-        auto shared = shared_pool(device);
-        const sys::MemoryPool handle = shared->handle;
-        memory->allocate_from(handle, std::move(shared), bytes);
-    } else {
-        allocate<&Driver::MemAlloc_v2>(stream.context(), bytes, &memory->handle, bytes);
-    }
+    auto memory = make_resource<UnpooledAllocation>(stream);
+    allocate<&Driver::MemAlloc_v2>(stream.context(), bytes, &memory->handle, bytes);
     return into_region(std::move(memory), MemoryKind::device, layout);
 }
 

@@ -23,7 +23,8 @@ void PoolResource::create(Device device, const PoolOptions& options) {
     device.require(Feature::memory_pools);
     const sys::MemPoolProps properties{.allocType = sys::mem_allocation_type_pinned, .location = location_of(device)};
     handle = ask<sys::MemoryPool, &Driver::MemPoolCreate>(&properties);
-    reference().set_keep_bytes(options.keep_bytes.value_or(device.total_memory() / 16));
+    device_bytes = device.total_memory();
+    reference().set_keep_bytes(options.keep_bytes.value_or(device_bytes / 16));
 }
 
 MemoryPoolRef PoolResource::reference() noexcept {

@@ -13,6 +13,9 @@ public:
 
     void create(Device device, const PoolOptions& options);
     MemoryPoolRef reference() noexcept;
+
+    /// All the memory of its device.
+    std::size_t device_bytes = 0;
 };
 
 Shared<PoolResource> shared_pool(Device device);

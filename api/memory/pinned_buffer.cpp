@@ -36,6 +36,8 @@ Region register_host(ContextRef context, const Region& memory, const PinnedOptio
                                (read_only ? sys::memhostregister_read_only : 0U);
         call<&Driver::MemHostRegister_v2>(memory.address, bytes, flags);
         pinned->handle = memory.address;
+        // Its owner is about to reuse the addresses, so if its end is postponed, that cannot wait for an idle GPU.
+        pinned->held_bytes = most_postponed_bytes;
     }
     return into_region(std::move(pinned), MemoryKind::pinned, memory.layout);
 }

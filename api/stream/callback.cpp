@@ -1,6 +1,8 @@
 #include "api/stream/callback.hpp"
 
+#include "api/context/context_wait.hpp"
 #include "api/core/capture.hpp"
+#include "support/listed.hpp"
 
 namespace latecu {
 
@@ -29,12 +31,55 @@ void run_and_report(Callback& callback, sys::Result status) noexcept {
     }
 }
 
-void run_once(sys::Stream /*stream*/, sys::Result status, void* pointer) noexcept {
-    const InCallback marked;
-    const std::unique_ptr<Callback> callback(static_cast<Callback*>(pointer));
-    if (status == sys::success || callback->takes_status())
-        run_and_report(*callback, status);
-}
+/// A callback that the driver has yet to call. It is listed, since the code that it runs must stay loaded until then.
+class Enqueued : public Listed<Enqueued> {
+public:
+    Enqueued(sys::Context context, std::unique_ptr<Callback> callback) noexcept
+        : context_(context), callback_(std::move(callback)) {
+        at_unload<wait_for_all>();
+        List().add(*this);
+    }
+    Enqueued(const Enqueued&) = delete;
+    Enqueued& operator=(const Enqueued&) = delete;
+
+    ~Enqueued() {
+        callback_.reset();
+        List().remove(*this);
+    }
+
+    static void run(sys::Stream /*stream*/, sys::Result status, void* pointer) noexcept {
+        const InCallback marked;
+        const std::unique_ptr<Enqueued> self(static_cast<Enqueued*>(pointer));
+        if (status == sys::success || self->callback_->takes_status())
+            run_and_report(*self->callback_, status);
+    }
+
+private:
+    static sys::Context any_context() noexcept {
+        const List all;
+        const Enqueued* const first = all.find([](const Enqueued&) { return true; });
+        return first != nullptr ? first->context_ : nullptr;
+    }
+
+    /// At exit the driver has shut down already, so this waits only when a plugin is unloaded.
+    static void wait_for_all() {
+        if (forked() || this_thread.in_callback || this_thread.capture != nullptr)
+            return;
+        while (const sys::Context context = any_context()) {
+            const ContextSwitch current(context);
+            if (current.result() != sys::success)
+                break;
+            if (const Waited waited = wait_for_context(context); waited.was_forbidden_by_capture())
+                std::this_thread::yield();
+            else if (waited.result != sys::success)
+                break;
+        }
+        end_postponed(Cost::last);
+    }
+
+    sys::Context context_;
+    std::unique_ptr<Callback> callback_;
+};
 
 } // namespace
 
@@ -56,8 +101,9 @@ void StreamBase::submit(Callback* callback) const {
                         callback->takes_status() ? "a callback that takes the stream's status"
                                                  : "a callback unless latecu began the capture on this thread");
     // Unlike a host function, this kind of callback also runs after a fault, so the callable is always destroyed.
-    call<&Driver::StreamAddCallback>(native_, &run_once, callback, 0U);
-    static_cast<void>(owned.release());
+    auto enqueued = std::make_unique<Enqueued>(anchor_.context, std::move(owned));
+    call<&Driver::StreamAddCallback>(native_, &Enqueued::run, enqueued.get(), 0U);
+    static_cast<void>(enqueued.release());
 }
 
 } // namespace latecu

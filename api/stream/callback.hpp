@@ -17,6 +17,8 @@ public:
     /// A sys::HostFn, whose argument is the HostFunction.
     static void run(void* self) noexcept;
 
+    Cost cost() const noexcept override { return Cost::slow; }
+
 private:
     std::unique_ptr<Callback> callback_;
 };

@@ -27,14 +27,8 @@ public:
         return stream;
     }
 
-    /// Whether freeing on the stream, or waiting for it, would join or spoil a capture. Its context must be current.
-    bool is_in_capture() const noexcept {
-        sys::StreamCaptureStatus status = sys::stream_capture_status_none;
-        const sys::Result result = try_call<&Driver::StreamIsCapturing>(native(), &status);
-        // The legacy stream gives this code while any blocking stream is captured.
-        return result == sys::success ? status != sys::stream_capture_status_none
-                                      : result == sys::error_stream_capture_implicit;
-    }
+    /// The same on every thread.
+    const void* identity() const noexcept { return stream_.native(); }
 
 private:
     static constexpr std::size_t any_thread = 0;

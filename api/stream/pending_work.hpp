@@ -1,11 +1,12 @@
 // For what the driver would destroy while streams still use it.
 #pragma once
 
+#include "api/context/context_wait.hpp"
 #include "api/core/capture.hpp"
+#include "api/core/mutex.hpp"
 
+#include <deque>
 #include <memory>
-#include <mutex>
-#include <vector>
 
 namespace latecu::detail {
 
@@ -13,34 +14,15 @@ namespace latecu::detail {
 /// also wait for unrelated streams, and spoil any capture in another thread.
 class PendingWork {
 public:
-    void add(const StreamBase& stream) {
-        const std::scoped_lock lock(mutex_);
-        std::shared_ptr<Event> event;
-        // Work ends roughly in order, so the oldest event is the one to try again. Asking would spoil a capture.
-        while (!event && this_thread.capture == nullptr && !events_.empty() && events_.front()->query()) {
-            if (events_.front().use_count() == 1 && events_.front()->context() == stream.context())
-                event = std::move(events_.front());
-            events_.erase(events_.begin());
-        }
-        if (!event) // GCC's make_shared defines a symbol that would keep a plugin from ever being unloaded.
-            event = std::make_unique<Event>(stream.context(), EventOptions{.timing = false});
-        event->record(stream);
-        events_.push_back(std::move(event));
-    }
+    void add(const StreamBase& stream);
 
-    void wait() {
-        for (const auto& event : snapshot())
-            event->synchronize();
-    }
+    /// Blocks until the work so far is done, and forgets it.
+    void wait();
 
 private:
-    std::vector<std::shared_ptr<Event>> snapshot() {
-        const std::scoped_lock lock(mutex_);
-        return events_;
-    }
-
-    std::mutex mutex_;
-    std::vector<std::shared_ptr<Event>> events_;
+    /// Shared with the threads that are waiting for them.
+    std::deque<std::shared_ptr<Event>> events_;
+    Mutex mutex_;
 };
 
 /// A handle that is destroyed only after the work that note_use() heard of.
@@ -70,7 +52,7 @@ private:
         } catch (const Error& error) {
             report(error.code(), error.function());
         } catch (const std::bad_alloc&) {
-            call_or_report<&Driver::CtxSynchronize>();
+            static_cast<void>(wait_for_context(this->context()).allows_end());
         }
         Owned<destroyer>::destroy();
     }

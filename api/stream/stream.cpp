@@ -1,16 +1,20 @@
 #include <latecu/stream.hpp>
 
 #include "api/core/capture.hpp"
+#include "api/core/capture_gate.hpp"
+#include "api/core/stream_resource.hpp"
 
 namespace latecu {
 
 using namespace detail;
 
 Stream::Stream(ContextRef context, const StreamOptions& options) {
+    const ContextGuard guard(context);
     const unsigned flags = options.blocking ? sys::stream_default : sys::stream_non_blocking;
-    adopt(*this, options.priority == 0 ? create<&Driver::StreamCreate, &Driver::StreamDestroy_v2>(context, flags)
-                                       : create<&Driver::StreamCreateWithPriority, &Driver::StreamDestroy_v2>(
-                                             context, flags, options.priority));
+    auto stream = make_resource<StreamResource>(Access::anchor(context));
+    stream->open(options.priority == 0 ? ask<sys::Stream, &Driver::StreamCreate>(flags)
+                                       : ask<sys::Stream, &Driver::StreamCreateWithPriority>(flags, options.priority));
+    adopt(*this, std::move(stream));
 }
 
 StreamRef StreamRef::from_native(ContextRef context, sys::Stream stream) {
@@ -57,6 +61,9 @@ void StreamBase::synchronize() const {
 void StreamBase::wait(EventRef event) const {
     require_usable(event);
     const ContextGuard guard(*this);
+    std::optional<EnteringCapture> joining;
+    if (this_thread.capture != nullptr) [[unlikely]]
+        joining.emplace();
     call<&Driver::StreamWaitEvent>(native_, event.native(), 0U);
 }
 

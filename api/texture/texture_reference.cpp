@@ -1,10 +1,9 @@
 #include <latecu/texture_reference.hpp>
 
+#include "api/core/mutex.hpp"
 #include "api/core/resource.hpp"
 #include "api/kernel/module.hpp"
 #include "api/texture/texture.hpp"
-
-#include <mutex>
 
 namespace latecu {
 
@@ -40,7 +39,7 @@ public:
     Handle handle;
 
 private:
-    std::mutex mutex_;
+    Mutex mutex_;
     Shared<> source_;
 };
 

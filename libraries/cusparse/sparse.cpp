@@ -72,6 +72,7 @@ public:
 
     StreamRef stream() const noexcept { return stream_; }
     void disown() noexcept override { handle = nullptr; }
+    Cost cost() const noexcept override { return Cost::blocking; }
 
     NativeHandle handle = nullptr;
 

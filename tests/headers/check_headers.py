@@ -21,6 +21,9 @@ STRICT = ["-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 CPP = ["-xc++", "-std=c++20", *STRICT]
 PER_THREAD = "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"
 
+# Everyday words that frameworks take for macros: Unreal Engine's, then Qt's. Any use of one fails to compile.
+TAKEN = ["check(x)", "checkf(...)", "verify(x)", "ensure(x)", "TEXT(x)", "PI", "emit", "signals", "slots", "foreach"]
+
 
 def skip(lacks: str) -> NoReturn:
     print("skipped: needs", lacks)
@@ -80,10 +83,31 @@ class Checker:
             if clashes := set(re.findall(r"\w+", code)) & (theirs - ours):
                 self.fail(f"{header} uses macros of {', '.join(neighbours)} as names: {', '.join(sorted(clashes))}")
 
+    def under_macros(self, compiler: str) -> None:
+        # fmt is not ours to mend, and has a check() of its own.
+        source = includes(["fmt/format.h"]) + "".join(f"#define {macro} @\n" for macro in TAKEN)
+        call = 'void f() { (latecu::check)(latecu::sys::success, "f"); }'
+        self.compile([compiler, *CPP], source + includes(LIBRARY_HEADERS) + call)
+
+    def traps(self, compiler: str, kinds: Sequence[str]) -> None:
+        """Checks that the compiler complains of exactly the lines of traps.txt that are marked with one of `kinds`."""
+        file = Path(__file__).with_name("traps.txt")
+        lines = enumerate(file.read_text("utf-8").splitlines(), 1)
+        marked = {number for number, line in lines if line.partition("// ")[2] in kinds}
+        done = subprocess.run([compiler, *CPP, f"-I{INCLUDE}", file], capture_output=True, text=True, check=False)
+        named = {int(number) for number in re.findall(r"traps\.txt:(\d+):\d+:(?! note)", done.stderr)}
+        if named != marked:
+            self.fail(f"{compiler} is wrong about lines {sorted(named ^ marked)} of {file}\n{done.stderr[:4000]}")
+
 
 def run(check: str, checker: Checker, compiler: str, cuda_folders: list[str]) -> None:
     if check == "alone":
         checker.alone(compiler)
+    elif check == "macros":
+        checker.under_macros(compiler)
+    elif check == "traps":
+        checker.traps(find("g++"), ["caught"])
+        checker.traps(find("clang++"), ["caught", "caught by Clang"])
     elif check == "nvcc":
         # nvcc puts cuda_runtime.h in front of every .cu file.
         source = includes([*LIBRARY_HEADERS, "cuda.h"]) + "__global__ void kernel() {}\n"
@@ -109,7 +133,7 @@ def run(check: str, checker: Checker, compiler: str, cuda_folders: list[str]) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=["alone", "gcc", "clang", "mingw", "nvcc"])
+    parser.add_argument("check", choices=["alone", "macros", "traps", "gcc", "clang", "mingw", "nvcc"])
     parser.add_argument("--compiler", default="c++", help="compiles each header alone")
     parser.add_argument("--fmt", type=Path, default="/usr/include", help="the folder that holds fmt/")
     parser.add_argument("--cuda", nargs="*", default=[], help="folders with a cuda.h, oldest first")

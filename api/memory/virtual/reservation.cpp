@@ -1,7 +1,5 @@
 #include "api/memory/virtual/reservation.hpp"
 
-#include "api/context/context_wait.hpp"
-#include "api/core/capture.hpp"
 #include "api/memory/allocation.hpp"
 
 #include <array>
@@ -70,19 +68,17 @@ void Reservation::map(std::size_t offset, PhysicalMemoryRef memory, MemoryAccess
         call_or_report<&Driver::MemUnmap>(handle + offset, bytes);
         throw;
     }
+    held_bytes = std::max(held_bytes, mappings_.rbegin()->second - mappings_.begin()->first);
 }
 
 void Reservation::unmap(std::size_t offset, std::size_t bytes) {
     require_whole_mappings(offset, bytes, "unmap");
     if (bytes == 0)
         return;
-    if (this_thread.capture != nullptr || (stream_ ? is_capturing(stream()) : CaptureNotice::exists_for(context())))
-        refuse("unmap", "it has to wait for the GPU, which a capture forbids", sys::error_stream_capture_unsupported);
-    // Unlike cuMemFree, the driver does not wait for work that uses the memory.
-    if (stream_)
-        stream().synchronize();
-    else
-        call<&Driver::CtxSynchronize>();
+    const Waited waited = wait_for_work();
+    if (waited.was_forbidden_by_capture())
+        refuse("unmap", "it has to wait for the GPU, which a capture forbids", waited.result);
+    check(waited.result, waited.function);
 
     const std::scoped_lock lock(mutex_);
     for (auto next = mappings_.lower_bound(offset); next != mappings_.end() && next->first < offset + bytes;) {
@@ -166,18 +162,18 @@ void Reservation::grant(std::size_t offset, std::size_t bytes, Device device, Me
              result == sys::error_invalid_device ? "A device can be given only memory that it can_access()." : "");
 }
 
-/// Waiting for a stream that another thread is capturing would spoil that graph.
-bool Reservation::can_destroy_now() noexcept {
-    if (stream_)
-        return !stream_.is_in_capture();
-    return handle == 0 || mappings_.empty() || try_wait_for_context(context());
+/// Unlike cuMemFree, unmapping does not wait for work that uses the memory.
+Waited Reservation::wait_for_work() const noexcept {
+    return stream_ ? wait_for_stream(stream_.native()) : wait_for_context(context());
+}
+
+bool Reservation::prepare_to_end() noexcept {
+    return handle == 0 || mappings_.empty() || wait_for_work().allows_end();
 }
 
 void Reservation::destroy() noexcept {
     if (handle == 0)
         return;
-    if (stream_)
-        call_or_report<&Driver::StreamSynchronize>(stream_.native());
     discard_from(0);
     call_or_report<&Driver::MemAddressFree>(handle, size_);
 }

@@ -1,6 +1,7 @@
 // Reserved addresses and the mappings in them: what an AddressRange and a DeviceVector both are.
 #pragma once
 
+#include "api/context/context_wait.hpp"
 #include "api/core/resource.hpp"
 #include "api/stream/home_stream.hpp"
 
@@ -39,6 +40,7 @@ public:
 
     void disown() noexcept override { handle = 0; }
     void wait_until_idle() override;
+    Cost cost() const noexcept override { return Cost::blocking; }
 
     sys::Deviceptr handle = 0;
 
@@ -54,7 +56,8 @@ private:
     std::size_t first_gap(std::size_t offset) const;
     void grant(std::size_t offset, std::size_t bytes, Device device, MemoryAccess access) const;
 
-    bool can_destroy_now() noexcept override;
+    Waited wait_for_work() const noexcept;
+    bool prepare_to_end() noexcept override;
     void destroy() noexcept override;
 
     HomeStream stream_;

@@ -192,3 +192,50 @@ GPU_TEST("peer access lets kernels reach both kinds of buffer" * test::two_devic
     const ContextScope scope(gpu);
     CHECK(driver().CtxDisablePeerAccess(far.native()) == sys::error_peer_access_not_enabled);
 }
+
+TEST_CASE("a borrowed context is valid for as long as someone else holds it") {
+    if (!test::isolated())
+        return;
+    for (const bool primary : {true, false}) {
+        Context ours = primary ? Context() : Context::create();
+        const ContextRef borrowed = ContextRef::from_native(ours.native());
+        const StreamRef legacy = StreamRef::legacy(ours);
+        static_cast<void>(ours.release());
+        release_primary_context();
+        CHECK(download(DeviceBuffer<int>(Stream(borrowed), {1})) == std::vector{1});
+        CHECK(download(DeviceBuffer<int>(legacy, {2})) == std::vector{2});
+    }
+}
+
+TEST_CASE("after other code resets the primary context, a new Context works") {
+    if (!test::isolated())
+        return;
+    const test::Clean clean;
+    const auto round_trip = [](ContextRef context) {
+        const std::vector<int> values = test::iota(4 << 20);
+        const Stream stream(context);
+        for (int turn = 0; turn < 2; ++turn) // enough to start the staging
+            CHECK((download(DeviceBuffer<int>(stream, values)) == values));
+        // This buffer's end is still to come at the reset, and must then not reach the driver.
+        stream.enqueue([dies_here = DeviceBuffer<int>(context, 1)] {});
+        while (!stream.query())
+            std::this_thread::yield();
+    };
+    const Context old;
+    for (int turn = 0; turn < 2; ++turn) {
+        round_trip(Context());
+        REQUIRE(driver().DevicePrimaryCtxReset_v2(Device().native()) == sys::success);
+    }
+    CHECK(Context() == old);
+    round_trip(old);
+}
+
+TEST_CASE("an empty Context needs no GPU") {
+    if (!test::isolated({{"LATECU_DISABLE", "1"}}))
+        return;
+    struct Filter {
+        Context gpu = Context::none();
+    } filter;
+    CHECK_FALSE(filter.gpu);
+    CHECK_ERROR("the context holds nothing", Stream(filter.gpu));
+}

@@ -147,7 +147,46 @@ TEST_CASE("a process with workers exits in silence, and so does its forked child
     CHECK(status == 0);
 }
 
+TEST_CASE("a child that is forked while the workers' end is postponed exits in silence" * test::two_processors) {
+    if (!test::isolated(no_leak_check))
+        return;
+    Stream stream{Context()};
+    const DeviceBuffer<std::uint8_t> scratch(stream, 4 * test::mebibyte);
+    test::warm_up(scratch);
+    stream.enqueue([] { configure_staging({}); });
+    while (!stream.query())
+        std::this_thread::yield();
+
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(10);
+        static const Stream dies_at_exit = std::move(stream);
+        std::exit(0);
+    }
+    int status = -1;
+    CHECK(waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
+}
+
 #ifdef PLUGIN_NAME
+TEST_CASE("unloading a plugin waits for its graphs and callbacks, and leaves nothing behind") {
+    if (!test::isolated(no_leak_check))
+        return;
+    const std::string path = test::beside_program(PLUGIN_NAME);
+    for (const bool as_graph : {true, false}) {
+        void* const plugin = dlopen(path.c_str(), RTLD_NOW);
+        REQUIRE(plugin != nullptr);
+        std::atomic<int> calls = 0;
+        reinterpret_cast<void (*)(std::atomic<int>*, bool)>(dlsym(plugin, "leave_work_running"))(&calls, as_graph);
+        dlclose(plugin);
+        CHECK(dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr);
+        CHECK(calls == 1);
+        if (sim::active())
+            CHECK(sim::leaks().empty());
+    }
+}
+
 TEST_CASE("a plugin takes its workers, pinned memory and pool with it" * test::two_processors) {
     // The plugin's report stays on the heap, as docs/building.md says.
     if (!test::isolated(no_leak_check))

@@ -166,6 +166,26 @@ TEST_CASE("a kernel's fault is blamed on the kernel, once") {
     CHECK_THROWS_AS(plain_outcome.get(), std::future_error); // destroyed without being called
 }
 
+TEST_CASE("a launch that blocks is blamed for its own fault, which loses the context") {
+    if (!test::isolated({{"CUDA_LAUNCH_BLOCKING", "1"}}))
+        return;
+    const Context gpu;
+    const Stream stream(gpu);
+    const auto store = test::basic_kernels(gpu).kernel<int*>("store");
+    if (sim::active())
+        sim::fail("cuLaunchKernel", sys::error_illegal_address);
+    try {
+        stream.launch(store, cover(1), nullptr);
+        FAIL("no exception");
+    } catch (const Error& error) {
+        CHECK_CONTAINS(error.what(), "it is this launch that faulted");
+        CHECK(error.is_context_lost());
+    }
+    CHECK_ERROR("This call is not the cause", stream.launch(store, cover(1), nullptr));
+    CHECK_FALSE(Error(sys::error_out_of_memory, "mine", "").is_context_lost());
+    CHECK(Error(sys::error_ecc_uncorrectable, "mine", "").is_context_lost());
+}
+
 TEST_CASE("a fault that no call has reported is reported by the first destructor alone" * test::simulator) {
     if (!test::isolated())
         return;

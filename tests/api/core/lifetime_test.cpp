@@ -223,3 +223,14 @@ TEST_CASE("wrappers with static storage outlive the driver in silence") {
     objects.stream.copy(objects.buffer, objects.pinned);
     CHECK(download(objects.pinned) == std::vector{1});
 }
+
+TEST_CASE("a released kernel keeps its module") {
+    if (!test::isolated())
+        return;
+    const Context gpu;
+    const sys::Function function = test::basic_kernels(gpu).kernel<int*>("store").release();
+    const Stream stream(gpu);
+    const DeviceBuffer<int> flag(stream, {0});
+    stream.launch(Kernel<int*>(KernelRef::from_native(gpu, function)), cover(1), flag);
+    CHECK(download(flag) == std::vector{1});
+}

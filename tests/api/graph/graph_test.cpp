@@ -2,8 +2,10 @@
 #include "tests/api/tally.hpp"
 
 #include <latecu/graph.hpp>
+#include <latecu/managed_buffer.hpp>
 #include <latecu/pinned_buffer.hpp>
 #include <latecu/pitched_buffer.hpp>
+#include <latecu/sim.hpp>
 
 #include <algorithm>
 #include <thread>
@@ -244,4 +246,27 @@ TALLY_TEST("a graph leaks nothing whichever driver call fails" * test::simulator
             break;
         }
     }
+}
+
+GPU_TEST("a node may wait for very many others, each named twice") {
+    const Graph graph(gpu);
+    Dependencies many;
+    for (int index = 0; index < 10000; ++index)
+        many.insert(many.end(), 2, graph.add_empty({}));
+    graph.add_empty(many);
+    CHECK(graph.nodes().size() == 10001);
+}
+
+TEST_CASE("a graph copies managed memory where pages do not migrate" * test::simulator) {
+    if (!test::isolated())
+        return;
+    sim::set_device_attribute(0, sys::device_attribute_concurrent_managed_access, 0);
+    const test::Gpu fixture;
+    const DeviceBuffer<int> source(fixture.gpu, {1, 2});
+    const ManagedBuffer<int> managed(fixture.gpu, 2);
+    const Graph graph(fixture.gpu);
+    graph.add_copy({}, source, managed);
+    fixture.stream.launch(ExecutableGraph(graph));
+    fixture.stream.synchronize();
+    CHECK(test::download(managed) == std::vector{1, 2});
 }

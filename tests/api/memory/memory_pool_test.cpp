@@ -84,6 +84,21 @@ GPU_TEST("the shared pool gives its memory back when another allocation needs it
         sim::set_device_memory(0, gpu.device().total_memory());
 }
 
+GPU_TEST("a buffer that cannot fit leaves nothing in the pool" * pools) {
+    const std::size_t all = gpu.device().total_memory();
+    const MemoryPool own(gpu.device());
+    const auto asked = [] { return sim::active() ? sim::call_count("cuMemAllocFromPoolAsync") : 0; };
+    const std::uint64_t before = asked();
+    CHECK_ERROR("the device has only", DeviceBuffer<char>(stream, all + 1));
+    CHECK(test::code_of([&] { DeviceBuffer<char>(stream, all + 1, own); }) == sys::error_out_of_memory);
+    CHECK(asked() == before);
+
+    const DeviceBuffer<char> in_the_way(gpu, mebibyte);
+    DeviceBuffer<char>(stream, mebibyte, own).reset();
+    CHECK(test::code_of([&] { DeviceBuffer<char>(stream, all, own); }) == sys::error_out_of_memory);
+    CHECK(own.usage().reserved_bytes == 0);
+}
+
 GPU_TEST("threads allocate while another releases the shared pool" * pools) {
     const auto allocate = [&] {
         const Stream own(gpu);

@@ -194,7 +194,7 @@ GPU_TEST("memory that must wait for its context leaves another thread's capture 
         }).join();
         stream.fill(result, 7);
     });
-    CHECK(busy.query());
+    CHECK_NOTHROW(busy.synchronize());
     stream.launch(ExecutableGraph(graph));
     stream.synchronize();
     CHECK(test::download(result) == std::vector{7});
@@ -208,8 +208,8 @@ GPU_TEST("memory stays mapped for its work while a foreign capture forbids waiti
     REQUIRE(driver().StreamBeginCapture_v2(stream.native(), sys::stream_capture_mode_thread_local) == sys::success);
     std::thread([&] { vector.reset(); }).join();
     sys::Graph graph = nullptr;
-    if (driver().StreamEndCapture(stream.native(), &graph) == sys::success)
-        driver().GraphDestroy(graph);
+    REQUIRE(driver().StreamEndCapture(stream.native(), &graph) == sys::success);
+    driver().GraphDestroy(graph);
     CHECK_NOTHROW(busy.synchronize());
 }
 

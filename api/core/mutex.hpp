@@ -1,0 +1,33 @@
+#pragma once
+
+#include "api/core/guard.hpp"
+
+#include <mutex>
+
+namespace latecu::detail {
+
+/// The mutex for code that makes or drops resources. While a thread holds one, it ends none: an end can take any time,
+/// need the same lock, or run the user's code.
+class Mutex {
+public:
+    void lock() {
+        mutex_.lock();
+        ++this_thread.locks;
+    }
+
+    bool try_lock() noexcept {
+        const bool locked = mutex_.try_lock();
+        this_thread.locks += locked ? 1 : 0;
+        return locked;
+    }
+
+    void unlock() noexcept {
+        --this_thread.locks;
+        mutex_.unlock();
+    }
+
+private:
+    std::mutex mutex_;
+};
+
+} // namespace latecu::detail

@@ -1,0 +1,229 @@
+// Objects that cannot end when they die: which calls end them, and what that costs.
+#include "tests/api/suite.hpp"
+#include "tests/api/tally.hpp"
+
+#include <latecu/device_vector.hpp>
+#include <latecu/graph.hpp>
+#include <latecu/pointer.hpp>
+#include <latecu/sim.hpp>
+#include <latecu/texture.hpp>
+
+#include <atomic>
+#include <functional>
+#include <future>
+#include <memory>
+#include <thread>
+
+namespace {
+
+/// Keeps a stream busy, as a Gate does, but gives up after a while: a call that waits for it then fails a test, and
+/// does not hang it. Earlier callbacks have all run once this is constructed.
+class Obstacle {
+public:
+    explicit Obstacle(StreamRef stream) : stream_(stream) {
+        stream.enqueue([this, removed = removed_.get_future()] {
+            reached_ = true;
+            gave_up_ = removed.wait_for(std::chrono::seconds(5)) == std::future_status::timeout;
+        });
+        while (!reached_ && !stream.query())
+            std::this_thread::yield();
+    }
+
+    /// Returns whether it was still in place.
+    bool remove() {
+        removed_.set_value();
+        stream_.synchronize();
+        return !gave_up_;
+    }
+
+private:
+    StreamRef stream_;
+    std::promise<void> removed_;
+    std::atomic<bool> reached_{false};
+    std::atomic<bool> gave_up_{false};
+};
+
+template <class... Objects>
+void drop_in_callback(StreamRef stream, Objects... objects) {
+    stream.enqueue([doomed = std::tuple(std::move(objects)...)] {});
+}
+
+bool is_allocated(const void* address) {
+    return pointer_info(address).kind != MemoryKind::pageable;
+}
+
+/// A callable that runs `action` as it is destroyed.
+auto calling_at_end(std::function<void()> action) {
+    return [last = std::shared_ptr<void>(nullptr, [at_end = std::move(action)](void*) { at_end(); })] {};
+}
+
+ExecutableGraph graph_calling_at_end(ContextRef context, std::function<void()> action) {
+    const Graph graph(context);
+    graph.add_callback({}, calling_at_end(std::move(action)));
+    return ExecutableGraph(graph);
+}
+
+template <class Action>
+std::uint64_t calls_for(int times, Action action) {
+    const std::uint64_t before = sim::call_count();
+    while (times-- > 0)
+        action();
+    return sim::call_count() - before;
+}
+
+} // namespace
+
+GPU_TEST("what died in a callback makes no call wait for another stream") {
+    const Stream idle(gpu);
+    DeviceBuffer<int> plain(gpu, 1);
+    PinnedBuffer<int> pinned(gpu, 1);
+    const Array<int> array(gpu, {4, 4});
+    const std::array<const void*, 2> addresses{plain.data(), pinned.data()};
+    const DeviceBuffer<int> kept(idle, {1});
+    drop_in_callback(stream, std::move(plain), std::move(pinned), DeviceBuffer<int>(idle, 1), Stream(gpu), Event(gpu),
+                     Texture(Array<int>(gpu, {4, 4})), Texture(array), test::basic_kernels(gpu), Graph(gpu),
+                     Device().supports(Feature::virtual_memory) ? DeviceVector<int>(gpu, 1) : DeviceVector<int>());
+    Obstacle obstacle(stream);
+
+    idle.record();
+    idle.wait(Stream(gpu));
+    DeviceBuffer<int>(idle, 1).reset();
+    idle.launch(ExecutableGraph(Graph::capture(idle, [&] { idle.fill(kept, 2); })));
+    idle.synchronize();
+    CHECK(test::download(kept) == std::vector{2});
+    const DeviceBuffer<int> another(gpu, 1);
+
+    CHECK(obstacle.remove());
+    for (const void* const address : addresses)
+        CHECK_FALSE(is_allocated(address));
+}
+
+GPU_TEST("neither the end of a capture nor that of a graph waits for another stream") {
+    const Stream other(gpu);
+    const DeviceBuffer<int> total(gpu, 1);
+    DeviceBuffer<int> plain(gpu, 1);
+    auto tally = Module(gpu, test::tally_image()).kernel<int*, int>("tally");
+    Obstacle obstacle(stream);
+    Graph::capture(other, [&] {
+        other.launch(tally, test::one_thread, total, 1);
+        tally.reset();
+        plain.reset();
+    }).reset();
+    CHECK(obstacle.remove());
+}
+
+GPU_TEST("a program that never waits still gets back what is quick to end" * test::simulator) {
+    const Stream other(gpu);
+    drop_in_callback(stream, DeviceBuffer<int>(other, 1));
+    Obstacle obstacle(stream);
+    const std::uint64_t before = sim::call_count("cuMemFreeAsync");
+    other.record();
+    CHECK(sim::call_count("cuMemFreeAsync") == before + 1);
+    CHECK(obstacle.remove());
+}
+
+GPU_TEST("memory does not pile up behind a GPU that is never idle") {
+    const Stream other(gpu);
+    DeviceBuffer<char> large(gpu, 256 << 20);
+    const void* const address = large.data();
+    drop_in_callback(stream, std::move(large));
+    while (!stream.query())
+        std::this_thread::yield();
+    test::delay(stream);
+    other.synchronize();
+    CHECK_FALSE(is_allocated(address));
+}
+
+GPU_TEST("a registration that died in a callback is gone before its addresses are used again") {
+    const Stream other(gpu);
+    std::vector<int> values(4096);
+    drop_in_callback(stream, RegisteredMemory<int>(gpu, values));
+    while (!stream.query())
+        std::this_thread::yield();
+    test::delay(stream);
+    CHECK_NOTHROW(RegisteredMemory<int>(gpu, values));
+}
+
+GPU_TEST("graphs that are dropped or updated behind a busy stream each cost the same" * test::simulator) {
+    const Stream other(gpu);
+    const DeviceBuffer<int> target(gpu, 1);
+    const Graph graph = Graph::capture(other, [&] { other.fill(target, 1); });
+    const ExecutableGraph reused(graph);
+    const auto drop_and_update = [&] {
+        stream.launch(ExecutableGraph(graph));
+        stream.launch(reused);
+        reused.update(graph);
+        other.synchronize();
+    };
+    const test::Gate gate(stream);
+    const std::uint64_t few = calls_for(10, drop_and_update);
+    CHECK(calls_for(100, drop_and_update) <= 12 * few);
+}
+
+GPU_TEST("a finished graph ends though an older one on another stream has not") {
+    const Stream other(gpu);
+    const DeviceBuffer<int> target(gpu, 1);
+    bool ended = false;
+    Obstacle obstacle(stream);
+    stream.launch(ExecutableGraph(Graph::capture(other, [&] { other.fill(target, 1); })));
+    // The callable is kept but never run, since the obstacle has the driver's thread.
+    other.launch(ExecutableGraph(Graph::capture(other, [&] {
+        other.fill(target, 2);
+        const Stream inner(gpu);
+        Graph::capture(inner, [&] { inner.enqueue(calling_at_end([&] { ended = true; })); });
+    })));
+    other.synchronize();
+    CHECK(ended);
+    CHECK(obstacle.remove());
+}
+
+GPU_TEST("pinned memory forgets the copies that it has waited for" * test::simulator) {
+    const PinnedBuffer<int> pinned(gpu, 1);
+    const DeviceBuffer<int> buffer(gpu, {1});
+    const auto blocking_copy = [&] { copy(buffer, pinned); };
+    const std::uint64_t fresh = calls_for(1, blocking_copy);
+    test::Gate gate(stream);
+    for (int turn = 0; turn < 50; ++turn)
+        stream.copy(buffer, pinned);
+    gate.open();
+    blocking_copy();
+    CHECK(calls_for(1, blocking_copy) == fresh);
+}
+
+GPU_TEST("a callable's destructor may use latecu, and no quick call runs it") {
+    const PinnedBuffer<int> pinned(gpu, 1);
+    const DeviceBuffer<int> buffer(gpu, {1});
+    bool ended = false;
+    {
+        test::Gate gate(stream);
+        stream.launch(graph_calling_at_end(gpu, [&] {
+            const Stream own{Context()};
+            own.copy(DeviceBuffer<int>(own, {2}), pinned);
+            ended = true;
+        }));
+    }
+    while (!stream.query())
+        std::this_thread::yield();
+    stream.record();
+    stream.copy(buffer, pinned);
+    CHECK_FALSE(ended);
+    stream.synchronize();
+    CHECK(ended);
+    CHECK(test::download(pinned) == std::vector{2});
+}
+
+TEST_CASE("a callable's destructor may make the context that is just being made") {
+    if (!test::isolated())
+        return;
+    const Context own = Context::create();
+    const Stream stream(own);
+    bool ended = false;
+    {
+        const test::Gate gate(stream);
+        stream.launch(graph_calling_at_end(own, [&] { ended = static_cast<bool>(Context()); }));
+    }
+    while (!stream.query())
+        std::this_thread::yield();
+    const Context primary;
+    CHECK(ended);
+}
