@@ -18,7 +18,7 @@ template <class T>
 class Once {
 public:
     /// The value, which is the same for every thread. The first call gets it from `make()`; if that throws, so does
-    /// this, and the next call tries again. Other threads wait for up to half a second and then call `make` too: the
+    /// this, and the next call tries again. Other threads wait for up to a second and then call `make` too: the
     /// first value to be finished is kept, and the others are destroyed.
     template <class Make>
     const T& get(Make make) {

@@ -5,7 +5,7 @@
 namespace latecu::detail {
 
 Turns::Turn::Turn(Turns& turns) noexcept : turns_(turns) {
-    constexpr std::int64_t patience = 500;
+    constexpr std::int64_t patience = 1000;
     for (;; os::pause_briefly()) {
         const std::int64_t now = os::milliseconds();
         lapses_ = now + patience;

@@ -17,6 +17,7 @@ TEST_CASE("a value is made once for all threads, and again after a failure") {
     std::vector<std::future<const int*>> answers(16);
     for (auto& answer : answers)
         answer = std::async(std::launch::async, [&] { return &once.get([&] { return ++made; }); });
+    answers.front().wait();
     for (auto& answer : answers)
         CHECK(answer.get() == &once.get([] { return 0; }));
     CHECK(made == 1);
