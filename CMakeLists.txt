@@ -22,6 +22,7 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Hide.cmake)
+include(cmake/Kernels.cmake)
 include(cmake/Size.cmake)
 include(cmake/Targets.cmake)
 

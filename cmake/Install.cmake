@@ -25,7 +25,7 @@ function(latecu_set_install_rpath target folder)
     endif()
 endfunction()
 
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE PATTERN .clang-format EXCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 # These flags also go to nvcc, which takes neither -pthread nor -Wl.
@@ -74,8 +74,9 @@ endif()
 
 install(EXPORT latecu NAMESPACE latecu:: FILE latecu-targets.cmake DESTINATION ${cmake_dir})
 write_basic_package_version_file(latecu-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/latecu-config.cmake cmake/Embed.cmake cmake/Hide.cmake cmake/hide.map
+install(FILES cmake/latecu-config.cmake cmake/Embed.cmake cmake/Hide.cmake cmake/hide.map cmake/Kernels.cmake
     "${PROJECT_BINARY_DIR}/latecu-config-version.cmake" DESTINATION ${cmake_dir})
+install(DIRECTORY cmake/scripts DESTINATION ${cmake_dir})
 
 if(PROJECT_IS_TOP_LEVEL)
     if(WIN32)

@@ -5,6 +5,7 @@ find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/latecu-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Hide.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Kernels.cmake")
 
 foreach(latecu_component IN LISTS latecu_FIND_COMPONENTS)
     if(TARGET latecu::${latecu_component})

@@ -32,8 +32,8 @@ foreach(level 12.0 11.4)
 endforeach()
 
 # Compiled images can only come from NVIDIA's tools. Without them, the tests that need one say so and are skipped.
-find_program(LATECU_NVCC nvcc HINTS /usr/local/cuda/bin)
-if(LATECU_NVCC)
+latecu_find_kernel_compiler(has_nvcc nvcc)
+if(has_nvcc)
     function(embed_compiled name)
         set(source ${CMAKE_CURRENT_SOURCE_DIR}/ptx/basic.ptx)
         add_custom_command(OUTPUT ${name} COMMAND ${LATECU_NVCC} ${ARGN} ${source} -o ${name} DEPENDS ${source} VERBATIM)

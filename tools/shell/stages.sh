@@ -9,16 +9,25 @@ nvidia_packages=(
     cuda-driver-dev_linux-64=13.2.75
     cuda-profiler-api=13.2.20
 )
+# nvcc with the headers of the runtime and of CCCL, for a machine that has none.
+nvcc_version=13.0.88
+nvcc_packages=(
+    cuda-{crt-tools,nvcc-tools,nvvm-impl,nvvm-tools}="$nvcc_version"
+    cuda-{crt,nvcc,nvvm}-dev_linux-64="$nvcc_version"
+    cuda-cccl_linux-64=13.0.85
+    cuda-cudart-dev_linux-64=13.0.96
+)
+PATH=$PATH:/usr/local/cuda/bin:$work/nvcc-$nvcc_version/bin
 ruff_version=0.16.9
 
 # Debian's Python, which has the bindings that apt installs.
 python=$(PATH=/usr/bin:$PATH command -v python3 || echo /usr/bin/python3)
 
-# from_conda_forge NAME=VERSION FOLDER
+# from_conda_forge NAME=VERSION FOLDER [NAME=VERSION...]
 from_conda_forge() {
     [[ ! -e $2/conda-meta/history ]] || return 0
     say "Installing $1 from conda-forge into $2"
-    micromamba create -y -q -p "$2" -c conda-forge --no-deps "$1" >/dev/null || { rm -rf "$2" && return 1; }
+    micromamba create -y -q -p "$2" -c conda-forge --no-deps "$1" "${@:3}" >/dev/null || { rm -rf "$2" && return 1; }
 }
 
 # Installs what the named stages need.
@@ -51,6 +60,9 @@ set_up() {
         for package in "${nvidia_packages[@]}"; do
             from_conda_forge "$package" "$nvidia/${package/=/-}"
         done
+    fi
+    if [[ $mode != plain ]] && ! command -v nvcc >/dev/null; then
+        from_conda_forge "${nvcc_packages[0]}" "$work/nvcc-$nvcc_version" "${nvcc_packages[@]:1}"
     fi
 }
 
@@ -102,7 +114,7 @@ quietly() {
 
 stage_style() {
     local files folder ruff=$work/ruff-$ruff_version/bin/ruff
-    mapfile -t files < <(written '*.c' '*.h' '*.cpp' '*.hpp' '*.cu')
+    mapfile -t files < <(written '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh')
     clang-format-16 --dry-run --Werror "${files[@]}"
     "$python" -B tools/lint/layers.py
     shellcheck --external-sources --check-sourced .ci/run tools/{check,pack,quickstart} tools/shell/run_pack.sh

@@ -1,0 +1,64 @@
+# The command lines of nvcc and clang, from the settings of latecu_add_kernels. Each function sets:
+#   common       the program, and the options of every run
+#   for_image    the options that make the image
+#   for_listing  the options that make PTX in which to find what is exposed
+
+function(command_of_nvcc)
+    # The toolkit has the real cuda.h and its siblings.
+    list(FILTER includes EXCLUDE REGEX "/latecu/cuda/?$")
+    list(TRANSFORM includes PREPEND -I)
+    # nvcc would take a comma for the start of another definition.
+    string(REPLACE "," "\\," definitions "${definitions}")
+    list(TRANSFORM definitions PREPEND -D)
+    set(common "${program}" -std=c++20 --expt-relaxed-constexpr -Wno-deprecated-gpu-targets ${includes} ${definitions})
+    if(host_compiler)
+        list(APPEND common -ccbin "${host_compiler}")
+    endif()
+
+    # Uncompressed, the PTX can be read by the look-up of names and by the emulator.
+    list(GET architectures 0 oldest)
+    set(for_image -fatbin --no-compress -gencode=arch=compute_${oldest},code=compute_${oldest})
+    foreach(architecture IN LISTS architectures)
+        list(APPEND for_image -gencode=arch=compute_${architecture},code=sm_${architecture})
+    endforeach()
+    if(debug)
+        list(APPEND for_image -lineinfo)
+    endif()
+
+    set(common ${common} ${options} PARENT_SCOPE)
+    set(for_image ${for_image} PARENT_SCOPE)
+    # 20044: a variable is declared and never defined, which nvcc would do itself.
+    set(for_listing -ptx -arch=compute_${oldest} --diag-error=20044 PARENT_SCOPE)
+endfunction()
+
+# Gives the oldest PTX that knows an architecture, but none before 6.3: "63".
+function(ptx_for result architecture)
+    set(first_ptx 80=70 86=71 87=74 89=78 90a=80 100=86 100f=88 101=86 103=88 110=90 120=87 120f=88 121=88)
+    set(ptx 63)
+    string(REGEX MATCH "[0-9]+" number ${architecture})
+    foreach(pair IN LISTS first_ptx)
+        string(REGEX MATCH "(([0-9]+)([af]?))=(.*)" pair ${pair})
+        if(architecture STREQUAL CMAKE_MATCH_1 OR (NOT CMAKE_MATCH_3 AND number GREATER_EQUAL CMAKE_MATCH_2))
+            set(ptx ${CMAKE_MATCH_4})
+        endif()
+    endforeach()
+    set(${result} ${ptx} PARENT_SCOPE)
+endfunction()
+
+function(command_of_clang)
+    list(GET own_headers 0 own)
+    list(PREPEND includes "${own}/latecu/prelude" "${own}/latecu/cuda")
+    list(TRANSFORM includes PREPEND -I)
+    list(TRANSFORM definitions PREPEND -D)
+    list(GET architectures 0 oldest)
+    ptx_for(ptx ${oldest})
+    # A path with no toolkit in it keeps clang from finding one, which would change the PTX's version.
+    set(common "${program}" -x cuda -std=c++20 -O3 -S --cuda-device-only --cuda-gpu-arch=sm_${oldest}
+        -nocudainc -nocudalib "--cuda-path=${work}" -Xclang -target-feature -Xclang +ptx${ptx}
+        -include "${own}/latecu/prelude/prelude.cuh" ${includes} ${definitions} ${options} PARENT_SCOPE)
+    set(for_image "" PARENT_SCOPE)
+    if(debug)
+        set(for_image -gline-directives-only PARENT_SCOPE)
+    endif()
+    set(for_listing -w PARENT_SCOPE)
+endfunction()
