@@ -57,6 +57,20 @@ install(TARGETS latecu-dropin latecu-dropin-archive EXPORT latecu INCLUDES DESTI
 latecu_install_pkg_config(latecu-dropin DESCRIPTION "Takes the place of -lcuda, and loads the driver on the first call"
     CFLAGS "-I\${includedir}" LIBS "-L\${libdir}" -llatecu-dropin ${system_libraries})
 
+# The other libraries' drop-ins, and the sources from which latecu_add_dropin makes more.
+if(TARGET latecu-dropin-support)
+    install(TARGETS latecu-dropin-support latecu-dropin-support-archive EXPORT latecu
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    get_property(dropins GLOBAL PROPERTY LATECU_PRODUCT_DROPINS)
+    foreach(target IN LISTS dropins)
+        install(TARGETS ${target} EXPORT latecu)
+        latecu_install_pkg_config(${target} DESCRIPTION "Takes the place of one of NVIDIA's libraries, and loads it on the first call"
+            CFLAGS "-I\${includedir}" LIBS "-L\${libdir}" -l${target} -llatecu-dropin-support ${system_libraries})
+    endforeach()
+    install(DIRECTORY loader/dropin DESTINATION ${cmake_dir}/sources/loader FILES_MATCHING PATTERN "stubs*.inc")
+    install(DIRECTORY libraries/dropin DESTINATION ${cmake_dir}/sources/libraries FILES_MATCHING REGEX "\\.[chS]$")
+endif()
+
 install(TARGETS latecu-headers EXPORT latecu INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/latecu/cuda)
 latecu_install_pkg_config(latecu-headers DESCRIPTION "cuda.h and its siblings, for building with no CUDA toolkit"
     CFLAGS "-I\${includedir}/latecu/cuda")
@@ -75,6 +89,7 @@ endif()
 install(EXPORT latecu NAMESPACE latecu:: FILE latecu-targets.cmake DESTINATION ${cmake_dir})
 write_basic_package_version_file(latecu-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/latecu-config.cmake cmake/Embed.cmake cmake/Hide.cmake cmake/hide.map cmake/Kernels.cmake
+    cmake/CudaMajor.cmake cmake/Dropin.cmake
     "${PROJECT_BINARY_DIR}/latecu-config-version.cmake" DESTINATION ${cmake_dir})
 install(DIRECTORY cmake/scripts DESTINATION ${cmake_dir})
 

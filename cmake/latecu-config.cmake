@@ -3,9 +3,12 @@ include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 
 include("${CMAKE_CURRENT_LIST_DIR}/latecu-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/CudaMajor.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Dropin.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Hide.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Kernels.cmake")
+latecu_add_following_dropins()
 
 foreach(latecu_component IN LISTS latecu_FIND_COMPONENTS)
     if(TARGET latecu::${latecu_component})

@@ -32,3 +32,12 @@ target_link_libraries(opengl-draw PRIVATE example-common latecu::latecu latecu::
 
 latecu_add_program(heat heat/main.cpp)
 target_link_libraries(heat PRIVATE latecu::nvrtc)
+
+# This one calls cuBLAS and cuFFT as their headers declare them, so it takes those from a toolkit.
+find_package(CUDAToolkit 12 QUIET)
+if(CUDAToolkit_FOUND AND TARGET CUDA::cublas AND TARGET CUDA::cufft AND TARGET latecu::dropin_cublas AND NOT CMAKE_CROSSCOMPILING)
+    latecu_add_program(spectrum spectrum.cpp)
+    target_include_directories(spectrum SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    target_link_libraries(spectrum PRIVATE
+        latecu::cublas latecu::cufft latecu::nvml latecu::dropin_cublas latecu::dropin_cufft)
+endif()

@@ -1,2 +1,45 @@
-add_subdirectory(cusparse)
-add_subdirectory(nvrtc)
+# Finding NVIDIA's libraries. Like latecu-core's, these objects use no C++ runtime, and go into both the library and
+# the drop-ins.
+add_library(latecu-products OBJECT
+    catalog/catalog.cpp nvrtc/product.cpp product/dropin_major.cpp product/emulation.cpp product/product.cpp)
+if(WIN32)
+    target_sources(latecu-products PRIVATE product/marks_windows.cpp)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_sources(latecu-products PRIVATE product/marks_linux.cpp)
+else()
+    target_sources(latecu-products PRIVATE product/marks_other.cpp)
+endif()
+latecu_configure_part(latecu-products)
+target_compile_options(latecu-products PRIVATE $<TARGET_PROPERTY:latecu-core,COMPILE_OPTIONS>)
+
+target_sources(latecu PRIVATE $<TARGET_OBJECTS:latecu-products>
+    catalog/inspect.cpp handle/handle.cpp handle/library.cpp nvml/session.cpp)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND NOT MSVC)
+    # One signature serves every library's handles; see handle.cpp.
+    set_property(SOURCE handle/handle.cpp TARGET_DIRECTORY latecu PROPERTY COMPILE_OPTIONS -fno-sanitize=function)
+endif()
+
+latecu_platform_has_stubs(has_stubs)
+if(has_stubs)
+    add_subdirectory(dropin)
+endif()
+
+# Adds latecu::dropin_<name>_12 and _13, from the list in the current folder.
+function(latecu_add_product_dropins name)
+    if(NOT has_stubs)
+        return()
+    endif()
+    foreach(major 12 13)
+        set(target latecu-dropin-${name}-${major})
+        latecu_compile_dropin(${target} ${name} ${major} ${CMAKE_CURRENT_SOURCE_DIR}/generated)
+        set_target_properties(${target} PROPERTIES EXPORT_NAME dropin_${name}_${major})
+        add_library(latecu::dropin_${name}_${major} ALIAS ${target})
+        set_property(GLOBAL APPEND PROPERTY LATECU_PRODUCT_DROPINS ${target})
+    endforeach()
+endfunction()
+
+get_property(names GLOBAL PROPERTY LATECU_DROPIN_NAMES)
+foreach(name IN LISTS names)
+    add_subdirectory(${name})
+endforeach()
+latecu_add_following_dropins()

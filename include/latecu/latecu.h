@@ -1,4 +1,4 @@
-/* For C and C++ programs that link latecu::dropin: whether a driver was found, and which. */
+/* For C and C++ programs that link a drop-in: whether the driver or the library was found, and which. */
 #ifndef LATECU_LATECU_H
 #define LATECU_LATECU_H
 
@@ -24,6 +24,26 @@ const char* latecu_status_name(latecu_status status);
 
 /** Loads the driver if no call has yet, and returns its file, or "" if there is none. Valid until exit. */
 const char* latecu_driver_path(void);
+
+/** What a library's drop-in found. No text is null, and all of it is valid until exit. */
+typedef struct latecu_library {
+    int loaded;          /**< Whether calls reach the library. Whether there is a GPU is for the library to say. */
+    const char* path;    /**< Its file, or "". */
+    const char* version; /**< Its own version, such as "13.1.0", or "" if that is not known. */
+    const char* summary; /**< The outcome in one line: which file, or why none. */
+    const char* advice;  /**< What the user can do, or "" if it is loaded. */
+} latecu_library;
+
+/** Each of these is in the drop-in of its name, and loads the library if no call has yet. */
+latecu_library latecu_nvml_library(void);
+latecu_library latecu_cublas_library(void);
+latecu_library latecu_cublaslt_library(void);
+latecu_library latecu_cufft_library(void);
+latecu_library latecu_curand_library(void);
+latecu_library latecu_cusparse_library(void);
+latecu_library latecu_cusolver_library(void);
+latecu_library latecu_nvrtc_library(void);
+latecu_library latecu_nvjitlink_library(void);
 
 #ifdef __cplusplus
 }

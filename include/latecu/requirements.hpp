@@ -18,6 +18,12 @@ struct Requirements {
     std::size_t memory = 0; ///< The device's total, in bytes, however much of it is in use.
     FeatureSet features{};
 
+    /// In bytes, at the moment of choosing. NVML is loaded to ask, and a device of which it cannot tell falls short.
+    std::size_t free_memory = 0;
+
+    /// Ranks the devices by their free memory before all else. Those of which NVML cannot tell come last.
+    bool most_free_memory = false;
+
     friend bool operator==(const Requirements&, const Requirements&) = default;
 };
 

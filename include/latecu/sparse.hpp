@@ -1,68 +1,42 @@
 // cuSPARSE, loaded on first use. Link latecu::sparse. No cuSPARSE header or library is needed to build.
 #pragma once
 
-#include <latecu/late_library.hpp>
-#include <latecu/stream.hpp>
-
-#include <string>
+#include <latecu/detail/library_handle.hpp>
 
 struct cusparseContext;
+
+namespace latecu::detail {
+struct Cusparse {
+    using Native = ::cusparseContext*;
+    static constexpr const char* noun = "cuSPARSE handle";
+    static const HandleKind kind;
+};
+} // namespace latecu::detail
 
 namespace latecu::sparse {
 
 /// cusparseHandle_t.
-using NativeHandle = ::cusparseContext*;
+using NativeHandle = detail::Cusparse::Native;
 
-/// Searches for cuSPARSE, once: the file that LATECU_CUSPARSE names, else the one that the program has loaded
-/// already, else the system's or a toolkit's. Its absence is a result to ask about. This does not load the driver.
+/// Searches for cuSPARSE, once, and loads the driver to pass over a copy that is too new for it. Its absence is a
+/// result to ask about. On the simulator, where it cannot start, it is absent.
 const LateLibrary& library();
 
 /// The loaded library's version, as in CUSPARSE_VERSION (12603 for 12.6.3); zero with none.
 int version();
 
-/// Throws an Error, with cuSPARSE's own words, unless `status` is success. `function` must outlive the exception.
-void(check)(int status, const char* function);
+/// Throws a LibraryError unless `status` is success. `function` must outlive the exception.
+void check(int status, const char* function);
 
-} // namespace latecu::sparse
-
-namespace latecu::detail {
-[[noreturn]] void refuse_sparse_function(const char* name);
-} // namespace latecu::detail
-
-namespace latecu::sparse {
-
-/// An export, for programs that do not link cuSPARSE: `function<decltype(cusparseSpMV)>("cusparseSpMV")`.
+/// An export, for programs with no drop-in: `function<decltype(cusparseSpMV)>("cusparseSpMV")`.
 /// Throws if it or the library is missing.
 template <class Function>
 Function* function(const char* name) {
-    Function* const found = library().find<Function>(name);
-    if (found == nullptr)
-        detail::refuse_sparse_function(name);
-    return found;
+    return detail::library_function<Function>(detail::Cusparse::kind, library(), name);
 }
 
-/// What a Handle can do. As cuSPARSE asks, one thread at a time uses a handle.
-class HandleBase : public detail::ContextObject<NativeHandle> {
-public:
-    /// Where the handle's work goes.
-    StreamRef stream() const;
-
-    /// Moves later work to another stream of the same context, and keeps that alive instead.
-    void set_stream(StreamRef stream) const;
-
-    /// Calls `callee(native(), arguments...)` with the handle's context current, as cuSPARSE needs, and checks the
-    /// status. `name` is for the Error, and must outlive it.
-    template <class Callee, class... Args>
-    void call(const char* name, Callee&& callee, Args&&... arguments) const {
-        if (!*this)
-            detail::refuse_empty(noun);
-        const ContextScope scope(context());
-        (sparse::check)(static_cast<int>(callee(native_, std::forward<Args>(arguments)...)), name);
-    }
-
-protected:
-    LATECU_DETAIL_BASE(HandleBase, "cuSPARSE handle");
-};
+/// What a Handle can do: `stream`, `set_stream` and `call`. One thread at a time uses a handle.
+using HandleBase = detail::LibraryHandleBase<detail::Cusparse>;
 
 /// A cuSPARSE handle whose work goes to a stream, which it keeps alive. Making one is slow, so keep it.
 class Handle : public detail::Owner<HandleBase> {
@@ -70,7 +44,7 @@ public:
     Handle() = default;
 
     /// Throws the library's summary and advice if there is no cuSPARSE.
-    explicit Handle(StreamRef stream);
+    explicit Handle(StreamRef stream) { open(stream); }
 };
 
 } // namespace latecu::sparse

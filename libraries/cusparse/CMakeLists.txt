@@ -1,1 +1,2 @@
 latecu_add_library(sparse sparse.cpp)
+latecu_add_product_dropins(cusparse)

@@ -1,6 +1,7 @@
 // Finding an NVRTC that is whole, and whose code this driver can load.
 #include "libraries/nvrtc/compiler.hpp"
 
+#include "libraries/nvrtc/product.hpp"
 #include "loader/late/from_facts.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
@@ -25,26 +26,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Calls `visit(pointer, export's name)` for every function.
-template <class Visit>
-void for_each(Functions& functions, Visit visit) {
-    visit(functions.Version, "nvrtcVersion");
-    visit(functions.GetErrorString, "nvrtcGetErrorString");
-    visit(functions.GetNumSupportedArchs, "nvrtcGetNumSupportedArchs");
-    visit(functions.GetSupportedArchs, "nvrtcGetSupportedArchs");
-    visit(functions.CreateProgram, "nvrtcCreateProgram");
-    visit(functions.DestroyProgram, "nvrtcDestroyProgram");
-    visit(functions.AddNameExpression, "nvrtcAddNameExpression");
-    visit(functions.CompileProgram, "nvrtcCompileProgram");
-    visit(functions.GetLoweredName, "nvrtcGetLoweredName");
-    visit(functions.GetProgramLogSize, "nvrtcGetProgramLogSize");
-    visit(functions.GetProgramLog, "nvrtcGetProgramLog");
-    visit(functions.GetCUBINSize, "nvrtcGetCUBINSize");
-    visit(functions.GetCUBIN, "nvrtcGetCUBIN");
-    visit(functions.GetPTXSize, "nvrtcGetPTXSize");
-    visit(functions.GetPTX, "nvrtcGetPTX");
-}
-
 /// The folders of a library's file and of any link that led to it.
 std::vector<fs::path> folders_of(const LateLibrary& library) {
     const fs::path named = path_from_utf8(library.path());
@@ -58,7 +39,7 @@ Compiler describe(const LateLibrary& library) {
     if (!library)
         return found;
     Functions& functions = found.functions;
-    for_each(functions, [&](auto& pointer, const char* name) { library.bind(pointer, name); });
+    functions.for_each([&](auto& pointer, const char* name) { library.bind(pointer, name); });
 
     constexpr int too_many = 1000;
     const auto plausible = [](int number) { return number > 0 && number < too_many; };
@@ -77,18 +58,6 @@ Compiler describe(const LateLibrary& library) {
     return found;
 }
 
-/// NVRTC opens its other half by bare name when it first compiles, which fails in a folder off the library path.
-/// Loading it now makes that name known.
-LateLibrary load_builtins(const Compiler& candidate) {
-    const int major = candidate.version / 1000;
-    const int minor = candidate.version % 1000 / 10;
-    LateLibraryOptions options{.file_names = {text("libnvrtc-builtins.so.{}.{}", major, minor),
-                                              text("nvrtc-builtins64_{}{}.dll", major, minor)}};
-    for (const fs::path& folder : folders_of(candidate.library))
-        options.folders.push_back(utf8_of(folder));
-    return LateLibrary(options);
-}
-
 bool judge(Attempt& attempt, const Compiler& candidate) {
     if (candidate.version == 0 || candidate.architectures.empty())
         return attempt.fail(Outcome::rejected, {"it does not tell its version and its architectures"});
@@ -97,10 +66,8 @@ bool judge(Attempt& attempt, const Compiler& candidate) {
             Outcome::too_new,
             {text("it is NVRTC {}, whose code this driver (CUDA {}) cannot load; use NVRTC {} or update the driver",
                   version_text(candidate.version), version_text(cuda), cuda / 1000)});
-    const LateLibrary builtins = load_builtins(candidate);
-    return builtins || attempt.fail(Outcome::rejected, {"it cannot compile without the builtins library of its own "
-                                                        "version. ",
-                                                        builtins.summary()});
+    return latecu::detail::products::load_nvrtc_builtins(attempt,
+                                                         {candidate.version / 1000, candidate.version % 1000 / 10});
 }
 
 bool vet(Attempt& attempt, void* library, void* /*context*/) noexcept {
@@ -144,7 +111,7 @@ std::vector<std::string> own_headers(const LateLibrary& library) {
 Compiler find_compiler(std::span<const char* const> names) {
     std::vector<const char*> symbols;
     Functions unbound{};
-    for_each(unbound, [&](auto& /*pointer*/, const char* name) { symbols.push_back(name); });
+    unbound.for_each([&](auto& /*pointer*/, const char* name) { symbols.push_back(name); });
     Compiler found = describe(
         LateLibraryAccess::from_facts(latecu::detail::find_library({.title = "NVRTC",
                                                                     .variable = "LATECU_NVRTC",

@@ -70,11 +70,11 @@ std::vector<std::string> command_line(const Compiler& nvrtc, ComputeCapability t
 
 sys::Result nearest_code(Result result) {
     switch (result) {
-    case out_of_memory:
+    case sys::nvrtc::error_out_of_memory:
         return sys::error_out_of_memory;
-    case compilation_failed:
+    case sys::nvrtc::error_compilation:
         return sys::error_invalid_source;
-    case builtins_failed:
+    case sys::nvrtc::error_builtin_operation_failure:
         return sys::error_jit_compiler_not_found;
     default:
         return sys::error_invalid_value;

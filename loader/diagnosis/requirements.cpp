@@ -1,5 +1,6 @@
 #include <latecu/requirements.hpp>
 
+#include "loader/diagnosis/free_memory.hpp"
 #include "support/text.hpp"
 
 #include <latecu/driver.hpp>
@@ -10,18 +11,19 @@
 namespace latecu {
 namespace {
 
+using detail::FreeMemory;
 using detail::size_text;
 using detail::text;
 using detail::version_text;
 
-std::string memory_reason(std::size_t needed, std::size_t total) {
+std::string memory_reason(const char* what, std::size_t needed, std::size_t total) {
     // A card sold as 16 GB has slightly less, and "needs 16.0 GiB, has 16.0 GiB" would explain nothing.
     if (size_text(needed) == size_text(total))
-        return text("needs {} bytes of memory, has {}", needed, total);
-    return text("needs {} of memory, has {}", size_text(needed), size_text(total));
+        return text("needs {} bytes of {}, has {}", needed, what, total);
+    return text("needs {} of {}, has {}", size_text(needed), what, size_text(total));
 }
 
-std::vector<std::string> reasons_against(const DeviceInfo& device, const Requirements& needs) {
+std::vector<std::string> reasons_against(const DeviceInfo& device, const FreeMemory& free, const Requirements& needs) {
     std::vector<std::string> reasons;
     if (driver().version() < needs.cuda_version)
         reasons.push_back(text("needs a driver for CUDA {}, has one for CUDA {}", version_text(needs.cuda_version),
@@ -30,7 +32,12 @@ std::vector<std::string> reasons_against(const DeviceInfo& device, const Require
         reasons.push_back(text("needs compute capability {}, has {}", to_string(needs.compute_capability),
                                to_string(device.compute_capability)));
     if (device.total_memory < needs.memory)
-        reasons.push_back(memory_reason(needs.memory, device.total_memory));
+        reasons.push_back(memory_reason("memory", needs.memory, device.total_memory));
+    if (needs.free_memory != 0 && !free.bytes)
+        reasons.push_back(text("needs {} of free memory, and how much is free is unknown ({})",
+                               size_text(needs.free_memory), free.why_not));
+    else if (free.bytes.value_or(0) < needs.free_memory)
+        reasons.push_back(memory_reason("free memory", needs.free_memory, *free.bytes));
     for (const Feature feature : all_features())
         if (needs.features.contains(feature) && !device.supports(feature))
             reasons.push_back(device.why_not(feature));
@@ -40,8 +47,9 @@ std::vector<std::string> reasons_against(const DeviceInfo& device, const Require
 }
 
 /// Size comes before age: a small card of the newest architecture is slower than a large one of the last.
-auto rank(const DeviceInfo& device) {
-    return std::tuple(device.multiprocessors, device.compute_capability, device.total_memory, -device.ordinal);
+auto rank_of(const DeviceInfo& device, std::optional<std::size_t> free_memory) {
+    return std::tuple(free_memory, device.multiprocessors, device.compute_capability, device.total_memory,
+                      -device.ordinal);
 }
 
 std::string summarise(const DeviceChoice& choice) {
@@ -67,11 +75,17 @@ DeviceChoice choose_device(const Requirements& needs) {
 
 DeviceChoice choose_device(const Requirements& needs, std::span<const DeviceInfo> devices) {
     DeviceChoice choice;
+    decltype(rank_of({}, {})) best;
     for (const DeviceInfo& device : devices) {
-        if (auto reasons = reasons_against(device, needs); !reasons.empty())
+        const FreeMemory free =
+            needs.free_memory != 0 || needs.most_free_memory ? detail::free_memory_of(device) : FreeMemory();
+        const auto rank = rank_of(device, needs.most_free_memory ? free.bytes : std::nullopt);
+        if (auto reasons = reasons_against(device, free, needs); !reasons.empty()) {
             choice.shortfalls.push_back({device.ordinal, std::move(reasons)});
-        else if (!choice || rank(device) > rank(*choice.device))
+        } else if (!choice || rank > best) {
             choice.device = &device;
+            best = rank;
+        }
     }
     choice.summary = summarise(choice);
     return choice;

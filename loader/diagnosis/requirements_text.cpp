@@ -87,7 +87,8 @@ std::optional<std::size_t> parse_size(std::string_view text) {
 }
 
 std::string add_feature(Requirements& needs, std::string_view word) {
-    std::string known = "expected cuda>=X.Y, cc>=X.Y, memory>=SIZE or one of these features:";
+    std::string known =
+        "expected cuda>=X.Y, cc>=X.Y, memory>=SIZE, free_memory>=SIZE, most_free_memory or one of these features:";
     for (const Feature feature : all_features()) {
         if (word == name(feature)) {
             needs.features.insert(feature);
@@ -116,11 +117,15 @@ std::string add_need(Requirements& needs, std::string_view item) {
         if (!bounded || !version)
             return "write the compute capability as in cc>=8.6";
         needs.compute_capability = std::max(needs.compute_capability, {version->first, version->second});
-    } else if (key == "memory") {
+    } else if (key == "memory" || key == "free_memory" || key == "free") {
         const auto bytes = parse_size(value);
         if (!bounded || !bytes)
-            return "write a size with its unit (B, kB, MB, GB, TB, KiB, MiB, GiB or TiB), as in memory>=16GiB";
-        needs.memory = std::max(needs.memory, *bytes);
+            return detail::text("write a size with its unit (B, kB, MB, GB, TB, KiB, MiB, GiB or TiB), as in {}>=16GiB",
+                                key);
+        std::size_t& bound = key == "memory" ? needs.memory : needs.free_memory;
+        bound = std::max(bound, *bytes);
+    } else if (item == "most_free_memory") {
+        needs.most_free_memory = true;
     } else {
         return add_feature(needs, item);
     }

@@ -3,20 +3,17 @@
 # The thread sanitizer cannot see the synchronisation in assembly, and would report races that are not there.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
 get_directory_property(options COMPILE_OPTIONS)
-set(assembly "")
-if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8 OR "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}} ${options}" MATCHES "sanitize=[a-z,]*thread")
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND (MINGW OR CMAKE_SYSTEM_NAME STREQUAL "Linux"))
-    set(assembly exports_x86_64.S)
-elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    set(assembly exports_aarch64.S)
+latecu_platform_has_stubs(assembly)
+if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}} ${options}" MATCHES "sanitize=[a-z,]*thread")
+    set(assembly FALSE)
 endif()
 
 # Always static: each binary that calls the driver has exports of its own, and shows them to no other.
 add_library(latecu-dropin-archive STATIC status.cpp $<TARGET_OBJECTS:latecu-core>)
 if(assembly)
-    target_sources(latecu-dropin-archive PRIVATE ${assembly} bind.cpp)
+    target_sources(latecu-dropin-archive PRIVATE exports.S bind.cpp)
     # Handing it to the C compiler gives it the project's flags for the target, and spares a parent another language.
-    set_source_files_properties(${assembly} PROPERTIES LANGUAGE C COMPILE_OPTIONS "-xassembler-with-cpp;-w")
+    set_source_files_properties(exports.S PROPERTIES LANGUAGE C COMPILE_OPTIONS "-xassembler-with-cpp;-w")
 else()
     target_sources(latecu-dropin-archive PRIVATE exports_portable.cpp)
 endif()

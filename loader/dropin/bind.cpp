@@ -23,7 +23,7 @@ constexpr std::size_t count_extra_names() {
     return count - 1;
 }
 
-// In the order of export_list.inc: cuInit, and then the exports that are not in the table.
+// In the order of exports.S: cuInit, and then the exports that are not in the table.
 constinit Slot extras[1 + count_extra_names()] = {};
 
 sys::Result init(unsigned int flags) {

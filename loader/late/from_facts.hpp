@@ -10,6 +10,9 @@ namespace latecu::detail {
 struct LateLibraryAccess {
     /// A copy of the facts.
     static LateLibrary from_facts(const LibraryFacts& facts);
+
+    /// For `os::find_symbol`; null if nothing was loaded.
+    static void* handle(const LateLibrary& library) noexcept { return library.handle_; }
 };
 
 } // namespace latecu::detail

@@ -78,7 +78,7 @@ private:
             return attempt.fail(Outcome::rejected, {"it is for CUDA ", cuda_version_words(major * 1000).view(),
                                                     " and its updates, and the program for ",
                                                     cuda_version_words(wanted.cuda_major * 1000).view()});
-        return suits_driver(attempt, std::max(wanted.oldest_driver, major * 1000)) &&
+        return (!wanted.heed_driver || suits_driver(attempt, std::max(wanted.oldest_driver, major * 1000))) &&
                (wanted.places == Places::system_first || screen_static_program(attempt));
     }
 

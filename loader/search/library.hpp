@@ -36,6 +36,7 @@ struct LibraryDescription {
     /// The oldest driver that it works with, such as 13000. Unless it is 0, the search loads the driver (without
     /// `cuInit`) to ask. Having no driver rules nothing out. A file that shows its major is held to that as well.
     int oldest_driver = 0;
+    bool heed_driver = true; ///< False drops both of those checks, for a file that is only to be reported on.
 
     /// Its folder in site-packages/nvidia where it has one of its own, such as "cublas" or "cuda_nvrtc"; if empty, all
     /// are tried. The folder that a major's libraries share from CUDA 13 on ("cu13") needs no mention.

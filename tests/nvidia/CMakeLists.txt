@@ -7,7 +7,8 @@ latecu_add_python_test(generated-files-are-fresh nvidia ${PROJECT_SOURCE_DIR}/to
 
 latecu_find_nvidia(headers "cuda-cudart-dev_linux-64-*/targets/*/include")
 latecu_find_nvidia(profiler_headers "cuda-profiler-api-*/targets/*/include")
-if(headers AND profiler_headers)
+latecu_find_nvidia(library_headers "libraries-*/targets/*/include")
+if(headers AND profiler_headers AND library_headers)
     list(GET headers -1 newest_headers)
     latecu_add_program(latecu-nvidia-facts facts.cpp)
     target_include_directories(latecu-nvidia-facts PRIVATE ${PROJECT_SOURCE_DIR}/include)

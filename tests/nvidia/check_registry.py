@@ -1,4 +1,4 @@
-"""Compares the registry, and the C headers made from it, with NVIDIA's headers under the folder given."""
+"""Compares the registries, and the C headers made from the driver's, with NVIDIA's headers under the folder given."""
 
 import importlib.util
 import re
@@ -14,6 +14,7 @@ if not importlib.util.find_spec("clang"):
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tools/generate"))
 
+from library import other_libraries  # noqa: E402
 from nvidia_headers import STREAM_MODES, Kind, Release, find_releases  # noqa: E402
 from registry import Item, Registry  # noqa: E402
 
@@ -77,6 +78,19 @@ class AgainstNvidia(unittest.TestCase):
         known = {f["export"] for f in registry.functions} | set(registry.supplement["undeclared_exports"])
         self.assertIn("cuInit", exports)
         self.assertEqual(exports - known, set())
+
+    def test_each_library_has_what_its_link_stub_and_its_headers_share(self) -> None:
+        """A plain search of the text, which does not go through the extractor."""
+        stubs = {stub.name.lower(): stub for stub in sorted(NVIDIA.glob("libraries-13*/targets/*/lib/stubs/*.so"))}
+        self.assertIn("libcublas.so", stubs)
+        for library in other_libraries():
+            if stub := stubs.get("libnvidia-ml.so" if library.name == "nvml" else f"lib{library.name}.so"):
+                headers = (stub.parents[2] / "include" / name for name in (*library.headers, *library.inner_headers))
+                code = re.sub(r"/\*.*?\*/", "", "".join(path.read_text("latin-1") for path in headers), flags=re.S)
+                exported = re.findall(r" T (\w+)", subprocess.check_output(["nm", "-D", stub], text=True))
+                declared = set(exported) & set(re.findall(r"(\w+)\s*\(", code))
+                self.assertGreater(len(declared), 20)
+                self.assertEqual(declared - set(library.exports(13)), set(), library.name)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from check_libraries import check_library_dropins, check_library_pkg_config
 from scratch import ROOT, Scratch, expect, need
 
 SIZE_LIMIT = 400_000
@@ -53,6 +54,7 @@ def find_package(scratch: Scratch) -> None:
     build = scratch.build(scratch.projects / "c_only", CMAKE_PREFIX_PATH=prefix)
     output = scratch.run(build / "legacy", LATECU_DRIVER=scratch.options.simulator)
     expect(output, "result 0, devices 1\n", "a project with no C++ uses the drop-in")
+    check_library_dropins(scratch, CMAKE_PREFIX_PATH=prefix)
 
 
 def pkg_config(scratch: Scratch) -> None:
@@ -62,6 +64,7 @@ def pkg_config(scratch: Scratch) -> None:
     project = scratch.projects / "pkg_config"
     scratch.run("make", "-C", project, PKG_CONFIG_LIBDIR=next(prefix.rglob("pkgconfig")))
     check_programs(scratch, project, scratch.options.simulator)
+    check_library_pkg_config(scratch, next(prefix.rglob("pkgconfig")))
 
 
 def nvcc(scratch: Scratch) -> None:
@@ -173,6 +176,7 @@ def add_subdirectory(scratch: Scratch) -> None:
     expect("Total Tests: 0" in listing, True, "no test is added")
     scratch.run(scratch.options.cmake, "--install", build, "--prefix", "installed")
     expect((scratch.path / "installed").exists(), False, "nothing is installed")
+    check_library_dropins(scratch, LATECU_SOURCE=scratch.path / "latecu-src", CMAKE_PREFIX_PATH=fmt_prefix(scratch))
 
 
 def fetch_content(scratch: Scratch) -> None:

@@ -34,3 +34,16 @@ target_link_libraries(latecu-bench-linked PRIVATE
 set_target_properties(latecu-bench-linked PROPERTIES
     LATECU_PACK_ONLY TRUE BUILD_WITH_INSTALL_RPATH TRUE INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
 add_dependencies(latecu-bench latecu-bench-linked)
+
+# cuBLAS, linked and through its drop-in. Each is opened at run time, so that the other rows do not need it.
+if(TARGET CUDA::cublas AND TARGET latecu::dropin_cublas)
+    foreach(way linked dropin)
+        add_library(latecu-bench-cublas-${way} MODULE linked/library_loop.cpp)
+        latecu_configure_target(latecu-bench-cublas-${way})
+        target_include_directories(latecu-bench-cublas-${way} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+        set_target_properties(latecu-bench-cublas-${way} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+        add_dependencies(latecu-bench-linked latecu-bench-cublas-${way})
+    endforeach()
+    target_link_libraries(latecu-bench-cublas-linked PRIVATE CUDA::cublas)
+    target_link_libraries(latecu-bench-cublas-dropin PRIVATE latecu::dropin_cublas)
+endif()

@@ -2,6 +2,7 @@
 
 import re
 
+from library import DRIVER
 from registry import Item, Registry
 
 STANDARD_TYPES = {"size_t": "std::size_t", "cuuint32_t": "std::uint32_t", "cuuint64_t": "std::uint64_t"}
@@ -21,8 +22,7 @@ def constant_name(name: str) -> str:
 
 
 def entry_name(function: Item) -> str:
-    """cuStreamCreate is StreamCreate."""
-    return str(function["export"]).removeprefix("cu")
+    return DRIVER.entry_name(function["export"])
 
 
 class Speller:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from clang import cindex  # type: ignore
+from library import DRIVER
 from registry import Item, read_json, split_export
 
 Cursor = Any
 Kind = cindex.CursorKind
 
-HEADERS = ["cuda", "cudaGL", "cudaEGL", "cudaVDPAU", "cudaProfiler"]
 # This is how NVIDIA's headers show superseded and per-thread variants side by side.
 EVERY_VARIANT = ["__CUDA_API_VERSION_INTERNAL", "__CUDA_API_VERSION_INTERNAL_ODR"]
 STREAM_MODES: list[list[str]] = [[], ["CUDA_API_PER_THREAD_DEFAULT_STREAM"]]
@@ -22,6 +22,21 @@ STAND_INS = ["GL/gl.h", "EGL/egl.h", "EGL/eglext.h", "vdpau/vdpau.h"]
 
 class HeaderError(Exception):
     """The headers are missing, or hold something that the extractor does not understand."""
+
+
+def parse(
+    source: str, arguments: Sequence[str], include_path: Sequence[Path], stand_ins: dict[str, str], macros: bool = False
+) -> list[Cursor]:
+    """Returns what some code declares at file scope. `stand_ins` has the text of headers that are not at hand."""
+    unit = cindex.Index.create().parse(
+        "probe.c",
+        [*arguments, "-w", "-I/stand-in", *(f"-I{path}" for path in include_path)],
+        [("probe.c", source)] + [(f"/stand-in/{name}", text) for name, text in stand_ins.items()],
+        cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD if macros else 0,
+    )
+    for diagnostic in unit.diagnostics:
+        raise HeaderError(str(diagnostic))
+    return list(unit.cursor.get_children())
 
 
 def find_releases(folders: Sequence[Path]) -> list["Release"]:
@@ -47,17 +62,10 @@ class Release:
         """Returns what the headers, and the code after them, declare at file scope."""
         foreign = read_json("written/supplement.json")["foreign_types"]
         source = "".join(f"typedef {type_} {name};\n" for name, type_ in foreign.items())
-        source += "".join(f"#include <{name}.h>\n#include <{name}Typedefs.h>\n" for name in HEADERS)
-        arguments = ["-std=gnu11", "-w", "-I/stand-in", *(f"-I{path}" for path in self.include_path)]
-        unit = cindex.Index.create().parse(
-            "probe.c",
-            arguments + [f"-D{name}" for name in (*self.defines, *defines)],
-            [("probe.c", source + code)] + [(f"/stand-in/{name}", "\n") for name in STAND_INS],
-            cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,
-        )
-        for diagnostic in unit.diagnostics:
-            raise HeaderError(str(diagnostic))
-        return [c for c in unit.cursor.get_children() if header(c).startswith(("cuda", "probe"))]
+        source += "".join(f"#include <{name}>\n" for name in DRIVER.headers)
+        arguments = ["-std=gnu11", *(f"-D{name}" for name in (*self.defines, *defines))]
+        cursors = parse(source + code, arguments, self.include_path, dict.fromkeys(STAND_INS, "\n"), macros=True)
+        return [c for c in cursors if header(c).startswith(("cuda", "probe"))]
 
     def functions(self) -> list[Item]:
         """Returns every export. The n-th oldest PFN typedef of a function dates its n-th variant."""
@@ -75,7 +83,7 @@ class Release:
             base, _, stream = split_export(export)
             candidates = pointers.get((base, stream), [])
             since, signature = min(candidates, default=(0, ""))
-            if signature != c.type.get_canonical().spelling or c.result_type.spelling != "CUresult":
+            if signature != c.type.get_canonical().spelling or c.result_type.spelling != DRIVER.status:
                 raise HeaderError(f"no PFN typedef matches {export}")
             candidates.remove((since, signature))
             functions.append({"export": export, "header": header(c), "since": since, "parameters": parameters(c)})

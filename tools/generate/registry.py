@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
 
 # One function, type, field or constant. docs/table.md lists the keys.
 Item = dict[str, Any]

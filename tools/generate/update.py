@@ -1,13 +1,16 @@
 #!/usr/bin/python3
-"""Rebuilds the registry from NVIDIA's headers, and then every generated file. Needs libclang's Python bindings."""
+"""Rebuilds the registries from NVIDIA's headers, and then every generated file. Needs libclang's Python bindings."""
 
 import argparse
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from generate import generate
+from library import other_libraries
+from library_headers import extract_library, find_toolkits
 from nvidia_headers import HeaderError, Release, find_releases
-from registry import HERE, Item, enumerators, read_json, refresh, to_json
+from registry import ROOT, Item, enumerators, read_json, refresh, to_json
 
 # Attributes that the oldest headers on record already had cannot be dated.
 OLDEST_ON_RECORD = 12000
@@ -61,18 +64,28 @@ def extract(releases: list[Release]) -> dict[str, list[Item]]:
     }
 
 
+def registries(folders: list[Path]) -> Iterator[tuple[str, list[Item]]]:
+    """Returns the path and the items of each file of every registry."""
+    releases = find_releases(folders)
+    for part, items in extract(releases).items():
+        yield f"tools/generate/registry/{part}.json", items
+    toolkits = find_toolkits(folders, releases)
+    for library in other_libraries():
+        for part, items in extract_library(library, toolkits).items():
+            yield f"libraries/{library.name}/registry/{part}.json", items
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path, help="where to look for cuda.h; the newest release is used")
+    parser.add_argument("folders", nargs="+", type=Path, help="where to look for NVIDIA's headers")
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if the registry differs")
     options = parser.parse_args()
     try:
-        parts = extract(find_releases(options.folders))
+        files = {name: to_json(items) for name, items in registries(options.folders)}
     except HeaderError as error:
         sys.exit(f"error: {error}")
 
-    files = {f"registry/{part}.json": to_json(items) for part, items in parts.items()}
-    stale = [f"tools/generate/{name}" for name, text in files.items() if refresh(HERE / name, text, options.check)]
+    stale = [name for name, text in files.items() if refresh(ROOT / name, text, options.check)]
     stale += generate(options.check)
     if options.check and stale:
         sys.exit(f"these differ from NVIDIA's headers: {', '.join(stale)}")

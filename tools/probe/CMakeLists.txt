@@ -1,5 +1,6 @@
 latecu_add_program(latecu-probe
-    checks.cpp inspect.cpp main.cpp options.cpp supervise.cpp text.cpp
+    checks.cpp inspect.cpp main.cpp options.cpp readings.cpp supervise.cpp text.cpp
     $<IF:$<PLATFORM_ID:Windows>,system_windows.cpp,system_posix.cpp>)
 target_compile_definitions(latecu-probe PRIVATE LATECU_VERSION_TEXT="${PROJECT_VERSION}")
-target_link_libraries(latecu-probe PRIVATE latecu::trace CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt-header-only)
+target_link_libraries(latecu-probe PRIVATE
+    latecu::nvml latecu::trace CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt-header-only)

@@ -1,7 +1,9 @@
 // The child's side: everything that touches the driver.
 #include "checks.hpp"
+#include "readings.hpp"
 #include "report.hpp"
 
+#include <latecu/nvidia_libraries.hpp>
 #include <latecu/probe.hpp>
 #include <latecu/requirements.hpp>
 
@@ -38,12 +40,27 @@ Json describe(const DeviceInfo& device) {
             {"uuid", device.uuid == Uuid{} ? Json() : Json("GPU-" + to_string(device.uuid))},
             {"pci_bus_id", or_null(device.pci_bus_id)},
             {"total_memory", device.total_memory},
+            {"free_memory", nullptr},
             {"compute_capability", to_string(device.compute_capability)},
             {"multiprocessors", device.multiprocessors},
             {"peers", device.peers},
             {"features", features},
             {"why_not", why_not},
+            {"readings", nullptr},
+            {"why_no_readings", nullptr},
+            {"warnings", Json::array()},
             {"attributes", Json::object()}};
+}
+
+Json describe(const std::string& name, const NvidiaLibrary& library) {
+    return {{"name", name},
+            {"title", library.title},
+            {"path", or_null(library.path)},
+            {"version", or_null(library.version)},
+            {"cuda_major", library.cuda_major == 0 ? Json() : Json(library.cuda_major)},
+            {"suits_driver", library.suits_driver},
+            {"summary", library.summary},
+            {"advice", library.advice}};
 }
 
 class Inspection {
@@ -53,6 +70,8 @@ public:
     Json run() {
         load();
         const Report& cuda = start();
+        // Before any check, whose context would take memory.
+        take_readings(cuda.devices());
         if (options_.json || options_.attributes)
             read_attributes(cuda.devices());
         if (options_.requirements)
@@ -64,6 +83,8 @@ public:
                 {{"check", "module"}, {"file", path}},
                 {"loading " + path, "CUDA started normally, so the file is probably corrupt: build or copy it again."},
                 [&](const DeviceInfo& device) { load_module(device, path); });
+        if (options_.libraries)
+            list_libraries();
 
         const Json& checks = report_["checks"];
         report_["ok"] = cuda && std::all_of(checks.begin(), checks.end(), [](const Json& c) { return c["passed"]; });
@@ -112,6 +133,23 @@ private:
         for (const DeviceInfo& device : cuda.devices())
             report_["devices"].push_back(describe(device));
         return cuda;
+    }
+
+    void take_readings(std::span<const DeviceInfo> devices) {
+        for (const DeviceInfo& device : devices) {
+            progress_(
+                device.ordinal == 0 ? report_ : Json(),
+                {"taking NVML's readings of device " + std::to_string(device.ordinal),
+                 "CUDA started normally, so the fault is NVML's: reinstall the NVIDIA driver, which it comes with."});
+            report_["devices"][device.ordinal].update(live_part(device));
+        }
+    }
+
+    void list_libraries() {
+        for (const std::string& name : nvidia_library_names()) {
+            progress_(report_, {"loading the library " + name, "That library is corrupt: remove it, or reinstall it."});
+            report_["libraries"].push_back(describe(name, inspect_nvidia_library(name)));
+        }
     }
 
     void read_attributes(std::span<const DeviceInfo> devices) {
@@ -176,6 +214,7 @@ Json blank_report() {
             {"candidates", Json::array()},
             {"devices", Json::array()},
             {"checks", Json::array()},
+            {"libraries", Json::array()},
             {"functions", {{"missing", Json::array()}, {"present", Json::array()}}}};
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr const char* footer = R"(Examples:
   latecu-probe --require "cuda>=12.4, cc>=8.0, memory>=16GiB, memory_pools"
+  latecu-probe --require "free_memory>=8GiB, most_free_memory"
   latecu-probe --self-test --json
 
 Exit status: 0 if CUDA is ready and all that was asked for holds, 1 if not, 2 for wrong usage.)";
@@ -52,6 +53,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
     app.add_flag("--functions", options.functions, "Show every function, and whether the driver has it");
     app.add_flag("--search", options.search, "Show every place where a driver was looked for");
     app.add_flag("-a,--all", all, "Show all three");
+    app.add_flag("--libraries", options.libraries, "Load NVML, cuBLAS and NVIDIA's other libraries, and list them");
     app.add_option("--require", needs, "Fail unless a device meets these needs")
         ->type_name("NEEDS")
         ->allow_extra_args(false);

@@ -14,6 +14,7 @@ struct Options {
     bool attributes = false;
     bool functions = false;
     bool search = false;
+    bool libraries = false;
 
     std::optional<Requirements> requirements;
     bool self_test = false;

@@ -145,6 +145,75 @@ Rows device_rows(const Json& device) {
     return rows;
 }
 
+std::string mebibytes(const Json& bytes) {
+    return fmt::format("{} MiB", bytes.get<std::uint64_t>() >> 20);
+}
+
+/// Leaves out what the GPU does not tell, and a row of which it tells nothing.
+Rows reading_rows(const Json& device) {
+    const Json& now = device["readings"];
+    Rows rows;
+    const auto add = [&](const char* label, const std::string& item) {
+        if (rows.empty() || rows.back().label != label)
+            rows.push_back({label, ""});
+        append_item(rows.back().value, item);
+    };
+    const auto add_number = [&](const char* label, const char* key, const char* pattern, const char* most = nullptr) {
+        if (now[key].is_null())
+            return;
+        std::string amount = fmt::format("{:.0f}", now[key].get<double>());
+        if (most != nullptr && !now[most].is_null())
+            amount += fmt::format(" of {:.0f}", now[most].get<double>());
+        add(label, fmt::format(fmt::runtime(pattern), amount));
+    };
+    const auto add_mode = [&](const char* label, const char* key) {
+        if (!now[key].is_null())
+            add(label, now[key] == true ? "on" : "off");
+    };
+    if (now.is_null())
+        return rows;
+    if (!device["free_memory"].is_null())
+        add("memory", mebibytes(device["free_memory"]) + " free, " + mebibytes(now["used_memory"]) + " used");
+    add_number("load", "utilization", "{}% computing");
+    add_number("load", "memory_utilization", "{}% moving memory");
+    add_number("temperature", "temperature", "{} C");
+    add_number("power", "power", "{} W", "power_limit");
+    add_number("clocks", "sm_clock", "{} MHz", "max_sm_clock");
+    add_number("clocks", "memory_clock", "memory {} MHz", "max_memory_clock");
+    for (const Json& reason : now["throttling"])
+        add("held back by", words(reason));
+    add_number("PCIe link", "link_generation", "generation {}", "max_link_generation");
+    add_number("PCIe link", "link_width", "{} lanes", "max_link_width");
+    add_mode("ECC", "ecc_enabled");
+    add_number("ECC", "corrected_errors", "{} errors corrected");
+    add_number("ECC", "uncorrected_errors", "{} not");
+    add_mode("MIG", "mig_enabled");
+    for (const Json& process : now["processes"])
+        rows.push_back({"process", words(process["id"]) + (process["name"] == "" ? "" : ' ' + words(process["name"])) +
+                                       (process["memory"].is_null() ? "" : ", " + mebibytes(process["memory"]))});
+    for (const Json& warning : device["warnings"])
+        rows.push_back({"warning", words(warning), Style::notable});
+    return rows;
+}
+
+Rows library_rows(const Json& libraries, bool have_driver) {
+    Rows rows;
+    for (const Json& library : libraries) {
+        if (library["path"].is_null()) {
+            rows.push_back({words(library["title"]), words(library["summary"]), Style::faint});
+            continue;
+        }
+        const bool suits = library["suits_driver"] == true;
+        std::string line = words(library["path"]) + "\nversion " + words(library["version"]);
+        if (!library["cuda_major"].is_null())
+            line += ", for CUDA " + words(library["cuda_major"]);
+        if (have_driver)
+            line += suits ? ", suits the driver" : ", does not suit the driver\n" + words(library["summary"]);
+        rows.push_back({words(library["title"]), line, suits ? Style::good : Style::notable});
+    }
+    return rows;
+}
+
 Rows object_rows(const Json& object) {
     Rows rows;
     for (const auto& item : object.items())
@@ -204,6 +273,7 @@ std::string to_text(const Json& report, const Options& options, bool colour) {
     for (const Json& device : report["devices"]) {
         const std::string title = "Device " + words(device["ordinal"]);
         page.section(title + ": " + words(device["name"]), device_rows(device));
+        page.section(title + " now", reading_rows(device));
         if (options.attributes) {
             page.section(title + " lacks", object_rows(device["why_not"]));
             page.section(title + " attributes", object_rows(device["attributes"]));
@@ -211,6 +281,7 @@ std::string to_text(const Json& report, const Options& options, bool colour) {
     }
     if (options.functions)
         page.section("Functions", function_rows(report["functions"]));
+    page.section("Libraries", library_rows(report["libraries"], !report["driver"].is_null()));
     page.section("Checks", check_rows(report["checks"]));
     return page.text();
 }

@@ -18,6 +18,21 @@ nvcc_packages=(
     cuda-cudart-dev_linux-64=13.0.96
 )
 PATH=$PATH:/usr/local/cuda/bin:$work/nvcc-$nvcc_version/bin
+# The headers and link stubs of the other libraries, 1 MB a release. Between them these declare every function of both
+# majors: some came and went within one.
+declare -A library_packages=(
+    [12.1]="cuda-nvml-dev=12.1.105 cuda-nvrtc-dev=12.1.105 libcublas-dev=12.1.3.1 libcufft-dev=11.0.2.54
+        libcurand-dev=10.3.2.106 libcusolver-dev=11.4.5.107 libcusparse-dev=12.1.0.106 libnvjitlink-dev=12.9.86"
+    [12.2]="cuda-nvml-dev=12.2.140 cuda-nvrtc-dev=12.2.140 libcublas-dev=12.2.5.6 libcufft-dev=11.0.8.103
+        libcurand-dev=10.3.3.141 libcusolver-dev=11.5.2.141 libcusparse-dev=12.1.2.141 libnvjitlink-dev=12.9.86"
+    [12.9]="cuda-nvml-dev=12.9.79 cuda-nvrtc-dev=12.9.86 libcublas-dev=12.9.1.4 libcufft-dev=11.4.1.4
+        libcurand-dev=10.3.10.19 libcusolver-dev=11.7.5.82 libcusparse-dev=12.5.10.65 libnvjitlink-dev=12.9.86
+        cuda-crt-dev_linux-64=12.9.86"
+    [13.1]="cuda-nvml-dev=13.1.115 cuda-nvrtc-dev=13.1.115 libcublas-dev=13.2.1.1 libcufft-dev=12.1.0.78
+        libcurand-dev=10.4.1.81 libcusolver-dev=12.0.9.81 libcusparse-dev=12.7.3.1 libnvjitlink-dev=13.2.51"
+    [13.2]="cuda-nvml-dev=13.2.51 cuda-nvrtc-dev=13.2.51 libcublas-dev=13.3.0.5 libcufft-dev=12.2.0.37
+        libcurand-dev=10.4.2.51 libcusolver-dev=12.1.0.51 libcusparse-dev=12.7.9.17 libnvjitlink-dev=13.2.51"
+)
 ruff_version=0.16.9
 
 # Debian's Python, which has the bindings that apt installs.
@@ -59,6 +74,10 @@ set_up() {
     if [[ $mode != plain && -z ${LATECU_NVIDIA_DIR-} ]]; then
         for package in "${nvidia_packages[@]}"; do
             from_conda_forge "$package" "$nvidia/${package/=/-}"
+        done
+        for package in "${!library_packages[@]}"; do
+            read -r -d '' -a packages <<<"${library_packages[$package]}" || true
+            from_conda_forge "${packages[0]}" "$nvidia/libraries-$package" "${packages[@]:1}"
         done
     fi
     if [[ $mode != plain ]] && ! command -v nvcc >/dev/null; then
@@ -165,7 +184,7 @@ stage_tsan() {
 # cross STAGE TOOLCHAIN
 cross() {
     configure_stage "$1" --toolchain "cmake/toolchains/$2.cmake" "${quick[@]}"
-    if [[ $mode == ci ]]; then run_tests "$1" loader; else run_tests "$1"; fi
+    if [[ $mode == ci ]]; then run_tests "$1" loader libraries/dropin; else run_tests "$1"; fi
 }
 
 stage_old_glibc() {

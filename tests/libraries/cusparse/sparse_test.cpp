@@ -43,7 +43,7 @@ void check_absent(const char* reason) {
     const Stream stream{Context()};
     CHECK_ERROR(reason, sparse::Handle(stream));
     CHECK_ERROR("LATECU_CUSPARSE", sparse::function<int()>("cusparseSpMV"));
-    CHECK_ERROR("mine failed with a cuSPARSE status (3).", sparse::check(3, "mine"));
+    CHECK_ERROR("mine failed with CUSPARSE_STATUS_INVALID_VALUE (3).", sparse::check(3, "mine"));
 
     std::vector<int> back(2);
     stream.copy(DeviceBuffer<int>(stream, {4, 5}), back);
@@ -111,9 +111,9 @@ TEST_CASE_FIXTURE(Fixture, "a handle moves to another stream, and lets the first
 TEST_CASE_FIXTURE(Fixture, "a status becomes an Error in cuSPARSE's words, and nothing leaks") {
     const Stream stream(gpu);
     fake.create_status = 1;
-    CHECK_ERROR("too new for this driver", sparse::Handle(stream));
+    CHECK_ERROR("cannot start on the simulator", sparse::Handle(stream));
     fake.set_stream_status = 3;
-    CHECK_ERROR("cusparseSetStream failed with a cuSPARSE status (3)", sparse::Handle(stream));
+    CHECK_ERROR("cusparseSetStream failed with CUSPARSE_STATUS_INVALID_VALUE (3)", sparse::Handle(stream));
     try {
         sparse::Handle(stream).call("mine", [](sparse::NativeHandle) { return 2; });
         FAIL_CHECK("expected an Error");

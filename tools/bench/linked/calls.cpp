@@ -1,5 +1,6 @@
 #include "linked.hpp"
 
+#include <latecu/late_library.hpp>
 #include <latecu/memory_pool.hpp>
 
 extern "C" CUcontext call_directly(int count);
@@ -37,6 +38,25 @@ Arm call_arm(const std::string& name, latecu::StreamRef stream, std::size_t runs
             }};
 }
 
+Row library_row() {
+    const std::string name = "A call through cuBLAS's drop-in";
+    std::vector<Arm> arms;
+    // The drop-in goes first, and the linked arm then gets the copy that it found.
+    for (const auto& [arm, way] : {std::pair("latecu", "dropin"), std::pair("linked", "linked")}) {
+        const latecu::LateLibrary module(
+            {.file_names = {std::string("liblatecu-bench-cublas-") + way + ".so"}, .required = {"call_cublas"}});
+        const auto loop = module.find<int(int)>("call_cublas");
+        const int major = module ? loop(1) : 0;
+        if (major == 0)
+            return {.name = name, .skipped = module ? "no cuBLAS was found" : module.summary()};
+        arms.push_back({arm, [=] {
+                            constexpr int count = 20'000;
+                            return seconds([&] { verify(loop(count) == major, name); }) / count * 1e9;
+                        }});
+    }
+    return measure({name, "ns", 0, {{Target::excess, "linked", 1}}}, arms, rounds);
+}
+
 } // namespace
 
 Rows call_rows(latecu::ContextRef gpu) {
@@ -56,6 +76,7 @@ Rows call_rows(latecu::ContextRef gpu) {
                 rounds),
         measure({"A call through the drop-in", "ns", 0, free}, {loop_arm("latecu", call_through_dropin, gpu), linked},
                 rounds),
+        library_row(),
         measure({"Query a stream", "ns", 0, thin},
                 {call_arm("latecu", stream, runs, query),
                  call_arm("driver", stream, runs, [&] { must(cuStreamQuery(stream.native())); }),

@@ -1,4 +1,7 @@
-/* Calls the assembler macro `define_export name, table` for every export, with `slot` counting through each table. */
+/* The driver's exports, with `slot` counting through each of two tables. */
+#include "loader/dropin/stubs.inc"
+
+begin_exports
 
 .set slot, 0
 #define LATECU_ENTRY(name, ...) define_table_export cu##name
@@ -18,3 +21,5 @@ define_export cuInit, latecu_dropin_extras
 #include "support/generated/legacy.inc"
 #include "support/generated/undeclared.inc"
 #undef LATECU_ENTRY
+
+end_exports latecu_dropin_bind

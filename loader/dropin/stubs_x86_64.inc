@@ -1,5 +1,4 @@
-/* The driver's exports for x86-64, on Linux and with MinGW. Each jumps through its slot of a table and leaves the
-   registers and the stack as it found them, so it needs no signature and costs the same at any optimisation level. */
+/* The stubs for x86-64, on Linux and with MinGW. stubs.inc describes the macros. */
 
 #ifdef __CET__
 #include <cet.h>
@@ -15,6 +14,12 @@
 #define COFF_ONLY(...) __VA_ARGS__
 #endif
 
+.macro begin_exports
+    .text
+    ELF_ONLY(.cfi_startproc)
+.endm
+
+/* r11 is the one register that carries nothing into a function: al tells a variadic one about its arguments. */
 .macro define_export name, table
     .globl \name
     ELF_ONLY(.hidden \name; .type \name, @function)
@@ -22,26 +27,36 @@
     COFF_ONLY(.section .drectve; .ascii " -exclude-symbols:\name"; .text)
     .balign 32
 \name:
-1:  _CET_ENDBR
-    mov \table(%rip), %rax
-    test %rax, %rax
+    _CET_ENDBR
+#ifdef BIND_AT_EVERY_CALL
+    call first_call
+#endif
+1:  mov \table(%rip), %r11
+    test %r11, %r11
     jz 2f
-    jmp *slot * 8(%rax)
+    jmp *slot * 8(%r11)
 2:  call first_call
     jmp 1b
     ELF_ONLY(.size \name, . - \name)
 .endm
 
+.macro define_import name
+#ifndef __ELF__
+    .section .rdata, "dr"
+    .balign 8
+    .globl __imp_\name
+__imp_\name:
+    .quad \name
     .text
-    ELF_ONLY(.cfi_startproc)
-#include "loader/dropin/export_list.inc"
-    ELF_ONLY(.cfi_endproc)
+#endif
+.endm
 
-/* Loads the driver, keeping every register that carries an argument under either calling convention.
-   The frame starts with the 32 bytes that Windows lets a callee use. */
-.set frame_size, 32 + 8 * 16 + 6 * 8
+/* first_call keeps every register that carries an argument under either calling convention. Its frame starts with the
+   32 bytes that Windows lets a callee use, and keeps the stack aligned. */
+.set frame_size, 32 + 8 * 16 + 8 * 8
 
-    ELF_ONLY(.type first_call, @function; .cfi_startproc)
+.macro end_exports bind
+    ELF_ONLY(.cfi_endproc; .type first_call, @function; .cfi_startproc)
     COFF_ONLY(.seh_proc first_call)
 first_call:
     sub $frame_size, %rsp
@@ -56,8 +71,9 @@ first_call:
     mov %rcx, 184(%rsp)
     mov %r8, 192(%rsp)
     mov %r9, 200(%rsp)
+    mov %rax, 208(%rsp)
 
-    call latecu_dropin_bind
+    call \bind
 
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7
     movups 32 + \n * 16(%rsp), %xmm\n
@@ -68,6 +84,7 @@ first_call:
     mov 184(%rsp), %rcx
     mov 192(%rsp), %r8
     mov 200(%rsp), %r9
+    mov 208(%rsp), %rax
     add $frame_size, %rsp
     ELF_ONLY(.cfi_adjust_cfa_offset -frame_size)
     ret
@@ -75,3 +92,4 @@ first_call:
     COFF_ONLY(.seh_endproc)
 
     ELF_ONLY(.section .note.GNU-stack, "", @progbits)
+.endm

@@ -1,0 +1,2 @@
+latecu_add_library(cublas cublas.cpp)
+latecu_add_product_dropins(cublas)

@@ -1,0 +1,43 @@
+#include <latecu/cublas.hpp>
+
+#include "libraries/cublas/product.hpp"
+#include "libraries/handle/kind.hpp"
+
+#include <latecu/once.hpp>
+
+namespace latecu {
+
+using namespace detail;
+
+namespace {
+
+constexpr StatusName statuses[] = {
+#include "libraries/cublas/generated/statuses.inc"
+};
+
+} // namespace
+
+constinit const HandleKind Cublas::kind{
+    .product = products::cublas,
+    .library = cublas::library,
+    .statuses = statuses,
+    .create = "cublasCreate_v2",
+    .destroy = "cublasDestroy_v2",
+    .set_stream = "cublasSetStream_v2",
+    .status_words = "cublasGetStatusString",
+};
+
+const LateLibrary& cublas::library() {
+    static constinit Once<LateLibrary> once;
+    return once.get([] { return find_for_handles(products::cublas); });
+}
+
+int cublas::version() {
+    return version_number(Cublas::kind, 10000);
+}
+
+void cublas::check(int status, const char* function) {
+    check_status(Cublas::kind, status, function);
+}
+
+} // namespace latecu

@@ -1,0 +1,147 @@
+#include <latecu/detail/library_handle.hpp>
+
+#include "api/core/resource.hpp"
+#include "libraries/handle/kind.hpp"
+#include "libraries/product/emulation.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+
+namespace latecu::detail {
+namespace {
+
+/// The libraries number their statuses differently, and name them alike.
+sys::Result nearest_result(std::string_view status_name) {
+    constexpr std::pair<const char*, sys::Result> by_word[] = {
+        {"NOT_INITIALIZED", sys::error_not_initialized}, {"INITIALIZATION_FAILED", sys::error_not_initialized},
+        {"SETUP_FAILED", sys::error_not_initialized},    {"ALLOC", sys::error_out_of_memory},
+        {"INVALID", sys::error_invalid_value},           {"OUT_OF_RANGE", sys::error_invalid_value},
+        {"NOT_MULTIPLE", sys::error_invalid_value},      {"NOT_SUPPORTED", sys::error_not_supported},
+        {"NOT_IMPLEMENTED", sys::error_not_supported},   {"ARCH_MISMATCH", sys::error_not_supported},
+    };
+    for (const auto& [word, result] : by_word)
+        if (status_name.find(word) != std::string_view::npos)
+            return result;
+    return sys::error_unknown;
+}
+
+std::string_view name_of_status(const HandleKind& kind, int status) {
+    const auto known = std::find_if(kind.statuses.begin(), kind.statuses.end(),
+                                    [&](const StatusName& each) { return each.value == status; });
+    return known != kind.statuses.end() ? known->name : "";
+}
+
+/// Why a library may have failed to start.
+std::string hint(const HandleKind& kind) {
+    if (const char* emulator = emulated_driver())
+        return text(" NVIDIA's {} cannot start on {}.", kind.product.title, emulator);
+    return text(" {} may be from a toolkit that is too new for this driver or GPU: set {} to another.",
+                kind.library() ? printable(kind.library().path()) : kind.product.title, kind.product.variable);
+}
+
+LibraryError make_error(const HandleKind& kind, int status, const char* function) {
+    const std::string_view name = name_of_status(kind, status);
+    std::string message = name.empty() ? text("{} failed with a {} status ({})", function, kind.product.title, status)
+                                       : text("{} failed with {} ({})", function, name, status);
+    const auto describe = kind.library().find<const char*(int)>(kind.status_words);
+    if (const char* words = describe != nullptr ? describe(status) : nullptr)
+        message += ": " + printable(words);
+    message += '.';
+    const sys::Result code = nearest_result(name);
+    if (code == sys::error_not_initialized || name.ends_with("ARCH_MISMATCH"))
+        message += hint(kind);
+    return {status, code, function, message};
+}
+
+template <class Function>
+Function* function_of(const HandleKind& kind, const char* name) {
+    return library_function<Function>(kind, kind.library(), name);
+}
+
+/// A word stands for every library's handle, and each creator is offered a type. That is sound wherever CUDA runs:
+/// the processors are little-endian, and pass either kind of handle in one register.
+class HandleResource final : public Resource {
+public:
+    HandleResource(ContextRef context, const HandleKind& kind)
+        : Resource(Access::anchor(context)), kind_(kind),
+          destroy_(function_of<int(std::uintptr_t)>(kind, kind.destroy)) {}
+
+    std::uintptr_t create(int type) {
+        std::uintptr_t created = 0;
+        check_status(kind_, function_of<int(std::uintptr_t*, int)>(kind_, kind_.create)(&created, type), kind_.create);
+        handle_ = created;
+        return created;
+    }
+
+    void set_stream(StreamRef next) {
+        const auto set = function_of<int(std::uintptr_t, sys::Stream)>(kind_, kind_.set_stream);
+        check_status(kind_, set(*handle_, next.native()), kind_.set_stream);
+        kept_stream_ = Shared<>::retain(Access::anchor(next).resource);
+        stream_ = next;
+    }
+
+    StreamRef stream() const noexcept { return stream_; }
+    void disown() noexcept override { handle_.reset(); }
+    Cost cost() const noexcept override { return Cost::blocking; }
+
+private:
+    void destroy() noexcept override {
+        const int status = handle_ ? destroy_(*handle_) : 0;
+        if (status == 0)
+            return;
+        // If the context itself is lost, that is the failure, and report() knows whether it is news.
+        const sys::Result state = try_call<&Driver::StreamQuery>(stream_ ? stream_.native() : sys::stream_legacy());
+        if (state != sys::success && state != sys::error_not_ready)
+            return report(state, kind_.destroy);
+        try {
+            report(make_error(kind_, status, kind_.destroy));
+        } catch (const std::bad_alloc&) { // No room for the message.
+        }
+    }
+
+    const HandleKind& kind_;
+    int (*destroy_)(std::uintptr_t);
+    std::optional<std::uintptr_t> handle_; ///< Zero may be one of cuFFT's.
+    StreamRef stream_;
+    Shared<> kept_stream_;
+};
+
+} // namespace
+
+void refuse_function(const HandleKind& kind, const char* name) {
+    const LateLibrary& found = kind.library();
+    if (!found)
+        throw Error(sys::error_not_found, kind.product.title, text("{}. {}", found.summary(), found.advice()));
+    refuse(kind.product.title,
+           text("{} has no function {}", printable(found.path()), printable(name != nullptr ? name : "")),
+           sys::error_not_found);
+}
+
+void check_status(const HandleKind& kind, int status, const char* function) {
+    if (status != 0)
+        throw make_error(kind, status, function);
+}
+
+OpenHandle open_handle(const HandleKind& kind, StreamRef stream, int type) {
+    const ContextGuard guard(stream);
+    if (!kind.library())
+        refuse_function(kind, kind.create);
+    auto resource = make_resource<HandleResource>(stream.context(), kind);
+    const std::uintptr_t native = resource->create(type);
+    resource->set_stream(stream);
+    return {native, std::move(resource).into_anchor()};
+}
+
+StreamRef stream_of_handle(const Anchor& handle) noexcept {
+    return static_cast<const HandleResource*>(handle.resource)->stream();
+}
+
+void move_handle(const Anchor& handle, StreamRef stream) {
+    require_usable(stream);
+    if (Access::anchor(stream).context != handle.context)
+        refuse("set_stream", "the handle and the stream belong to different contexts", sys::error_invalid_handle);
+    const ContextGuard guard(stream);
+    static_cast<HandleResource*>(handle.resource)->set_stream(stream);
+}
+
+} // namespace latecu::detail

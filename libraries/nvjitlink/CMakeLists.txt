@@ -1,0 +1,1 @@
+latecu_add_product_dropins(nvjitlink)

@@ -1,0 +1,2 @@
+latecu_add_library(nvml readings.cpp)
+latecu_add_product_dropins(nvml)

@@ -1,0 +1,74 @@
+#include "libraries/nvml/session.hpp"
+
+#include "libraries/nvml/product.hpp"
+#include "loader/diagnosis/free_memory.hpp"
+#include "loader/late/from_facts.hpp"
+#include "support/text.hpp"
+
+#include <latecu/once.hpp>
+
+namespace latecu::detail {
+
+using namespace sys::nvml;
+
+NvmlSession::NvmlSession(LateLibrary library) : library_(std::move(library)) {
+    table_.for_each([&](auto& entry, const char* name) { library_.bind(entry, name); });
+}
+
+const NvmlSession& NvmlSession::get() {
+    static constinit Once<NvmlSession> once;
+    return once.get([] { return NvmlSession(LateLibraryAccess::from_facts(find_product(products::nvml, {}))); });
+}
+
+std::string NvmlSession::start() const {
+    // NVML counts its starts, so threads may race here, and a program's own nvmlShutdown does not undo ours.
+    static constinit std::atomic<bool> started = false;
+    if (!library_)
+        return library_.summary();
+    if (started.load(std::memory_order_acquire))
+        return {};
+    if (const Return status = call(&Table::Init_v2); status != success)
+        return text("NVML did not start: {}", words_for(status));
+    started.store(true, std::memory_order_release);
+    return {};
+}
+
+NvmlSession::Found NvmlSession::find(const Uuid& uuid) const {
+    if (std::string problem = start(); !problem.empty())
+        return {.problem = std::move(problem)};
+    const std::string digits = to_string(uuid);
+    sys::nvml::Device device = nullptr;
+    const Return status = call(&Table::DeviceGetHandleByUUID, ("GPU-" + digits).c_str(), &device);
+    if (status == success || call(&Table::DeviceGetHandleByUUID, ("MIG-" + digits).c_str(), &device) == success)
+        return {.device = device};
+    return {.problem = text("NVML cannot reach GPU-{}: {}", digits, words_for(status))};
+}
+
+Return NvmlSession::read_memory(sys::nvml::Device device, Memory_v2& memory) const {
+    memory = {.version = memory_v2};
+    if (call(&Table::DeviceGetMemoryInfo_v2, device, &memory) == success)
+        return success;
+    // Before driver 510, what is reserved counts as used.
+    Memory older{};
+    const Return status = call(&Table::DeviceGetMemoryInfo, device, &older);
+    memory = {.total = older.total, .free = older.free, .used = older.used};
+    return status;
+}
+
+std::string NvmlSession::words_for(Return status) const {
+    const char* const words = table_.ErrorString != nullptr ? table_.ErrorString(status) : nullptr;
+    return text("{} ({})", words != nullptr ? printable(words) : "an unknown status", static_cast<int>(status));
+}
+
+FreeMemory free_memory_of(const DeviceInfo& device) {
+    const NvmlSession& session = NvmlSession::get();
+    NvmlSession::Found found = session.find(device.uuid);
+    if (!found.problem.empty())
+        return {.why_not = std::move(found.problem)};
+    Memory_v2 memory{};
+    if (const Return status = session.read_memory(found.device, memory); status != success)
+        return {.why_not = text("NVML does not tell it: {}", session.words_for(status))};
+    return {.bytes = static_cast<std::size_t>(memory.free)};
+}
+
+} // namespace latecu::detail

@@ -1,0 +1,27 @@
+#include "libraries/nvrtc/product.hpp"
+
+#include "loader/core/os.hpp"
+
+#include <cstdio>
+
+namespace latecu::detail {
+
+bool products::load_nvrtc_builtins(Attempt& attempt, Version version) noexcept {
+    char file_name[64];
+    char dll_name[64];
+    std::snprintf(file_name, sizeof file_name, "libnvrtc-builtins.so.%d.%d", version.major, version.minor);
+    std::snprintf(dll_name, sizeof dll_name, "nvrtc-builtins64_%d%d.dll", version.major, version.minor);
+    const char* const names[] = {file_name, dll_name};
+
+    const String real_folder{folder_of(os::real_path(attempt.path.c_str()).view())};
+    const String named_folder{folder_of(attempt.path.view())};
+    const char* const folders[] = {real_folder.c_str(), named_folder.c_str()};
+
+    const LibraryFacts builtins =
+        find_library({.file_names = names, .wheel = nvrtc.wheel, .places = Places::system_first, .folders = folders});
+    return builtins.library != nullptr ||
+           attempt.fail(Outcome::rejected, {"it cannot compile without the builtins library of its own version. ",
+                                            builtins.summary.view()});
+}
+
+} // namespace latecu::detail

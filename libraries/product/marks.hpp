@@ -1,0 +1,12 @@
+// What a library's file shows of itself, without a call to it.
+#pragma once
+
+namespace latecu::detail {
+
+/// Whether this is one of the toolkit's link stubs, wherever it has been copied to.
+bool is_link_stub(const char* path) noexcept;
+
+/// Whether a loaded library has kernels built in, as NVIDIA's do and a test's stand-in does not.
+bool holds_gpu_code(const char* path, void* library) noexcept;
+
+} // namespace latecu::detail

@@ -1,0 +1,41 @@
+#include "libraries/product/marks.hpp"
+
+#include "loader/core/posix/file.hpp"
+
+#include <link.h>
+
+#include <cstring>
+
+namespace latecu::detail {
+namespace {
+
+/// The stubs take at most 100 kB, and the smallest real library ten times as much.
+constexpr std::uint64_t most_bytes = 256 << 10;
+
+bool holds_text(const os::File& file, std::uint64_t offset, std::uint64_t bytes, std::string_view text) noexcept {
+    void* const buffer = bytes <= most_bytes ? std::malloc(bytes) : nullptr;
+    const bool found = buffer && memmem(buffer, file.read_some(offset, buffer, bytes), text.data(), text.size());
+    std::free(buffer);
+    return found;
+}
+
+} // namespace
+
+bool is_link_stub(const char* path) noexcept {
+    Attempt attempt{.path = {path}};
+    const os::File file(attempt);
+    // These are from the warnings that they print.
+    return file && (holds_text(file, 0, file.size(), "the stub version of") ||
+                    holds_text(file, 0, file.size(), "libnvidia-ml library at wrong path"));
+}
+
+bool holds_gpu_code(const char* path, void* /*library*/) noexcept {
+    Attempt attempt{.path = {path}};
+    const os::File file(attempt);
+    ElfW(Ehdr) header;
+    ElfW(Shdr) names;
+    return file && file.read(0, header) && file.read(header.e_shoff + header.e_shstrndx * sizeof names, names) &&
+           holds_text(file, names.sh_offset, names.sh_size, ".nv_fatbin");
+}
+
+} // namespace latecu::detail

@@ -1,0 +1,19 @@
+# A C project whose programs call NVIDIA's libraries. latecu is installed, or in the folder LATECU_SOURCE.
+cmake_minimum_required(VERSION 3.22)
+project(libraries C)
+
+if(LATECU_SOURCE)
+    add_subdirectory(${LATECU_SOURCE} latecu)
+else()
+    find_package(latecu REQUIRED COMPONENTS dropin_cublas)
+endif()
+
+add_executable(versions versions.c)
+target_link_libraries(versions PRIVATE latecu::dropin_cublas latecu::dropin_nvml)
+
+# What find_package(CUDAToolkit) leaves behind, here after latecu has been found.
+set(CUDAToolkit_VERSION 12.4.131)
+
+latecu_add_dropin(product FILE ${PRODUCT} MATCHING "^(cufft|fake_)")
+add_executable(from-file from_file.c)
+target_link_libraries(from-file PRIVATE product)
