@@ -23,7 +23,7 @@ public:
         call_or_report<&Driver::DevicePrimaryCtxRetain>(&same, device_);
     }
 
-    /// A reset by other code leaves our count in place, but only a new one starts the context again.
+    /// After other code has reset the context, only a new count starts it again.
     void restart_if_reset() {
         if (is_running()) [[likely]]
             return;
@@ -34,6 +34,9 @@ public:
             note_reset();
             ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
             call<&Driver::DevicePrimaryCtxRelease_v2>(device_);
+            // Our old count is still in place, unless the reset was of the older kind, which drops them all.
+            if (!is_running())
+                ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
         }
         release_staging(); // Its memory is no longer pinned.
     }

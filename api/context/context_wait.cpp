@@ -13,6 +13,20 @@ Waited attempt(Args... arguments) noexcept {
     return {try_call<entry>(arguments...), name_of<entry>()};
 }
 
+Waited synchronize() noexcept {
+    return attempt<&Driver::CtxSynchronize>();
+}
+
+/// Makes a call that concerns all of a context's streams. It can still meet, and spoil, the capture of a stream that
+/// latecu never saw.
+template <class Call>
+Waited unless_captured(sys::Context context, Call call) noexcept {
+    if (this_thread.capture != nullptr)
+        return forbidden;
+    const ContextClaim claim(context, ContextClaim::For::all_streams);
+    return !claim || has_captured_stream(context) ? forbidden : call();
+}
+
 /// An event for one wait. Captures need only be held off while it is recorded, and not while it is awaited.
 class Marker {
 public:
@@ -52,22 +66,18 @@ bool Waited::allows_end() const noexcept {
 }
 
 Waited wait_for_context(sys::Context context) noexcept {
-    if (this_thread.capture != nullptr)
-        return forbidden;
     const Marker marker;
-    {
-        const ContextClaim claim(context, ContextClaim::For::all_streams);
-        if (!claim || has_captured_stream(context))
-            return forbidden;
-        const sys::Result marked = marker.mark(context);
-        // The capture is of a stream that latecu never saw. It is spoilt now, but the memory is still in use.
-        if (marked == sys::error_stream_capture_unsupported)
-            return forbidden;
-        // Before CUDA 12.5 there is only this way, which holds a new capture up until the wait is over.
-        if (marked != sys::success)
-            return attempt<&Driver::CtxSynchronize>();
-    }
-    return marker.wait();
+    const Waited marked = unless_captured(context, [&] { return Waited{marker.mark(context)}; });
+    if (marked.result == sys::success)
+        return marker.wait();
+    // Before CUDA 12.5 there is only the driver's own wait, which holds a new capture up until it is over.
+    return marked.was_forbidden_by_capture() ? marked : unless_captured(context, synchronize);
+}
+
+Waited synchronize_context(sys::Context context) noexcept {
+    // The long part comes first, where it holds no capture up.
+    const Waited waited = wait_for_context(context);
+    return waited.result != sys::success ? waited : unless_captured(context, synchronize);
 }
 
 Waited wait_for_stream(sys::Stream stream) noexcept {

@@ -19,6 +19,9 @@ struct Waited {
 /// Waits for all the work in a context, which must be current.
 [[nodiscard]] Waited wait_for_context(sys::Context context) noexcept;
 
+/// The same by the driver's own wait, the only kind after which a pool lets go of what was freed before it.
+[[nodiscard]] Waited synchronize_context(sys::Context context) noexcept;
+
 /// Waits for a stream of the current context.
 [[nodiscard]] Waited wait_for_stream(sys::Stream stream) noexcept;
 

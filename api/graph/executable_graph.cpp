@@ -114,10 +114,9 @@ const char* explain(sys::GraphExecUpdateResult why) {
     case sys::graph_exec_update_error_unsupported_function_change:
         return "A node has a kernel that cannot replace the old one";
     case sys::graph_exec_update_error_attributes_changed:
-        return "A kernel has other launch attributes";
+        return "A kernel has other launch attributes, or is cooperative in only one of the graphs";
     default:
-        return "A node differs in what the driver cannot update, such as a copy's kinds of memory, a 2D fill's size or "
-               "whether a launch is cooperative";
+        return "A node differs in what the driver cannot update, such as a copy's kinds of memory or a 2D fill's size";
     }
 }
 

@@ -46,7 +46,6 @@ SERVES = {
     "graph": ("Graph", "graphs"),
     "graphics": ("GraphicsMapping", "opengl"),
     "green_context": ("GreenContext", "green-contexts"),
-    "home_stream": ("DeviceBuffer", "memory"),
     "ipc": ("IpcBuffer, IpcEvent", "interprocess"),
     "kernel": ("Kernel", "kernels"),
     "launch": ("Stream::launch", "kernels"),
@@ -76,7 +75,7 @@ SERVES = {
     "texture_reference": ("TextureReference", "textures"),
     "transfer": ("copy", "copies"),
 }
-MACHINERY = {"allocation", "call", "guard", "pending_work", "resource"}
+MACHINERY = {"allocation", "call", "capture_gate", "guard", "pending_work", "reaper", "resource", "stream_resource"}
 
 # The formatted sources start and end each top-level definition in the first column.
 DEFINITION = re.compile(r"^(?:[\w\[][^\n(;]*? )?(?:(\w+)::)?(\w+)\([^;{]*?\{\n.*?^\}", re.MULTILINE | re.DOTALL)

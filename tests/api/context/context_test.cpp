@@ -222,9 +222,9 @@ TEST_CASE("after other code resets the primary context, a new Context works") {
             std::this_thread::yield();
     };
     const Context old;
-    for (int turn = 0; turn < 2; ++turn) {
+    for (const auto reset : {driver().DevicePrimaryCtxReset_v2, driver().DevicePrimaryCtxReset}) {
         round_trip(Context());
-        REQUIRE(driver().DevicePrimaryCtxReset_v2(Device().native()) == sys::success);
+        REQUIRE(reset(Device().native()) == sys::success);
     }
     CHECK(Context() == old);
     round_trip(old);
