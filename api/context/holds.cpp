@@ -3,7 +3,9 @@
 #include "support/immortal.hpp"
 
 #include <latecu/context.hpp>
+#include <latecu/once.hpp>
 
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -68,8 +70,8 @@ Slot& staging_slot() noexcept {
 
 std::vector<DeviceSlots>& device_slots() {
     // Never destroyed: objects with static storage may need it last, and releasing a context would make exit wait.
-    static auto& devices = *new std::vector<DeviceSlots>(Device::count());
-    return devices;
+    static constinit Once<std::unique_ptr<std::vector<DeviceSlots>>> once;
+    return *once.get([] { return std::make_unique<std::vector<DeviceSlots>>(Device::count()); });
 }
 
 Slot& slot_of(Device device, Hold hold) {
