@@ -49,7 +49,7 @@ Return NvmlSession::read_memory(sys::nvml::Device device, Memory_v2& memory) con
     if (call(&Table::DeviceGetMemoryInfo_v2, device, &memory) == success)
         return success;
     // Before driver 510, what is reserved counts as used.
-    Memory older{};
+    sys::nvml::Memory older{};
     const Return status = call(&Table::DeviceGetMemoryInfo, device, &older);
     memory = {.total = older.total, .free = older.free, .used = older.used};
     return status;

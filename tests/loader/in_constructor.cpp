@@ -7,6 +7,7 @@
 #include <latecu/latecu.hpp>
 #include <latecu/nvrtc.hpp>
 #include <latecu/opengl.hpp>
+#include <latecu/sim.hpp>
 #include <latecu/sparse.hpp>
 
 #include <dlfcn.h>
@@ -47,7 +48,7 @@ const void* use_part() {
     if (part == "sparse")
         return &sparse::library();
     if (part == "opengl")
-        return opengl::sharing().summary.empty() ? nullptr : &driver();
+        return opengl::sharing() ? nullptr : &driver();
     if (part == "described")
         return &described.facts();
     if (part == "late")
@@ -74,8 +75,8 @@ int main(int argc, char** argv) {
     part = argv[2];
     if (part == "dropin-loaded")
         driver();
-    if (part == "opengl")
-        probe();
+    if (part == "opengl" && probe())
+        sim::fail("cuGLGetDevices", sys::error_operating_system); // to explain that, latecu loads OpenGL
     const void* threads_answer = nullptr;
     std::thread thread([&] {
         while (!in_constructor)

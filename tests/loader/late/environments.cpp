@@ -28,11 +28,17 @@ TEST_CASE("a new library's order is: the binary's own environment, the active on
     machine.environment["VIRTUAL_ENV"] = machine / "venv";
     machine.write("own/conda-meta/history", "");
     machine.move_subject("own" + packages + "/package/inner");
-    for (const std::string& folder :
-         {std::string("listed"), "conda" + conda_folder, "conda" + packages + own_wheel, "venv" + packages + own_wheel,
-          "venv" + packages + shared_wheel, "own" + conda_folder, "own" + packages + own_wheel}) {
-        machine.write(folder + widget, fake());
-        CHECK(machine.run({"described"})["path"] == "~/" + folder + widget);
+    const std::string worst_first[] = {"listed",
+                                       "conda" + conda_folder,
+                                       "conda" + packages + own_wheel,
+                                       "venv" + packages + own_wheel,
+                                       "venv" + packages + shared_wheel,
+                                       "own" + conda_folder,
+                                       "own" + packages + own_wheel};
+    for (const std::string& folder : worst_first) {
+        const std::string file = folder + widget;
+        machine.write(file, fake());
+        CHECK(machine.run({"described"})["path"] == "~/" + file);
     }
 }
 

@@ -25,7 +25,7 @@ TEST_CASE("a value is made once for all threads, and again after a failure") {
 
 TEST_CASE("a maker that waits for another thread's use does not hang, and its late value is destroyed") {
     static constinit latecu::Once<std::shared_ptr<int>> once;
-    const auto late = std::make_shared<int>(1);
+    auto late = std::make_shared<int>(1);
     const int kept = *once.get([&] {
         std::async(std::launch::async, [] { once.get([] { return std::make_shared<int>(2); }); }).get();
         return late;
