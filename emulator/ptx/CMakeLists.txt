@@ -1,5 +1,6 @@
 # Parses PTX and runs it. What links these objects links those of latecu-support too.
 add_library(latecu-ptx OBJECT
+    arithmetic/doubles.cpp
     syntax/body.cpp syntax/constants.cpp syntax/declarations.cpp syntax/facts.cpp syntax/grammar.cpp
     syntax/instructions.cpp syntax/operands.cpp syntax/parse.cpp syntax/scopes.cpp syntax/tokens.cpp syntax/words.cpp
     host/fault.cpp
@@ -7,15 +8,17 @@ add_library(latecu-ptx OBJECT
     machine/presets.cpp machine/registers.cpp machine/stacks.cpp machine/worker.cpp
     decode/assemble.cpp decode/decoder.cpp decode/drop_needless_steps.cpp decode/flow.cpp decode/linker.cpp
     decode/order_blocks.cpp decode/share_slots.cpp
-    instructions/compute/compute.cpp instructions/compute/indexing.cpp
+    instructions/compute/bits.cpp instructions/compute/comparisons.cpp instructions/compute/compute.cpp
+    instructions/compute/conversions.cpp instructions/compute/floats.cpp instructions/compute/indexing.cpp
+    instructions/compute/integers.cpp instructions/compute/reals.cpp instructions/compute/video.cpp
     instructions/asynchronous.cpp instructions/atomics.cpp instructions/barriers.cpp instructions/collectives.cpp
     instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/moves.cpp
     instructions/printf.cpp instructions/system.cpp
     execution.cpp program.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-    target_sources(latecu-ptx PRIVATE machine/vectors_x86.cpp)
+    target_sources(latecu-ptx PRIVATE arithmetic/float_mode_x86.cpp machine/vectors_x86.cpp)
 else()
-    target_sources(latecu-ptx PRIVATE machine/vectors_other.cpp)
+    target_sources(latecu-ptx PRIVATE arithmetic/float_mode_other.cpp machine/vectors_other.cpp)
 endif()
 latecu_configure_target(latecu-ptx)
 latecu_set_visibility(latecu-ptx)

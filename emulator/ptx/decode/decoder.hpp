@@ -104,6 +104,15 @@ public:
         const Values from = sources();
         vectorize<Rule>(result(operand(0)), from, function);
     }
+    /// The same with two functions that have no state: one for processors with a fused multiply-add, one for the rest.
+    template <class Fused, class Unfused>
+    void vectorize_fused(Value to, const Values& from) {
+        using Of = Lanewise<Fused>;
+        constexpr Handlers fused = vector_handlers<Of::template by_warp<NeverLinear>>;
+        constexpr Handlers unfused = vector_handlers<Lanewise<Unfused>::template by_warp<NeverLinear>>;
+        constexpr Handlers run{baseline_has_fma ? fused[0] : unfused[0], fused[1], fused[2]};
+        emit_pure(op_of(run, Fused{}), {to}, Of::wide_results, from, Of::wide_sources);
+    }
 
     /// Any other op. A result may be in the slot of a source, so its handler reads a lane's sources first.
     template <class State = u64>

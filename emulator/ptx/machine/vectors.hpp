@@ -4,8 +4,6 @@
 #include "../host/launch.hpp"
 #include "lanes.hpp"
 
-#include <cfenv>
-
 // The wider variants inline all that they call, so no function that other code shares is ever compiled for them.
 // Unoptimised builds inline nothing, and have no use for them.
 #if defined(__x86_64__) && defined(__GNUC__) && defined(__OPTIMIZE__)
@@ -27,6 +25,12 @@ namespace latecu::ptx {
 template <class Function>
 using Variants = std::array<Function*, 3>;
 
+#if defined(__FP_FAST_FMA) || defined(__ARM_FEATURE_FMA)
+inline constexpr bool baseline_has_fma = true;
+#else
+inline constexpr bool baseline_has_fma = false;
+#endif
+
 /// The index into Variants for what a launch asks for.
 unsigned choose_variant(Vectors wanted);
 
@@ -47,19 +51,6 @@ struct Vectorized<function> {
 
 template <auto function>
 inline constexpr auto vectorized = Vectorized<function>::variants;
-
-/// Gives this thread the default floating-point mode, and puts back what it had, with its flags.
-class DefaultFloatMode {
-public:
-    DefaultFloatMode();
-    DefaultFloatMode(const DefaultFloatMode&) = delete;
-    DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
-    ~DefaultFloatMode();
-
-private:
-    std::fenv_t environment_{};
-    unsigned control_ = 0;
-};
 
 /// The top bits of 32 words for each of `warps`.
 extern const Variants<Mask(const u32* lanes, u32 warps)> top_bits;

@@ -30,13 +30,4 @@ unsigned choose_variant(Vectors /*wanted*/) {
     return 0;
 }
 
-DefaultFloatMode::DefaultFloatMode() {
-    std::fegetenv(&environment_);
-    std::fesetenv(FE_DFL_ENV);
-}
-
-DefaultFloatMode::~DefaultFloatMode() {
-    std::fesetenv(&environment_);
-}
-
 } // namespace latecu::ptx

@@ -109,16 +109,4 @@ unsigned choose_variant(Vectors wanted) {
     return static_cast<unsigned>(std::min(wanted, widest()));
 }
 
-// Not every C library's environment covers flushing to zero, so the SSE control word is set as well.
-DefaultFloatMode::DefaultFloatMode() : control_(_mm_getcsr()) {
-    std::fegetenv(&environment_);
-    std::fesetenv(FE_DFL_ENV);
-    _mm_setcsr(_MM_MASK_MASK);
-}
-
-DefaultFloatMode::~DefaultFloatMode() {
-    std::fesetenv(&environment_);
-    _mm_setcsr(control_);
-}
-
 } // namespace latecu::ptx

@@ -1,5 +1,7 @@
 #include "worker.hpp"
 
+#include "../arithmetic/float_mode.hpp"
+
 #include <thread>
 
 namespace latecu::ptx {

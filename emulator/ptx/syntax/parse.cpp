@@ -1,4 +1,5 @@
 // The directives of a module, and the linking of one module with the next.
+#include "../arithmetic/float_mode.hpp"
 #include "body.hpp"
 
 namespace latecu::ptx {
@@ -297,6 +298,7 @@ private:
 } // namespace
 
 Module parse(std::string_view text, const ParseOptions& options) {
+    const DefaultFloatMode mode; // For the constants.
     return ModuleReader(text, options).read();
 }
 

@@ -1,38 +1,44 @@
 #include "compute.hpp"
 
-#include <cmath>
-
 namespace latecu::ptx {
-namespace {
-
-float canonical(float x) {
-    return std::isnan(x) ? std::bit_cast<float>(INT32_MAX) : x;
-}
-
-void decode_single_precision(Decoder& d) {
-    d.take(Modifier::rn);
-    switch (d.opcode()) {
-    case Opcode::add:
-        return d.vectorize([](float a, float b) { return canonical(a + b); });
-    case Opcode::sub:
-        return d.vectorize([](float a, float b) { return canonical(a - b); });
-    case Opcode::mul:
-        return d.vectorize([](float a, float b) { return canonical(a * b); });
-    case Opcode::fma:
-        return d.vectorize([](float a, float b, float c) { return canonical(std::fma(a, b, c)); });
-    default:
-        d.refuse();
-    }
-}
-
-} // namespace
 
 void decode_computation(Decoder& d) {
-    if (decode_indexing(d))
-        return;
-    if (d.type() != Type::f32)
-        d.refuse();
-    decode_single_precision(d);
+    switch (d.opcode()) {
+        using enum Opcode;
+    case cvt:
+        return decode_cvt(d);
+    case set:
+        return decode_set(d);
+    case setp:
+        return decode_setp(d);
+    case slct:
+        return decode_slct(d);
+    case testp:
+        return decode_testp(d);
+    case bfe:
+    case bfi:
+    case bfind:
+    case bmsk:
+    case brev:
+    case clz:
+    case cnot:
+    case fns:
+    case lop3:
+    case popc:
+    case prmt:
+    case shf:
+    case szext:
+        return decode_bits(d);
+    case dp2a:
+    case dp4a:
+        return decode_dot_product(d);
+    default:
+        break;
+    }
+    if (d.opcode() >= Opcode::vabsdiff && d.opcode() <= Opcode::vsub4) // They are in the order of their names.
+        return decode_video(d);
+    if (!decode_indexing(d))
+        is_float(d.type()) ? decode_float_arithmetic(d) : decode_integer_arithmetic(d);
 }
 
 } // namespace latecu::ptx

@@ -45,30 +45,6 @@ struct Apart {
     }
 };
 
-/// Calls `action` with a value of the C++ type of an integer type of 16 bits or more. False for any other.
-template <class Action>
-bool with_integer(Type type, const Action& action) {
-    switch (type) {
-    case Type::b16:
-    case Type::u16:
-        return action(u16{}), true;
-    case Type::s16:
-        return action(s16{}), true;
-    case Type::b32:
-    case Type::u32:
-        return action(u32{}), true;
-    case Type::s32:
-        return action(s32{}), true;
-    case Type::b64:
-    case Type::u64:
-        return action(u64{}), true;
-    case Type::s64:
-        return action(s64{}), true;
-    default:
-        return false;
-    }
-}
-
 // The low bits of these results depend on the low bits of their sources alone, whatever their sign.
 template <class T>
 bool decode_modular(Decoder& d) {
@@ -134,53 +110,38 @@ void decode_ordering(Decoder& d) {
             [](T a, u32 b) { return static_cast<T>(b < 8 * sizeof(T) ? a >> (b % (8 * sizeof(T))) : 0); });
 }
 
-// Each comparison is "equal" or "less", with its sources swapped or its result inverted.
-template <class T>
-void decode_comparison(Decoder& d) {
-    const Modifier how =
-        d.take_one({M::eq, M::ne, M::lt, M::le, M::gt, M::ge, M::lo, M::ls, M::hi, M::hs}).value_or(M::eq);
-    Values from = d.sources();
-    if (how == M::gt || how == M::hi || how == M::le || how == M::ls)
-        std::swap(from[0], from[1]);
-    const u32 flip = to_lane(how == M::ne || how == M::ge || how == M::hs || how == M::le || how == M::ls);
-    const Value to = d.result(d.operand(0));
-    if (how == M::eq || how == M::ne)
-        d.vectorize<Apart<T, false>>(to, from, [flip](T a, T b) { return to_lane(a == b) ^ flip; });
-    else
-        d.vectorize<Apart<T, true>>(to, from, [flip](T a, T b) { return to_lane(a < b) ^ flip; });
-}
-
-// Between 32 and 64 bits.
-bool decode_resizing(Decoder& d) {
-    const auto is_long = [](Type type) {
-        return type == Type::u32 || type == Type::s32 || type == Type::u64 || type == Type::s64;
-    };
-    if (!is_long(d.type(0)) || !is_long(d.type(1)))
-        return false;
-    if (d.type(1) == Type::s32 && bits_of(d.type(0)) == 64) {
-        d.vectorize<LinearIfBounded<s32>>([](s32 a) { return s64{a}; });
-    } else {
-        const Value from = d.source(d.operand(1));
-        d.copy(d.result(d.operand(0)), from);
-    }
-    return true;
-}
-
 } // namespace
+
+// Each comparison is "equal" or "less", with its sources swapped or its result inverted.
+void compare_integers(Decoder& d, Value to, Values from, Type type, u8 relations) {
+    constexpr unsigned ordered = less | equal | greater;
+    const bool is_inverted = std::popcount(relations & ordered) == 2;
+    const unsigned tested = (is_inverted ? ~relations : relations) & ordered;
+    if (tested == greater)
+        std::swap(from[0], from[1]);
+    with_integer(type, [&, flip = to_lane(is_inverted)]<class T>(T) {
+        if (tested == equal)
+            d.vectorize<Apart<T, false>>(to, from, [flip](T a, T b) { return to_lane(a == b) ^ flip; });
+        else
+            d.vectorize<Apart<T, true>>(to, from, [flip](T a, T b) { return to_lane(a < b) ^ flip; });
+    });
+}
+
+void select(Decoder& d, Value to, const Values& from, Type type) {
+    if (bits_of(type) == 64)
+        d.vectorize<Choice>(to, from, [](u64 a, u64 b, u32 p) { return p != 0 ? a : b; });
+    else
+        d.vectorize<Choice>(to, from, [](u32 a, u32 b, u32 p) { return p != 0 ? a : b; });
+}
 
 bool decode_indexing(Decoder& d) {
     const Type type = d.type();
     const std::size_t modifiers = d.form().modifiers.size();
     switch (d.opcode()) {
-    case Opcode::selp:
-        if (bits_of(type) == 64)
-            return d.vectorize<Choice>([](u64 a, u64 b, u32 p) { return p != 0 ? a : b; }), true;
-        return d.vectorize<Choice>([](u32 a, u32 b, u32 p) { return p != 0 ? a : b; }), true;
-    case Opcode::cvt:
-        return modifiers == 0 && decode_resizing(d);
-    case Opcode::setp:
-        return modifiers == 1 && d.operand(0).kind != Operand::Kind::pair &&
-               with_integer(type, [&]<class T>(T) { decode_comparison<T>(d); });
+    case Opcode::selp: {
+        const Values from = d.sources();
+        return select(d, d.result(d.operand(0)), from, type), true;
+    }
     case Opcode::min:
     case Opcode::max:
     case Opcode::shr:

@@ -1,0 +1,14 @@
+#include "float_mode.hpp"
+
+namespace latecu::ptx {
+
+DefaultFloatMode::DefaultFloatMode() {
+    std::fegetenv(&environment_);
+    std::fesetenv(FE_DFL_ENV);
+}
+
+DefaultFloatMode::~DefaultFloatMode() {
+    std::fesetenv(&environment_);
+}
+
+} // namespace latecu::ptx

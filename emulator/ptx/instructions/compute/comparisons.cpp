@@ -1,0 +1,144 @@
+// Comparisons, tests and what selects by them.
+#include "compute.hpp"
+#include "reals.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+using namespace arithmetic;
+
+template <class Real>
+void compare_reals(Decoder& d, Value to, const Values& from, u8 relations, Real least) {
+    d.vectorize(to, from, [relations, least](Real x, Real y) {
+        const Real a = flushed(x, least), b = flushed(y, least);
+        const auto holds = [&](Relation relation) { return to_lane((relations & relation) != 0); };
+        const u32 unless_less = a > b ? holds(greater) : holds(unordered);
+        const u32 unless_equal = a < b ? holds(less) : unless_less;
+        return a == b ? holds(equal) : unless_equal;
+    });
+}
+
+// Compares one part of two values.
+void compare(Decoder& d, Value to, const Values& from, Type type, unsigned part, u8 relations) {
+    const FloatOptions options(d);
+    if (!is_float(type))
+        compare_integers(d, to, from, type, relations);
+    else if (type == Type::f64)
+        compare_reals(d, to, from, relations, 0.0);
+    else
+        compare_reals(d, to, widened(d, from, type, part, options.flushes), relations, options.least());
+}
+
+// What set and setp share: a comparison, and the predicate that it may be combined with.
+class Condition {
+public:
+    Condition(Decoder& d, Type type)
+        : d_(d), type_(type), from_(d.sources()), relations_(take_comparison(d)),
+          logic_(d.take_one({M::and_, M::or_, M::xor_})) {}
+
+    void emit(Value to, unsigned part, bool is_inverted = false) const {
+        const Value compared = logic_ ? d_.temporary(false) : to;
+        compare(d_, compared, {from_[0], from_[1]}, type_, part, is_inverted ? relations_ ^ any_relation : relations_);
+        if (logic_)
+            combine(d_, to, {compared, from_[2]}, *logic_);
+    }
+
+private:
+    Decoder& d_;
+    Type type_;
+    Values from_;
+    u8 relations_;
+    std::optional<Modifier> logic_;
+};
+
+template <class Real>
+void test(Decoder& d) {
+    // Each property holds for a range of sizes, in which NaNs come after infinity.
+    using Word = WordOf<Real>;
+    const auto within = [&](Word first, Word end, bool or_zero = false) {
+        d.vectorize([=](Word a) {
+            const Word size = a << 1 >> 1;
+            return to_lane(size - first < end - first) | (to_lane(size == 0) & to_lane(or_zero));
+        });
+    };
+    const Word least = word_of(std::numeric_limits<Real>::min());
+    const Word infinity = word_of(std::numeric_limits<Real>::infinity());
+    if (d.take(M::finite))
+        within(0, infinity);
+    else if (d.take(M::infinite))
+        within(infinity, infinity + 1);
+    else if (d.take(M::number))
+        within(0, infinity + 1);
+    else if (d.take(M::notanumber))
+        within(infinity + 1, ~Word{0});
+    else if (d.take(M::subnormal))
+        within(1, least);
+    else if (d.take(M::normal))
+        within(least, infinity, true);
+}
+
+} // namespace
+
+u8 take_comparison(Decoder& d) {
+    // clang-format off
+    constexpr std::pair<Modifier, int> comparisons[] = {
+        {M::lt, less},              {M::lo, less},              {M::ltu, less | unordered},
+        {M::le, less | equal},      {M::ls, less | equal},      {M::leu, less | equal | unordered},
+        {M::gt, greater},           {M::hi, greater},           {M::gtu, greater | unordered},
+        {M::ge, greater | equal},   {M::hs, greater | equal},   {M::geu, greater | equal | unordered},
+        {M::eq, equal},             {M::ne, less | greater},    {M::num, less | equal | greater},
+        {M::equ, equal | unordered}, {M::neu, less | greater | unordered}, {M::nan, unordered}};
+    // clang-format on
+    for (const auto& comparison : comparisons)
+        if (d.take(comparison.first))
+            return static_cast<u8>(comparison.second);
+    d.refuse();
+}
+
+void combine(Decoder& d, Value to, const Values& from, Modifier logic) {
+    if (logic == M::and_)
+        d.vectorize(to, from, [](u32 a, u32 b) { return a & b; });
+    else if (logic == M::or_)
+        d.vectorize(to, from, [](u32 a, u32 b) { return a | b; });
+    else
+        d.vectorize(to, from, [](u32 a, u32 b) { return a ^ b; });
+}
+
+void decode_setp(Decoder& d) {
+    const Condition condition(d, d.type());
+    const Values to = d.results();
+    if (to.size() == 1)
+        return condition.emit(to[0], 0);
+    // The second result is that for the upper halves, or else for the opposite comparison. The first may be a source.
+    const bool is_pair = count_of(d.type()) == 2;
+    const Value first = d.temporary(false);
+    condition.emit(first, 0);
+    condition.emit(to[1], is_pair ? 1 : 0, !is_pair);
+    d.copy(to[0], first);
+}
+
+void decode_set(Decoder& d) {
+    const Type type = d.type(0);
+    const auto format = narrow_format(type);
+    const u32 truth = format ? format->bias() << format->fraction_bits : type == Type::f32 ? word_of(1.0F) : UINT32_MAX;
+    const Condition condition(d, d.type(1));
+    for_each_part(d, d.result(d.operand(0)), d.type(1), [&](Value to, unsigned part) {
+        const Value holds = d.temporary(false);
+        condition.emit(holds, part);
+        combine(d, to, {holds, d.constant(truth)}, M::and_);
+    });
+}
+
+void decode_slct(Decoder& d) {
+    Values from = d.sources();
+    const Value is_first = d.temporary(false);
+    compare(d, is_first, {from[2], d.constant(0)}, d.type(1), 0, greater | equal);
+    from[2] = is_first;
+    select(d, d.result(d.operand(0)), from, d.type());
+}
+
+void decode_testp(Decoder& d) {
+    d.type() == Type::f64 ? test<double>(d) : test<float>(d);
+}
+
+} // namespace latecu::ptx

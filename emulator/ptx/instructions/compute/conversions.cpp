@@ -1,0 +1,207 @@
+// cvt. Each form is a short chain: widen, flush, round to a whole number, limit, narrow.
+#include "../../arithmetic/doubles.hpp"
+#include "../../arithmetic/integers.hpp"
+#include "compute.hpp"
+#include "reals.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+using namespace arithmetic;
+
+u64 most_of(Type integer) {
+    return low_bits<u64>(bits_of(integer) - is_signed(integer));
+}
+
+s64 least_of(Type integer) {
+    return is_signed(integer) ? static_cast<s64>(~most_of(integer)) : 0;
+}
+
+// Fills the lane of a value of 8 or 16 bits.
+void extend(Chain& chain, Type type) {
+    if (bits_of(type) < 32)
+        chain.then<MaybeLinear>(
+            [bits = bits_of(type), sign = is_signed(type)](u32 a) { return part_of(a, 0, bits, sign); });
+}
+
+void extend_to_64_bits(Chain& chain, Type type) {
+    extend(chain, type);
+    if (bits_of(type) < 64 && is_signed(type))
+        chain.then<LinearIfBounded<s32>>([](s32 a) { return s64{a}; });
+    else if (bits_of(type) < 64)
+        chain.then<LinearIfBounded<u32>>([](u32 a) { return u64{a}; });
+}
+
+void integer_to_integer(Chain& chain, Type to, Type from, bool saturates) {
+    if (saturates && bits_of(from) < 64 && bits_of(to) < 32 && from != Type::u32) {
+        extend(chain, from);
+        chain.then([least = static_cast<s32>(least_of(to)), most = static_cast<s32>(most_of(to))](s32 a) {
+            return std::min(std::max(a, least), most);
+        });
+    } else if (saturates) {
+        extend_to_64_bits(chain, from);
+        chain.then_by_lane([sign = is_signed(from), least = least_of(to), most = most_of(to)](s64 a) {
+            return sign && a < 0 ? static_cast<u64>(std::max(a, least)) : std::min(static_cast<u64>(a), most);
+        });
+    } else if (bits_of(to) == 64) {
+        extend_to_64_bits(chain, from);
+    } else {
+        if (bits_of(from) < bits_of(to))
+            extend(chain, from);
+        extend(chain, to); // The result's register may be wider than its type.
+    }
+}
+
+// Unless it is the final result, it is rounded so as to be rounded again.
+double double_of(u64 bits, bool is_signed, Rounding rounding, bool is_final) {
+    const double high = is_signed ? static_cast<double>(static_cast<s32>(bits >> 32)) : static_cast<double>(bits >> 32);
+    const auto low = static_cast<double>(static_cast<u32>(bits));
+    if (bits == 0)
+        return 0;
+    if (!is_final)
+        return odd_sum(high * 0x1p32, low);
+    return rounding == Rounding::nearest ? high * 0x1p32 + low : fused(high, 0x1p32, low, rounding);
+}
+
+// Returns whether it leaves a double, and not a float.
+bool integer_to_real(Chain& chain, Type to, Type from, Rounding rounding) {
+    if (bits_of(from) == 64) {
+        chain.then_by_lane([=](u64 a) { return double_of(a, from == Type::s64, rounding, to == Type::f64); });
+        return true;
+    }
+    extend(chain, from);
+    const bool as_float = to != Type::f64 && (bits_of(from) < 32 || (to == Type::f32 && rounding == Rounding::nearest));
+    if (from == Type::u32 && as_float)
+        chain.then([](u32 a) { return static_cast<float>(a); });
+    else if (from == Type::u32)
+        chain.then([](u32 a) { return static_cast<double>(a); });
+    else if (as_float)
+        chain.then([](s32 a) { return static_cast<float>(a); });
+    else
+        chain.then([](s32 a) { return static_cast<double>(a); });
+    return !as_float;
+}
+
+// Towards zero, and into the range of `to`.
+template <class Real, class Integer>
+auto truncation(Type to) {
+    // A NaN gives 0 from 32 bits to 32 or fewer, and otherwise the top bit alone.
+    const u64 top_bit = is_signed(to) ? static_cast<u64>(least_of(to)) : most_of(to) / 2 + 1;
+    const auto for_nan = static_cast<Integer>(sizeof(Real) == 8 || sizeof(Integer) == 8 ? top_bit : 0);
+    const auto least = static_cast<Real>(least_of(to));
+    return [for_nan, least, most = static_cast<Integer>(most_of(to))](Real a) {
+        const Real beyond = static_cast<Real>(most) + 1, low = a > least ? a : least;
+        const auto whole = static_cast<Integer>(low < beyond ? low : 0), limited = low < beyond ? whole : most;
+        return is_nan(a) ? for_nan : limited;
+    };
+}
+
+template <class Real>
+void real_to_integer(Chain& chain, Type to) {
+    if (to == Type::u64)
+        chain.then_by_lane(truncation<Real, u64>(to));
+    else if (to == Type::s64)
+        chain.then_by_lane(truncation<Real, s64>(to));
+    else if (to == Type::u32)
+        chain.then(truncation<Real, u32>(to));
+    else
+        chain.then(truncation<Real, s32>(to));
+}
+
+void round_to_whole(Chain& chain, Rounding rounding, bool is_double) {
+    if (is_double)
+        chain.then([=](double a) { return or_nan_of(rounded(a, rounding), a); });
+    else
+        chain.then([=](float a) { return canonical(rounded(a, rounding)); });
+}
+
+void flush(Chain& chain) {
+    chain.then([](float a) { return canonical(flushed(a)); });
+}
+
+void to_real(Chain& chain, Type to, Type from, const FloatOptions& options, bool is_double) {
+    chain.limit(options, is_double);
+    const Rounding rounding = options.rounding;
+    if (to == Type::f64 && !is_double) {
+        chain.then([](float a) { return to_double(a); });
+    } else if (to == Type::f32 && is_double) {
+        if (rounding == Rounding::nearest && !options.flushes)
+            return chain.then([](double a) { return is_nan(a) ? nan_to_float(a) : static_cast<float>(a); });
+        chain.then([=, least = options.least()](double a) {
+            return is_nan(a) ? nan_to_float(a) : to_float(a, rounding, least);
+        });
+    } else if (to == Type::f32 && from == Type::f16) {
+        flush(chain); // For the NaNs: no half is so small.
+    } else if (const auto format = narrow_format(to); format && from == Type::f64) {
+        chain.then_by_lane([format = *format, rounding](double a) {
+            const u32 nan = word_of(nan_to_float(a));
+            return is_nan(a) ? (nan >> 31) * format.sign() | (nan >> (23 - format.fraction_bits) & format.nan())
+                             : narrowed(format, a, rounding, false);
+        });
+    } else if (format) {
+        chain.narrow(to, options, is_double);
+        if (to == Type::tf32)
+            chain.then([](u32 a) { return a << 13; });
+    }
+}
+
+// One number of the source, to one of the result.
+Chain conversion(Decoder& d, const FloatOptions& options, unsigned part) {
+    const Type to = d.type(0), from = d.type(1);
+    Chain chain(d);
+    if (!is_float(from) && !is_float(to)) {
+        integer_to_integer(chain, to, from, options.saturates);
+        return chain;
+    }
+    const bool is_double = is_float(from) ? from == Type::f64 : integer_to_real(chain, to, from, options.rounding);
+    chain.widen(from, part, false);
+    // Truncating to an integer drops a subnormal anyway, and a GPU does not flush on the way to a half.
+    const bool truncates = !is_float(to) && options.rounding == Rounding::zero;
+    if (options.flushes && is_float(from) && !is_double && !truncates && to != Type::f16)
+        flush(chain);
+    if (options.is_integral && !truncates)
+        round_to_whole(chain, options.rounding, is_double);
+    if (is_float(to))
+        to_real(chain, to, from, options, is_double);
+    else
+        is_double ? real_to_integer<double>(chain, to) : real_to_integer<float>(chain, to);
+    return chain;
+}
+
+// `.rna`, which a GPU does with integers. So NaNs are cut short, and `.satfinite` takes one step down from any of them.
+void to_tensor_away_from_zero(Decoder& d, bool stays_finite) {
+    d.vectorize([stays_finite](u32 a) {
+        constexpr u32 exponent = 0x7F800000, last_place = 1U << 13;
+        const u32 cut = ((a & exponent) == exponent ? a : a + last_place / 2) & (0 - last_place);
+        return (cut & exponent) == exponent ? cut - last_place * stays_finite : cut;
+    });
+}
+
+void pack_integers(Decoder& d) {
+    Values from = d.sources();
+    from.resize(3, d.constant(0));
+    const auto least = static_cast<s32>(least_of(d.type())), most = static_cast<s32>(most_of(d.type()));
+    d.vectorize(d.result(d.operand(0)), from, [least, most, bits = bits_of(d.type())](s32 a, s32 b, u32 rest) {
+        const auto field = [&](s32 x) {
+            return static_cast<u32>(std::min(std::max(x, least), most)) & ((1U << bits) - 1);
+        };
+        return (rest << bits | field(a)) << bits | field(b);
+    });
+}
+
+} // namespace
+
+void decode_cvt(Decoder& d) {
+    const FloatOptions options(d);
+    if (d.take(M::pack))
+        return pack_integers(d);
+    if (d.take(M::rna))
+        return to_tensor_away_from_zero(d, options.stays_finite);
+    const Values from = d.sources();
+    for_each_part(d, d.result(d.operand(0)), d.type(0), [&](Value to, unsigned part) {
+        // Of two sources, the first gives the upper half.
+        conversion(d, options, part).emit(to, part == 0 ? from.back() : from.front());
+    });
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,294 @@
+// Arithmetic on floating-point numbers of every width.
+#include "../../arithmetic/approximate.hpp"
+#include "../../arithmetic/doubles.hpp"
+#include "compute.hpp"
+#include "reals.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+using namespace arithmetic;
+
+template <class Real>
+Value constant_of(Decoder& d, Real value) {
+    return d.constant(word_of(value));
+}
+
+// The operands of a sum or a product, as those of a * b + c.
+template <class Real>
+Values as_multiply_add(Decoder& d, const Values& from, Rounding rounding) {
+    if (d.opcode() == Opcode::add || d.opcode() == Opcode::sub)
+        return {constant_of<Real>(d, d.opcode() == Opcode::add ? 1 : -1), from[1], from[0]};
+    if (d.opcode() == Opcode::mul) // This zero leaves the sign of any other as it is.
+        return {from[0], from[1], constant_of<Real>(d, rounding == Rounding::down ? Real{0} : -Real{0})};
+    return from;
+}
+
+// Processors that lack the instruction have it done by hand, since some C libraries get it wrong.
+template <bool by_processor>
+struct Fused {
+    static float of(float a, float b, float c) {
+        return by_processor ? std::fma(a, b, c) : static_cast<float>(odd_sum(double{a} * b, c));
+    }
+    static double of(double a, double b, double c) {
+        return by_processor ? std::fma(a, b, c) : fused(a, b, c, Rounding::nearest);
+    }
+
+    struct Floats {
+        float operator()(float a, float b, float c) const { return canonical(of(a, b, c)); }
+    };
+    struct Flushing {
+        float operator()(float a, float b, float c) const {
+            const float x = flushed(a), y = flushed(b), z = flushed(c);
+            return canonical(flushed_result(of(x, y, z), of(2 * x, y, 2 * z)));
+        }
+    };
+    struct Doubles {
+        double operator()(double a, double b, double c) const { return or_nan_of(of(a, b, c), b, c, a); }
+    };
+};
+
+// -0 is less than +0, and a NaN loses to a number. With the signs turned over before and after, it gives the greater.
+template <class Real>
+Real lesser(Real a, Real b, WordOf<Real> turn) {
+    const auto turned = [&](Real x) { return std::bit_cast<Real>(word_of(x) ^ turn); };
+    const Real x = turned(a), y = turned(b), less = x < y ? x : y;
+    const Real least = x == y ? std::bit_cast<Real>(word_of(x) | word_of(y)) : less;
+    return turned(is_nan(y) ? x : least);
+}
+
+// Emits one instruction on floats, or on what has been widened to them.
+class OnFloats {
+public:
+    OnFloats(Decoder& d, const FloatOptions& options, Value to, const Values& from)
+        : d_(d), options_(options), to_(to), from_(from) {}
+
+    void emit() {
+        switch (d_.opcode()) {
+        case Opcode::div:
+        case Opcode::rcp:
+            return divide();
+        case Opcode::sqrt:
+            if (d_.take(M::approx) || options_.rounding == Rounding::nearest)
+                return unary([](float a) { return std::sqrt(a); });
+            return unary([rounding = options_.rounding](float a) { return to_float(std::sqrt(double{a}), rounding); });
+        case Opcode::abs:
+            return unary([](float a) { return std::abs(a); });
+        case Opcode::neg:
+            return unary([](float a) { return -a; });
+        case Opcode::min:
+        case Opcode::max:
+            return choose();
+        case Opcode::copysign:
+            return d_.vectorize(to_, from_, [](float sign, float a) { return std::copysign(a, sign); });
+        case Opcode::add:
+        case Opcode::sub:
+        case Opcode::mul:
+        case Opcode::mad:
+        case Opcode::fma:
+            return multiply_add();
+        default:
+            d_.take(M::approx) ? approximate() : d_.refuse();
+        }
+    }
+
+private:
+    template <class Function>
+    void unary(const Function& function) {
+        d_.vectorize(to_, from_, [function, least = options_.least()](float a) {
+            return canonical(flushed(function(flushed(a, least)), least));
+        });
+    }
+
+    template <class Function>
+    void binary(const Function& function) {
+        d_.vectorize(to_, from_, [function, least = options_.least()](float a, float b) {
+            return canonical(flushed(function(flushed(a, least), flushed(b, least)), least));
+        });
+    }
+
+    void multiply_add() {
+        const Values terms = as_multiply_add<float>(d_, from_, options_.rounding);
+        if (options_.rounding != Rounding::nearest)
+            d_.vectorize(to_, terms,
+                         [rounding = options_.rounding, least = options_.least()](float a, float b, float c) {
+                             const double sum =
+                                 odd_sum(double{flushed(a, least)} * flushed(b, least), flushed(c, least), rounding);
+                             return canonical(to_float(sum, rounding, least));
+                         });
+        else if (d_.opcode() == Opcode::add)
+            commonest([](float a, float b) { return a + b; });
+        else if (d_.opcode() == Opcode::sub)
+            commonest([](float a, float b) { return a - b; });
+        else if (d_.opcode() == Opcode::mul && options_.flushes)
+            binary([](float a, float b) { return flushed_result(a * b, 2 * a * b); });
+        else if (d_.opcode() == Opcode::mul)
+            d_.vectorize(to_, from_, [](float a, float b) { return canonical(a * b); });
+        else if (options_.flushes)
+            d_.vectorize_fused<Fused<true>::Flushing, Fused<false>::Flushing>(to_, terms);
+        else
+            d_.vectorize_fused<Fused<true>::Floats, Fused<false>::Floats>(to_, terms);
+    }
+
+    // These are worth a loop of their own that does not flush.
+    template <class Function>
+    void commonest(const Function& function) {
+        if (options_.flushes)
+            return binary(function);
+        d_.vectorize(to_, from_, [function](float a, float b) { return canonical(function(a, b)); });
+    }
+
+    void divide() {
+        const bool is_approximate = d_.take(M::approx);
+        const bool is_exact = !is_approximate && !d_.take(M::full);
+        if (d_.opcode() == Opcode::rcp)
+            from_.insert(from_.begin(), constant_of(d_, 1.0F));
+        else if (is_approximate) // A GPU multiplies by the reciprocal, which for these divisors is flushed to zero.
+            return binary([](float a, float b) { return a / (std::abs(b) > 0x1p126F ? b * HUGE_VALF : b); });
+        if (options_.rounding == Rounding::nearest && !(is_exact && options_.flushes))
+            return binary([](float a, float b) { return a / b; });
+        binary([rounding = options_.rounding, least = options_.least()](float a, float b) {
+            return to_float(double{a} / b, rounding, least);
+        });
+    }
+
+    void choose() {
+        const u32 turn = d_.opcode() == Opcode::max ? word_of(-0.0F) : 0;
+        const bool keeps_nan = d_.take(M::propagate_nan);
+        const bool by_size = d_.take(M::xorsign) && d_.take(M::abs);
+        if (!keeps_nan && !by_size)
+            return binary([turn](float a, float b) { return lesser(a, b, turn); });
+        d_.compute({to_}, from_, [=, least = options_.least()](float a, float b) {
+            const float sign = std::bit_cast<float>(word_of(a) ^ word_of(b));
+            const float chosen =
+                by_size ? std::copysign(lesser(std::abs(a), std::abs(b), turn), sign) : lesser(a, b, turn);
+            return canonical(keeps_nan && (is_nan(a) || is_nan(b)) ? a + b : flushed(chosen, least));
+        });
+    }
+
+    void approximate() {
+        switch (d_.opcode()) {
+        case Opcode::rsqrt:
+            return unary([](float a) { return 1 / std::sqrt(a); });
+        case Opcode::ex2:
+            return unary([](float a) { return power_of_two(a); });
+        case Opcode::lg2:
+            return unary([](float a) { return binary_logarithm(a); });
+        case Opcode::sin:
+            return unary([](float a) { return sine(flushed(a)); });
+        case Opcode::cos:
+            return unary([](float a) { return cosine(a); });
+        default:
+            return unary([](float a) { return hyperbolic_tangent(a); });
+        }
+    }
+
+    Decoder& d_;
+    const FloatOptions& options_;
+    Value to_;
+    Values from_;
+};
+
+// The rough reciprocals of a double read and write its upper word alone.
+void roughly_on_doubles(Decoder& d) {
+    d.vectorize([takes_root = d.opcode() == Opcode::rsqrt](u64 bits) {
+        constexpr u64 upper = ~u64{UINT32_MAX};
+        const double a = flushed(std::bit_cast<double>(bits & upper));
+        const double result = flushed(1 / (takes_root ? std::sqrt(a) : a));
+        return (is_nan(result) ? INT64_MAX : word_of(result)) & upper;
+    });
+}
+
+void on_doubles(Decoder& d, const FloatOptions& options) {
+    if (d.take(M::approx) && options.flushes)
+        return roughly_on_doubles(d);
+    Values from = d.sources();
+    const Value to = d.result(d.operand(0));
+    const Rounding rounding = options.rounding;
+    const bool is_nearest = rounding == Rounding::nearest;
+    switch (d.opcode()) {
+    case Opcode::rcp:
+        from.insert(from.begin(), constant_of(d, 1.0));
+        [[fallthrough]];
+    case Opcode::div:
+        if (is_nearest)
+            return d.vectorize(to, from, [](double a, double b) { return or_nan_of(a / b, a, b); });
+        return d.compute({to}, from, [=](double a, double b) { return or_nan_of(quotient(a, b, rounding), a, b); });
+    case Opcode::sqrt:
+        if (is_nearest)
+            return d.vectorize(to, from, [](double a) { return or_nan_of(std::sqrt(a), a); });
+        return d.compute({to}, from, [=](double a) { return or_nan_of(square_root(a, rounding), a); });
+    case Opcode::rsqrt:
+        return d.vectorize(to, from, [](double a) { return or_nan_of(1 / std::sqrt(a), a); });
+    case Opcode::abs:
+        return d.vectorize(to, from, [](double a) { return or_nan_of(std::abs(a), a); });
+    case Opcode::neg:
+        return d.vectorize(to, from, [](double a) { return or_nan_of(-a, a); });
+    case Opcode::copysign:
+        return d.vectorize(to, from, [](double sign, double a) { return std::copysign(a, sign); });
+    case Opcode::min:
+    case Opcode::max:
+        return d.vectorize(to, from, [turn = d.opcode() == Opcode::max ? word_of(-0.0) : 0](double a, double b) {
+            const double chosen = lesser(a, b, turn);
+            return is_nan(chosen) ? or_nan_of(chosen, b) : chosen;
+        });
+    default:
+        break;
+    }
+    if (!is_nearest)
+        d.compute({to}, as_multiply_add<double>(d, from, rounding),
+                  [=](double a, double b, double c) { return or_nan_of(fused(a, b, c, rounding), b, c, a); });
+    else if (d.opcode() == Opcode::add)
+        d.vectorize(to, from, [](double a, double b) { return or_nan_of(a + b, b, a); });
+    else if (d.opcode() == Opcode::sub)
+        d.vectorize(to, from, [](double a, double b) { return or_nan_of(a - b, b, a); });
+    else if (d.opcode() == Opcode::mul)
+        d.vectorize(to, from, [](double a, double b) { return or_nan_of(a * b, b, a); });
+    else
+        d.vectorize_fused<Fused<true>::Doubles, Fused<false>::Doubles>(to, from);
+}
+
+// A float has so many more bits than a half that rounding to both in turn is rounding once, except after an fma.
+void on_halves(Decoder& d, const FloatOptions& options) {
+    const Values packed = d.sources();
+    const bool is_fused = d.opcode() == Opcode::fma;
+    for_each_part(d, d.result(d.operand(0)), d.type(), [&](Value to, unsigned part) {
+        const Values from = widened(d, packed, d.type(), part, options.flushes);
+        const Value unrounded = d.temporary(is_fused);
+        if (is_fused)
+            d.vectorize(unrounded, from, [](float a, float b, float c) { return odd_sum(double{a} * b, c); });
+        else
+            OnFloats(d, options, unrounded, from).emit();
+        Chain chain(d);
+        chain.limit(options, is_fused);
+        if (options.flushes) {
+            // What is a quarter of a last place below the least normal would round up to it, given a bit more.
+            const Format format = narrow_format(d.type()).value();
+            const float least = format.least_normal() * (1 - 0.25F / static_cast<float>(1U << format.fraction_bits));
+            is_fused ? chain.then([least](double a) { return flushed<double>(a, least); })
+                     : chain.then([least](float a) { return flushed(a, least); });
+        }
+        chain.narrow(d.type(), options, is_fused);
+        chain.emit(to, unrounded);
+    });
+}
+
+} // namespace
+
+void decode_float_arithmetic(Decoder& d) {
+    const FloatOptions options(d);
+    if (d.type() == Type::f64)
+        return on_doubles(d, options);
+    if (d.type() != Type::f32)
+        return on_halves(d, options);
+    const Values from = d.sources();
+    const Value result = d.result(d.operand(0));
+    Chain chain(d);
+    chain.limit(options, false);
+    const Value unlimited = chain.empty() ? result : d.temporary(false);
+    OnFloats(d, options, unlimited, from).emit();
+    if (!chain.empty())
+        chain.emit(result, unlimited);
+}
+
+} // namespace latecu::ptx
