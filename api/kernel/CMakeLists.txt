@@ -1,5 +1,6 @@
 target_sources(latecu PRIVATE
     cluster.cpp
+    cpp_name.cpp
     image.cpp
     image_file.cpp
     jit.cpp
@@ -8,5 +9,7 @@ target_sources(latecu PRIVATE
     launch_attributes.cpp
     library.cpp
     link.cpp
-    module.cpp)
+    lookup.cpp
+    module.cpp
+    names.cpp)
 latecu_optimise_for_speed(launch.cpp)

@@ -44,8 +44,8 @@ PreparedImage::PreparedImage(Image image) : source_(image.bytes()), kind_(kind_o
     }
 }
 
-ImageContents PreparedImage::contents() const {
-    return {describe_image(kind_, code_), {code_.begin(), code_.end()}};
+ImageInfo PreparedImage::contents() const {
+    return {{code_.begin(), code_.end()}, describe_image(kind_, code_), {}};
 }
 
 void refuse_image(const BadImage& fault) {

@@ -12,12 +12,6 @@
 
 namespace latecu::detail {
 
-/// What is worth knowing of an image once its bytes are gone.
-struct ImageContents {
-    std::string description;
-    std::vector<ImageEntry> entries;
-};
-
 /// An image as the driver needs it. Its functions take no size, so they would read past a truncated binary or text
 /// without a NUL. The caller's bytes are used where they will do, and must outlive this.
 class PreparedImage {
@@ -29,7 +23,7 @@ public:
     /// Aligned if they are binary, and with a final NUL if they are text.
     std::string_view bytes() const noexcept { return copy_.empty() ? source_ : copy_; }
     const std::vector<Code>& code() const noexcept { return code_; }
-    ImageContents contents() const;
+    ImageInfo contents() const;
 
 private:
     std::string_view source_;

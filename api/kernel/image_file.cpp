@@ -68,6 +68,14 @@ std::string detail::read_image_file(const std::string& path) {
     return bytes;
 }
 
+ImageInfo ImageInfo::from_file(const std::string& path) {
+    try {
+        return inspect_image(read_image_file(path));
+    } catch (const Error& refusal) {
+        return {.error = refusal.what()};
+    }
+}
+
 Module Module::from_file(ContextRef context, const std::string& path, const JitOptions& options) {
     const std::string bytes = read_image_file(path);
     return about(path, [&] { return Module(context, bytes, options); });

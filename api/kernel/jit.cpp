@@ -9,7 +9,7 @@ namespace latecu::detail {
 namespace {
 
 /// Judged by the image rather than by the result: to the driver, PTX for a newer GPU is only invalid.
-std::string advice_for(sys::Result result, const ImageContents& image, ComputeCapability gpu) {
+std::string advice_for(sys::Result result, const ImageInfo& image, ComputeCapability gpu) {
     const Choice choice = choose_code(image.entries, gpu, table.version());
     if (choice.fit == Fit::old_driver)
         return text(" Update the driver to CUDA {} or later, or build the image with an older toolkit.",
@@ -61,7 +61,7 @@ std::string JitArguments::log() const {
     return log;
 }
 
-void JitArguments::finish(sys::Result result, const char* function, const ImageContents& image, Device device) const {
+void JitArguments::finish(sys::Result result, const char* function, const ImageInfo& image, Device device) const {
     const std::string log = this->log();
     if (user_log_ != nullptr)
         *user_log_ = log;
@@ -70,7 +70,7 @@ void JitArguments::finish(sys::Result result, const char* function, const ImageC
 
     const ComputeCapability gpu = device.compute_capability();
     std::string details = text("The image is {}; this GPU is {}, and the driver (CUDA {}) takes PTX up to {}.{}",
-                               image.description, architecture_text({gpu}), version_text(table.version()),
+                               image.summary, architecture_text({gpu}), version_text(table.version()),
                                to_string(newest_ptx(table.version())), advice_for(result, image, gpu));
     if (!log.empty())
         details += " The compiler said:\n" + log;

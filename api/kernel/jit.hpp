@@ -25,7 +25,7 @@ public:
     std::string log() const;
 
     /// Ends a call that took these arguments: passes the log on, and for a failure throws with all that explains it.
-    void finish(sys::Result result, const char* function, const ImageContents& image, Device device) const;
+    void finish(sys::Result result, const char* function, const ImageInfo& image, Device device) const;
 
 private:
     static constexpr std::size_t capacity = 9; ///< All that the constructor can add.

@@ -30,25 +30,41 @@ std::optional<std::vector<Parameter>> parameters_of(sys::Function function) {
     return std::nullopt;
 }
 
+const char* sort_of(Scalar scalar) {
+    return scalar == Scalar::pointer ? "a pointer" : scalar >= Scalar::f32 ? "a floating-point number" : "an integer";
+}
+
 } // namespace
 
-KernelResource::KernelResource(const Anchor& home, sys::Function function, std::string kernel_name)
-    : Resource(home), handle(function), name(std::move(kernel_name)), parameters(parameters_of(function)) {}
+KernelResource::KernelResource(const Anchor& home, sys::Function function, std::string kernel_name,
+                               std::vector<Scalar> told)
+    : Resource(home), handle(function), name(std::move(kernel_name)), parameters(parameters_of(function)),
+      scalars(std::move(told)) {}
 
-KernelResource::KernelResource(const Anchor& library, std::string kernel_name)
-    : Resource(library), handle(nullptr), name(std::move(kernel_name)) {}
+KernelResource::KernelResource(const Anchor& library, std::string kernel_name, std::vector<Scalar> told)
+    : Resource(library), handle(nullptr), name(std::move(kernel_name)), scalars(std::move(told)) {}
 
 void KernelResource::check_count(std::size_t count) const {
     if (parameters && parameters->size() != count)
         refuse("kernel", text("{} takes {} argument(s), not {}", name, parameters->size(), count));
 }
 
-void KernelResource::check_sizes(std::span<const std::size_t> sizes) const {
-    check_count(sizes.size());
-    for (std::size_t index = 0; parameters && index < sizes.size(); ++index)
-        if (const std::size_t actual = (*parameters)[index].size; actual != sizes[index])
+void KernelResource::check_sizes(std::span<const ParameterType> declared) const {
+    check_count(declared.size());
+    for (std::size_t index = 0; parameters && index < declared.size(); ++index)
+        if (const std::size_t actual = (*parameters)[index].size; actual != declared[index].size)
             refuse("kernel", text("parameter {} of {} has {} bytes, but its declared type has {}", index + 1, name,
-                                  actual, sizes[index]));
+                                  actual, declared[index].size));
+}
+
+void KernelResource::check_numbers(std::span<const ParameterType> declared) const {
+    for (std::size_t index = 0; scalars.size() == declared.size() && index < declared.size(); ++index) {
+        const Scalar actual = scalars[index];
+        const Scalar ours = declared[index].value;
+        if (actual != Scalar::other && ours != Scalar::other && (actual >= Scalar::f32) != (ours >= Scalar::f32))
+            refuse("kernel", text("parameter {} of {} is {}, but is declared as {}", index + 1, name, sort_of(actual),
+                                  sort_of(ours)));
+    }
 }
 
 Shared<KernelResource> KernelResource::of(const KernelBase& kernel) {
@@ -63,8 +79,10 @@ Anchor detail::share(const KernelBase& kernel) {
     return KernelResource::of(kernel).into_anchor();
 }
 
-void detail::check_parameters(const KernelBase& kernel, std::span<const std::size_t> sizes) {
-    KernelResource::of(kernel)->check_sizes(sizes);
+void detail::check_parameters(const KernelBase& kernel, std::span<const ParameterType> declared) {
+    const auto known = KernelResource::of(kernel);
+    known->check_sizes(declared);
+    known->check_numbers(declared);
 }
 
 KernelRef KernelRef::from_native(ContextRef context, sys::Function function) {

@@ -20,14 +20,16 @@ struct Parameter {
 class KernelResource : public Resource {
 public:
     /// The context must be current.
-    KernelResource(const Anchor& home, sys::Function function, std::string kernel_name);
+    KernelResource(const Anchor& home, sys::Function function, std::string kernel_name, std::vector<Scalar> told = {});
 
     /// The kernel's own resource, or a new one if the kernel is foreign.
     static Shared<KernelResource> of(const KernelBase& kernel);
 
     /// Throw if the driver can tell that the kernel takes another number of arguments, or other sizes.
     void check_count(std::size_t count) const;
-    void check_sizes(std::span<const std::size_t> sizes) const;
+    void check_sizes(std::span<const ParameterType> declared) const;
+    /// Throws if the image tells of a floating-point number where an integer is declared, or the reverse.
+    void check_numbers(std::span<const ParameterType> declared) const;
 
     void disown() noexcept override { keep_parent_until_exit(); }
 
@@ -35,10 +37,12 @@ public:
     const std::string name;
     /// Empty where the driver cannot tell.
     const std::optional<std::vector<Parameter>> parameters;
+    /// Empty where the image does not tell.
+    const std::vector<Scalar> scalars;
 
 protected:
     /// For a library's kernel, which belongs to no context and so has no `handle` and no `parameters`.
-    KernelResource(const Anchor& library, std::string kernel_name);
+    KernelResource(const Anchor& library, std::string kernel_name, std::vector<Scalar> told);
 };
 
 } // namespace latecu::detail

@@ -5,6 +5,8 @@
 
 #include <latecu/stream.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <climits>
 
 namespace latecu {
@@ -39,6 +41,14 @@ void launch_with_attributes(const StreamBase& stream, const KernelBase& kernel, 
     if (const sys::Result result = try_call<&Driver::LaunchKernelEx>(&native, kernel.native(), pointers, extra);
         result != sys::success)
         fail_launch(result, name_of<&Driver::LaunchKernelEx>(), kernel, config);
+}
+
+/// The driver does not tell alignments, but a type's divides both its size and its offset.
+std::size_t most_alignment(const std::vector<Parameter>& parameters) {
+    std::size_t most = 16;
+    for (const Parameter& parameter : parameters)
+        most = std::max(most, std::size_t{1} << std::countr_zero(parameter.size | parameter.offset));
+    return most;
 }
 
 } // namespace
@@ -114,9 +124,8 @@ void StreamBase::launch_packed(KernelRef kernel, const LaunchConfig& config,
     if (const auto known = KernelResource::of(kernel); known->parameters) {
         const Parameter last = known->parameters->empty() ? Parameter{} : known->parameters->back();
         // A struct of the parameters may end in padding, which the driver would count as an argument too many.
-        constexpr std::size_t most_padding = 15;
         const std::size_t needed = last.offset + last.size;
-        if (size < needed || size > needed + most_padding)
+        if (size < needed || size - needed >= most_alignment(*known->parameters))
             refuse("launch", text("{} takes {} bytes of arguments, not {}", known->name, needed, size));
         size = needed;
     }

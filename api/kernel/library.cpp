@@ -2,7 +2,7 @@
 
 #include "api/kernel/jit.hpp"
 #include "api/kernel/kernel.hpp"
-#include "api/kernel/module.hpp"
+#include "api/kernel/lookup.hpp"
 
 namespace latecu {
 
@@ -16,13 +16,18 @@ JitOptions without_log(JitOptions options) {
 }
 
 /// The driver loads a library into a context when that first needs it, and writes to the JIT logs then.
-class LibraryResource final : public Owned<&Driver::LibraryUnload> {
+class LibraryResource final : public Owned<&Driver::LibraryUnload>, public HasNames {
 public:
     LibraryResource(const PreparedImage& source, const JitOptions& options)
-        : Owned(Anchor{}), image(source.contents()), jit(without_log(options)) {}
+        : Owned(Anchor{}), image(source.contents()), jit(without_log(options)), names_(source.code()) {}
 
-    const ImageContents image;
+    const Names& names() const noexcept override { return names_; }
+
+    const ImageInfo image;
     JitArguments jit;
+
+private:
+    Names names_;
 };
 
 /// Throws for the failure of a call that may have had to load the library, with what explains that.
@@ -36,10 +41,12 @@ void check_loading(sys::Result result, const char* function, const Resource* lib
 }
 
 /// Keeps alive both a context and something that belongs to none.
-class InContext final : public Resource {
+class InContext final : public Resource, public HasNames {
 public:
     InContext(ContextRef context, Resource* library, sys::Module loaded = nullptr) noexcept
         : Resource(Access::anchor(context)), handle(loaded), library_(Shared<>::retain(library)) {}
+
+    const Names& names() const noexcept override { return names_of(library_.get()); }
 
     const sys::Module handle;
 
@@ -50,19 +57,20 @@ private:
 /// The driver tells a kernel's parameters only in a context, so the declared ones are checked at its first use.
 class DeclaredKernel final : public KernelResource {
 public:
-    DeclaredKernel(const LibraryBase& library, std::string kernel_name, std::span<const std::size_t> sizes)
-        : KernelResource(Access::anchor(library), std::move(kernel_name)), sizes_(sizes.begin(), sizes.end()) {}
+    DeclaredKernel(const LibraryBase& library, FoundKernel found, std::span<const ParameterType> declared)
+        : KernelResource(Access::anchor(library), std::move(found.name), std::move(found.parameters)),
+          declared_(declared.begin(), declared.end()) {}
 
     /// The function's context must be current.
     void check_against(sys::Function function) {
         if (checked_.load(std::memory_order_relaxed))
             return;
-        KernelResource({}, function, name).check_sizes(sizes_);
+        KernelResource({}, function, name).check_sizes(declared_);
         checked_.store(true, std::memory_order_relaxed);
     }
 
 private:
-    const std::vector<std::size_t> sizes_;
+    const std::vector<ParameterType> declared_;
     std::atomic<bool> checked_{false};
 };
 
@@ -70,15 +78,19 @@ DeclaredKernel& resource_of(const LibraryKernelBase& kernel) {
     return *static_cast<DeclaredKernel*>(Access::anchor(kernel).resource);
 }
 
-/// Null if there is no such kernel.
-sys::Kernel find_kernel(const LibraryBase& library, const std::string& name) {
+KernelSource kernels_of(const LibraryBase& library, sys::Kernel& found) {
     require_usable(library);
-    sys::Kernel kernel = nullptr;
-    const sys::Result result = try_call<&Driver::LibraryGetKernel>(&kernel, library.native(), name.c_str());
-    if (result == sys::error_not_found)
-        return nullptr;
-    check_loading(result, name_of<&Driver::LibraryGetKernel>(), Access::anchor(library).resource);
-    return kernel;
+    const char* const function = name_of<&Driver::LibraryGetKernel>();
+    const auto get = [&library, &found, function](const std::string& symbol) {
+        const sys::Result result = try_call<&Driver::LibraryGetKernel>(&found, library.native(), symbol.c_str());
+        if (result != sys::error_not_found)
+            check_loading(result, function, Access::anchor(library).resource);
+        return result == sys::success;
+    };
+    return {Access::anchor(library).resource, get, function, [&library] {
+                return list_kernels<sys::Kernel, &Driver::LibraryGetKernelCount, &Driver::LibraryEnumerateKernels,
+                                    &Driver::KernelGetName>(library.native());
+            }};
 }
 
 } // namespace
@@ -114,7 +126,8 @@ LibraryRef LibraryRef::from_native(sys::Library library) {
 }
 
 bool LibraryBase::has_kernel(const std::string& name) const {
-    return find_kernel(*this, name) != nullptr;
+    sys::Kernel kernel = nullptr;
+    return detail::has_kernel(kernels_of(*this, kernel), name);
 }
 
 LibraryModule LibraryBase::in(ContextRef context) const {
@@ -129,11 +142,12 @@ LibraryModule LibraryBase::in(ContextRef context) const {
 }
 
 void LibraryKernelBase::look_up(const LibraryBase& library, const std::string& name,
-                                std::span<const std::size_t> sizes) {
-    const sys::Kernel kernel = find_kernel(library, name);
-    if (kernel == nullptr)
-        check_lookup(sys::error_not_found, name_of<&Driver::LibraryGetKernel>(), "kernel", name);
-    Access::assign(*this, kernel, make_resource<DeclaredKernel>(library, name, sizes).into_anchor());
+                                std::span<const ParameterType> declared) {
+    sys::Kernel kernel = nullptr;
+    auto resource =
+        make_resource<DeclaredKernel>(library, find_kernel(kernels_of(library, kernel), name, declared), declared);
+    resource->check_numbers(declared);
+    Access::assign(*this, kernel, std::move(resource).into_anchor());
 }
 
 KernelRef LibraryKernelBase::ref_in(ContextRef context) const {
@@ -153,8 +167,8 @@ AnyKernel LibraryKernelBase::any_in(ContextRef context) const {
     const sys::Function function = ref_in(context).native();
     const auto home = make_resource<InContext>(context, anchor_.resource);
     AnyKernel kernel;
-    adopt(kernel,
-          make_resource<KernelResource>(Anchor{context.native(), home.get()}, function, resource_of(*this).name));
+    adopt(kernel, make_resource<KernelResource>(Anchor{context.native(), home.get()}, function, resource_of(*this).name,
+                                                resource_of(*this).scalars));
     return kernel;
 }
 

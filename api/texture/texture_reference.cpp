@@ -2,7 +2,7 @@
 
 #include "api/core/mutex.hpp"
 #include "api/core/resource.hpp"
-#include "api/kernel/module.hpp"
+#include "api/kernel/lookup.hpp"
 #include "api/texture/texture.hpp"
 
 namespace latecu {

@@ -24,6 +24,8 @@ public:
 
     std::string_view bytes() const noexcept { return bytes_; }
 
+    friend bool operator==(const Image& left, const Image& right) noexcept { return left.bytes_ == right.bytes_; }
+
 private:
     std::string_view bytes_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <latecu/context.hpp>
+#include <latecu/detail/parameter.hpp>
 #include <latecu/extent.hpp>
 
 #include <array>
@@ -58,8 +59,8 @@ public:
 
 namespace detail {
 
-/// Throws if the driver can tell (from CUDA 12.4) that the kernel's parameters do not have these sizes.
-void check_parameters(const KernelBase& kernel, std::span<const std::size_t> sizes);
+/// Throws if the driver (from CUDA 12.4) or the image can tell that the kernel's parameters are not these.
+void check_parameters(const KernelBase& kernel, std::span<const ParameterType> declared);
 
 /// A new reference to what keeps a kernel alive.
 Anchor share(const KernelBase& kernel);
@@ -138,10 +139,10 @@ class Kernel : public detail::Owner<KernelBase> {
 public:
     Kernel() = default;
 
-    /// Declares a kernel's parameter types. Throws if the driver can tell that their number or sizes are wrong.
+    /// Declares a kernel's parameter types. Throws if the driver can tell that their number or sizes are wrong, or the
+    /// image that a floating-point number is declared as an integer, or the reverse.
     explicit Kernel(KernelRef kernel) {
-        // NOLINTNEXTLINE(bugprone-sizeof-expression): parameters are often pointers
-        detail::check_parameters(kernel, std::array<std::size_t, sizeof...(Params)>{sizeof(Params)...});
+        detail::check_parameters(kernel, detail::parameter_types<Params...>());
         anchor_ = detail::share(kernel);
         native_ = kernel.native();
     }

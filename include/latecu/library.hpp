@@ -13,7 +13,7 @@ class LibraryKernelBase : public detail::Object<sys::Kernel> {
 protected:
     LATECU_DETAIL_BASE(LibraryKernelBase, "kernel");
 
-    void look_up(const LibraryBase& library, const std::string& name, std::span<const std::size_t> sizes);
+    void look_up(const LibraryBase& library, const std::string& name, std::span<const detail::ParameterType> declared);
     AnyKernel any_in(ContextRef context) const;
 
 private:
@@ -42,8 +42,7 @@ private:
     friend LibraryBase;
 
     LibraryKernel(const LibraryBase& library, const std::string& name) {
-        // NOLINTNEXTLINE(bugprone-sizeof-expression): parameters are often pointers
-        look_up(library, name, std::array<std::size_t, sizeof...(Params)>{sizeof(Params)...});
+        look_up(library, name, detail::parameter_types<Params...>());
     }
 };
 
@@ -56,9 +55,17 @@ public:
     void release() = delete;
 };
 
-/// What a Library and a LibraryRef can do. Names are as the image has them: `extern "C"`, or mangled.
+/// What a Library and a LibraryRef can do. Kernels are named as in a Module.
 class LibraryBase : public detail::Object<sys::Library> {
 public:
+    /// An exposed kernel, as a LibraryKernel of its declared parameters.
+    template <auto& function>
+        requires std::is_function_v<detail::TypeOf<function>>
+    LATECU_DETAIL_NO_DEBUG auto kernel() const {
+        constexpr const char* symbol = detail::exposed_name<function>();
+        return typename detail::SharedTypesOf<function>::template Into<LibraryKernel>(*this, symbol);
+    }
+
     /// A kernel that takes Params. If the driver can tell that their number or sizes are wrong, its first use throws.
     template <class... Params>
     LibraryKernel<Params...> kernel(const std::string& name) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <latecu/copy.hpp>
+#include <latecu/detail/exposed.hpp>
 #include <latecu/image.hpp>
 #include <latecu/kernel.hpp>
 #include <latecu/view.hpp>
@@ -11,13 +12,38 @@
 
 namespace latecu {
 
-/// What a Module and a ModuleRef can do. Names are as the image has them: `extern "C"`, or mangled.
+namespace detail {
+
+template <auto& variable>
+using TypeOf = std::remove_reference_t<decltype(variable)>;
+
+/// A variable's type or, for an array, that of its elements.
+template <auto& variable>
+using CellOf = std::remove_all_extents_t<TypeOf<variable>>;
+
+/// A variable's type, with a std::array of all the elements for an array.
+template <auto& variable, class Element = std::remove_cv_t<CellOf<variable>>>
+using ValueOf = std::conditional_t<std::is_array_v<TypeOf<variable>>,
+                                   std::array<Element, sizeof(TypeOf<variable>) / sizeof(Element)>, Element>;
+
+} // namespace detail
+
+/// What a Module and a ModuleRef can do. What LATECU_EXPOSE lists is named as a template's argument, and brings its
+/// types. A name in a string is a C++ one with any spacing, such as "img::blur<float, 3>", or a mangled one.
 class ModuleBase : public detail::ContextObject<sys::Module> {
 public:
-    /// A kernel that takes Params. Throws if the driver can tell that their number or sizes are wrong.
+    /// An exposed kernel, as a Kernel of its declared parameters.
+    template <auto& function>
+        requires std::is_function_v<detail::TypeOf<function>>
+    LATECU_DETAIL_NO_DEBUG auto kernel() const {
+        constexpr const char* symbol = detail::exposed_name<function>();
+        return typename detail::SharedTypesOf<function>::template Into<Kernel>(any_kernel(symbol));
+    }
+
+    /// A kernel that takes Params, which also choose among overloads. Throws if they can be told to be wrong.
     template <class... Params>
     Kernel<Params...> kernel(const std::string& name) const {
-        return Kernel<Params...>(any_kernel(name));
+        return Kernel<Params...>(overload_for(name, detail::parameter_types<Params...>()));
     }
 
     AnyKernel any_kernel(const std::string& name) const;
@@ -43,10 +69,38 @@ public:
         copy(std::span<const T>(&value, 1), DeviceSpan<T>(global_region(name, sizeof(T), true)));
     }
 
+    /// The same three for an exposed variable. An array's view has all of its elements, and its value is a std::array.
+    template <auto& variable>
+    LATECU_DETAIL_NO_DEBUG DeviceSpan<detail::CellOf<variable>> global() const {
+        constexpr const char* symbol = detail::exposed_name<variable>();
+        return global<detail::CellOf<variable>>(symbol);
+    }
+
+    template <auto& variable>
+    LATECU_DETAIL_NO_DEBUG detail::ValueOf<variable> read() const {
+        constexpr const char* symbol = detail::exposed_name<variable>();
+        return read<detail::ValueOf<variable>>(symbol);
+    }
+
+    template <auto& variable>
+    LATECU_DETAIL_NO_DEBUG void write(const detail::ValueOf<variable>& value) const {
+        static_assert(!std::is_const_v<detail::CellOf<variable>>, "the device's compiler has built a const's value in");
+        constexpr const char* symbol = detail::exposed_name<variable>();
+        write(symbol, value);
+    }
+
+    template <auto& variable, class Array>
+        requires std::is_array_v<Array> && std::is_same_v<Array, detail::TypeOf<variable>>
+    LATECU_DETAIL_NO_DEBUG void write(const Array& values) const {
+        constexpr const char* symbol = detail::exposed_name<variable>();
+        write(symbol, values);
+    }
+
 protected:
     LATECU_DETAIL_BASE(ModuleBase, "module");
 
 private:
+    AnyKernel overload_for(const std::string& name, std::span<const detail::ParameterType> declared) const;
     detail::Region global_region(const std::string& name, std::size_t element_size, bool single) const;
 };
 

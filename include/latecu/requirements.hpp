@@ -2,8 +2,10 @@
 #pragma once
 
 #include <latecu/capabilities.hpp>
+#include <latecu/image.hpp>
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +25,8 @@ struct Requirements {
 
     /// Ranks the devices by their free memory before all else. Those of which NVML cannot tell come last.
     bool most_free_memory = false;
+    /// Kernels that must run on the device and its driver. The bytes must outlive the call.
+    std::optional<Image> image{};
 
     friend bool operator==(const Requirements&, const Requirements&) = default;
 };

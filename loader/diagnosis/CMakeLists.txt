@@ -4,6 +4,7 @@ target_sources(latecu PRIVATE
     capabilities.cpp
     devices.cpp
     features.cpp
+    image_info.cpp
     probe.cpp
     requirements.cpp
     requirements_text.cpp

@@ -4,6 +4,7 @@
 #include "support/text.hpp"
 
 #include <latecu/driver.hpp>
+#include <latecu/image_info.hpp>
 #include <latecu/probe.hpp>
 
 #include <tuple>
@@ -41,6 +42,10 @@ std::vector<std::string> reasons_against(const DeviceInfo& device, const FreeMem
     for (const Feature feature : all_features())
         if (needs.features.contains(feature) && !device.supports(feature))
             reasons.push_back(device.why_not(feature));
+    if (needs.image)
+        if (std::string reason = inspect_image(*needs.image).why_not(device.compute_capability, driver().version());
+            !reason.empty())
+            reasons.push_back(std::move(reason));
     if (device.attribute(sys::device_attribute_compute_mode) == sys::computemode_prohibited)
         reasons.emplace_back("its compute mode is \"prohibited\" (see nvidia-smi --compute-mode)");
     return reasons;

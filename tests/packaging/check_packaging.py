@@ -164,7 +164,7 @@ def add_subdirectory(scratch: Scratch) -> None:
     build = build_with_subproject(scratch, "add_subdirectory", LATECU_SOURCE=scratch.copy_of_latecu("latecu-src"))
 
     commands = json.loads((build / "compile_commands.json").read_text("utf-8"))
-    parents = [entry["command"] for entry in commands if "/programs/" in entry["file"]]
+    parents = [entry["command"] for entry in commands if re.search(r"/programs/[^/]*$", entry["file"])]
     flags = {word for command in parents for word in shlex.split(command) if re.match("-[^Ioc]", word)}
     expect(flags - {"-pthread"}, {"-std=gnu++20"}, "the parent's programs gain no flag but the language level")
     cache = (build / "CMakeCache.txt").read_text("utf-8")

@@ -1,5 +1,6 @@
 // The child's side: everything that touches the driver.
 #include "checks.hpp"
+#include "images.hpp"
 #include "readings.hpp"
 #include "report.hpp"
 
@@ -68,6 +69,8 @@ public:
     Inspection(const Options& options, const Progress& progress) : options_(options), progress_(progress) {}
 
     Json run() {
+        for (const std::string& path : options_.modules)
+            report_["images"].push_back(describe_image(path));
         load();
         const Report& cuda = start();
         // Before any check, whose context would take memory.
@@ -215,6 +218,7 @@ Json blank_report() {
             {"devices", Json::array()},
             {"checks", Json::array()},
             {"libraries", Json::array()},
+            {"images", Json::array()},
             {"functions", {{"missing", Json::array()}, {"present", Json::array()}}}};
 }
 

@@ -1,4 +1,5 @@
 // latecu-probe: says whether CUDA works here, what it can do, and why not. See docs/latecu-probe.md.
+#include "images.hpp"
 #include "options.hpp"
 #include "report.hpp"
 #include "system.hpp"
@@ -42,7 +43,7 @@ ExitStatus run(const Options& options) {
     if (!options.usage_error.empty())
         return refuse(options);
 
-    const Json report = inspect_in_child(options);
+    const Json report = options.images.empty() ? inspect_in_child(options) : inspect_images(options);
     const ExitStatus status = report["ok"] == true ? holds : does_not_hold;
     if (options.json)
         return print(to_json_text(report, 2) + '\n', status);

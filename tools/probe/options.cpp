@@ -13,6 +13,7 @@ constexpr const char* footer = R"(Examples:
   latecu-probe --require "cuda>=12.4, cc>=8.0, memory>=16GiB, memory_pools"
   latecu-probe --require "free_memory>=8GiB, most_free_memory"
   latecu-probe --self-test --json
+  latecu-probe --image kernels.fatbin --gpu sm_90 --cuda 12.4
 
 Exit status: 0 if CUDA is ready and all that was asked for holds, 1 if not, 2 for wrong usage.)";
 
@@ -31,11 +32,28 @@ Requirements read_requirements(const std::vector<std::string>& lists) {
 }
 
 /// CLI11's own check takes a path to be in the system's code page.
-void require_file(const std::string& path) {
+void require_file(const char* option, const std::string& path) {
     std::error_code error;
     const auto status = std::filesystem::status(std::u8string(path.begin(), path.end()), error);
     if (error || std::filesystem::is_directory(status))
-        throw CLI::ValidationError("--module", '"' + path + "\": " + (error ? error.message() : "Is a directory"));
+        throw CLI::ValidationError(option, '"' + path + "\": " + (error ? error.message() : "Is a directory"));
+}
+
+/// Each takes the same spellings as a need.
+ComputeCapability read_gpu(std::string name) {
+    if (name.starts_with("sm_") && name.size() > 4)
+        name = name.substr(3, name.size() - 4) + '.' + name.back();
+    const ComputeCapability gpu = parse_requirements("cc>=" + name).requirements.compute_capability;
+    if (gpu.major == 0)
+        throw CLI::ValidationError("--gpu", "write it as sm_90 or 9.0");
+    return gpu;
+}
+
+int read_cuda_version(const std::string& text) {
+    const int version = parse_requirements("cuda>=" + text).requirements.cuda_version;
+    if (version == 0)
+        throw CLI::ValidationError("--cuda", "write it as 12.4");
+    return version;
 }
 
 } // namespace
@@ -44,6 +62,8 @@ Options parse_options(const std::vector<std::string>& arguments) {
     Options options;
     bool all = false;
     std::vector<std::string> needs;
+    std::vector<std::string> gpus;
+    std::string cuda;
 
     CLI::App app("Says whether CUDA works here, what it can do, and why not.", "latecu-probe");
     app.footer(footer);
@@ -64,6 +84,16 @@ Options parse_options(const std::vector<std::string>& arguments) {
     app.add_option("--timeout", options.timeout, "Give up on the driver after this long")
         ->type_name("SECONDS")
         ->capture_default_str();
+    auto* const image = app.add_option("--image", options.images, "Only list what this image holds, with no driver")
+                            ->type_name("FILE")
+                            ->allow_extra_args(false)
+                            ->excludes("--require", "--self-test", "--module", "--libraries");
+    auto* const gpu = app.add_option("--gpu", gpus, "Fail unless each image has code for this GPU")
+                          ->type_name("sm_NN")
+                          ->allow_extra_args(false)
+                          ->needs(image);
+    const auto* const driver =
+        app.add_option("--cuda", cuda, "And for a driver of this CUDA version")->type_name("VERSION")->needs(gpu);
 
     try {
         app.parse(std::vector(arguments.rbegin(), arguments.rend()));
@@ -71,7 +101,13 @@ Options parse_options(const std::vector<std::string>& arguments) {
             throw CLI::ValidationError("--timeout", "give a number of seconds above zero");
         if (!needs.empty())
             options.requirements = read_requirements(needs);
-        std::for_each(options.modules.begin(), options.modules.end(), require_file);
+        for (const std::string& path : options.modules)
+            require_file("--module", path);
+        for (const std::string& path : options.images)
+            require_file("--image", path);
+        std::transform(gpus.begin(), gpus.end(), std::back_inserter(options.gpus), read_gpu);
+        if (driver->count() != 0)
+            options.cuda_version = read_cuda_version(cuda);
         if (all)
             options.attributes = options.functions = options.search = true;
     } catch (const CLI::CallForHelp&) {

@@ -21,6 +21,11 @@ struct Options {
     std::vector<std::string> modules;
     double timeout = 60; ///< In seconds.
 
+    /// With any of these, no driver is loaded.
+    std::vector<std::string> images;
+    std::vector<ComputeCapability> gpus;
+    std::optional<int> cuda_version;
+
     std::string answer;      ///< For --help and --version: print this and do nothing else.
     std::string usage_error; ///< If set, only `json` can be relied on.
 };

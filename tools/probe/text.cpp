@@ -230,6 +230,15 @@ Rows function_rows(const Json& functions) {
     return rows;
 }
 
+Rows image_rows(const Json& image) {
+    if (!image["error"].is_null())
+        return {{"unreadable", words(image["error"]), Style::bad}};
+    Rows rows{{"is", words(image["summary"])}};
+    if (!image["oldest_cuda"].is_null())
+        rows.push_back({"needs", "a driver for CUDA " + cuda_version(image["oldest_cuda"]) + " or later"});
+    return rows;
+}
+
 Rows check_rows(const Json& checks) {
     Rows rows;
     for (const Json& check : checks) {
@@ -237,6 +246,8 @@ Rows check_rows(const Json& checks) {
         std::replace(what.begin(), what.end(), '_', '-');
         if (check.contains("file"))
             what += ' ' + words(check["file"]);
+        if (check.contains("gpu"))
+            what += " on " + words(check["gpu"]);
         if (!check["device"].is_null() && check["check"] != "require")
             what += " on device " + words(check["device"]);
         if (const std::string detail = check["detail"]; !detail.empty())
@@ -267,7 +278,8 @@ std::string printable(const std::string& text) {
 
 std::string to_text(const Json& report, const Options& options, bool colour) {
     Page page(colour);
-    page.section("", verdict_rows(report));
+    if (options.images.empty())
+        page.section("", verdict_rows(report));
     page.section("Driver", driver_rows(report));
     page.section(options.search ? "Search" : "Passed over", candidate_rows(report["candidates"], options.search));
     for (const Json& device : report["devices"]) {
@@ -282,6 +294,8 @@ std::string to_text(const Json& report, const Options& options, bool colour) {
     if (options.functions)
         page.section("Functions", function_rows(report["functions"]));
     page.section("Libraries", library_rows(report["libraries"], !report["driver"].is_null()));
+    for (const Json& image : report["images"])
+        page.section("Image " + words(image["file"]), image_rows(image));
     page.section("Checks", check_rows(report["checks"]));
     return page.text();
 }

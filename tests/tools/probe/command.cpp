@@ -248,6 +248,29 @@ TEST_CASE("the self-test notices a kernel and a copy that report success and do 
     CHECK_ERROR("After a copy to the device and back", command::self_test(probe().devices()[0]));
 }
 
+TEST_CASE("--image says what a file holds and where it runs, and loads no driver") {
+    const test::TempDir folder;
+    const std::string file = folder.write("a.ptx", ".version 8.7\n.target sm_80\n");
+    const test::Environment crashing = unruly("load", "crash");
+    const test::Finished listed = run({"--image", file, "--gpu", "sm_120"}, crashing);
+    CHECK(listed.exit_code == 0);
+    CHECK_CONTAINS(listed.out, "PTX 8.7 for sm_80");
+    CHECK_CONTAINS(listed.out, "a driver for CUDA 12.8 or later");
+
+    const test::Finished judged =
+        run({"--json", "--image", file, "--gpu", "7.5", "--gpu", "sm_90", "--cuda", "12.4"}, crashing);
+    CHECK(judged.exit_code == 1);
+    const json found = json::parse(judged.out);
+    CHECK(found["images"][0]["entries"][0]["architecture"] == "sm_80");
+    CHECK_CONTAINS(found["checks"][0]["detail"].get<std::string>(), "this GPU is sm_75");
+    CHECK_CONTAINS(found["checks"][1]["detail"].get<std::string>(), "needs a driver for CUDA 12.8");
+
+    CHECK(run({"--image", folder.write("junk", "junk")}).exit_code == 1);
+    CHECK(run({"--image", file, "--gpu", "hopper"}).exit_code == 2);
+    CHECK(run({"--gpu", "sm_90"}).exit_code == 2);
+    CHECK(report({"--module", file}, {{"LATECU_DISABLE", "1"}}, 1)["images"][0]["oldest_cuda"] == 12080);
+}
+
 TEST_CASE("--module says whether each file loads, and why not") {
     const test::TempDir folder;
     const std::string good = folder.write("good.ptx", ptx("7.0"));
