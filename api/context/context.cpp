@@ -34,7 +34,7 @@ public:
             note_reset();
             ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
             call<&Driver::DevicePrimaryCtxRelease_v2>(device_);
-            // Our old count is still in place, unless the reset was of the older kind, which drops them all.
+            // Our old count is still in place, unless the reset was of the older kind, which also releases one.
             if (!is_running())
                 ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
         }
