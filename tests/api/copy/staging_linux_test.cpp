@@ -150,7 +150,8 @@ TEST_CASE("a process with workers exits in silence, and so does its forked child
 TEST_CASE("a child that is forked while the workers' end is postponed exits in silence" * test::two_processors) {
     if (!test::isolated(no_leak_check))
         return;
-    Stream stream{Context()};
+    const Stream stream{Context()};
+    static const Event dies_at_exit(stream.context());
     const DeviceBuffer<std::uint8_t> scratch(stream, 4 * test::mebibyte);
     test::warm_up(scratch);
     stream.enqueue([] { configure_staging({}); });
@@ -161,7 +162,6 @@ TEST_CASE("a child that is forked while the workers' end is postponed exits in s
     const pid_t child = fork();
     if (child == 0) {
         alarm(10);
-        static const Stream dies_at_exit = std::move(stream);
         std::exit(0);
     }
     int status = -1;
