@@ -1,5 +1,6 @@
 #include "execution.hpp"
 
+#include "checks/checks.hpp"
 #include "machine/worker.hpp"
 
 namespace latecu::ptx {
@@ -10,6 +11,10 @@ Workspace::~Workspace() = default;
 
 Execution::Execution(const Code& kernel, const Launch& launch, Host& host)
     : grid_(std::make_unique<Grid>(kernel, launch, host)) {
+    if (launch.checks.races)
+        add_race_check(*grid_, checks_);
+    if (launch.checks.unwritten)
+        add_unwritten_check(*grid_, checks_);
     for (const auto& check : checks_)
         grid_->observers.push_back(check.get());
     for (Observer* observer : grid_->observers)

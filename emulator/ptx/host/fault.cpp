@@ -1,13 +1,10 @@
 #include "fault.hpp"
 
 namespace latecu::ptx {
-namespace {
 
-std::string text_of(const Dimensions& index) {
-    return '(' + std::to_string(index.x) + ", " + std::to_string(index.y) + ", " + std::to_string(index.z) + ')';
+std::string Dimensions::text() const {
+    return '(' + std::to_string(x) + ", " + std::to_string(y) + ", " + std::to_string(z) + ')';
 }
-
-} // namespace
 
 std::string Place::text() const {
     if (file.empty())
@@ -20,9 +17,9 @@ std::string Finding::text() const {
     if (place)
         all += " at " + place->text();
     if (block)
-        all += ", block " + text_of(*block);
+        all += ", block " + block->text();
     if (thread)
-        all += ", thread " + text_of(*thread);
+        all += ", thread " + thread->text();
     all += ": " + problem;
     if (target)
         all += ", at offset " + std::to_string(target->offset) + " of " + target->description + " (" +

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 
 namespace latecu::ptx {
 
@@ -11,6 +12,7 @@ class Observer;
 
 struct Dimensions {
     std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+    std::string text() const; ///< "(1, 0, 0)".
     bool operator==(const Dimensions&) const = default;
 
     std::uint32_t x = 1, y = 1, z = 1;

@@ -34,6 +34,7 @@ struct Access {
     Scope scope = Scope::system;
     std::uint32_t size = 0;                 ///< Bytes a lane: a power of two, to which each address is aligned.
     std::uint32_t stored = 0;               ///< The lanes that wrote: not those whose compare-and-swap failed.
+    std::uint32_t unchanged = 0;            ///< Those of a plain store that wrote what was there already.
     bool returns_value = true;              ///< False for an update whose result is dropped, such as `red`.
     Allocation allocation;                  ///< For shared memory, the block's, from address 0.
     const std::uint64_t* offsets = nullptr; ///< Into the allocation, by lane. Only those of `threads` mean anything.

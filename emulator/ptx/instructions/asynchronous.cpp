@@ -17,19 +17,21 @@ void copy(Gang& gang, const Op& op) {
         const u64 sum = gang.get(op.source(source), lane) + reference.offset;
         return reference.is_wide ? sum : static_cast<u32>(sum);
     };
+    std::byte values[gang_size * 16];
     for (const unsigned lane : gang.active) {
         const auto size = static_cast<u32>(gang.get(op.source(2), lane));
         if (size > to.size)
             gang.fail(op, lane, Finding::Kind::illegal_instruction,
                       "'cp.async' cannot read " + std::to_string(size) + " bytes to write " + std::to_string(to.size));
-        std::byte bytes[16]{};
+        std::byte* const bytes = values + lane * to.size;
+        std::fill_n(bytes, to.size, std::byte{});
         for (Reference piece = from; piece.offset - from.offset < size; piece.offset += piece.size) {
             const auto done = static_cast<u32>(piece.offset - from.offset);
             piece.size = static_cast<u8>(std::bit_floor(size - done));
             std::memcpy(bytes + done, gang.memory->access(gang, op, piece, address(1, piece, lane), lane), piece.size);
         }
-        std::memcpy(gang.memory->access(gang, op, to, address(0, to, lane), lane), bytes, to.size);
     }
+    gang.memory->store(gang, op, to, gang.memory->addresses(gang, op.source(), to), values);
 }
 
 /// The 64 bits of an mbarrier, and of the token that an arrival gives.

@@ -111,8 +111,16 @@ struct Elements {
     }
 
     [[gnu::noinline]] static void scatter(Gang& gang, const Op& op) {
-        const Pointers to = gang.memory->access(gang, op, op.state<Reference>());
+        const auto& reference = op.state<Reference>();
         const Source<Lane<T>> from[] = {gang.read<Lane<T>>(op.source(1 + i), 1 + i)...};
+        if (gang.is_observed) {
+            std::byte values[gang_size * size];
+            for (const unsigned lane : gang.active)
+                store_one(values + lane * size, static_cast<T>(from[i][lane])...);
+            return gang.memory->store(gang, op, reference, gang.memory->addresses(gang, op.source(), reference),
+                                      values);
+        }
+        const Pointers to = gang.memory->access(gang, op, reference);
         for (const unsigned lane : Mask(gang.active))
             store_one(to[lane], static_cast<T>(from[i][lane])...);
     }

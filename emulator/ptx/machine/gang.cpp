@@ -21,6 +21,7 @@ void Gang::prepare(Block& owner, unsigned first, unsigned lanes) {
     code_ = &grid->code;
     variant = grid->variant;
     is_observed = !grid->observers.empty();
+    is_local_traced = false;
     first_thread = first;
     const u64 budget = grid->launch().budget;
     slice_ = budget == 0 ? longest_slice : static_cast<s64>(std::min<u64>(budget / 8 + 1, longest_slice));
@@ -69,6 +70,10 @@ bool Gang::run() {
     const Op* op = resume();
     if (!op)
         return false;
+    if (grid->tracer) {
+        grid->tracer->run(*this, op);
+        return true;
+    }
     const std::size_t chosen = variant;
     do
         op = op->run[chosen](*this, *op);

@@ -94,7 +94,7 @@ public:
     Block* block = nullptr;
     Grid* grid = nullptr;
     Memory* memory = nullptr;
-    bool is_observed = false;
+    bool is_observed = false, is_local_traced = false;
     unsigned first_thread = 0;
     u64 clock = 0;
     Stacks stacks;

@@ -37,6 +37,13 @@ Dimensions index_in(const Dimensions& size, u64 number) {
     return {static_cast<u32>(number % size.x), static_cast<u32>(row % size.y), static_cast<u32>(row / size.y)};
 }
 
+std::string describe(Access::Kind kind, unsigned size) {
+    return (size == 8 ? "an " : "a ") + std::to_string(size) + "-byte " +
+           (kind == Access::Kind::read    ? "read"
+            : kind == Access::Kind::write ? "write"
+                                          : "atomic operation");
+}
+
 std::string hexadecimal(u64 value) {
     char digits[16];
     return "0x" + std::string(digits, std::to_chars(digits, std::end(digits), value, 16).ptr);

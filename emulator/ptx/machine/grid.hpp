@@ -14,6 +14,18 @@ struct Turns {
     u64 next = 0, end = 0;
 };
 
+/// Runs a gang's ops in its stead, for a check that follows values from one to the next.
+class Tracer {
+public:
+    /// Runs `op` and those that it leads to, until one returns null.
+    virtual void run(Gang& gang, const Op* op) = 0;
+    /// Called only while Gang::is_local_traced. The offsets are into each lane's own memory.
+    virtual void accessed_local(const Access& access) = 0;
+
+protected:
+    ~Tracer() = default;
+};
+
 class Grid final : public Scene {
 public:
     /// Throws a Fault if the launch does not fit the kernel.
@@ -46,6 +58,7 @@ public:
     const unsigned variant;
     unsigned threads_in_block = 0, gang_lanes = 0;
     std::vector<Observer*> observers;
+    Tracer* tracer = nullptr;
     /// Two words, as cooperative groups expects: a size that it does not read, and the barrier's count.
     alignas(16) std::array<std::byte, 8> barrier{};
     /// Held for atomic accesses of 16 bytes, which not every processor has.
@@ -64,6 +77,8 @@ private:
 };
 
 Dimensions index_in(const Dimensions& size, u64 number);
+/// "a 4-byte read".
+std::string describe(Access::Kind kind, unsigned size);
 /// "0x1f".
 std::string hexadecimal(u64 value);
 /// A well mixed function of two numbers.

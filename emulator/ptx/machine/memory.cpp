@@ -1,5 +1,7 @@
 #include "memory.hpp"
 
+#include <cstring>
+
 namespace latecu::ptx {
 namespace {
 
@@ -133,10 +135,7 @@ void Memory::refuse(Gang& gang, const Op& op, const Reference& reference, u64 ad
             region = above;
 
     const std::string size = std::to_string(reference.size);
-    const std::string access = (reference.size == 8 ? "an " : "a ") + size + "-byte " +
-                               (reference.kind == Access::Kind::read    ? "read"
-                                : reference.kind == Access::Kind::write ? "write"
-                                                                        : "atomic operation");
+    const std::string access = describe(reference.kind, reference.size);
     const auto offset = reference.is_wide ? static_cast<s64>(address - region.start)
                                           : static_cast<s32>(static_cast<u32>(address - region.start));
     Target target{"the kernel's parameters", region.size, offset};
@@ -167,8 +166,8 @@ void Memory::refuse(Gang& gang, const Op& op, const Reference& reference, u64 ad
 }
 
 void Memory::report(Gang& gang, const Op& op, const Reference& reference, const u64* addresses, const Mask& lanes,
-                    const Mask& stored) {
-    if (reference.space == Space::local || reference.space == Space::param)
+                    const Mask& stored, const Mask& unchanged) {
+    if ((reference.space == Space::local || reference.space == Space::param) && !gang.is_local_traced)
         return;
     std::array<u64, warp_size> offsets{};
     Access access{.site = op.site,
@@ -189,9 +188,12 @@ void Memory::report(Gang& gang, const Op& op, const Reference& reference, const 
                 here |= u32{offsets[lane] < region.size} << lane;
             }
             rest &= ~here;
+            access.threads = gang.threads(warp, here);
+            if (region.space == Space::local && gang.is_local_traced)
+                gang.grid->tracer->accessed_local(access);
             if (region.space != Space::global && region.space != Space::shared)
                 continue;
-            access.threads = gang.threads(warp, here);
+            access.unchanged = unchanged.warp(warp) & here;
             access.is_shared = region.space == Space::shared;
             access.stored = stored.warp(warp) & here;
             access.allocation = {access.is_shared ? 0 : region.start, region.size, region.data, region.is_read_only,
@@ -208,6 +210,25 @@ Pointers Memory::access(Gang& gang, const Op& op, const Reference& reference) {
     if (gang.is_observed)
         report(gang, op, reference, wanted, gang.active, reference.writes() ? gang.active : Mask{});
     return found;
+}
+
+void Memory::store(Gang& gang, const Op& op, const Reference& reference, const u64* addresses,
+                   const std::byte* values) {
+    const Pointers to = locate(gang, op, reference, addresses);
+    Mask unchanged;
+    const auto store_each = [&](auto size) {
+        for (const unsigned lane : gang.active)
+            if (gang.is_observed && std::memcmp(to[lane], values + lane * size, size) == 0)
+                unchanged.add(lane);
+            else
+                std::memcpy(to[lane], values + lane * size, size);
+    };
+    if (reference.size == sizeof(u32))
+        store_each(std::integral_constant<std::size_t, sizeof(u32)>{});
+    else
+        store_each(std::size_t{reference.size});
+    if (gang.is_observed)
+        report(gang, op, reference, addresses, gang.active, gang.active, unchanged);
 }
 
 std::byte* Memory::access(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane) {

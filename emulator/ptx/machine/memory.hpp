@@ -72,9 +72,11 @@ public:
     Pointers locate(Gang& gang, const Op& op, const Reference& reference, const u64* addresses);
     /// Tells observers of an access that `locate` has checked.
     void report(Gang& gang, const Op& op, const Reference& reference, const u64* addresses, const Mask& lanes,
-                const Mask& stored);
+                const Mask& stored, const Mask& unchanged = {});
     /// All three, for the address in the op's first source.
     Pointers access(Gang& gang, const Op& op, const Reference& reference);
+    /// Checks, makes and reports a plain store. `values` has `reference.size` bytes for each lane of the gang.
+    void store(Gang& gang, const Op& op, const Reference& reference, const u64* addresses, const std::byte* values);
     /// Checks and reports one lane's access.
     std::byte* access(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
 

@@ -16,6 +16,13 @@ struct Call {
 /// Return addresses and saved registers are kept apart from local memory, where no stray write can reach them.
 class Stacks {
 public:
+    struct Frame {
+        const Routine* routine = nullptr;
+        const Op* call = nullptr;
+        u32 base = 0, top = 0;
+        s64 excess = 0; ///< How much more of local memory the frames so far take than of a GPU's stack.
+    };
+
     void prepare(const Code& code, unsigned lanes, u64 stack_bytes);
     void reset();
 
@@ -25,6 +32,10 @@ public:
     /// How much of it a lane may use; and how much all of `lanes` may.
     u32 top(unsigned lane) const { return threads_.empty() ? kernel_frame_ : threads_[lane].frame.top; }
     u32 lowest_top(const Mask& lanes) const;
+    u32 base(unsigned lane) const { return threads_.empty() ? 0 : threads_[lane].frame.base; }
+    /// These two are for a lane that is in a call.
+    const Frame& frame(unsigned lane) const { return threads_[lane].frame; }
+    const Frame& caller(unsigned lane) const { return threads_[lane].callers.back(); }
 
     // Handlers.
     static const Op* call(Gang& gang, const Op& op); ///< Its state is a `const Call*`.
@@ -37,19 +48,12 @@ public:
     static void restore_top(Gang& gang, const Op& op);
 
 private:
-    struct Frame {
-        const Routine* routine = nullptr;
-        const Op* call = nullptr;
-        u32 base = 0, top = 0;
-        s64 excess = 0; ///< How much more of local memory the frames so far take than of a GPU's stack.
-    };
     struct Thread {
         Frame frame;
         std::vector<Frame> callers;
         std::vector<u64> saved;
     };
 
-    u32 base(unsigned lane) const { return threads_.empty() ? 0 : threads_[lane].frame.base; }
     void enter(Gang& gang, const Op& op, unsigned lane, const Routine& routine);
     void raise_top(Gang& gang, const Op& op, unsigned lane, u64 top);
 

@@ -1,0 +1,120 @@
+// Which accesses happen before which others.
+//
+// Vector clocks would be exact, but cost the square of the number of threads. This keeps a few times for each warp.
+// Wherever it simplifies, it takes for ordered what may not be, so it can miss a race but never invents one:
+// - Between warps, what one lane has learnt or published goes for its whole warp.
+// - Within a block, any atomic or volatile write publishes, with or without a fence.
+// - Between blocks, an access is ordered if a fence has published it, and one has since read a signal that was sent
+//   after a later fence. Nothing records that the two fences were the same.
+#pragma once
+
+#include "../machine/code.hpp"
+#include "by_block.hpp"
+
+namespace latecu::ptx {
+
+/// It advances when threads synchronise, and when another block runs. So each time belongs to one block.
+using Time = u32;
+using Times = std::array<Time, warp_size>;
+
+class Ordering final : public Observer {
+    /// What came before each time is known to have happened.
+    struct Knowledge {
+        void join(const Knowledge& other);
+
+        Times warps{};     ///< What each warp of the block did.
+        Time fenced = 0;   ///< The last fence for the device: what a signal to other blocks would pass on.
+        Time acquired = 0; ///< What fences have published.
+        Time observed = 0; ///< Atomic and volatile accesses, which need no fence.
+    };
+    struct Warp {
+        Knowledge knows;
+        u32 live = 0;
+        std::vector<Times> lanes; ///< What each lane knows of each other. Empty until some meet without the rest.
+    };
+    /// Barriers, and then signals by a hash of their address.
+    static constexpr unsigned barrier_channels = 16, channel_count = 64;
+    struct Block {
+        BlockId id = 0;
+        Time start = 0, synchronized = 0; ///< The last barrier that all waited at.
+        std::vector<Warp> warps;
+        std::array<Knowledge, channel_count> channels;
+        u64 used_channels = 0;
+    };
+
+public:
+    /// How far an access is from being ordered before a thread's next.
+    enum Distance : u8 { ordered, in_warp, in_block, in_grid };
+
+    /// One warp's view, until the next event.
+    class View {
+    public:
+        /// Quick, and may overstate. The time 0 is before everything.
+        Distance distance(Time time, unsigned thread, unsigned own_thread) const {
+            if (time < own_since_) {
+                if (time < block_start_)
+                    return time == 0 || is_shared_ ? ordered : in_grid;
+                if (!is_shared_ && ordering_->block_at(time) != block_)
+                    return in_grid;
+            }
+            if (time < synchronized_ || thread == own_thread || time < warp_->knows.warps[thread / warp_size])
+                return ordered;
+            return (thread ^ own_thread) < warp_size ? in_warp : in_block;
+        }
+        /// The full answer, for an access that is at some distance.
+        bool follows(Time time, unsigned thread, bool is_strong, unsigned own_thread) const;
+
+        Time now = 0;
+
+    private:
+        friend class Ordering;
+
+        const Ordering* ordering_ = nullptr;
+        const Warp* warp_ = nullptr;
+        BlockId block_ = 0;
+        Time block_start_ = 0, own_since_ = 0, synchronized_ = 0;
+        bool is_shared_ = false;
+    };
+
+    View view(const Access& access);
+    /// For after an atomic or volatile access.
+    void signal(const Access& access);
+    BlockId block_at(Time time) const;
+    /// Whether time has run out, after which nothing can be told.
+    bool is_exhausted() const { return now_ == UINT32_MAX; }
+
+    void launch_starts(const Scene& scene) override;
+    void block_starts(BlockId id) override;
+    void block_ends(BlockId id) override { blocks_.end(id); }
+    void fenced(const Threads& threads, Order order, Scope scope) override;
+    void warp_met(const Threads& threads, bool orders_memory) override;
+    void barrier_completed(BlockId id, unsigned barrier, std::span<const u32> arrived,
+                           std::span<const u32> waited) override;
+    void barrier_passed(const Threads& threads, unsigned barrier) override;
+    void exited(const Threads& threads) override;
+
+private:
+    struct Turn {
+        Time start;
+        BlockId block;
+    };
+
+    Time tick() { return is_exhausted() ? now_ : ++now_; }
+    Block& turn_to(BlockId id);
+    void send(Block& block, unsigned warp, unsigned channel);
+    void signal_in_grid(const Access& access, Knowledge& knows);
+
+    unsigned threads_in_block_ = 0;
+    Time now_ = 0;
+    std::vector<Turn> turns_;
+    ByBlock<Block> blocks_;
+    /// For each block that has fenced, how much of each warp's past that has published.
+    std::unordered_map<BlockId, std::vector<Time>> published_;
+    std::vector<Time> signals_; ///< The latest fence before a write, by a hash of its address.
+    struct {
+        Time arrived = 0, completed = 0;
+        bool phase = false;
+    } grid_barrier_;
+};
+
+} // namespace latecu::ptx

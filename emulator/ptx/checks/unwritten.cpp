@@ -1,0 +1,257 @@
+// Correct code reads unwritten memory all the time: padding, the rest of a partial tile, what a compiler loads ahead of
+// a test. So a read only puts its value in doubt, and the finding comes when that value steers a branch, serves as an
+// address or is stored to global memory.
+#include "../machine/block.hpp"
+#include "../machine/jumps.hpp"
+#include "by_block.hpp"
+#include "checks.hpp"
+#include "doubts.hpp"
+
+#include <cstring>
+
+namespace latecu::ptx {
+namespace {
+
+enum class Byte : u8 { written, unwritten, in_doubt };
+
+struct BlockState {
+    std::vector<Byte> shared;
+    std::vector<Doubt> shared_doubts; ///< Of the bytes that are in doubt. Empty until one is.
+    std::vector<Doubts> gangs;
+};
+
+/// Calls `visit(data, size)` for each stretch of bytes that some lanes' accesses cover together.
+template <class Visit>
+void for_each_stretch(const Access& access, u32 lanes, const Visit& visit) {
+    u64 start = 0, end = 0;
+    for (const unsigned lane : Bits{lanes}) {
+        const u64 offset = access.offsets[lane];
+        if (offset < start || offset > end) {
+            if (end != start)
+                visit(access.allocation.data + start, end - start);
+            start = end = offset;
+        }
+        end = std::max(end, offset + access.size);
+    }
+    if (end != start)
+        visit(access.allocation.data + start, end - start);
+}
+
+class UnwrittenCheck final : public Observer, public Tracer {
+public:
+    explicit UnwrittenCheck(const Grid& grid) : grid_(grid) {}
+
+    void block_starts(BlockId id) override {
+        BlockState& block = blocks_.start(id);
+        block.shared.assign(grid_.shared_bytes(), Byte::unwritten);
+        std::fill_n(block.shared.begin(), reserved_shared_bytes - grid_.code.shared_start, Byte::written);
+        block.gangs.resize((grid_.threads_in_block + grid_.gang_lanes - 1) / grid_.gang_lanes);
+        for (Doubts& doubts : block.gangs)
+            doubts.clear();
+    }
+    void block_ends(BlockId id) override { blocks_.end(id); }
+
+    void run(Gang& gang, const Op* op) override {
+        gang_ = &gang;
+        block_ = &blocks_[gang.block->id];
+        doubts_ = &block_->gangs[gang.first_thread / grid_.gang_lanes];
+        do {
+            op_ = op;
+            const Mask lanes = gang.active;
+            gang.is_local_traced = !doubts_->is_idle();
+            if (gang.is_local_traced) {
+                if (is<branch>(*op) || is<jump_by_table>(*op))
+                    refuse(doubts_->in_any_lane(gang, op->source()), "steers a branch");
+                doubts_->before(gang, *op);
+            }
+            op = op->run[gang.variant](gang, *op);
+            if (!doubts_->is_idle())
+                doubts_->after(*op_, lanes);
+        } while (op);
+    }
+
+    void accessed_local(const Access& access) override {
+        if (form().opcode == Opcode::ld || form().opcode == Opcode::st)
+            for (const unsigned lane : Bits{access.threads.lanes})
+                doubts_->move_local(*op_, in_gang(access, lane), access.offsets[lane], access.size);
+    }
+
+    void accessed(const Access& access) override {
+        if (!doubts_->is_idle() && op_->sources != 0)
+            for (const unsigned lane : Bits{access.threads.lanes})
+                refuse(doubts_->in(op_->source(), in_gang(access, lane)), "is used in an address");
+        if (access.kind != Access::Kind::write && !is_all_written(access))
+            for (const unsigned lane : Bits{access.threads.lanes})
+                read(access, lane);
+        if (access.kind != Access::Kind::read)
+            write(access);
+    }
+
+private:
+    const Form& form() const { return *grid_.code.sites[op_->site]->form; }
+    unsigned in_gang(const Access& access, unsigned lane) const {
+        return access.threads.warp * warp_size + lane - gang_->first_thread;
+    }
+
+    std::size_t missing(const Access& access, u64 offset, std::size_t size) const {
+        if (!access.is_shared)
+            return access.allocation.written->missing(access.allocation.data + offset, size);
+        const Byte* bytes = block_->shared.data() + offset;
+        return size - static_cast<std::size_t>(std::count(bytes, bytes + size, Byte::written));
+    }
+
+    bool is_all_written(const Access& access) const {
+        if (!access.is_shared && !access.allocation.written)
+            return true;
+        std::size_t count = 0;
+        if (access.is_shared && access.size == sizeof(u32)) {
+            for (const unsigned lane : Bits{access.threads.lanes}) {
+                u32 bytes = 0;
+                std::memcpy(&bytes, &block_->shared[access.offsets[lane]], sizeof bytes);
+                count |= bytes;
+            }
+            return count == 0;
+        }
+        for_each_stretch(access, access.threads.lanes, [&](const std::byte* data, std::size_t size) {
+            count += missing(access, static_cast<u64>(data - access.allocation.data), size);
+        });
+        return count == 0;
+    }
+
+    // That of some bytes of a lane's access, if none of them is sound.
+    std::optional<Doubt> doubt_about(const Access& access, unsigned lane, unsigned start, unsigned size) const {
+        const u64 offset = access.offsets[lane] + start;
+        if (missing(access, offset, size) != size)
+            return {};
+        if (access.is_shared && block_->shared[offset] == Byte::in_doubt)
+            return block_->shared_doubts[offset];
+        return Doubt{access.allocation.address + offset,
+                     access.site,
+                     static_cast<u16>(access.threads.warp * warp_size + lane),
+                     static_cast<u8>(size),
+                     access.is_shared,
+                     access.kind == Access::Kind::read && may_be_padding(access, offset, size)};
+    }
+
+    // Padding follows a field within 16 aligned bytes, and is loaded with it, next to it, or by a loop over bytes.
+    bool may_be_padding(const Access& access, u64 offset, unsigned size) const {
+        const u64 before = offset % 16;
+        if (missing(access, offset - before, before) == before)
+            return false;
+        if (size == 1 || size < access.size || form().opcode == Opcode::cp)
+            return true;
+        constexpr Site reach = 64;
+        const std::vector<const Instruction*>& sites = grid_.code.sites;
+        const Operand& own = sites[access.site]->operands[1];
+        for (Site site = access.site - std::min(access.site, reach); site < access.site + reach && site < sites.size();
+             ++site)
+            if (sites[site]->form->opcode == Opcode::ld)
+                if (const Operand& other = sites[site]->operands[1];
+                    other.kind == own.kind && other.index == own.index && own.value - other.value - 1 < before)
+                    return true;
+        return false;
+    }
+
+    void read(const Access& access, unsigned lane) {
+        const Opcode opcode = form().opcode;
+        const unsigned own = in_gang(access, lane);
+        if (opcode == Opcode::ld || opcode == Opcode::ldu) {
+            const unsigned size = access.size / op_->results;
+            for (unsigned i = 0; i < op_->results; ++i)
+                if (const auto doubt = doubt_about(access, lane, i * size, size))
+                    doubts_->add(op_->result(i), own, *doubt);
+        } else if (opcode == Opcode::cp && !access.is_shared) {
+            if (const auto doubt = doubt_about(access, lane, 0, access.size); doubt && access.size == copy_size())
+                carried_.emplace_back(own, *doubt);
+        } else if (opcode == Opcode::atom || opcode == Opcode::red) {
+            update(access, lane);
+        }
+    }
+    u64 copy_size() const { return grid_.code.sites[op_->site]->operands[2].value; }
+
+    // An exchange writes the whole word, and a mask is built by setting or clearing each of its bits.
+    void update(const Access& access, unsigned lane) {
+        const auto doubt = doubt_about(access, lane, 0, access.size);
+        if (!doubt || form().has(Modifier::exch) || form().has(Modifier::and_) || form().has(Modifier::or_))
+            return;
+        if (!access.is_shared)
+            refuse(&*doubt, "is updated atomically");
+        if (op_->results != 0)
+            doubts_->add(op_->result(), in_gang(access, lane), *doubt);
+        carried_.emplace_back(in_gang(access, lane), *doubt);
+    }
+
+    void write(const Access& access) {
+        if (access.is_shared && access.size == sizeof(u32))
+            for (const unsigned lane : Bits{access.stored})
+                std::fill_n(&block_->shared[access.offsets[lane]], sizeof(u32), Byte::written);
+        else if (access.is_shared)
+            for_each_stretch(access, access.stored, [&](const std::byte* data, std::size_t size) {
+                std::fill_n(block_->shared.begin() + (data - access.allocation.data), size, Byte::written);
+            });
+        else if (Written* written = access.allocation.written)
+            for_each_stretch(access, access.stored,
+                             [&](const std::byte* data, std::size_t size) { written->mark(data, size); });
+
+        std::erase_if(carried_, [&](const std::pair<unsigned, Doubt>& each) {
+            const unsigned lane = each.first - in_gang(access, 0);
+            if (lane < warp_size && access.threads.lanes >> lane & 1)
+                store(access, lane, 0, access.size, each.second);
+            return lane < warp_size && access.threads.lanes >> lane & 1;
+        });
+        const Opcode opcode = form().opcode;
+        if (doubts_->is_idle() || (opcode != Opcode::st && opcode != Opcode::atom && opcode != Opcode::red))
+            return;
+        const unsigned count = op_->sources - 1U, step = opcode == Opcode::st ? access.size / count : 0;
+        for (const unsigned lane : Bits{access.stored})
+            for (unsigned i = 0; i < count; ++i)
+                if (const Doubt* doubt = doubts_->in(op_->source(1 + i), in_gang(access, lane)))
+                    store(access, lane, i * step, step == 0 ? access.size : step, *doubt);
+    }
+
+    void store(const Access& access, unsigned lane, unsigned start, unsigned size, const Doubt& doubt) {
+        if (!access.is_shared)
+            return refuse(doubt.may_be_padding ? nullptr : &doubt, "is stored to global memory");
+        block_->shared_doubts.resize(block_->shared.size());
+        std::fill_n(&block_->shared[access.offsets[lane] + start], size, Byte::in_doubt);
+        std::fill_n(&block_->shared_doubts[access.offsets[lane] + start], size, doubt);
+    }
+
+    // The finding is laid to the read.
+    void refuse(const Doubt* doubt, const char* use) const {
+        if (!doubt)
+            return;
+        Finding finding = grid_.finding(Finding::Kind::unwritten,
+                                        describe(Access::Kind::read, doubt->size) + ", whose value " + use + " at " +
+                                            grid_.place(op_->site).text() + ", finds memory that was never written",
+                                        doubt->site, gang_->block->id, doubt->thread);
+        if (doubt->is_shared) {
+            finding.target = grid_.target_in_shared(static_cast<s64>(doubt->address));
+        } else {
+            const Allocation allocation = grid_.host().find(doubt->address);
+            finding.target = {grid_.host().describe(doubt->address), allocation.size,
+                              static_cast<s64>(doubt->address - allocation.address)};
+        }
+        throw Fault(std::move(finding));
+    }
+
+    const Grid& grid_;
+    ByBlock<BlockState> blocks_;
+
+    // What is running.
+    Gang* gang_ = nullptr;
+    BlockState* block_ = nullptr;
+    Doubts* doubts_ = nullptr;
+    const Op* op_ = nullptr;
+    std::vector<std::pair<unsigned, Doubt>> carried_; ///< What it has read and will write, and in which lane.
+};
+
+} // namespace
+
+void add_unwritten_check(Grid& grid, Observers& observers) {
+    auto check = std::make_unique<UnwrittenCheck>(grid);
+    grid.tracer = check.get();
+    observers.push_back(std::move(check));
+}
+
+} // namespace latecu::ptx
