@@ -1,3 +1,4 @@
 # Each folder uses only those before it.
 add_subdirectory(ptx)
+add_subdirectory(driver)
 add_subdirectory(sim)

@@ -21,6 +21,9 @@ namespace latecu::detail {
 /// Throws if the driver is too old for an option, which it would only call an invalid value.
 void require_version(const char* operation, const char* option, int version);
 
+/// Whether the driver can run PTX but no machine code, as the simulator does.
+bool runs_only_ptx() noexcept;
+
 /// Passes a failure that cannot be thrown to the error handler, unless it is only the echo of the process's exit or
 /// of a kernel fault that was reported before.
 void report(sys::Result result, const char* function) noexcept;

@@ -3,8 +3,10 @@
 
 #include <latecu/detail/region.hpp>
 #include <latecu/launch.hpp>
+#include <latecu/sim/interface.hpp>
 
 #include <atomic>
+#include <cstring>
 
 namespace latecu {
 namespace {
@@ -47,19 +49,23 @@ bool is_blocking_launch(std::string_view function) {
            detail::os::environment("CUDA_LAUNCH_BLOCKING").view() == "1";
 }
 
-const char* advice_for_fault(const char* function) {
-    if (!fault_reported && is_blocking_launch(function))
-        return "As CUDA_LAUNCH_BLOCKING is set, it is this launch that faulted, and the context is lost for the rest "
-               "of the process. Run the program under compute-sanitizer to find the line.";
-    return "This call is not the cause: an earlier kernel faulted, and the context is lost for the rest of the "
-           "process. Set CUDA_LAUNCH_BLOCKING=1, or run the program under compute-sanitizer, to find the kernel.";
+std::string advice_for_fault(const char* function, bool is_explained) {
+    const bool is_cause = !fault_reported && is_blocking_launch(function);
+    const char* const search =
+        is_cause ? " Run the program under compute-sanitizer to find the line."
+                 : " Set CUDA_LAUNCH_BLOCKING=1, or run the program under compute-sanitizer, to find the kernel.";
+    return detail::text("{}, and the context is lost for the rest of the process.{}",
+                        is_cause ? "As CUDA_LAUNCH_BLOCKING is set, it is this launch that faulted"
+                                 : "This call is not the cause: an earlier kernel faulted",
+                        is_explained ? "" : search);
 }
 
-std::string advice_for(sys::Result result, const char* function) {
+/// `is_explained` says that the simulator has named the cause, so that there is no need to search for it.
+std::string advice_for(sys::Result result, const char* function, bool is_explained) {
     if (detail::forked())
         return "This process was forked after CUDA started, so it cannot use the GPU: fork first, or exec.";
     if (is_kernel_fault(result))
-        return advice_for_fault(function);
+        return advice_for_fault(function, is_explained);
     if (detail::loses_context(result))
         return "The context is lost for the rest of the process.";
     switch (result) {
@@ -67,7 +73,7 @@ std::string advice_for(sys::Result result, const char* function) {
         if (const int needed = version_needed(function); needed != 0)
             return detail::text("It needs a driver for CUDA {}, and this one is for {}: update the NVIDIA driver.",
                                 detail::version_text(needed), detail::version_text(driver().version()));
-        return "This device or platform cannot do it; Device::supports() tells beforehand.";
+        return is_explained ? "" : "This device or platform cannot do it; Device::supports() tells beforehand.";
     case sys::error_out_of_memory:
         return "Ask for less, or free memory that this or another process holds.";
     case sys::error_invalid_context:
@@ -89,18 +95,36 @@ std::string advice_for(sys::Result result, const char* function) {
     }
 }
 
+/// Null on any other driver, which is asked only once.
+const sim::detail::Controls* simulator() noexcept {
+    static constinit std::atomic<bool> is_absent{false};
+    if (is_absent || detail::forked())
+        return nullptr;
+    sys::Uuid uuid{};
+    std::memcpy(&uuid, sim::detail::controls_uuid, sizeof uuid);
+    const void* controls = nullptr;
+    if (detail::table.GetExportTable(&controls, &uuid) == sys::success && controls != nullptr)
+        return static_cast<const sim::detail::Controls*>(controls);
+    is_absent = detail::table.version() != 0; // Otherwise no driver has been loaded yet.
+    return nullptr;
+}
+
 Error make_error(sys::Result result, const char* function, std::string_view details) {
     const char* const name = detail::error_name(result);
     const int code = result;
     std::string message =
         name != nullptr ? detail::text("{} failed with {} ({}): {}.", function, name, code, detail::error_text(result))
                         : detail::text("{} failed with the unknown code {}.", function, code);
-    const std::string advice = advice_for(result, function);
+    const sim::detail::Controls* const controls = simulator();
+    const std::string explanation = controls != nullptr ? controls->explanation_of(result) : "";
+    const std::string advice = advice_for(result, function, !explanation.empty());
     if (detail::loses_context(result))
         fault_reported = true;
     for (const std::string_view sentences : {details, std::string_view(advice)})
         if (!sentences.empty())
             message.append(1, ' ').append(sentences);
+    if (!explanation.empty())
+        message.append(" The simulator says: ").append(explanation);
     return {result, function, message};
 }
 
@@ -129,6 +153,10 @@ void fail(sys::Result result, const char* function, std::string_view details) {
 
 void refuse(const char* operation, std::string_view reason, sys::Result code) {
     throw Error(code, operation, text("{}: {}.", operation, reason));
+}
+
+bool runs_only_ptx() noexcept {
+    return simulator() != nullptr;
 }
 
 void require_version(const char* operation, const char* option, int version) {

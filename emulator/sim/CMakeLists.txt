@@ -1,16 +1,10 @@
 # The simulated driver. The model is compiled once, and linked at each level with the exports of that CUDA version.
-add_library(latecu-sim-model OBJECT exports.cpp gate.cpp opengl.cpp
-    ../driver/context/contexts.cpp ../driver/copy/copies.cpp ../driver/core/core.cpp ../driver/device/devices.cpp
-    ../driver/graph/capture.cpp ../driver/graph/graphs.cpp ../driver/graph/user_objects.cpp
-    ../driver/kernel/code.cpp ../driver/kernel/functions.cpp ../driver/kernel/launches.cpp
-    ../driver/kernel/modules.cpp ../driver/kernel/ptx.cpp ../driver/memory/managed.cpp ../driver/memory/memory.cpp
-    ../driver/memory/pools.cpp ../driver/memory/stream_values.cpp ../driver/memory/virtual_memory.cpp
-    ../driver/stream/queue.cpp ../driver/stream/streams.cpp ../driver/texture/arrays.cpp
-    ../driver/texture/sampling.cpp ../driver/texture/textures.cpp
-    ../driver/core/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
+add_library(latecu-sim-model OBJECT
+    checks.cpp environment.cpp exports.cpp failures.cpp late_work.cpp machine.cpp opengl.cpp quarantine.cpp
+    simulator.cpp stand_ins.cpp unwritten.cpp)
 latecu_configure_target(latecu-sim-model)
 set_target_properties(latecu-sim-model PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
-target_include_directories(latecu-sim-model PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(latecu-sim-model PRIVATE latecu-emulator-objects)
 
 set(lists ${PROJECT_SOURCE_DIR}/support/generated/entries.inc ${PROJECT_SOURCE_DIR}/support/generated/legacy.inc)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists})
@@ -54,7 +48,7 @@ function(latecu_add_sim target folder version)
     add_library(${target} MODULE level.cpp $<TARGET_OBJECTS:latecu-sim-model>)
     latecu_configure_target(${target})
     target_compile_definitions(${target} PRIVATE LATECU_SIM_LEVEL=${version})
-    target_link_libraries(${target} PRIVATE Threads::Threads)
+    target_link_libraries(${target} PRIVATE latecu-emulator)
     set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim/${folder})
     if(WIN32)
         set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME nvcuda)

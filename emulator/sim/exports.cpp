@@ -1,26 +1,7 @@
 // Every export of the newest driver. Each level is linked with a list that hides those that came after it.
-#include "emulator/sim/gate.hpp"
+#include "emulator/sim/simulator.hpp"
 
-namespace latecu::sim {
-namespace {
-
-template <class Function>
-struct Door;
-
-template <class... Args>
-struct Door<void (*)(Args...)> {
-    Export which;
-
-    sys::Result operator()(Args... args) const {
-        const auto call = [&](AnyFunction function) { reinterpret_cast<void (*)(Args...)>(function)(args...); };
-        const auto invoke = [](AnyFunction function, const void* closure) {
-            (*static_cast<decltype(&call)>(closure))(function);
-        };
-        return pass_gate(which, invoke, &call);
-    }
-};
-
-} // namespace
+namespace latecu::emulator {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define LATECU_ENTRY(name, since, parameters, arguments, names)                                                        \
@@ -32,7 +13,7 @@ struct Door<void (*)(Args...)> {
 #include "support/generated/legacy.inc"
 #undef LATECU_ENTRY
 
-AnyFunction export_address(Export which) {
+AnyFunction Simulator::address_of(Export which) const {
     static const AnyFunction addresses[] = {
 #define LATECU_ENTRY(name, since, parameters, arguments, names) reinterpret_cast<AnyFunction>(cu##name),
 #include "support/generated/entries.inc"
@@ -42,4 +23,4 @@ AnyFunction export_address(Export which) {
     return addresses[static_cast<std::size_t>(which)];
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -1,8 +1,10 @@
 // The one file that is compiled for each level.
-namespace latecu::sim {
+#include "emulator/sim/simulator.hpp"
 
-int level() {
+namespace latecu::emulator {
+
+int Simulator::version() const {
     return LATECU_SIM_LEVEL;
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

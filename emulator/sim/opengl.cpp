@@ -1,12 +1,11 @@
 // OpenGL interoperation, against the pretend objects that a test declares.
-#include "emulator/driver/core/model.hpp"
 #include "emulator/driver/texture/arrays.hpp"
+#include "emulator/sim/simulator.hpp"
 
-#include <cstring>
 #include <span>
 #include <utility>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 constexpr int no_gl_context = -1, other_vendors_gpu = -2;
@@ -74,8 +73,7 @@ unsigned add_gl_object(unsigned target, const Shape& shape, unsigned level_count
     GlObject object{target, shape, level_count};
     // The driver hands out an array for every level down to one texel, whether or not OpenGL has it.
     for (unsigned level = 0; level < (target == 0 ? 1 : std::max(shape.most_levels(), 1U)); ++level) {
-        object.levels.push_back(make_storage(shape.at_level(level).bytes()));
-        std::memset(object.levels.back().get(), 0, shape.at_level(level).bytes());
+        object.levels.push_back(make_zeros(shape.at_level(level).bytes()));
     }
     auto& gl = the<Gl>();
     gl.objects[++gl.last_name] = std::make_shared<GlObject>(std::move(object));
@@ -282,7 +280,7 @@ void model_graphics(Model& cu) {
     cu.GraphicsResourceGetMappedMipmappedArray = mapped_mipmaps;
 }
 
-void control_graphics(detail::Controls& controls) {
+void control_graphics(Controls& controls) {
     controls.set_gl_device = [](int gpu) {
         return control(
             [&] { the<Gl>().device = gpu == no_gl_context || gpu == other_vendors_gpu ? gpu : device(gpu).ordinal; });
@@ -290,7 +288,7 @@ void control_graphics(detail::Controls& controls) {
     controls.create_gl_buffer = [](std::size_t bytes, unsigned* name) {
         return control([&] { *name = add_gl_object(0, {{bytes, 0, 0, sys::ad_format_unsigned_int8, 1, 0}}, 1); });
     };
-    controls.create_gl_texture = [](const GlTexture* texture, unsigned* name) {
+    controls.create_gl_texture = [](const sim::GlTexture* texture, unsigned* name) {
         return control([&] {
             const bool is_cube = texture->target == gl_texture_cube_map;
             const std::size_t depth = is_cube ? 6 : texture->depth;
@@ -318,4 +316,4 @@ void control_graphics(detail::Controls& controls) {
     };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -49,8 +49,8 @@ struct Options {
 class Program {
 public:
     /// Compiles UTF-8 text. The error for source that does not compile is sys::error_invalid_source, with the log.
-    Program(Device device, std::string_view source, const Options& options = {})
-        : Program(device.compute_capability(), source, options) {}
+    /// For a simulated device it is PTX, with line information.
+    Program(Device device, std::string_view source, const Options& options = {});
 
     /// The same for any architecture. It needs no GPU and no driver.
     Program(ComputeCapability target, std::string_view source, const Options& options = {});
@@ -75,6 +75,7 @@ private:
     };
 
     std::string image_;
+    std::string ptx_; ///< That of a cubin, for a driver that cannot run one.
     bool is_cubin_ = false;
     std::string log_;
     std::vector<Symbol> symbols_;

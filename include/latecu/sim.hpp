@@ -47,7 +47,33 @@ inline std::string explanation() {
     return detail::controls().explanation();
 }
 
-// Kernels
+// Checks of kernels. Stream work runs late, and these hold for a kernel as they stand when it runs.
+
+/// The checks that are on: at first, those that LATECU_SIM_CHECK names.
+inline Checks checks() {
+    Checks current;
+    detail::control(&detail::Controls::get_checks, &current);
+    return current;
+}
+
+/// Turns checks on or off. A finding fails the launch, as a GPU's fault would.
+inline void set_checks(Checks wanted) {
+    detail::control(&detail::Controls::set_checks, &wanted);
+}
+
+/// Any seed but 0 shuffles the order in which blocks and warps run, the same way each time. LATECU_SIM_SEED sets it
+/// too.
+inline void set_shuffle_seed(std::uint64_t seed) {
+    detail::control(&detail::Controls::set_shuffle_seed, seed);
+}
+
+/// Fails a launch with `error_launch_timeout` once any of its threads has run about this many instructions. 0, as at
+/// first, is no limit. LATECU_SIM_BUDGET sets it too.
+inline void set_instruction_budget(std::uint64_t instructions) {
+    detail::control(&detail::Controls::set_instruction_budget, instructions);
+}
+
+// Stand-ins: host functions that run in the place of kernels
 
 /// Like `register_kernel`, but calls `body(const Grid&, Args...)` once a launch.
 template <class... Args, class Body>
@@ -68,13 +94,20 @@ void register_block_kernel(const std::string& name, Body body) {
     });
 }
 
-/// Makes `body(const Thread&, Args...)`, called once a GPU thread, the kernel `name` of every module, replacing any
-/// earlier one. It may run on any host thread, and an exception from it is a kernel fault. The simulator keeps `body`.
+/// Makes `body(const Thread&, Args...)`, called once a GPU thread, the kernel `name` of every module, in the place of
+/// its PTX and of any earlier stand-in. It may run on any host thread, and an exception from it is a kernel fault. The
+/// simulator keeps `body`.
 template <class... Args, class Body>
 void register_kernel(const std::string& name, Body body) {
     register_block_kernel<Args...>(name, [run = std::move(body)](const Block& block, const Args&... args) mutable {
         block.for_each_thread([&](const Thread& thread) { run(thread, args...); });
     });
+}
+
+/// Lets later launches of `name` run its PTX again. On any other driver, or with no such stand-in, it does nothing.
+inline void unregister_kernel(const std::string& name) {
+    if (active())
+        detail::control(&detail::Controls::unregister_kernel, name.c_str());
 }
 
 // Devices. `probe()` keeps its first report, so change what it shows before the first use of a wrapper.
@@ -122,6 +155,12 @@ inline void fail(const std::string& function, sys::Result code, Calls calls = {}
     detail::control(&detail::Controls::fail, function.c_str(), code, calls.after, calls.times);
 }
 
+/// Makes every kind of allocation run out of memory: plain, pitched, in a stream's order, managed, pinned, physical and
+/// arrays. They are counted together. The wrappers try again once after freeing what they can, which is a second call.
+inline void fail_allocations(Calls calls = {}) {
+    detail::control(&detail::Controls::fail_allocations, calls.after, calls.times);
+}
+
 /// Makes the `nth` driver call from now fail in the same way, whichever function it is. The next call is the first.
 inline void fail_call(std::uint64_t nth, sys::Result code) {
     if (nth == 0)
@@ -136,7 +175,7 @@ inline std::string last_failed() {
     return function;
 }
 
-/// Cancels every `fail` and `fail_call`.
+/// Cancels every `fail`, `fail_allocations` and `fail_call`.
 inline void clear_failures() {
     detail::control(&detail::Controls::clear_failures);
 }

@@ -93,6 +93,24 @@ private:
     void* locale_ = latecu::detail::os::thread_locale();
 };
 
+/// A driver that is too old for this NVRTC's PTX is still given cubins, whose kernels may have stand-ins.
+bool needs_ptx() {
+    return latecu::detail::runs_only_ptx() && version() <= driver().version();
+}
+
+/// The simulator names the line of a mistake, if the PTX does.
+Options for_the_driver(Options options) {
+    if (!needs_ptx())
+        return options;
+    options.ptx = true;
+    const auto gives_lines = [](const std::string& flag) {
+        return flag == "-G" || flag == "--device-debug" || flag == "-lineinfo" || flag == "--generate-line-info";
+    };
+    if (std::none_of(options.flags.begin(), options.flags.end(), gives_lines))
+        options.flags.emplace_back("--generate-line-info");
+    return options;
+}
+
 /// One program of NVRTC's, from its source to its outputs.
 class Compilation {
 public:
@@ -179,6 +197,9 @@ private:
 
 } // namespace
 
+Program::Program(Device device, std::string_view source, const Options& options)
+    : Program(device.compute_capability(), source, for_the_driver(options)) {}
+
 Program::Program(ComputeCapability target, std::string_view source, const Options& options) {
     const LocaleGuard guard;
     const Compiler& nvrtc = compiler_for(target);
@@ -196,14 +217,13 @@ Program::Program(ComputeCapability target, std::string_view source, const Option
     if (!options.ptx)
         image_ = compilation.cubin();
     is_cubin_ = !image_.empty();
-    if (!is_cubin_)
-        image_ = compilation.ptx();
+    (is_cubin_ ? ptx_ : image_) = compilation.ptx();
     if (image_.empty())
         refuse("nvrtc", "with these flags NVRTC makes neither a cubin nor PTX");
 }
 
 Module Program::load(ContextRef context) const {
-    return {context, image()};
+    return {context, !ptx_.empty() && needs_ptx() ? Image(ptx_) : image()};
 }
 
 const std::string& Program::symbol(std::string_view name) const {

@@ -141,8 +141,11 @@ std::string DeviceInfo::why_not(Feature feature) const {
                             detail::version_text(rule->cuda_version), detail::version_text(driver().version()));
     if (!driver().has(rule->function))
         return detail::text("{} needs {}, which this driver lacks", rule->name, rule->function);
-    return detail::text("{} needs {}", rule->name,
-                        rule->device_can(*this) ? "a real GPU, not the simulator" : rule->device_need);
+    if (!rule->device_can(*this))
+        return detail::text("{} needs {}", rule->name, rule->device_need);
+    if (is_unmodelled(feature))
+        return detail::text("{} needs a real GPU, not the simulator", rule->name);
+    return detail::text("{} was not there when this device was probed", rule->name);
 }
 
 } // namespace latecu

@@ -21,7 +21,7 @@ add_dependencies(latecu-tests latecu-sim latecu-sim-12.0 latecu-sim-11.4)
 latecu_add_test(suite-on-simulator-13.2 LABEL suite COMMAND latecu-tests
     ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
 latecu_add_test(suite-on-simulator-two-devices LABEL suite COMMAND latecu-tests
-    ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim> LATECU_SIM_DEVICES=2)
+    ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim> LATECU_SIM_DEVICES=2 LATECU_SIM_CHECK=all LATECU_SIM_SEED=1)
 # These levels turn down a newer toolkit's NVRTC, which leaks when it is unloaded. A leak checker must not meet it.
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=.*address")
     set(without_nvrtc LATECU_NVRTC=${CMAKE_CURRENT_BINARY_DIR}/no-nvrtc)

@@ -19,20 +19,6 @@ void keep_report(const Error& error) {
     reports.emplace_back(error.what());
 }
 
-void register_basic_kernels() {
-    sim::register_kernel<const int*, int*, int, std::size_t>(
-        "scale", [](const sim::Thread& thread, const int* in, int* out, int factor, std::size_t count) {
-            if (thread.x() < count)
-                out[thread.x()] = in[thread.x()] * factor;
-        });
-    sim::register_kernel<>("nothing", [](const sim::Thread&) {});
-    sim::register_kernel<int*>("store", [](const sim::Thread&, int* out) {
-        if (out == nullptr)
-            throw std::runtime_error("a store to address zero");
-        *out = 1;
-    });
-}
-
 } // namespace
 
 constinit const Needs simulator{"the simulator", [] { return sim::active(); }};
@@ -84,7 +70,6 @@ void delay(StreamRef stream) {
 }
 
 Module basic_kernels(ContextRef context) {
-    register_basic_kernels();
     return {context, basic_ptx};
 }
 

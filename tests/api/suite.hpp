@@ -56,7 +56,7 @@ private:
 /// Delays a stream's later work by a few milliseconds, so that a missing wait shows on a GPU too.
 void delay(StreamRef stream);
 
-/// kernels/basic.ptx, with its twins registered for the simulator.
+/// ptx/basic.ptx.
 Module basic_kernels(ContextRef context);
 
 /// The one of those that most tests launch: out[i] = in[i] * factor, for i below a count.

@@ -9,11 +9,7 @@
 
 namespace test {
 
-/// kernels/tally.ptx, with its twin registered for the simulator.
 inline Image tally_image() {
-    sim::register_kernel<int*, int>("tally", [](const sim::Thread& thread, int* total, int amount) {
-        *total += amount + *thread.global<int>("bonus");
-    });
     return tally_ptx;
 }
 

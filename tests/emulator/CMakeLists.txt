@@ -1,2 +1,3 @@
 add_subdirectory(ptx)
 add_subdirectory(sim)
+add_subdirectory(driver)

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <sstream>
 
 namespace test {
 namespace {
@@ -33,6 +34,16 @@ int skip_unmet_tests() {
     return skipped;
 }
 
+/// With LATECU_SIM_CHECK the simulator prints each fault, also those that a test expects.
+std::string without_findings(const std::string& errors) {
+    std::istringstream lines(errors);
+    std::string rest;
+    for (std::string line; std::getline(lines, line);)
+        if (!line.starts_with("latecu-sim: "))
+            rest += line + '\n';
+    return rest;
+}
+
 } // namespace
 
 void Needs::fill(doctest::detail::TestCase& test) const {
@@ -49,7 +60,7 @@ bool isolated(Environment environment) {
     const Finished child = run({own_path(), "--test-case=" + name}, environment);
     INFO(child.out);
     CHECK(child.exit_code == 0);
-    CHECK(child.err == "");
+    CHECK(without_findings(child.err) == "");
     CHECK_CONTAINS(child.out, "\n1 passed, 0 failed");
     return false;
 }

@@ -1,7 +1,6 @@
 #include "checks.hpp"
 
 #include <latecu/latecu.hpp>
-#include <latecu/sim.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -48,15 +47,6 @@ std::uint32_t mix(std::uint32_t word, std::size_t index) {
     return word * 69069 + static_cast<std::uint32_t>(index);
 }
 
-/// The simulator runs no PTX, so it is told what the kernel does.
-void teach_simulator() {
-    sim::register_kernel<std::uint32_t*, std::uint32_t>(
-        "latecu_probe_mix", [](const sim::Thread& thread, std::uint32_t* words, std::uint32_t count) {
-            if (thread.x() < count)
-                words[thread.x()] = mix(words[thread.x()], thread.x());
-        });
-}
-
 void expect_contents(const Stream& stream, const DeviceBuffer<std::uint32_t>& buffer, const Words& expected,
                      const std::string& after) {
     Words actual(expected.size());
@@ -73,8 +63,6 @@ void expect_contents(const Stream& stream, const DeviceBuffer<std::uint32_t>& bu
 void self_test(const DeviceInfo& device) {
     // Enough blocks to reach every multiprocessor, the last of them not full.
     constexpr std::uint32_t count = 262'147;
-    if (sim::active())
-        teach_simulator();
 
     // Not the primary context, which would stay: a machine may have many devices, all short of memory.
     const Context context = Context::create(Device(device));

@@ -47,7 +47,7 @@ from_conda_forge() {
 
 # Installs what the named stages need.
 set_up() {
-    local stage package packages=("${test_packages[@]}" python3)
+    local stage package packages=("${test_packages[@]}" python3 liblz4-dev libzstd-dev)
     for stage in "$@"; do
         case $stage in
         style) packages+=(clang-format-16 mypy python3-clang shellcheck) ;;

@@ -3,28 +3,26 @@
 
 #include <algorithm>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
-// Kept here by thread, and not in a thread_local, which would be gone by the time that static destructors run.
-struct Stacks : std::map<Id, std::vector<sys::Context>> {};
-
 sys::Context top() {
-    const auto found = the<Stacks>().find(this_thread_id());
-    return found == the<Stacks>().end() ? nullptr : found->second.back();
+    return this_thread_state().top();
 }
 
 void push(sys::Context context) {
-    the<Stacks>()[this_thread_id()].push_back(context);
+    this_thread_state().contexts.push_back(context);
 }
 
 void pop() {
-    const auto found = the<Stacks>().find(this_thread_id());
-    if (found == the<Stacks>().end())
-        return;
-    found->second.pop_back();
-    if (found->second.empty())
-        the<Stacks>().erase(found);
+    if (top())
+        this_thread_state().contexts.pop_back();
+}
+
+// The driver still knows the device and the flags of a primary context that has been released.
+std::shared_ptr<Context> even_if_released(sys::Context context) {
+    return get<Context>(context ? context : top(),
+                        context || !top() ? sys::error_invalid_context : sys::error_context_is_destroyed);
 }
 
 std::shared_ptr<Context> given_or_current(sys::Context context) {
@@ -55,13 +53,20 @@ void deactivate(Context& context) {
     finish(tails(context));
     destroy_children(context);
     context.active = false;
+    ++context.resets;
     context.legacy_stream.reset();
-    context.thread_streams.clear();
+    context.heap.reset();
     context.limits.clear();
     context.peers.clear();
     for (const auto& [id, object] : the<Objects>())
         if (auto* other = dynamic_cast<Context*>(object.get()))
             other->peers.erase(context.id);
+}
+
+void reset_primary(sys::Device ordinal) {
+    Context& context = primary_context(device(ordinal));
+    deactivate(context);
+    context.flags = 0;
 }
 
 void create_context(sys::Context* out, unsigned flags, sys::Device ordinal) {
@@ -80,12 +85,6 @@ void synchronize(const Context& context) {
     wait_for(tails(context));
 }
 
-std::size_t& limit_of(Context& context, sys::Limit limit) {
-    constexpr std::size_t defaults[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};
-    require(static_cast<std::size_t>(limit) < std::size(defaults), sys::error_unsupported_limit, "no such limit");
-    return context.limits.try_emplace(limit, defaults[limit]).first->second;
-}
-
 void model_primary_contexts(Model& cu) {
     cu.DevicePrimaryCtxRetain = [](sys::Context* out, sys::Device ordinal) {
         Device& gpu = device(ordinal);
@@ -102,10 +101,10 @@ void model_primary_contexts(Model& cu) {
         if (--gpu.primary_holds == 0)
             deactivate(*gpu.primary);
     };
-    cu.DevicePrimaryCtxReset = cu.DevicePrimaryCtxReset_v2 = [](sys::Device ordinal) {
-        Context& context = primary_context(device(ordinal));
-        deactivate(context);
-        context.flags = 0;
+    cu.DevicePrimaryCtxReset_v2 = reset_primary;
+    cu.DevicePrimaryCtxReset = [](sys::Device ordinal) { // The older one also gives up a hold.
+        reset_primary(ordinal);
+        device(ordinal).primary_holds = std::max(device(ordinal).primary_holds - 1, 0);
     };
     cu.DevicePrimaryCtxSetFlags = cu.DevicePrimaryCtxSetFlags_v2 = [](sys::Device ordinal, unsigned flags) {
         require_flags(flags);
@@ -158,25 +157,6 @@ void model_peer_access(Model& cu) {
 
 } // namespace
 
-Id this_thread_id() {
-    static Id last = 0;
-    thread_local const Id id = ++last;
-    return id;
-}
-
-std::shared_ptr<Context> get_context(sys::Context context) {
-    auto found = get<Context>(context, sys::error_invalid_context);
-    require(found->active, sys::error_context_is_destroyed, "the primary context has been released or reset");
-    return found;
-}
-
-std::shared_ptr<Context> current_context() {
-    require(top() != nullptr, sys::error_invalid_context, "this thread has no current context");
-    auto context = find<Context>(top());
-    require(context && context->active, sys::error_context_is_destroyed, "the current context has been destroyed");
-    return context;
-}
-
 void model_contexts(Model& cu) {
     model_primary_contexts(cu);
     model_context_stack(cu);
@@ -204,24 +184,33 @@ void model_contexts(Model& cu) {
 
     cu.CtxSynchronize = [] { synchronize(*current_context()); };
     cu.CtxSynchronize_v2 = [](sys::Context context) { synchronize(*given_or_current(context)); };
-    cu.CtxGetDevice = [](sys::Device* out) { need(out) = current_context()->device->ordinal; };
+    cu.CtxGetDevice = [](sys::Device* out) { need(out) = even_if_released(nullptr)->device->ordinal; };
     cu.CtxGetDevice_v2 = [](sys::Device* out, sys::Context context) {
-        need(out) = given_or_current(context)->device->ordinal;
+        need(out) = even_if_released(context)->device->ordinal;
     };
-    cu.CtxGetId = [](sys::Context context, unsigned long long* id) { need(id) = given_or_current(context)->id; };
+    cu.CtxGetId = [](sys::Context context, unsigned long long* id) {
+        const auto found = given_or_current(context);
+        need(id) = found->id + (found->resets << 40); // A primary context that starts again is another.
+    };
     cu.CtxGetApiVersion = [](sys::Context context, unsigned* version) {
-        given_or_current(context);
+        require((context ? even_if_released(context) : current_context())->active, sys::error_invalid_context,
+                "the primary context is not retained");
         need(version) = 3020;
     };
-    cu.CtxGetFlags = [](unsigned* flags) { need(flags) = current_context()->flags; };
+    cu.CtxGetFlags = [](unsigned* flags) { need(flags) = even_if_released(nullptr)->flags; };
     cu.CtxSetFlags = [](unsigned flags) {
         require_flags(flags);
         current_context()->flags = flags;
     };
-    cu.CtxGetLimit = [](std::size_t* value, sys::Limit limit) { need(value) = limit_of(*current_context(), limit); };
-    cu.CtxSetLimit = [](sys::Limit limit, std::size_t value) { limit_of(*current_context(), limit) = value; };
+    cu.CtxGetLimit = [](std::size_t* value, sys::Limit limit) { need(value) = current_context()->limit(limit); };
+    cu.CtxSetLimit = [](sys::Limit limit, std::size_t value) {
+        const auto context = current_context();
+        require(limit != sys::limit_malloc_heap_size || !context->heap || value == context->limit(limit),
+                "the heap cannot be resized once a kernel has called malloc");
+        context->limit(limit) = value;
+    };
     cu.CtxGetCacheConfig = [](sys::FuncCache* config) { need(config) = current_context()->cache_config; };
     cu.CtxSetCacheConfig = [](sys::FuncCache config) { current_context()->cache_config = config; };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

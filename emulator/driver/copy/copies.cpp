@@ -1,11 +1,11 @@
-// Every copy is one between two boxes of rows and slices, and every fill is one of rows.
+// Every copy is one between two boxes of rows and slices.
 #include "emulator/driver/copy/copies.hpp"
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/texture/arrays.hpp"
 
 #include <cstring>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 struct Extent {
@@ -48,6 +48,7 @@ struct Box {
     std::size_t pitch, slice_pitch;
     std::shared_ptr<Resident> owner;
     bool on_host;
+    WriteRecord* written = nullptr;
 };
 
 Box array_box(const End& end, Extent extent) {
@@ -77,7 +78,7 @@ Box linear_box(const End& end, Extent extent) {
     const Range range = end.type == sys::memorytype_host     ? host_range(end.host, size)
                         : end.type == sys::memorytype_device ? device_range(end.device, size)
                                                              : unified_range(end.device, size);
-    return {range.data + first, end.pitch, slice_pitch, range.allocation, range.on_host()};
+    return {range.data + first, end.pitch, slice_pitch, range.allocation, range.on_host(), range.written()};
 }
 
 Box box(const End& end, Extent extent) {
@@ -89,16 +90,42 @@ void move_bytes(const Box& from, const Box& to, Extent extent) {
     for (const Box* end : {&from, &to})
         if (end->owner)
             end->owner->require_usable();
-    for (std::size_t z = 0; z < extent.depth; ++z)
-        for (std::size_t y = 0; y < extent.height; ++y)
-            std::memmove(to.data + z * to.slice_pitch + y * to.pitch, from.data + z * from.slice_pitch + y * from.pitch,
-                         extent.width);
+    for (std::size_t z = 0; z < extent.depth; ++z) {
+        for (std::size_t y = 0; y < extent.height; ++y) {
+            std::byte* const row = to.data + z * to.slice_pitch + y * to.pitch;
+            std::memmove(row, from.data + z * from.slice_pitch + y * from.pitch, extent.width);
+            if (to.written)
+                to.written->mark(row, extent.width);
+        }
+    }
+}
+
+// Where managed memory cannot be shared with the host, a node has to say which side it is to be on.
+void require_placed(const End& end) {
+    const auto allocation = end.type == sys::memorytype_unified ? find_allocation(end.device) : nullptr;
+    if (!allocation || allocation->kind != Allocation::managed)
+        return;
+    for (int ordinal = 0; ordinal < device_count(); ++ordinal)
+        require(device(ordinal).attribute(sys::device_attribute_concurrent_managed_access) != 0,
+                "a copy node cannot take managed memory as unified while a device lacks concurrent managed access");
 }
 
 Work copy_work(const Box& from, const Box& to, Extent extent, const std::shared_ptr<std::byte>& staging = {}) {
     return {.type = sys::graph_node_type_memcpy,
             .label = "copy of " + std::to_string(extent.width * extent.height * extent.depth) + " bytes",
             .run = [from, to, extent, staging] { move_bytes(from, to, extent); }};
+}
+
+// It is the memory types as they were given that count, wherever the memory is.
+Work node_work(const End& source, const End& destination, Extent extent) {
+    const Box from = box(source, extent), to = box(destination, extent);
+    Work work = copy_work(from, to, extent);
+    work.fixed = {static_cast<std::uint64_t>(source.type), static_cast<std::uint64_t>(destination.type)};
+    if (extent.height > 1 || extent.depth > 1)
+        work.fixed.insert(work.fixed.end(),
+                          {extent.width, extent.height, extent.depth, address_of(from.data), from.pitch,
+                           from.slice_pitch, address_of(to.data), to.pitch, to.slice_pitch});
+    return work;
 }
 
 enum class Form { blocking, asynchronous };
@@ -109,9 +136,9 @@ void copy(const End& source, const End& destination, Extent extent, Form form = 
     const auto stream = get_stream(where);
     if (extent.empty())
         return;
-    const Box from = box(source, extent), to = box(destination, extent);
     if (stream->capture && form == Form::asynchronous)
-        return submit(*stream, copy_work(from, to, extent));
+        return submit(*stream, node_work(source, destination, extent));
+    const Box from = box(source, extent), to = box(destination, extent);
     if (form == Form::blocking && stream->capture)
         forbid_during_capture(*stream);
 
@@ -238,60 +265,14 @@ void model_array_copies(Model& cu) {
     };
 }
 
-template <class T>
-void fill_rows_async(sys::Deviceptr to, std::size_t pitch, T value, std::size_t width, std::size_t height,
-                     sys::Stream where) {
-    const auto stream = get_stream(where);
-    if (width > 0 && height > 0)
-        submit(*stream, fill_work({to, pitch, value, sizeof(T), width, height}));
-}
-
-// A fill of device memory returns early even in its blocking form.
-template <class T>
-void fill_rows(sys::Deviceptr to, std::size_t pitch, T value, std::size_t width, std::size_t height) {
-    fill_rows_async(to, pitch, value, width, height, nullptr);
-    if (const auto allocation = find_allocation(to);
-        allocation && (allocation->on_host() || allocation->kind == Allocation::managed))
-        wait_for(tails(*get_stream(nullptr)));
-}
-
-template <class T>
-void fill_async(sys::Deviceptr to, T value, std::size_t count, sys::Stream stream) {
-    fill_rows_async(to, 0, value, count, 1, stream);
-}
-
-template <class T>
-void fill(sys::Deviceptr to, T value, std::size_t count) {
-    fill_rows(to, 0, value, count, 1);
-}
-
-template <class T>
-void store_rows(std::byte* start, const sys::MemsetNodeParams& fill) {
-    for (std::size_t y = 0; y < fill.height; ++y)
-        std::fill_n(reinterpret_cast<T*>(start + y * fill.pitch), fill.width, static_cast<T>(fill.value));
-}
-
 } // namespace
 
 Work copy_work(const sys::Memcpy3d& copy) {
     const auto [from, to, extent] = read_request(copy);
     require(!extent.empty(), "the copy is empty");
-    return copy_work(box(from, extent), box(to, extent), extent);
-}
-
-Work fill_work(const sys::MemsetNodeParams& fill) {
-    const std::size_t element = fill.elementSize, row = times(fill.width, element);
-    require(element == 1 || element == 2 || element == 4, "an element has 1, 2 or 4 bytes");
-    require(row > 0 && fill.height > 0, "the fill is empty");
-    require(fill.dst % element == 0, "the address is misaligned");
-    require(fill.height == 1 || (fill.pitch >= row && fill.pitch % element == 0), "the pitch is short or misaligned");
-    const Range range = device_range(fill.dst, plus(times(fill.height - 1, fill.pitch), row));
-    const auto store = element == 1   ? store_rows<std::uint8_t>
-                       : element == 2 ? store_rows<std::uint16_t>
-                                      : store_rows<std::uint32_t>;
-    return {.type = sys::graph_node_type_memset,
-            .label = "fill of " + std::to_string(row * fill.height) + " bytes",
-            .run = [=] { store(range.use(), fill); }};
+    require_placed(from);
+    require_placed(to);
+    return node_work(from, to, extent);
 }
 
 void model_copies(Model& cu) {
@@ -304,19 +285,6 @@ void model_copies(Model& cu) {
     cu.Memcpy2DAsync_v2 = copy_on_stream;
     cu.Memcpy3DAsync_v2 = copy_on_stream;
     cu.Memcpy3DPeerAsync = copy_on_stream;
-
-    cu.MemsetD8_v2 = fill;
-    cu.MemsetD16_v2 = fill;
-    cu.MemsetD32_v2 = fill;
-    cu.MemsetD8Async = fill_async;
-    cu.MemsetD16Async = fill_async;
-    cu.MemsetD32Async = fill_async;
-    cu.MemsetD2D8_v2 = fill_rows;
-    cu.MemsetD2D16_v2 = fill_rows;
-    cu.MemsetD2D32_v2 = fill_rows;
-    cu.MemsetD2D8Async = fill_rows_async;
-    cu.MemsetD2D16Async = fill_rows_async;
-    cu.MemsetD2D32Async = fill_rows_async;
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

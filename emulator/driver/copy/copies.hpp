@@ -3,9 +3,9 @@
 
 #include "emulator/driver/stream/queue.hpp"
 
-namespace latecu::sim {
+namespace latecu::emulator {
 
 Work copy_work(const sys::Memcpy3d& copy);
 Work fill_work(const sys::MemsetNodeParams& fill);
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

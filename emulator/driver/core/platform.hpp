@@ -1,9 +1,10 @@
-// The little that the simulator needs from the operating system.
+// The little that the driver needs from the operating system.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
-namespace latecu::sim::platform {
+namespace latecu::emulator::platform {
 
 /// Takes a range of addresses that cannot yet be read or written. Null on failure.
 std::byte* reserve(std::size_t size);
@@ -17,4 +18,20 @@ void release(std::byte* start, std::size_t size);
 /// Has these called around each fork, where there is such a thing.
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 
-} // namespace latecu::sim::platform
+/// Makes AddressSanitizer, if the program has it, report the host's use of these bytes of a heap block.
+void poison(std::byte* start, std::size_t size);
+
+/// A pointer for each thread, which is handed to a function when that thread ends. The function may not block.
+class ThreadSlot {
+public:
+    explicit ThreadSlot(void (*at_thread_exit)(void*));
+    ThreadSlot(const ThreadSlot&) = delete;
+    ThreadSlot& operator=(const ThreadSlot&) = delete;
+
+    void set(void* value) const;
+
+private:
+    std::uintptr_t key_;
+};
+
+} // namespace latecu::emulator::platform

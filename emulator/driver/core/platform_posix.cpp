@@ -3,7 +3,15 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-namespace latecu::sim::platform {
+#include <system_error>
+
+#ifdef __ELF__
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __asan_poison_memory_region(const volatile void*,
+                                                                                      std::size_t);
+#endif
+
+namespace latecu::emulator::platform {
 namespace {
 
 #ifdef MAP_NORESERVE
@@ -35,4 +43,22 @@ void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
     pthread_atfork(before, in_parent, in_child);
 }
 
-} // namespace latecu::sim::platform
+void poison([[maybe_unused]] std::byte* start, [[maybe_unused]] std::size_t size) {
+#ifdef __ELF__
+    if (__asan_poison_memory_region)
+        __asan_poison_memory_region(start, size);
+#endif
+}
+
+ThreadSlot::ThreadSlot(void (*at_thread_exit)(void*)) {
+    pthread_key_t key{};
+    if (const int error = pthread_key_create(&key, at_thread_exit))
+        throw std::system_error(error, std::generic_category(), "pthread_key_create");
+    key_ = key;
+}
+
+void ThreadSlot::set(void* value) const {
+    pthread_setspecific(static_cast<pthread_key_t>(key_), value);
+}
+
+} // namespace latecu::emulator::platform

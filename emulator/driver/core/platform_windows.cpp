@@ -2,7 +2,7 @@
 
 #include <windows.h>
 
-namespace latecu::sim::platform {
+namespace latecu::emulator::platform {
 
 std::byte* reserve(std::size_t size) {
     return static_cast<std::byte*>(VirtualAlloc(nullptr, size, MEM_RESERVE, PAGE_NOACCESS));
@@ -22,4 +22,17 @@ void release(std::byte* start, std::size_t) {
 
 void on_fork(void (*)(), void (*)(), void (*)()) {}
 
-} // namespace latecu::sim::platform
+void poison(std::byte*, std::size_t) {}
+
+// The module is pinned, because Windows would call the function even after it had been unloaded.
+ThreadSlot::ThreadSlot(void (*at_thread_exit)(void*)) : key_(FlsAlloc(at_thread_exit)) {
+    HMODULE self = nullptr;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       reinterpret_cast<LPCWSTR>(at_thread_exit), &self);
+}
+
+void ThreadSlot::set(void* value) const {
+    FlsSetValue(static_cast<DWORD>(key_), value);
+}
+
+} // namespace latecu::emulator::platform

@@ -1,12 +1,14 @@
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/driver/core/model.hpp"
+#include "emulator/driver/core/personality.hpp"
+#include "emulator/driver/device/attributes.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <deque>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 struct Machine {
@@ -18,106 +20,6 @@ struct Machine {
 };
 
 constexpr int most_devices = 64;
-
-// An H100, less the features that are not modelled. Attributes that are not listed are zero.
-std::map<int, int> default_attributes() {
-    using namespace sys;
-    return {
-        {device_attribute_compute_capability_major, 9},
-        {device_attribute_multiprocessor_count, 132},
-        {device_attribute_warp_size, 32},
-        {device_attribute_clock_rate, 1980000},
-        {device_attribute_memory_clock_rate, 2619000},
-        {device_attribute_global_memory_bus_width, 5120},
-        {device_attribute_l2_cache_size, 50 << 20},
-        {device_attribute_max_persisting_l2_cache_size, 30 << 20},
-        {device_attribute_max_access_policy_window_size, 128 << 20},
-        {device_attribute_single_to_double_precision_perf_ratio, 2},
-        {device_attribute_async_engine_count, 3},
-        {device_attribute_mem_sync_domain_count, 4},
-        {device_attribute_numa_id, -1},
-
-        {device_attribute_max_threads_per_block, 1024},
-        {device_attribute_max_block_dim_x, 1024},
-        {device_attribute_max_block_dim_y, 1024},
-        {device_attribute_max_block_dim_z, 64},
-        {device_attribute_max_grid_dim_x, 2147483647},
-        {device_attribute_max_grid_dim_y, 65535},
-        {device_attribute_max_grid_dim_z, 65535},
-        {device_attribute_max_threads_per_multiprocessor, 2048},
-        {device_attribute_max_blocks_per_multiprocessor, 32},
-        {device_attribute_max_registers_per_block, 65536},
-        {device_attribute_max_registers_per_multiprocessor, 65536},
-        {device_attribute_max_shared_memory_per_block, 48 << 10},
-        {device_attribute_max_shared_memory_per_block_optin, 227 << 10},
-        {device_attribute_max_shared_memory_per_multiprocessor, 228 << 10},
-        {device_attribute_reserved_shared_memory_per_block, 1 << 10},
-        {device_attribute_total_constant_memory, 64 << 10},
-
-        {device_attribute_max_pitch, 2147483647},
-        {device_attribute_texture_alignment, 512},
-        {device_attribute_texture_pitch_alignment, 32},
-        {device_attribute_surface_alignment, 512},
-        {device_attribute_maximum_texture1d_width, 131072},
-        {device_attribute_maximum_texture1d_linear_width, 1 << 28},
-        {device_attribute_maximum_texture1d_mipmapped_width, 32768},
-        {device_attribute_maximum_texture1d_layered_width, 32768},
-        {device_attribute_maximum_texture1d_layered_layers, 2048},
-        {device_attribute_maximum_texture2d_width, 131072},
-        {device_attribute_maximum_texture2d_height, 65536},
-        {device_attribute_maximum_texture2d_linear_width, 131072},
-        {device_attribute_maximum_texture2d_linear_height, 65000},
-        {device_attribute_maximum_texture2d_linear_pitch, 2097120},
-        {device_attribute_maximum_texture2d_mipmapped_width, 32768},
-        {device_attribute_maximum_texture2d_mipmapped_height, 32768},
-        {device_attribute_maximum_texture2d_layered_width, 32768},
-        {device_attribute_maximum_texture2d_layered_height, 32768},
-        {device_attribute_maximum_texture2d_layered_layers, 2048},
-        {device_attribute_maximum_texture3d_width, 16384},
-        {device_attribute_maximum_texture3d_height, 16384},
-        {device_attribute_maximum_texture3d_depth, 16384},
-        {device_attribute_maximum_texturecubemap_width, 32768},
-        {device_attribute_maximum_texturecubemap_layered_width, 32768},
-        {device_attribute_maximum_texturecubemap_layered_layers, 2046},
-        {device_attribute_maximum_surface1d_width, 32768},
-        {device_attribute_maximum_surface1d_layered_width, 32768},
-        {device_attribute_maximum_surface1d_layered_layers, 2048},
-        {device_attribute_maximum_surface2d_width, 131072},
-        {device_attribute_maximum_surface2d_height, 65536},
-        {device_attribute_maximum_surface2d_layered_width, 32768},
-        {device_attribute_maximum_surface2d_layered_height, 32768},
-        {device_attribute_maximum_surface2d_layered_layers, 2048},
-        {device_attribute_maximum_surface3d_width, 16384},
-        {device_attribute_maximum_surface3d_height, 16384},
-        {device_attribute_maximum_surface3d_depth, 16384},
-        {device_attribute_maximum_surfacecubemap_width, 32768},
-        {device_attribute_maximum_surfacecubemap_layered_width, 32768},
-        {device_attribute_maximum_surfacecubemap_layered_layers, 2046},
-
-        {device_attribute_gpu_overlap, 1},
-        {device_attribute_concurrent_kernels, 1},
-        {device_attribute_unified_addressing, 1},
-        {device_attribute_global_l1_cache_supported, 1},
-        {device_attribute_local_l1_cache_supported, 1},
-        {device_attribute_compute_preemption_supported, 1},
-        {device_attribute_stream_priorities_supported, 1},
-        {device_attribute_can_map_host_memory, 1},
-        {device_attribute_host_register_supported, 1},
-        {device_attribute_read_only_host_register_supported, 1},
-        {device_attribute_can_use_host_pointer_for_registered_mem, 1},
-        {device_attribute_managed_memory, 1},
-        {device_attribute_concurrent_managed_access, 1},
-        {device_attribute_memory_pools_supported, 1},
-        {device_attribute_virtual_memory_management_supported, 1},
-        {device_attribute_cooperative_launch, 1},
-        {device_attribute_cluster_launch, 1},
-        {device_attribute_can_use_stream_mem_ops_v1, level() < 12000},
-        {device_attribute_can_use_64_bit_stream_mem_ops_v1, level() < 12000},
-        {device_attribute_can_use_stream_wait_value_nor_v1, level() < 12000},
-        {device_attribute_can_use_64_bit_stream_mem_ops, 1},
-        {device_attribute_can_use_stream_wait_value_nor, 1},
-    };
-}
 
 void require_known(sys::DeviceAttribute attribute) {
     const sys::DeviceAttribute last = level() < 12000   ? sys::device_attribute_mempool_supported_handle_types
@@ -140,10 +42,9 @@ std::string pci_bus_id(const Device& gpu) {
 
 } // namespace
 
-Device::Device(int index)
-    : ordinal(index), total_memory(static_cast<std::size_t>(std::min<std::uint64_t>(16ULL << 30, SIZE_MAX))),
-      attributes(default_attributes()) {
+Device::Device(int index) : ordinal(index), attributes(default_attributes()) {
     attributes[sys::device_attribute_pci_bus_id] = index + 1;
+    personality().equip(*this);
 }
 
 int Device::attribute(sys::DeviceAttribute which) const {
@@ -207,6 +108,22 @@ void set_device_count(int count) {
     machine.count = count;
 }
 
+void allow_peer_access(bool possible) {
+    the<Machine>().peer_access = possible;
+}
+
+std::size_t& Context::limit(sys::Limit which) {
+    constexpr std::size_t defaults[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};
+    require(static_cast<std::size_t>(which) < std::size(defaults), sys::error_unsupported_limit, "no such limit");
+    return limits.try_emplace(which, defaults[which]).first->second;
+}
+
+std::shared_ptr<Context> get_context(sys::Context context) {
+    auto found = get<Context>(context, sys::error_invalid_context);
+    require(found->active, sys::error_context_is_destroyed, "the primary context has been released or reset");
+    return found;
+}
+
 void model_devices(Model& cu) {
     cu.DeviceGetCount = [](int* count) { need(count) = device_count(); };
     cu.DeviceGet = [](sys::Device* out, int ordinal) { need(out) = device(ordinal).ordinal; };
@@ -252,19 +169,4 @@ void model_devices(Model& cu) {
     };
 }
 
-void control_devices(detail::Controls& controls) {
-    controls.set_device_count = [](int count) { return control([&] { set_device_count(count); }); };
-    controls.set_device_memory = [](int gpu, std::size_t bytes) {
-        return control([&] { device(gpu).total_memory = bytes; });
-    };
-    controls.set_device_name = [](int gpu, const char* name) { return control([&] { device(gpu).name = name; }); };
-    controls.set_device_attribute = [](int gpu, sys::DeviceAttribute attribute, int value) {
-        return control([&] { device(gpu).attributes[attribute] = value; });
-    };
-    controls.set_peer_access = [](bool possible) { return control([&] { the<Machine>().peer_access = possible; }); };
-    controls.primary_context_holds = [](int gpu, int* count) {
-        return control([&] { *count = device(gpu).primary_holds; });
-    };
-}
-
-} // namespace latecu::sim
+} // namespace latecu::emulator

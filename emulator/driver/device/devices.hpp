@@ -1,10 +1,11 @@
-// Devices, their contexts, and each thread's stack of contexts.
+// Devices and their contexts.
 #pragma once
 
-#include "emulator/driver/core/core.hpp"
+#include "emulator/driver/core/objects.hpp"
 
-namespace latecu::sim {
+namespace latecu::emulator {
 
+class Heap;
 struct Context;
 struct Pool;
 struct Stream;
@@ -24,8 +25,8 @@ struct Device {
     std::size_t free_memory() const { return total_memory > used_memory ? total_memory - used_memory : 0; }
 
     int ordinal;
-    std::string name = "latecu simulated GPU";
-    std::size_t total_memory;
+    std::string name;
+    std::size_t total_memory = 0;
     std::size_t used_memory = 0;
     std::map<int, int> attributes;
     std::shared_ptr<Context> primary;
@@ -52,28 +53,37 @@ private:
 };
 
 int device_count();
+/// Adds devices, or removes the last ones, which must have no context. At first there is one.
+void set_device_count(int count);
+void allow_peer_access(bool possible);
 Device& device(int ordinal);
 bool can_be_peers(const Device& a, const Device& b);
 
 struct Context : Object {
     using Handle = sys::Context;
 
+    std::size_t& limit(sys::Limit which);
+
     Device* device = nullptr;
     unsigned flags = 0;
     bool active = true; ///< A primary context keeps its handle while it is released or reset.
+    std::uint64_t resets = 0, launches = 0;
     std::map<int, std::size_t> limits;
     sys::FuncCache cache_config{};
     std::set<Id> peers; ///< The contexts whose memory this one may use.
     std::shared_ptr<Stream> legacy_stream;
-    std::map<Id, std::shared_ptr<Stream>> thread_streams;
+    std::shared_ptr<Heap> heap; ///< Made when a kernel first calls `malloc`.
 };
 
 /// An object that lives in a context and dies with it.
 struct Resident : Object {
+    bool is_usable() const { return alive || free_is_queued; }
     /// For queued work that is about to use the object: faults if it has gone.
     void require_usable() const {
-        require(alive || free_is_queued, sys::error_illegal_address, "what it uses was freed before it ran");
+        require(is_usable(), sys::error_illegal_address, "what it uses was freed before it ran");
     }
+    /// Called once work that was queued before a free in a stream's order is over.
+    virtual void expire() {}
 
     std::shared_ptr<Context> context;
     bool free_is_queued = false; ///< Whether it was destroyed in the order of a stream that has yet to get there.
@@ -86,10 +96,7 @@ std::shared_ptr<T> create_in(const std::shared_ptr<Context>& context, Owner owne
     return object;
 }
 
-/// A number for the calling thread that no other thread has had.
-Id this_thread_id();
-/// The calling thread's context, which it must have.
-std::shared_ptr<Context> current_context();
+/// Refuses one that is stale, released or reset.
 std::shared_ptr<Context> get_context(sys::Context context);
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

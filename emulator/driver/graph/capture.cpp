@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 
 struct Capture {
     std::shared_ptr<Graph> graph;
@@ -41,8 +41,8 @@ void begin(sys::Stream where, sys::StreamCaptureMode mode) {
     require_mode(mode);
     require(!stream->is_legacy(), sys::error_stream_capture_unsupported, "the legacy stream cannot be captured");
     require(!stream->capture, sys::error_illegal_state, "the stream is already being captured");
-    stream->capture =
-        std::make_shared<Capture>(Capture{create<Graph>(nullptr, Owner::driver), mode, this_thread_id(), {stream}});
+    stream->capture = std::make_shared<Capture>(
+        Capture{create<Graph>(nullptr, Owner::driver), mode, this_thread_state().id, {stream}});
     the<Captures>().insert(stream->capture);
 }
 
@@ -71,7 +71,7 @@ void end(sys::Stream where, sys::Graph* out) {
     require(capture != nullptr, sys::error_illegal_state, "the stream is not being captured");
     if (stream != capture->streams.front())
         spoil(*capture, sys::error_stream_capture_unmatched, "the capture began on another stream");
-    if (capture->mode != sys::stream_capture_mode_relaxed && capture->thread != this_thread_id())
+    if (capture->mode != sys::stream_capture_mode_relaxed && capture->thread != this_thread_state().id)
         spoil(*capture, sys::error_stream_capture_wrong_thread, "the capture began on another thread");
 
     const bool joined = !capture->is_spoilt && is_joined(*capture);
@@ -154,9 +154,10 @@ void forbid_during_capture() {
     if (thread_mode == sys::stream_capture_mode_relaxed)
         return;
     for (const auto& capture : the<Captures>()) {
-        const bool applies = capture->thread == this_thread_id() ? capture->mode != sys::stream_capture_mode_relaxed
-                                                                 : capture->mode == sys::stream_capture_mode_global &&
-                                                                       thread_mode == sys::stream_capture_mode_global;
+        const bool applies =
+            capture->thread == this_thread_state().id
+                ? capture->mode != sys::stream_capture_mode_relaxed
+                : capture->mode == sys::stream_capture_mode_global && thread_mode == sys::stream_capture_mode_global;
         if (applies)
             spoil(*capture, sys::error_stream_capture_unsupported, "this call is not allowed during a capture");
     }
@@ -210,4 +211,4 @@ void model_capture(Model& cu) {
                                                unsigned flags) { update_tails(stream, nodes, count, flags); };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -1,44 +1,16 @@
 #include "emulator/driver/graph/graphs.hpp"
-#include "emulator/driver/copy/copies.hpp"
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/kernel/modules.hpp"
+#include "emulator/driver/graph/node_work.hpp"
+#include "emulator/driver/kernel/launches.hpp"
+#include "support/path.hpp"
 
-#include <filesystem>
 #include <fstream>
 #include <iomanip>
 #include <span>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 
 namespace {
-
-struct Step {
-    Id node;
-    std::set<std::size_t> after; // The steps that its edges come from.
-    Work work;
-};
-
-// A graph laid out in one order that respects its edges, with its child graphs written out in place.
-struct Instance : Object {
-    using Handle = sys::GraphExec;
-
-    std::vector<Step> steps;
-    Holds holds;
-    unsigned long long flags = 0;
-    Marks last_launch;
-};
-
-Node& node_with(Id id) {
-    return static_cast<Node&>(*find_object(id));
-}
-
-std::shared_ptr<Node> get_node(sys::GraphNode node) {
-    return get<Node>(node, sys::error_invalid_value);
-}
-
-std::shared_ptr<Instance> get_instance(sys::GraphExec instance) {
-    return get<Instance>(instance, sys::error_invalid_value);
-}
 
 std::shared_ptr<Graph> clone(const Graph& original, Object* parent, Owner owner) {
     const std::set<Id> nodes = original.children;
@@ -56,106 +28,6 @@ std::shared_ptr<Graph> clone(const Graph& original, Object* parent, Owner owner)
     return copy;
 }
 
-// Of the nodes that are ready it takes the newest, so that a missing edge gives wrong data.
-void lay_out(const Graph& graph, Instance& instance) {
-    instance.holds.insert(instance.holds.end(), graph.holds.begin(), graph.holds.end());
-    std::map<Id, std::size_t> waiting, positions;
-    std::map<Id, std::vector<Id>> followers;
-    std::set<Id> ready;
-    for (const Id id : graph.children) {
-        waiting[id] = node_with(id).after.size();
-        if (waiting[id] == 0)
-            ready.insert(id);
-        for (const Id before : node_with(id).after)
-            followers[before].push_back(id);
-    }
-    while (!ready.empty()) {
-        const Node& node = node_with(ready.extract(std::prev(ready.end())).value());
-        waiting.erase(node.id);
-        positions[node.id] = instance.steps.size();
-        instance.steps.push_back({node.id, {}, node.work});
-        for (const Id before : node.after)
-            instance.steps.back().after.insert(positions.at(before));
-        if (node.inner)
-            lay_out(*node.inner, instance);
-        for (const Id follower : followers[node.id])
-            if (--waiting[follower] == 0)
-                ready.insert(follower);
-    }
-    require(waiting.empty(), "the graph has a cycle");
-}
-
-void instantiate(sys::GraphExec* out, sys::Graph graph, unsigned long long flags) {
-    auto& result = need(out);
-    const auto instance = std::make_shared<Instance>();
-    lay_out(*get_graph(graph), *instance);
-    instance->flags = flags;
-    enrol(instance, current_context().get(), Owner::program);
-    result = handle(*instance);
-}
-
-// The instance takes the work of a graph of the same form, and goes on knowing its nodes by the original's handles.
-void update(sys::GraphExec which, sys::Graph graph, sys::GraphNode* culprit, sys::GraphExecUpdateResult* result) {
-    need(result) = sys::graph_exec_update_error;
-    offer(culprit, nullptr);
-    const auto instance = get_instance(which);
-    Instance fresh;
-    lay_out(*get_graph(graph), fresh);
-    const auto agree = [&](sys::GraphExecUpdateResult otherwise, auto same) {
-        *result = otherwise;
-        require(
-            std::equal(fresh.steps.begin(), fresh.steps.end(), instance->steps.begin(), instance->steps.end(), same),
-            sys::error_graph_exec_update_failure, "the graph has other nodes or edges than the instance");
-    };
-    agree(sys::graph_exec_update_error_topology_changed,
-          [](const Step& a, const Step& b) { return a.after == b.after; });
-    agree(sys::graph_exec_update_error_node_type_changed,
-          [](const Step& a, const Step& b) { return a.work.type == b.work.type; });
-    for (std::size_t i = 0; i < fresh.steps.size(); ++i)
-        instance->steps[i].work = std::move(fresh.steps[i].work);
-    instance->holds = std::move(fresh.holds);
-    *result = sys::graph_exec_update_success;
-}
-
-void launch(sys::GraphExec which, sys::Stream where) {
-    const auto instance = get_instance(which);
-    const auto stream = get_stream(where);
-    if (stream->capture)
-        spoil(*stream->capture, sys::error_stream_capture_unsupported, "launching a graph cannot be captured");
-    enqueue(*stream, {}, instance->last_launch); // An instance never runs twice at once.
-    for (const Step& step : instance->steps)
-        enqueue(*stream, step.work);
-    instance->last_launch = {enqueue(*stream, {.run = [holds = instance->holds] {}})};
-}
-
-Work work_of(const sys::KernelNodeParams_v1& p, const std::shared_ptr<Context>& context = nullptr) {
-    return launch_work({p.func,
-                        {p.gridDimX, p.gridDimY, p.gridDimZ},
-                        {p.blockDimX, p.blockDimY, p.blockDimZ},
-                        p.sharedMemBytes,
-                        p.kernelParams,
-                        p.extra},
-                       context);
-}
-
-Work work_of(const sys::KernelNodeParams_v2& p) {
-    return work_of({p.func ? p.func : reinterpret_cast<sys::Function>(p.kern), p.gridDimX, p.gridDimY, p.gridDimZ,
-                    p.blockDimX, p.blockDimY, p.blockDimZ, p.sharedMemBytes, p.kernelParams, p.extra},
-                   !p.func && p.ctx ? get_context(p.ctx) : nullptr);
-}
-
-Work work_of(const sys::HostNodeParams& p) {
-    return host_work(p.fn, p.userData);
-}
-
-Work work_of(const sys::Memcpy3d& p) {
-    return copy_work(p);
-}
-
-Work work_of(const sys::MemsetNodeParams& p) {
-    return fill_work(p);
-}
-
 Node& add(sys::GraphNode* out, sys::Graph which, const sys::GraphNode* after, std::size_t count, Work work) {
     auto& result = need(out);
     const auto graph = get_graph(which);
@@ -169,26 +41,13 @@ template <class Params, class... MaybeContext>
 void add_described(sys::GraphNode* out, sys::Graph graph, const sys::GraphNode* after, std::size_t count,
                    const Params* params, MaybeContext... context) {
     (get_context(context), ...);
-    add(out, graph, after, count, work_of(need(params)));
-}
-
-void replace(Work& work, Work other) {
-    require(work.type == other.type, "the node is of another type");
-    work = std::move(other);
+    add(out, graph, after, count, work_of(need(params), {}));
 }
 
 template <class Params>
 void set_in_graph(sys::GraphNode node, const Params* params) {
-    replace(get_node(node)->work, work_of(need(params)));
-}
-
-template <class Params, class... MaybeContext>
-void set_in_instance(sys::GraphExec which, sys::GraphNode node, const Params* params, MaybeContext...) {
-    const Id id = get_node(node)->id;
-    auto& steps = get_instance(which)->steps;
-    const auto step = std::find_if(steps.begin(), steps.end(), [&](const Step& each) { return each.node == id; });
-    require(step != steps.end(), "the node was not in the graph when that was instantiated");
-    replace(step->work, work_of(need(params)));
+    Work& work = get_node(node)->work;
+    work = replacement_for(work, need(params));
 }
 
 const Launch& launch_of(sys::GraphNode node) {
@@ -199,7 +58,7 @@ const Launch& launch_of(sys::GraphNode node) {
 template <class Params>
 void describe_kernel(sys::GraphNode node, Params* out) {
     const Launch& launch = launch_of(node);
-    const Xyz grid = launch.grid, block = launch.block;
+    const ptx::Dimensions grid = launch.grid, block = launch.block;
     need(out) = {launch.function, grid.x,  grid.y,  grid.z,
                  block.x,         block.y, block.z, static_cast<unsigned>(launch.shared_bytes),
                  launch.arguments};
@@ -299,11 +158,6 @@ void model_nodes(Model& cu) {
     cu.GraphHostNodeSetParams = set_in_graph;
     cu.GraphMemcpyNodeSetParams = set_in_graph;
     cu.GraphMemsetNodeSetParams = set_in_graph;
-    cu.GraphExecKernelNodeSetParams = set_in_instance;
-    cu.GraphExecKernelNodeSetParams_v2 = set_in_instance;
-    cu.GraphExecHostNodeSetParams = set_in_instance;
-    cu.GraphExecMemcpyNodeSetParams = set_in_instance;
-    cu.GraphExecMemsetNodeSetParams = set_in_instance;
 }
 
 void model_queries(Model& cu) {
@@ -326,8 +180,7 @@ void model_queries(Model& cu) {
     };
     cu.GraphDebugDotPrint = [](sys::Graph which, const char* path, unsigned) {
         const auto graph = get_graph(which);
-        const std::string_view name = &need(path);
-        std::ofstream file(std::filesystem::path(std::u8string(name.begin(), name.end())));
+        std::ofstream file(detail::path_from_utf8(&need(path)));
         file.imbue(std::locale::classic());
         file << "digraph dot {\n";
         write_dot(file, *graph);
@@ -336,6 +189,14 @@ void model_queries(Model& cu) {
 }
 
 } // namespace
+
+Node& node_with(Id id) {
+    return static_cast<Node&>(*find_object(id));
+}
+
+std::shared_ptr<Node> get_node(sys::GraphNode node) {
+    return get<Node>(node, sys::error_invalid_value);
+}
 
 std::shared_ptr<Graph> get_graph(sys::Graph graph) {
     return get<Graph>(graph, sys::error_invalid_value);
@@ -377,30 +238,6 @@ void model_graphs(Model& cu) {
         require(graph->creator != nullptr, "the graph belongs to a node or to a capture");
         destroy(*graph);
     };
-
-    cu.GraphInstantiateWithFlags = instantiate;
-    cu.GraphInstantiate = cu.GraphInstantiate_v2 = [](sys::GraphExec* out, sys::Graph graph, sys::GraphNode*, char*,
-                                                      std::size_t) { instantiate(out, graph, 0); };
-    cu.GraphInstantiateWithParams = [](sys::GraphExec* out, sys::Graph graph, sys::GraphInstantiateParams* params) {
-        need(params).result_out = sys::graph_instantiate_error;
-        params->hErrNode_out = nullptr;
-        instantiate(out, graph, params->flags);
-        params->result_out = sys::graph_instantiate_success;
-    };
-    cu.GraphExecGetFlags = [](sys::GraphExec instance, std::uint64_t* flags) {
-        need(flags) = get_instance(instance)->flags;
-    };
-    cu.GraphExecDestroy = [](sys::GraphExec instance) { destroy(*get_instance(instance)); };
-    cu.GraphUpload = [](sys::GraphExec instance, sys::Stream stream) {
-        get_instance(instance);
-        get_stream(stream);
-    };
-    cu.GraphLaunch = launch;
-    cu.GraphExecUpdate = update;
-    cu.GraphExecUpdate_v2 = [](sys::GraphExec instance, sys::Graph graph, sys::GraphExecUpdateResultInfo* info) {
-        need(info).errorFromNode = nullptr;
-        update(instance, graph, &info->errorNode, &info->result);
-    };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -3,7 +3,7 @@
 
 #include "emulator/driver/stream/queue.hpp"
 
-namespace latecu::sim {
+namespace latecu::emulator {
 
 struct UserObject;
 
@@ -36,8 +36,10 @@ struct Node : Object {
 };
 
 std::shared_ptr<Graph> get_graph(sys::Graph graph);
+std::shared_ptr<Node> get_node(sys::GraphNode node);
+Node& node_with(Id id);
 std::shared_ptr<Node> add_node(Graph& graph, Work work, std::set<Id> after);
 /// The nodes of `graph` behind a list of handles.
 std::set<Id> nodes_of(const Graph& graph, const sys::GraphNode* handles, std::size_t count);
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 
 struct UserObject : Object {
     using Handle = sys::UserObject;
@@ -82,4 +82,4 @@ void model_user_objects(Model& cu) {
     };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

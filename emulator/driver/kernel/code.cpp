@@ -1,122 +1,118 @@
 #include "emulator/driver/kernel/code.hpp"
-#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/core/personality.hpp"
+#include "emulator/driver/kernel/contents.hpp"
+#include "emulator/ptx/syntax/facts.hpp"
+#include "emulator/ptx/syntax/parse.hpp"
+#include "support/text.hpp"
 
-#include <cstring>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
+#include <climits>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
-constexpr std::string_view elf_magic = "\177ELF", fatbin_magic = "\x50\xED\x55\xBA", wrapper_magic = "\xB1\x43\x62\x46";
-constexpr std::size_t elf_header_size = 64;
-
-bool starts_with(const char* image, std::string_view magic) {
-    return std::strncmp(image, magic.data(), magic.size()) == 0;
+int newest_ptx() {
+    return level() < 12000 ? 74 : level() < 13020 ? 80 : 92;
 }
 
-// Linked PTX is its inputs one after another. With a binary among them the result is that binary, since all that is
-// known of it is that it holds whatever has been registered.
-struct Link : Resident {
-    using Handle = sys::LinkState;
+ptx::Dimensions dimensions(const ptx::Tuning::Size& size) {
+    return {size[0], size[1], size[2]};
+}
 
-    void add(sys::JitInputType type, std::string image) {
-        require(type == sys::jit_input_ptx || type == sys::jit_input_cubin || type == sys::jit_input_fatbinary,
-                sys::error_not_supported, "only PTX, cubins and fatbins are modelled as inputs");
-        image.append(elf_header_size, '\0');
-        const auto program = jit.run([&] {
-            Program read = read_image(image.c_str());
-            require_runs_on(read, *context->device);
-            return read;
-        });
-        if (program->is_binary)
-            binary = std::move(image);
-        else
-            (text += image.c_str()) += '\n'; // NOLINT(readability-redundant-string-cstr): up to the first NUL.
-    }
+bool sees_cluster(const ptx::Function& function) {
+    using ptx::Special;
+    constexpr Special registers[] = {Special::clusterid,           Special::nclusterid,      Special::cluster_ctaid,
+                                     Special::cluster_nctaid,      Special::cluster_ctarank, Special::cluster_nctarank,
+                                     Special::is_explicit_cluster, Special::aggr_smem_size};
+    const auto is_one = [&](const ptx::Operand& operand) {
+        return operand.kind == ptx::Operand::Kind::special &&
+               std::count(std::begin(registers), std::end(registers), static_cast<Special>(operand.index)) > 0;
+    };
+    for (const ptx::Instruction& instruction : function.instructions)
+        for (const ptx::Operand& operand : instruction.operands)
+            if (is_one(operand) || std::any_of(operand.elements.begin(), operand.elements.end(), is_one))
+                return true;
+    return false;
+}
 
-    Jit jit;
-    std::string text, binary;
-};
+Signature signature_of(const ptx::Module& module, ptx::Index index) {
+    const ptx::Function& kernel = module.functions[index];
+    const ptx::Reach reach = ptx::reach_of(module, index);
+    Signature signature{.shared_bytes = ptx::bytes_in(module, reach, ptx::Space::shared),
+                        .local_bytes = ptx::bytes_in(module, reach, ptx::Space::local),
+                        .required_cluster = dimensions(kernel.tuning.required_cluster),
+                        .needs_cluster = kernel.tuning.needs_cluster,
+                        .function = index};
+    for (const ptx::Index parameter : kernel.parameters)
+        signature.slots.push_back({module.variables[parameter].offset, module.variables[parameter].size});
+    if (const std::uint64_t most = dimensions(kernel.tuning.max_threads).count())
+        signature.most_threads = most;
+    if (const ptx::Dimensions block = dimensions(kernel.tuning.required_threads); block.count() > 0)
+        signature.required_block = block;
+    for (const ptx::Index variable : reach.variables)
+        if (const ptx::Space space = module.variables[variable].space;
+            space == ptx::Space::global || space == ptx::Space::constant)
+            signature.variables.push_back(variable);
+    signature.uses_references =
+        std::any_of(signature.variables.begin(), signature.variables.end(),
+                    [&](ptx::Index each) { return ptx::is_opaque(module.variables[each].type); });
+    signature.sees_cluster = std::any_of(reach.functions.begin(), reach.functions.end(),
+                                         [&](ptx::Index each) { return sees_cluster(module.functions[each]); });
+    return signature;
+}
 
 } // namespace
 
-std::optional<Program> read_binary(const void* data) {
-    const char* image = &need(static_cast<const char*>(data));
-    if (starts_with(image, fatbin_magic) || starts_with(image, wrapper_magic))
-        return Program{.is_binary = true};
-    if (starts_with(image, elf_magic)) {
-        const auto* header = static_cast<const unsigned char*>(data);
-        constexpr std::size_t abi_version = 8, machine = 18, flags = 48;
-        constexpr unsigned char cuda_machine = 190;
-        require(header[machine] == cuda_machine, sys::error_invalid_image, "the ELF file is not a cubin");
-        return Program{.is_binary = true, .target = header[header[abi_version] < 8 ? flags : flags + 1]};
+Code::Code(std::string_view image, const Device& gpu) {
+    Contents contents = contents_for(image, gpu);
+    why_no_program_ = std::move(contents.why_no_ptx);
+    kernel_names_ = std::move(contents.kernels);
+    if (!contents.ptx)
+        return;
+    try {
+        parse(*contents.ptx, contents.has_machine_code ? INT_MAX : newest_ptx());
+    } catch (const ptx::ParseError& error) {
+        if (!contents.has_machine_code)
+            refuse(error.cause == ptx::ParseError::Cause::version_too_new ? sys::error_unsupported_ptx_version
+                                                                          : sys::error_invalid_ptx,
+                   error.what());
+        why_no_program_ = detail::text("the image's PTX cannot be read: {}", error.what());
     }
-    const std::string_view text = image;
-    require(text.find(".version") != text.npos, sys::error_invalid_image, "the image is not PTX, a cubin or a fatbin");
-    return std::nullopt;
 }
 
-Program read_image(const void* data) {
-    const auto binary = read_binary(data);
-    return binary ? *binary : read_ptx(static_cast<const char*>(data));
+void Code::parse(std::string_view text, int newest_version) {
+    program_ = std::make_unique<const ptx::Program>(ptx::parse(text, {.newest_version = newest_version}));
+    const auto& functions = program_->module().functions;
+    for (ptx::Index index = 0; index < functions.size(); ++index)
+        if (functions[index].is_kernel && functions[index].linkage != ptx::Linkage::external)
+            kernels_.emplace(functions[index].name, index);
+    auto& names = kernel_names_.emplace();
+    for (const auto& [name, index] : kernels_)
+        names.emplace_back(name);
 }
 
-std::string read_file(const char* path) {
-    const std::string_view name = &need(path);
-    std::ifstream file(std::filesystem::path(std::u8string(name.begin(), name.end())), std::ios::binary);
-    if (!file)
-        refuse(sys::error_file_not_found, "cannot open " + std::string(name));
-    std::ostringstream contents;
-    contents << file.rdbuf();
-    return contents.str() + std::string(elf_header_size, '\0');
+const ptx::Program& Code::require_program() const {
+    if (!program_)
+        refuse(sys::error_not_supported, why_no_program_);
+    return *program_;
 }
 
-void require_complete(const Program& program) {
-    if (!program.undefined.empty())
-        refuse(sys::error_invalid_ptx, "error: undefined reference to '" + *program.undefined.begin() + "'");
+const std::vector<std::string>& Code::kernel_names() const {
+    if (!kernel_names_)
+        refuse(sys::error_not_supported, why_no_program_);
+    return *kernel_names_;
 }
 
-void require_runs_on(const Program& program, const Device& gpu) {
-    const int target = program.target, actual = gpu.architecture();
-    const bool runs = program.needs_exact_target
-                          ? target == actual
-                          : target <= actual && (!program.is_binary || target / 10 == actual / 10);
-    if (target != 0 && !runs)
-        refuse(sys::error_no_binary_for_gpu,
-               "error: code for sm_" + std::to_string(target) + " cannot run on sm_" + std::to_string(actual));
+const Signature& Code::signature(const std::string& kernel) {
+    if (const auto found = kernels_.find(kernel); found != kernels_.end()) {
+        if (!signatures_.contains(found->second))
+            signatures_.emplace(found->second, signature_of(program_->module(), found->second));
+        return signatures_.at(found->second);
+    }
+    if (const Signature* given = program_ ? nullptr : personality().stand_in_signature(kernel))
+        return *given;
+    if (const auto& names = kernel_names(); std::find(names.begin(), names.end(), kernel) == names.end())
+        refuse(sys::error_not_found, detail::text("the image has no kernel \"{}\"", kernel));
+    refuse(sys::error_not_supported, why_no_program_);
 }
 
-void model_linker(Model& cu) {
-    cu.LinkCreate = cu.LinkCreate_v2 = [](unsigned count, sys::JitOption* options, void** values, sys::LinkState* out) {
-        auto& result = need(out);
-        const Jit jit(count, options, values);
-        const auto link = create_in<Link>(current_context());
-        link->jit = jit;
-        result = handle(*link);
-    };
-    cu.LinkAddData = cu.LinkAddData_v2 = [](sys::LinkState link, sys::JitInputType type, void* data, std::size_t size,
-                                            const char*, unsigned, sys::JitOption*, void**) {
-        get<Link>(link)->add(type, std::string(&need(static_cast<const char*>(data)), size));
-    };
-    cu.LinkAddFile = cu.LinkAddFile_v2 = [](sys::LinkState link, sys::JitInputType type, const char* path, unsigned,
-                                            sys::JitOption*, void**) { get<Link>(link)->add(type, read_file(path)); };
-    cu.LinkComplete = [](sys::LinkState which, void** image, std::size_t* size) {
-        const auto link = get<Link>(which);
-        std::string& linked = link->binary.empty() ? link->text : link->binary;
-        link->jit.run([&] {
-            Program read = read_image(linked.c_str());
-            // The driver does this for cubins. For PTX it leaves the name undefined in the cubin, which there is none
-            // of here.
-            if (!read.undefined.empty())
-                refuse(sys::error_invalid_source, "error: undefined reference to '" + *read.undefined.begin() + "'");
-            return read;
-        });
-        need(image) = linked.data();
-        offer(size, linked.size() + 1);
-    };
-    cu.LinkDestroy = [](sys::LinkState link) { destroy(*get<Link>(link)); };
-}
-
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -1,76 +1,57 @@
-// Images of code, and the compiler that is said to read them.
+// What an image of code holds for one kind of device.
 #pragma once
 
-#include "emulator/driver/kernel/ptx.hpp"
-#include "emulator/driver/memory/memory.hpp"
+#include "emulator/driver/device/devices.hpp"
+#include "emulator/ptx/host/launch.hpp"
+#include "emulator/ptx/program.hpp"
 
-namespace latecu::sim {
+#include <optional>
+#include <string_view>
 
-/// The options of a load or a link. Of them all, only the logs have an effect.
-class Jit {
-public:
-    Jit() = default;
-    Jit(unsigned count, const sys::JitOption* options, void** values) {
-        require(count == 0 || (options && values), "the options are null");
-        for (unsigned i = 0; i < count; ++i) {
-            require(options[i] >= 0 && options[i] < sys::jit_num_options, "unknown option");
-            if (options[i] == sys::jit_info_log_buffer || options[i] == sys::jit_error_log_buffer)
-                (options[i] == sys::jit_info_log_buffer ? info_ : errors_).text = static_cast<char*>(values[i]);
-            if (options[i] == sys::jit_info_log_buffer_size_bytes ||
-                options[i] == sys::jit_error_log_buffer_size_bytes) {
-                Log& log = options[i] == sys::jit_info_log_buffer_size_bytes ? info_ : errors_;
-                log.used = &values[i];
-                log.capacity = static_cast<unsigned>(address_of(values[i]));
-            }
-            is_verbose_ |= options[i] == sys::jit_log_verbose && values[i];
-        }
-    }
+namespace latecu::emulator {
 
-    /// Calls `build`, which returns a program, and logs how it went.
-    template <class Build>
-    std::shared_ptr<const Program> run(Build build) const {
-        try {
-            auto program = std::make_shared<const Program>(build());
-            std::string info;
-            for (const auto& [name, signature] : program->kernels)
-                info += is_verbose_ ? "ptx info: read the entry function '" + name + "'\n" : "";
-            info_.write(info);
-            errors_.write("");
-            return program;
-        } catch (const Refusal& refusal) {
-            info_.write("");
-            errors_.write(refusal.why);
-            throw;
-        }
-    }
-
-private:
-    struct Log {
-        void write(const std::string& message) const {
-            if (!text || capacity == 0)
-                return;
-            const std::size_t size = message.copy(text, capacity - 1);
-            text[size] = '\0';
-            *used = pointer_to(size);
-        }
-
-        char* text = nullptr;
-        void** used = nullptr;
-        std::size_t capacity = 0;
-    };
-
-    Log info_, errors_;
-    bool is_verbose_ = false;
+struct Slot {
+    std::size_t offset, size;
 };
 
-/// Reads the header of a cubin or a fatbin. Gives nothing for PTX, and refuses anything else.
-std::optional<Program> read_binary(const void* data);
-/// Reads either that or PTX, which ends at a NUL.
-Program read_image(const void* data);
-/// A file's contents, with enough NULs after them for `read_image`.
-std::string read_file(const char* path);
-/// Refuses if the program uses something that it does not define.
-void require_complete(const Program& program);
-void require_runs_on(const Program& program, const Device& gpu);
+/// What a kernel takes and needs.
+struct Signature {
+    std::size_t parameter_bytes() const { return slots.empty() ? 0 : slots.back().offset + slots.back().size; }
 
-} // namespace latecu::sim
+    std::vector<Slot> slots;
+    std::size_t shared_bytes = 0, local_bytes = 0;
+    std::size_t most_threads = SIZE_MAX;
+    std::optional<ptx::Dimensions> required_block;
+    ptx::Dimensions required_cluster{0, 0, 0}; ///< Zeros if any will do.
+    bool needs_cluster = false;
+    bool sees_cluster = false;           ///< Whether it reads the size of its cluster, or its place in it.
+    bool uses_references = false;        ///< To textures or surfaces.
+    ptx::Index function = ptx::no_index; ///< In the PTX, if there is any.
+    std::vector<ptx::Index> variables;   ///< Those that it can reach in global and constant memory, and references.
+};
+
+class Code {
+public:
+    /// Refuses an image that the device could not load. A refusal's text is the compiler's log.
+    Code(std::string_view image, const Device& gpu);
+
+    /// Null if the device would run machine code, and there is no PTX for it.
+    const ptx::Program* program() const { return program_.get(); }
+    /// Refuses if there is none, and says how to add it.
+    const ptx::Program& require_program() const;
+
+    const std::vector<std::string>& kernel_names() const;
+    /// Refuses a kernel that is not there, or that nothing can run.
+    const Signature& signature(const std::string& kernel);
+
+private:
+    void parse(std::string_view text, int newest_version);
+
+    std::unique_ptr<const ptx::Program> program_;
+    std::string why_no_program_;
+    std::optional<std::vector<std::string>> kernel_names_; ///< Nothing if they cannot be read.
+    std::map<std::string_view, ptx::Index> kernels_;
+    std::map<ptx::Index, Signature> signatures_; ///< Those that have been asked for.
+};
+
+} // namespace latecu::emulator

@@ -2,9 +2,10 @@
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/kernel/modules.hpp"
 
+#include <climits>
 #include <utility>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 // Nothing is compiled, so every kernel is said to use this many registers: too few to limit occupancy.
@@ -74,7 +75,7 @@ int Traits::attribute(sys::FunctionAttribute which) const {
             "this version of the driver has no such function attribute");
     if (const auto found = settings->find(which); found != settings->end())
         return found->second;
-    const auto shared = static_cast<int>(signature.shared_bytes);
+    const auto shared = static_cast<int>(std::min<std::size_t>(signature.shared_bytes, INT_MAX));
     switch (which) {
     case sys::func_attribute_max_threads_per_block:
         return static_cast<int>(
@@ -83,8 +84,9 @@ int Traits::attribute(sys::FunctionAttribute which) const {
         return shared;
     case sys::func_attribute_const_size_bytes: {
         std::size_t total = 0;
-        for (const auto& [name, variable] : program->variables)
-            total += variable.is_constant ? variable.size : 0;
+        if (code->program())
+            for (const ptx::Variable& variable : code->program()->module().variables)
+                total += variable.space == ptx::Space::constant ? variable.size : 0;
         return static_cast<int>(total);
     }
     case sys::func_attribute_local_size_bytes:
@@ -92,7 +94,7 @@ int Traits::attribute(sys::FunctionAttribute which) const {
     case sys::func_attribute_num_regs:
         return registers_per_thread;
     case sys::func_attribute_ptx_version:
-        return program->target != 0 ? program->target : device->architecture();
+        return code->program() ? code->program()->module().target : device->architecture();
     case sys::func_attribute_binary_version:
         return device->architecture();
     case sys::func_attribute_max_dynamic_shared_size_bytes:
@@ -167,4 +169,4 @@ void model_functions(Model& cu) {
     cu.FuncSetCacheConfig = [](sys::Function function, sys::FuncCache) { get<Function>(function); };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

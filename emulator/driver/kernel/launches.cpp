@@ -1,37 +1,34 @@
-// Launches: their checks, and the running of the host functions that stand in for kernels.
+#include "emulator/driver/kernel/launches.hpp"
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/kernel/modules.hpp"
+#include "emulator/driver/kernel/execution.hpp"
 
-#include <cstring>
 #include <span>
 #include <utility>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
-struct HostKernels : std::map<std::string, std::shared_ptr<HostKernel>> {};
+using ptx::Dimensions;
 
-std::size_t volume(Xyz size) {
+constexpr Dimensions none{0, 0, 0};
+
+std::size_t volume(Dimensions size) {
     return times(std::size_t{size.x} * size.y, size.z);
 }
 
-bool same(Xyz a, Xyz b) {
-    return a.x == b.x && a.y == b.y && a.z == b.z;
-}
-
-Xyz checked_cluster(const Launch& launch, const Traits& traits) {
+Dimensions checked_cluster(const Launch& launch, const Traits& traits) {
     const auto required_side = [&](sys::FunctionAttribute side) {
         return static_cast<unsigned>(traits.attribute(side));
     };
-    const Xyz required = level() < 11080 ? Xyz{}
-                                         : Xyz{required_side(sys::func_attribute_required_cluster_width),
-                                               required_side(sys::func_attribute_required_cluster_height),
-                                               required_side(sys::func_attribute_required_cluster_depth)};
-    const Xyz cluster = same(launch.cluster, {}) ? required : launch.cluster;
-    if (same(cluster, {}) && !traits.signature.needs_cluster)
+    const Dimensions required = level() < 11080 ? none
+                                                : Dimensions{required_side(sys::func_attribute_required_cluster_width),
+                                                             required_side(sys::func_attribute_required_cluster_height),
+                                                             required_side(sys::func_attribute_required_cluster_depth)};
+    const Dimensions cluster = launch.cluster == none ? required : launch.cluster;
+    if (cluster == none && !traits.signature.needs_cluster)
         return {1, 1, 1};
     require(volume(cluster) > 0 && volume(cluster) <= traits.most_blocks_in_cluster() &&
-                (same(required, {}) || same(required, cluster)) && launch.grid.x % cluster.x == 0 &&
+                (required == none || required == cluster) && launch.grid.x % cluster.x == 0 &&
                 launch.grid.y % cluster.y == 0 && launch.grid.z % cluster.z == 0,
             sys::error_invalid_cluster_size,
             "the cluster is empty, too large, not the kernel's, or does not tile the grid");
@@ -40,7 +37,7 @@ Xyz checked_cluster(const Launch& launch, const Traits& traits) {
 
 void check_shape(const Launch& launch, const Traits& traits) {
     const Device& gpu = *traits.device;
-    const Xyz grid = launch.grid, block = launch.block;
+    const Dimensions grid = launch.grid, block = launch.block;
     require(grid.x > 0 && grid.y > 0 && grid.z > 0 && volume(block) > 0, "the grid or the block is empty");
     require(grid.x <= gpu.limit(sys::device_attribute_max_grid_dim_x) &&
                 grid.y <= gpu.limit(sys::device_attribute_max_grid_dim_y) &&
@@ -51,10 +48,12 @@ void check_shape(const Launch& launch, const Traits& traits) {
                 block.z <= gpu.limit(sys::device_attribute_max_block_dim_z) &&
                 volume(block) <= traits.limit(sys::func_attribute_max_threads_per_block),
             "the block is larger than the device or the kernel allows");
-    require(same(traits.signature.required_block, {}) || same(traits.signature.required_block, block),
+    require(traits.signature.required_block.value_or(block) == block,
             "the block is not the one that the kernel requires");
     require(launch.shared_bytes <= traits.limit(sys::func_attribute_max_dynamic_shared_size_bytes),
             "there is more dynamic shared memory than the kernel's attribute allows");
+    require(traits.signature.shared_bytes <= gpu.limit(sys::device_attribute_max_shared_memory_per_block),
+            sys::error_launch_out_of_resources, "the kernel has more static shared memory than a block can");
     checked_cluster(launch, traits);
     if (launch.cooperative) {
         gpu.require_feature(sys::device_attribute_cooperative_launch);
@@ -85,140 +84,44 @@ std::vector<std::byte> copy_arguments(const Launch& launch, const Signature& sig
     }
     for (std::size_t i = 0; i < signature.slots.size(); ++i) {
         require(launch.arguments && launch.arguments[i], "an argument is missing");
-        std::memcpy(&packed[signature.slots[i].offset], launch.arguments[i], signature.slots[i].size);
+        std::copy_n(static_cast<const std::byte*>(launch.arguments[i]), signature.slots[i].size,
+                    packed.data() + signature.slots[i].offset);
     }
     return packed;
 }
 
-std::shared_ptr<HostKernel> host_kernel_for(const Function& function) {
-    auto kernel = find_host_kernel(function.name);
-    if (!kernel)
-        refuse(sys::error_not_supported,
-               "PTX is not interpreted, and sim::register_kernel has not named \"" + function.name + "\"");
-    const auto& slots = function.traits.signature.slots;
-    if (!std::equal(slots.begin(), slots.end(), kernel->parameters, kernel->parameters + kernel->parameter_count,
-                    [](const Slot& slot, const detail::Parameter& parameter) { return slot.size == parameter.size; }))
-        refuse(sys::error_invalid_value,
-               "\"" + function.name + "\" was registered with other parameters than its module declares");
-    return kernel;
+std::shared_ptr<const PreparedLaunch> prepare(const Launch& launch, const std::shared_ptr<Function>& function) {
+    const Signature& signature = function->traits.signature;
+    const auto prepared =
+        std::make_shared<PreparedLaunch>(PreparedLaunch{function, launch, copy_arguments(launch, signature)});
+    for (const Slot& slot : signature.slots)
+        prepared->arguments.push_back(prepared->packed.data() + slot.offset);
+    prepared->launch.arguments = prepared->arguments.data();
+    prepared->launch.extra = nullptr;
+    for (const auto& [name, id] : function->module->references)
+        prepared->references[id] = static_cast<const Binding&>(*find_object(id)).sampler;
+    return prepared;
 }
 
-// A launch with everything that it will need, however long it waits and however often a graph repeats it.
-class PreparedLaunch {
-public:
-    PreparedLaunch(const Launch& launch, std::shared_ptr<Function> function)
-        : function_(std::move(function)), kernel_(host_kernel_for(*function_)), launch_(launch),
-          packed_(copy_arguments(launch, function_->traits.signature)) {
-        for (const Slot& slot : function_->traits.signature.slots) {
-            if (kernel_->parameters[arguments_.size()].is_pointer)
-                note_pointer(&packed_[slot.offset]);
-            arguments_.push_back(&packed_[slot.offset]);
-        }
-        for (const auto& [name, id] : function_->module->references)
-            references_[name] = static_cast<const Binding&>(*find_object(id)).sampler;
-        launch_.arguments = arguments_.data();
-        launch_.extra = nullptr;
-    }
+template <class Kind, class Reference>
+const Sampler* find_sampler(const PreparedLaunch& prepared, Id which) {
+    const auto object = find_object(which);
+    if (dynamic_cast<const Reference*>(object.get()) && prepared.references.contains(which))
+        return &prepared.references.at(which);
+    const auto* binding = dynamic_cast<const Kind*>(object.get());
+    return binding && binding->context == prepared.function->context ? &binding->sampler : nullptr;
+}
 
-    /// The launch, with its own copy of the arguments.
-    const Launch& launch() const { return launch_; }
+constexpr const char* no_references = "a kernel that uses a texture or surface reference cannot be in a graph";
 
-    void run() const {
-        function_->require_usable();
-        for (const auto& allocation : pointees_) {
-            require(allocation != nullptr, sys::error_illegal_address, "an argument points to pageable host memory");
-            allocation->require_usable();
-            require(is_reachable(*allocation, *function_->context), sys::error_illegal_address,
-                    "an argument points to memory that this device has not been given access to");
-        }
-        const Run run{{launch_.grid, launch_.block, launch_.shared_bytes, arguments_.data(), find_global,
-                       sample_texture, locate_texel},
-                      this};
-        sys::Result result = sys::success;
-        {
-            const Unlocked unlocked;
-            this_call().in_user_code = true;
-            result = kernel_->run(kernel_->callable, &run);
-            this_call().in_user_code = false;
-        }
-        if (result != sys::success)
-            refuse(result, run.trouble.empty() ? "it trapped or threw an exception" : run.trouble);
-    }
-
-private:
-    struct Run : detail::KernelRun {
-        const PreparedLaunch* launch;
-        mutable std::string trouble;
-    };
-
-    // A bad pointer would crash the test, so it is made a fault whether or not the kernel uses it.
-    void note_pointer(const std::byte* argument) {
-        const void* pointer = nullptr;
-        std::memcpy(&pointer, argument, sizeof pointer);
-        if (!pointer)
-            return;
-        auto allocation = find_allocation(address_of(pointer));
-        if (const auto before = find_allocation(address_of(pointer) - 1); before && !(allocation && allocation->alive))
-            allocation = before; // It may be the end of a range.
-        if (allocation || !function_->traits.device->attribute(sys::device_attribute_pageable_memory_access))
-            pointees_.push_back(allocation);
-    }
-
-    // Runs a request from the kernel. Whatever is wrong with one, on a GPU it would be a bad address.
-    template <class Body>
-    static sys::Result serve(const detail::KernelRun* given, Body body) {
-        const Run& run = static_cast<const Run&>(*given);
-        return control([&] {
-            try {
-                body(*run.launch);
-            } catch (const Refusal& refusal) {
-                refuse(sys::error_illegal_address, run.trouble = refusal.why);
-            }
-        });
-    }
-
-    template <class Kind>
-    const Sampler& sampler(Image image) const {
-        if (image.reference) {
-            require(references_.contains(image.reference), "the module declares no such reference");
-            return references_.at(image.reference);
-        }
-        const auto object = find<Kind>(image.object);
-        require(object && object->context == function_->context,
-                "its texture or surface has been destroyed, or belongs to another context");
-        return object->sampler;
-    }
-
-    static sys::Result find_global(const detail::KernelRun* run, const char* name, void** address) {
-        return serve(run, [&](const PreparedLaunch& self) {
-            *address = get_variable(*self.function_->module, name).storage.get();
-        });
-    }
-
-    static sys::Result sample_texture(const detail::KernelRun* run, Image texture, const Coordinates* at,
-                                      std::uint32_t* channels) {
-        return serve(run,
-                     [&](const PreparedLaunch& self) { sample(self.sampler<TextureObject>(texture), *at, channels); });
-    }
-
-    static sys::Result locate_texel(const detail::KernelRun* run, Image surface, Xyz position, std::size_t size,
-                                    void** address) {
-        return serve(run, [&](const PreparedLaunch& self) {
-            *address = locate(self.sampler<SurfaceObject>(surface), position, size);
-        });
-    }
-
-    std::shared_ptr<Function> function_;
-    std::shared_ptr<HostKernel> kernel_;
-    Launch launch_;
-    std::vector<std::byte> packed_;
-    std::vector<void*> arguments_;
-    std::vector<std::shared_ptr<Allocation>> pointees_; // Null for pageable memory.
-    std::map<std::string, Sampler> references_;         // As they were bound at the launch.
-};
+bool uses_references(const Launch& launch, const std::shared_ptr<Context>& context) {
+    return get_function(launch.function, context)->traits.signature.uses_references;
+}
 
 void launch_on(sys::Stream where, const Launch& launch) {
     const auto stream = get_stream(where);
+    if (stream->capture && uses_references(launch, stream->context))
+        spoil(*stream->capture, sys::error_stream_capture_unsupported, no_references);
     submit(*stream, launch_work(launch, stream->context));
     // These may fire while the kernel runs, but need not before it ends.
     for (const auto& [id, value] : launch.attributes) {
@@ -244,20 +147,12 @@ Launch read_config(const sys::LaunchConfig& config, sys::Function function, void
 
 } // namespace
 
-HostKernel::~HostKernel() {
-    add_finalizer([function = destroy, object = callable] { function(object); });
+const Sampler* PreparedLaunch::texture(Id which) const {
+    return find_sampler<TextureObject, TextureReference>(*this, which);
 }
 
-Signature HostKernel::signature() const {
-    Signature signature;
-    for (const detail::Parameter& parameter : std::span(parameters, parameter_count))
-        signature.add_parameter(parameter.size, parameter.alignment);
-    return signature;
-}
-
-std::shared_ptr<HostKernel> find_host_kernel(const std::string& name) {
-    const auto found = the<HostKernels>().find(name);
-    return found == the<HostKernels>().end() ? nullptr : found->second;
+const Sampler* PreparedLaunch::surface(Id which) const {
+    return find_sampler<SurfaceObject, SurfaceReference>(*this, which);
 }
 
 void apply_attribute(Launch& launch, sys::LaunchAttributeID id, const sys::LaunchAttributeValue& value) {
@@ -291,11 +186,18 @@ Work launch_work(const Launch& launch, const std::shared_ptr<Context>& context) 
     require(!context || function->context == context, sys::error_invalid_handle,
             "the kernel and the stream belong to different contexts");
     check_shape(launch, function->traits);
-    const auto prepared = std::make_shared<const PreparedLaunch>(launch, function);
+    const auto prepared = prepare(launch, function);
+    auto run = personality().stand_in(prepared);
     return {.type = sys::graph_node_type_kernel,
             .label = "kernel " + function->name,
-            .run = [prepared] { prepared->run(); },
-            .launch = {prepared, &prepared->launch()}};
+            .run = run ? std::move(run) : prepare_execution(prepared),
+            .launch = {prepared, &prepared->launch},
+            .fixed = {launch.cooperative}};
+}
+
+Work kernel_node_work(const Launch& launch, const std::shared_ptr<Context>& context) {
+    require(!uses_references(launch, context), sys::error_not_supported, no_references);
+    return launch_work(launch, context);
 }
 
 void model_launches(Model& cu) {
@@ -320,13 +222,4 @@ void model_launches(Model& cu) {
     };
 }
 
-void control_kernels(detail::Controls& controls) {
-    controls.register_kernel = [](const char* name, const detail::HostKernel* kernel) {
-        return control([&] {
-            the<HostKernels>()[name] = std::make_shared<HostKernel>(*kernel);
-            run_finalizers();
-        });
-    };
-}
-
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -1,81 +1,76 @@
-// Modules and libraries.
 #include "emulator/driver/kernel/modules.hpp"
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/kernel/code.hpp"
+#include "emulator/driver/kernel/contents.hpp"
+#include "emulator/driver/kernel/jit.hpp"
+#include "support/text.hpp"
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
-Signature signature_of(const Program& program, const char* name) {
-    if (const auto found = program.kernels.find(&need(name)); found != program.kernels.end())
-        return found->second;
-    if (const auto registered = find_host_kernel(name); registered && program.is_binary)
-        return registered->signature();
-    refuse(sys::error_not_found, std::string("the image has no kernel \"") + name + "\"" +
-                                     (program.is_binary ? " that sim::register_kernel has named" : ""));
+bool is_in_device_memory(const ptx::Variable& variable) {
+    return (variable.space == ptx::Space::global || variable.space == ptx::Space::constant) &&
+           !ptx::is_opaque(variable.type) && variable.linkage != ptx::Linkage::external && variable.size > 0;
+}
+
+// Where linked modules each have one of a name, the name leads to the one that they share.
+template <class T>
+void name(std::map<std::string, T>& names, const ptx::Variable& variable, const T& value) {
+    if (variable.function != ptx::no_index)
+        return;
+    if (variable.linkage == ptx::Linkage::internal)
+        names.emplace(variable.name, value);
+    else
+        names[std::string(variable.name)] = value;
 }
 
 template <class Reference>
-void add_references(Module& module, const std::set<std::string>& names) {
-    for (const std::string& name : names) {
-        const auto reference = create<Reference>(&module, Owner::driver);
-        reference->context = module.context;
-        module.references[name] = reference->id;
-    }
+Id add_reference(Module& module, const ptx::Variable& variable) {
+    const auto reference = create<Reference>(&module, Owner::driver);
+    reference->context = module.context;
+    name(module.references, variable, reference->id);
+    return reference->id;
 }
 
-std::shared_ptr<Module> instantiate(const std::shared_ptr<const Program>& program,
-                                    const std::shared_ptr<Context>& context, Owner owner) {
-    std::map<std::string, std::shared_ptr<std::byte>> storage;
-    for (const auto& [name, variable] : program->variables) {
-        if (variable.size == 0 || !variable.initial)
+std::shared_ptr<Allocation> add_variable(const ptx::Variable& variable, const Module& module, Object& parent) {
+    module.context->device->require_room(variable.size);
+    auto allocation = add_allocation(variable.is_managed ? Allocation::managed : Allocation::plain, module.context,
+                                     &parent, Owner::driver, make_zeros(variable.size), variable.size);
+    allocation->variable = variable.name;
+    allocation->is_read_only = variable.space == ptx::Space::constant;
+    return allocation;
+}
+
+// Initial values may hold addresses, so they are written once every variable has its own.
+void add_variables(Module& module, const ptx::Program& program, SharedVariables* library) {
+    const auto& variables = program.module().variables;
+    module.addresses.resize(variables.size());
+    std::vector<ptx::Index> fresh;
+    for (ptx::Index index = 0; index < variables.size(); ++index) {
+        const ptx::Variable& variable = variables[index];
+        if (variable.space == ptx::Space::global && variable.type == ptx::Type::texref)
+            module.addresses[index] = add_reference<TextureReference>(module, variable);
+        else if (variable.space == ptx::Space::global && variable.type == ptx::Type::surfref)
+            module.addresses[index] = add_reference<SurfaceReference>(module, variable);
+        if (!is_in_device_memory(variable))
             continue;
-        context->device->require_room(variable.size);
-        std::byte* bytes = (storage[name] = make_storage(variable.size)).get();
-        std::fill(std::copy(variable.initial->begin(), variable.initial->end(), bytes), bytes + variable.size,
-                  std::byte{});
+        const bool is_shared = library && variable.is_managed;
+        std::shared_ptr<Allocation> own;
+        auto& allocation = is_shared ? library->managed[std::string(variable.name)] : own;
+        if (!allocation) {
+            allocation = add_variable(variable, module, is_shared ? static_cast<Object&>(*library) : module);
+            fresh.push_back(index);
+        }
+        module.addresses[index] = allocation->address;
+        name(module.variables, variable, allocation);
     }
-    auto module = create_in<Module>(context, owner);
-    module->program = program;
-    for (const auto& [name, bytes] : storage) {
-        const Variable& variable = program->variables.at(name);
-        module->variables[name] = add_allocation(variable.is_managed ? Allocation::managed : Allocation::plain, context,
-                                                 module.get(), Owner::driver, bytes, variable.size);
-    }
-    add_references<TextureReference>(*module, program->texture_references);
-    add_references<SurfaceReference>(*module, program->surface_references);
-    return module;
+    for (const ptx::Index index : fresh)
+        program.initialize(index, pointer_to(module.addresses[index]), module.addresses);
 }
 
-void load_module(sys::Module* out, const void* image, const Jit& jit) {
+void load_module(sys::Module* out, std::string_view image, const Jit& jit) {
     auto& result = need(out);
     const auto context = current_context();
-    const auto program = jit.run([&] {
-        Program read = read_image(image);
-        require_runs_on(read, *context->device);
-        require_complete(read);
-        return read;
-    });
-    result = handle(*instantiate(program, context, Owner::program));
-}
-
-void unload(Module& module) {
-    finish(tails(*module.context));
-    destroy(module);
-}
-
-std::shared_ptr<Function> function_of(Module& module, const char* name) {
-    Signature signature = signature_of(*module.program, name);
-    Id& id = module.functions[name];
-    if (id == 0) {
-        const auto function = create<Function>(&module, Owner::driver);
-        function->context = module.context;
-        function->name = name;
-        function->module = share(module);
-        function->traits = {module.context->device, module.program, std::move(signature), std::make_shared<Settings>()};
-        id = function->id;
-    }
-    return std::static_pointer_cast<Function>(find_object(id));
+    result = handle(*instantiate(jit.compile(image, *context->device), context, nullptr));
 }
 
 template <class Reference>
@@ -86,6 +81,41 @@ void get_reference(typename Reference::Handle* out, sys::Module which, const cha
         found == references.end() ? nullptr : std::dynamic_pointer_cast<Reference>(find_object(found->second));
     require(reference != nullptr, sys::error_not_found, "the module declares no such reference");
     need(out) = handle(*reference);
+}
+
+} // namespace
+
+std::shared_ptr<Module> instantiate(const std::shared_ptr<Code>& code, const std::shared_ptr<Context>& context,
+                                    SharedVariables* library) {
+    auto module = create_in<Module>(context, library ? Owner::driver : Owner::program);
+    module->code = code;
+    try {
+        if (code->program())
+            add_variables(*module, *code->program(), library);
+    } catch (...) {
+        destroy(*module);
+        throw;
+    }
+    return module;
+}
+
+void unload(Module& module) {
+    finish(tails(*module.context));
+    destroy(module);
+}
+
+std::shared_ptr<Function> function_of(Module& module, const char* name) {
+    Signature signature = module.code->signature(&need(name));
+    Id& id = module.functions[name];
+    if (id == 0) {
+        const auto function = create<Function>(&module, Owner::driver);
+        function->context = module.context;
+        function->name = name;
+        function->module = share(module);
+        function->traits = {module.context->device, module.code, std::move(signature), std::make_shared<Settings>()};
+        id = function->id;
+    }
+    return std::static_pointer_cast<Function>(find_object(id));
 }
 
 void describe_variable(sys::Deviceptr* address, std::size_t* size, const Module& module, const char* name) {
@@ -100,174 +130,19 @@ void describe_parameter(const Signature& signature, std::size_t index, std::size
     offer(size, signature.slots[index].size);
 }
 
-unsigned kernel_count(const Program& program) {
-    require(!program.is_binary, sys::error_not_supported, "the kernels of a binary image cannot be listed");
-    return static_cast<unsigned>(program.kernels.size());
-}
-
-template <class Handle, class Find>
-void enumerate(const Program& program, Handle* out, unsigned most, Find find) {
-    auto kernel = program.kernels.begin();
-    for (unsigned i = 0; i < std::min(most, kernel_count(program)); ++i, ++kernel)
-        (&need(out))[i] = handle(*find(kernel->first.c_str()));
-}
-
-// A program that is loaded into each context as it is first needed there.
-struct Library : Object {
-    using Handle = sys::Library;
-
-    // The driver compiles late: it is here that bad PTX is refused, and the logs given at loading are written.
-    const std::shared_ptr<const Program>& program() {
-        if (!compiled)
-            compiled = jit.run([&] {
-                Program read = read_ptx(source);
-                require_complete(read);
-                return read;
-            });
-        return compiled;
-    }
-
-    Jit jit;
-    std::string source;
-    std::shared_ptr<const Program> compiled;
-    std::map<Id, std::shared_ptr<Module>> modules; // By context.
-    std::map<std::string, Id> kernels;
-};
-
-struct Kernel : Object {
-    using Handle = sys::Kernel;
-
-    Library& library() const { return static_cast<Library&>(*parent); }
-
-    Traits traits_on(const Device& gpu) {
-        const auto& set = settings.try_emplace(gpu.ordinal, std::make_shared<Settings>()).first->second;
-        return {&gpu, library().program(), signature, set};
-    }
-
-    std::string name;
-    Signature signature;
-    std::map<int, std::shared_ptr<Settings>> settings; // By device.
-};
-
-Module& module_in(Library& library, const std::shared_ptr<Context>& context) {
-    require_runs_on(*library.program(), *context->device);
-    auto& module = library.modules[context->id];
-    if (!module || !module->alive)
-        module = instantiate(library.program(), context, Owner::driver);
-    return *module;
-}
-
-std::shared_ptr<Function> function_in(Kernel& kernel, const std::shared_ptr<Context>& context) {
-    auto function = function_of(module_in(kernel.library(), context), kernel.name.c_str());
-    function->traits = kernel.traits_on(*context->device);
-    return function;
-}
-
-std::shared_ptr<Kernel> kernel_of(Library& library, const char* name) {
-    Signature signature = signature_of(*library.program(), name);
-    Id& id = library.kernels[name];
-    if (id == 0) {
-        const auto kernel = create<Kernel>(&library, Owner::driver);
-        kernel->name = name;
-        kernel->signature = std::move(signature);
-        id = kernel->id;
-    }
-    return std::static_pointer_cast<Kernel>(find_object(id));
-}
-
-void load_library(sys::Library* out, const void* image, const Jit& jit) {
-    auto& result = need(out);
-    const auto binary = read_binary(image);
-    const auto library = create<Library>(nullptr);
-    library->jit = jit;
-    if (binary)
-        library->compiled = std::make_shared<const Program>(*binary);
-    else
-        library->source = static_cast<const char*>(image);
-    result = handle(*library);
-}
-
-void model_libraries(Model& cu) {
-    cu.LibraryLoadData = [](sys::Library* out, const void* image, sys::JitOption* options, void** values,
-                            unsigned count, sys::LibraryOption*, void**,
-                            unsigned) { load_library(out, image, Jit(count, options, values)); };
-    cu.LibraryLoadFromFile = [](sys::Library* out, const char* path, sys::JitOption* options, void** values,
-                                unsigned count, sys::LibraryOption*, void**,
-                                unsigned) { load_library(out, read_file(path).c_str(), Jit(count, options, values)); };
-    cu.LibraryUnload = [](sys::Library which) {
-        const auto library = get<Library>(which);
-        destroy(*library);
-        for (const auto& [context, module] : library->modules)
-            if (module)
-                unload(*module);
-    };
-    cu.LibraryGetModule = [](sys::Module* out, sys::Library library) {
-        need(out) = handle(module_in(*get<Library>(library), current_context()));
-    };
-    cu.LibraryGetKernel = [](sys::Kernel* out, sys::Library library, const char* name) {
-        need(out) = handle(*kernel_of(*get<Library>(library), name));
-    };
-    cu.LibraryGetGlobal = [](sys::Deviceptr* address, std::size_t* size, sys::Library library, const char* name) {
-        describe_variable(address, size, module_in(*get<Library>(library), current_context()), name);
-    };
-    cu.LibraryGetKernelCount = [](unsigned* count, sys::Library library) {
-        need(count) = kernel_count(*get<Library>(library)->program());
-    };
-    cu.LibraryEnumerateKernels = [](sys::Kernel* out, unsigned most, sys::Library which) {
-        const auto library = get<Library>(which);
-        enumerate(*library->program(), out, most, [&](const char* name) { return kernel_of(*library, name); });
-    };
-
-    cu.KernelGetFunction = [](sys::Function* out, sys::Kernel kernel) {
-        need(out) = handle(*function_in(*get<Kernel>(kernel), current_context()));
-    };
-    cu.KernelGetLibrary = [](sys::Library* out, sys::Kernel kernel) {
-        need(out) = handle(get<Kernel>(kernel)->library());
-    };
-    cu.KernelGetName = [](const char** name, sys::Kernel kernel) { need(name) = get<Kernel>(kernel)->name.c_str(); };
-    cu.KernelGetParamCount = [](sys::Kernel kernel, std::size_t* count) {
-        need(count) = get<Kernel>(kernel)->signature.slots.size();
-    };
-    cu.KernelGetParamInfo = [](sys::Kernel kernel, std::size_t index, std::size_t* offset, std::size_t* size) {
-        current_context();
-        describe_parameter(get<Kernel>(kernel)->signature, index, offset, size);
-    };
-    cu.KernelGetAttribute = [](int* value, sys::FunctionAttribute attribute, sys::Kernel kernel, sys::Device gpu) {
-        need(value) = get<Kernel>(kernel)->traits_on(device(gpu)).attribute(attribute);
-    };
-    cu.KernelSetAttribute = [](sys::FunctionAttribute attribute, int value, sys::Kernel kernel, sys::Device gpu) {
-        get<Kernel>(kernel)->traits_on(device(gpu)).set_attribute(attribute, value);
-    };
-    cu.KernelSetCacheConfig = [](sys::Kernel kernel, sys::FuncCache, sys::Device gpu) {
-        get<Kernel>(kernel)->traits_on(device(gpu));
-    };
-}
-
-} // namespace
-
-std::shared_ptr<Function> get_function(sys::Function function, const std::shared_ptr<Context>& context) {
-    if (const auto kernel = find<Kernel>(reinterpret_cast<sys::Kernel>(function)))
-        return function_in(*kernel, context ? context : current_context());
-    return get<Function>(function);
-}
-
 const Allocation& get_variable(const Module& module, const char* name) {
     if (const auto found = module.variables.find(&need(name)); found != module.variables.end())
         return *found->second;
-    require(!module.program->is_binary, sys::error_not_supported, "the variables of a binary image are not modelled");
-    require(!module.program->variables.contains(name), sys::error_not_supported,
-            "initial values that are addresses or expressions are not modelled");
-    refuse(sys::error_not_found, std::string("the module has no variable \"") + name + "\"");
+    module.code->require_program();
+    refuse(sys::error_not_found, detail::text("the module has no variable \"{}\"", name));
 }
 
 void model_modules(Model& cu) {
-    model_libraries(cu);
-
     cu.ModuleLoadData =
-        cu.ModuleLoadFatBinary = [](sys::Module* out, const void* image) { load_module(out, image, {}); };
-    cu.ModuleLoad = [](sys::Module* out, const char* path) { load_module(out, read_file(path).c_str(), {}); };
+        cu.ModuleLoadFatBinary = [](sys::Module* out, const void* image) { load_module(out, image_at(image), {}); };
+    cu.ModuleLoad = [](sys::Module* out, const char* path) { load_module(out, read_file(path), {}); };
     cu.ModuleLoadDataEx = [](sys::Module* out, const void* image, unsigned count, sys::JitOption* options,
-                             void** values) { load_module(out, image, Jit(count, options, values)); };
+                             void** values) { load_module(out, image_at(image), Jit(count, options, values)); };
     cu.ModuleUnload = [](sys::Module which) {
         const auto module = get<Module>(which);
         require(module->creator != nullptr, sys::error_not_permitted, "the module belongs to a library");
@@ -283,11 +158,11 @@ void model_modules(Model& cu) {
     cu.ModuleGetTexRef = get_reference<TextureReference>;
     cu.ModuleGetSurfRef = get_reference<SurfaceReference>;
     cu.ModuleGetFunctionCount = [](unsigned* count, sys::Module module) {
-        need(count) = kernel_count(*get<Module>(module)->program);
+        need(count) = static_cast<unsigned>(get<Module>(module)->code->kernel_names().size());
     };
     cu.ModuleEnumerateFunctions = [](sys::Function* out, unsigned most, sys::Module which) {
         const auto module = get<Module>(which);
-        enumerate(*module->program, out, most, [&](const char* name) { return function_of(*module, name); });
+        enumerate_kernels(*module->code, out, most, [&](const char* name) { return function_of(*module, name); });
     };
 
     cu.FuncGetModule = [](sys::Module* out, sys::Function function) {
@@ -304,4 +179,4 @@ void model_modules(Model& cu) {
     };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

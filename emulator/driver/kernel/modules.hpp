@@ -1,31 +1,29 @@
-// Loaded code, and the host functions that stand in for its kernels.
+// Loaded code.
 #pragma once
 
-#include "emulator/driver/kernel/ptx.hpp"
-#include "emulator/driver/texture/arrays.hpp"
+#include "emulator/driver/kernel/code.hpp"
+#include "emulator/driver/texture/textures.hpp"
 
-namespace latecu::sim {
-
-/// A host function that a test has registered.
-struct HostKernel : detail::HostKernel {
-    explicit HostKernel(const detail::HostKernel& given) : detail::HostKernel(given) {}
-    HostKernel(const HostKernel&) = delete;
-    HostKernel& operator=(const HostKernel&) = delete;
-    ~HostKernel();
-
-    Signature signature() const;
-};
-
-/// Null if none has been registered by this name.
-std::shared_ptr<HostKernel> find_host_kernel(const std::string& name);
+namespace latecu::emulator {
 
 struct Module : Resident {
     using Handle = sys::Module;
 
-    std::shared_ptr<const Program> program;
+    std::shared_ptr<Code> code;
+    std::vector<std::uint64_t> addresses; ///< As ptx::Launch::variables has them.
     std::map<std::string, std::shared_ptr<Allocation>> variables;
     std::map<std::string, Id> functions, references;
 };
+
+/// The managed variables of a library, which all its modules share. They are its children.
+struct SharedVariables : Object {
+    std::map<std::string, std::shared_ptr<Allocation>> managed;
+};
+
+std::shared_ptr<Module> instantiate(const std::shared_ptr<Code>& code, const std::shared_ptr<Context>& context,
+                                    SharedVariables* library);
+/// Waits for its context's work first.
+void unload(Module& module);
 
 /// The attributes of a kernel that have been set.
 using Settings = std::map<int, int>;
@@ -42,7 +40,7 @@ struct Traits {
     std::size_t most_blocks_in_cluster() const;
 
     const Device* device;
-    std::shared_ptr<const Program> program;
+    std::shared_ptr<Code> code;
     Signature signature;
     std::shared_ptr<Settings> settings;
 };
@@ -57,23 +55,19 @@ struct Function : Resident {
 
 /// The function behind a handle. A library's kernel may stand for its function in `context`.
 std::shared_ptr<Function> get_function(sys::Function function, const std::shared_ptr<Context>& context);
-/// The address of a module's variable.
 const Allocation& get_variable(const Module& module, const char* name);
 
-/// One launch, as any of the ways of launching or making a kernel node describes it.
-struct Launch {
-    sys::Function function;
-    Xyz grid, block;
-    std::size_t shared_bytes;
-    void** arguments;
-    void** extra;
-    bool cooperative = false;
-    Xyz cluster{};
-    std::map<int, sys::LaunchAttributeValue> attributes{}; ///< As they were given.
-};
+std::shared_ptr<Function> function_of(Module& module, const char* name);
 
-void apply_attribute(Launch& launch, sys::LaunchAttributeID id, const sys::LaunchAttributeValue& value);
-/// Checks a launch, and copies its arguments.
-Work launch_work(const Launch& launch, const std::shared_ptr<Context>& context);
+// Answers that modules and libraries both give.
+void describe_variable(sys::Deviceptr* address, std::size_t* size, const Module& module, const char* name);
+void describe_parameter(const Signature& signature, std::size_t index, std::size_t* offset, std::size_t* size);
 
-} // namespace latecu::sim
+template <class Handle, class Find>
+void enumerate_kernels(const Code& code, Handle* out, unsigned most, Find find) {
+    const auto& names = code.kernel_names();
+    for (std::size_t i = 0; i < std::min<std::size_t>(most, names.size()); ++i)
+        (&need(out))[i] = handle(*find(names[i].c_str()));
+}
+
+} // namespace latecu::emulator

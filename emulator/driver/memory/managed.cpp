@@ -6,7 +6,7 @@
 #include <iterator>
 #include <span>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 constexpr std::size_t page_size = 4096;
@@ -174,4 +174,4 @@ void model_managed_memory(Model& cu) {
     };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

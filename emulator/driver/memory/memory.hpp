@@ -1,16 +1,11 @@
-// Memory that has addresses. Device memory is host memory, so that a host kernel can use the pointers it is given.
+// Memory that has addresses. Device memory is host memory, so that its addresses are pointers.
 #pragma once
 
+#include "emulator/driver/core/personality.hpp"
+#include "emulator/driver/memory/storage.hpp"
 #include "emulator/driver/stream/queue.hpp"
 
-namespace latecu::sim {
-
-/// The alignment of every allocation and of the pitches that the driver chooses.
-constexpr std::size_t allocation_alignment = 512;
-
-/// Bytes on the host. Small ones start as rubbish, and come from the heap so that AddressSanitizer guards them; large
-/// ones cost memory only as they are touched.
-std::shared_ptr<std::byte> make_storage(std::size_t size);
+namespace latecu::emulator {
 
 /// What the advice on a managed range has been, and where it was last sent.
 struct Advice {
@@ -25,6 +20,7 @@ struct Allocation : Resident {
     enum Kind { plain, pooled, managed, pinned, registered, mapped };
 
     void retire() override;
+    void expire() override;
     std::uint64_t public_handle() const override { return address; }
     std::size_t bytes() const override { return size; }
     bool on_host() const { return kind == pinned || kind == registered; }
@@ -33,6 +29,9 @@ struct Allocation : Resident {
     sys::Deviceptr address = 0;
     std::size_t size = 0;
     std::shared_ptr<std::byte> storage;
+    std::shared_ptr<WriteRecord> written; ///< Null if no record is kept.
+    std::string variable;                 ///< Its name, if it is a module's.
+    bool is_read_only = false;            ///< To kernels.
     Device* device = nullptr;
     Charge charge;
     unsigned flags = 0;
@@ -46,19 +45,29 @@ struct Allocation : Resident {
 std::shared_ptr<Allocation> add_allocation(Allocation::Kind kind, const std::shared_ptr<Context>& context,
                                            Object* parent, Owner owner, std::shared_ptr<std::byte> storage,
                                            std::size_t size);
-/// Allocates an allocation in the current context.
+/// The same with fresh storage, for the program to free.
+std::shared_ptr<Allocation> add_allocation(Allocation::Kind kind, const std::shared_ptr<Context>& context,
+                                           Object* parent, std::size_t size);
+/// Takes a freed allocation out of the address space.
+void forget(const Allocation& allocation);
+/// Allocates in the current context.
 std::shared_ptr<Allocation> allocate(Allocation::Kind kind, std::size_t size);
 /// The allocation that holds an address, which may have been freed lately; null for pageable memory.
 std::shared_ptr<Allocation> find_allocation(sys::Deviceptr address);
 /// The same, but it has to be there and alive.
 std::shared_ptr<Allocation> get_allocation(sys::Deviceptr address);
-/// Whether a kernel in `context` may use an allocation.
-bool is_reachable(const Allocation& allocation, const Context& context);
+/// The first allocation that overlaps a range; null if there is none.
+std::shared_ptr<Allocation> find_overlap(sys::Deviceptr address, std::size_t size);
+/// The allocation that holds an address, or else the one that it lies just outside; null if none is near.
+std::shared_ptr<Allocation> nearest_allocation(sys::Deviceptr address);
+/// How a kernel in `context` may use an allocation.
+sys::MemAccessFlags access_to(const Allocation& allocation, const Context& context);
 
 /// Bytes that were found to lie within an allocation, or else in pageable memory.
 struct Range {
     /// The bytes, for queued work; it faults if they have been freed since.
     std::byte* use() const;
+    WriteRecord* written() const { return allocation ? allocation->written.get() : nullptr; }
     bool on_host() const { return !allocation || allocation->on_host(); }
 
     std::byte* data = nullptr;
@@ -99,4 +108,4 @@ struct Pool : Object {
 /// The device that a location names, which has to be a device.
 Device& device_at(const sys::MemLocation& location);
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

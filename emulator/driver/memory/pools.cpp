@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 constexpr std::size_t pool_growth = 2 << 20;
@@ -46,8 +46,7 @@ sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size
     if (pool->used + size > pool->reserved.bytes())
         pool->reserved.set(*pool->device, round_up(pool->used + size, pool_growth));
     // It has no parent: destroying a context does not free what was allocated in a stream's order.
-    const auto allocation =
-        add_allocation(Allocation::pooled, stream.context, nullptr, Owner::program, make_storage(size), size);
+    const auto allocation = add_allocation(Allocation::pooled, stream.context, nullptr, size);
     allocation->device = pool->device;
     allocation->pool = pool;
     pool->used += size;
@@ -192,4 +191,4 @@ void model_pools(Model& cu) {
     };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <span>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 // A word that streams write and wait on. The host may use it at the same time, so it is accessed atomically.
@@ -25,6 +25,12 @@ public:
         return *reinterpret_cast<std::atomic<T>*>(memory_.use());
     }
 
+    void store(T value) const {
+        **this = value;
+        if (WriteRecord* written = memory_.written())
+            written->mark(memory_.data, sizeof(T));
+    }
+
 private:
     Range memory_;
 };
@@ -34,7 +40,7 @@ Work write_work(const Stream& stream, sys::Deviceptr address, T value, unsigned 
     require(flags <= sys::stream_write_value_no_memory_barrier, "unknown flags");
     return {.type = sys::graph_node_type_batch_mem_op,
             .label = "write value",
-            .run = [word = Word<T>(stream, address), value] { *word = value; }};
+            .run = [word = Word<T>(stream, address), value] { word.store(value); }};
 }
 
 template <class T>
@@ -103,4 +109,4 @@ void model_stream_values(Model& cu) {
     };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -12,7 +12,7 @@
 #include <span>
 #include <utility>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 constexpr std::size_t granularity = 2 << 20;
@@ -93,7 +93,7 @@ void reserve(sys::Deviceptr* out, std::size_t size, std::size_t alignment, sys::
     require(flags == 0 && (alignment == 0 || std::has_single_bit(alignment)),
             "the flags are not 0, or the alignment is not a power of two");
     alignment = std::max(alignment, granularity);
-    const std::size_t padded = plus(size, alignment);
+    const std::size_t padded = plus(plus(size, alignment), granularity); // With a gap before whatever follows.
     std::byte* start = platform::reserve(padded);
     require(start != nullptr, sys::error_out_of_memory, "the host has not so many addresses free");
     const auto reservation = create<Reservation>(nullptr);
@@ -118,7 +118,7 @@ void map(sys::Deviceptr address, std::size_t size, std::size_t offset, sys::MemG
     require(!memory->is_mapped, sys::error_not_supported, "mapping memory at two addresses at once is not modelled");
 
     std::byte* start = pointer_to(address);
-    require(platform::commit(start, size), sys::error_out_of_memory, "the host has no room for the simulated memory");
+    require(platform::commit(start, size), sys::error_out_of_memory, "the host has no room for the device's memory");
     for (const auto& [at, page] : std::exchange(memory->contents, {}))
         std::copy(page.begin(), page.end(), start + at);
     memory->is_mapped = true;
@@ -137,6 +137,8 @@ void put_aside(Physical& memory, const std::byte* start) {
 
 // It does not wait for work that uses the range, which will fault.
 void unmap(sys::Deviceptr address, std::size_t size) {
+    mappings_of(address, size); // A call that is refused disturbs no kernel.
+    evict_kernels(address, size);
     for (const auto& [range, memory] : mappings_of(address, size)) {
         if (memory->alive)
             put_aside(*memory, range->storage.get());
@@ -218,4 +220,4 @@ void model_virtual_memory(Model& cu) {
     };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

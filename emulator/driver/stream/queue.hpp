@@ -1,17 +1,19 @@
 // Streams, and when their work runs.
 //
-// Work lies in its stream until somebody needs it. A thread that waits runs it there and then, with what it depends
-// on and nothing more, so a missing synchronisation gives wrong data every time. A thread that only polls sets it
-// going on another thread, and so does a timer, for programs that wait without telling the driver.
+// A thread that waits for work runs it there and then, with what it depends on and nothing more. A thread that only
+// polls sets it going on another thread. Whether it starts with nobody asking is up to the Personality.
 #pragma once
 
-#include "emulator/driver/device/devices.hpp"
+#include "emulator/driver/core/faults.hpp"
+#include "emulator/driver/core/user_code.hpp"
+#include "emulator/driver/device/threads.hpp"
 
 #include <chrono>
 #include <deque>
 #include <functional>
+#include <optional>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 
 using Clock = std::chrono::steady_clock;
 
@@ -26,6 +28,7 @@ struct Work {
     std::function<bool()> ready;          ///< If set, the stream stalls until it is true.
     bool despite_fault = false;           ///< Whether it runs even after a fault, which drops other work.
     std::shared_ptr<const Launch> launch; ///< If it is a kernel.
+    std::vector<std::uint64_t> fixed;     ///< All about it that updating an instance of a graph may not change.
 };
 
 /// The point in a stream after its first `count` tasks.
@@ -53,10 +56,10 @@ struct Stream : Resident {
     int priority = 0;
     std::deque<Task> tasks;
     std::uint64_t submitted = 0, completed = 0;
-    std::uint64_t hurried = 0; ///< How far a background thread has been asked to take it.
-    bool has_runner = false;   ///< Whether that thread exists.
-    bool running = false;      ///< Whether some thread is in the first task.
-    Clock::time_point clock;   ///< When a GPU that started each task on time would have ended the last one.
+    std::uint64_t hurried = 0;                      ///< How far a background thread has been asked to take it.
+    bool has_runner = false;                        ///< Whether that thread exists.
+    std::optional<Clock::time_point> running_since; ///< Set while some thread is in the first task.
+    Clock::time_point clock; ///< When a GPU that started each task on time would have ended the last one.
     std::shared_ptr<Capture> capture;
     std::set<Id> capture_tails; ///< The nodes that the next captured one follows.
 };
@@ -86,15 +89,14 @@ void wait_for(const Marks& marks);
 /// Refuses as not ready unless the marks have been reached, and then sets the work going.
 void poll(const Marks& marks);
 
-/// Calls the user's function on a thread that may not use the driver, and waits for it without the lock.
-void call_on_driver_thread(const std::function<void()>& function);
-Work host_work(sys::HostFn function, void* data);
-/// Has the user's function called like that once the model is at rest, which is when `run_finalizers` is called.
-void add_finalizer(std::function<void()> function);
-void run_finalizers();
+/// Has a thread of the driver's run the work up to a mark.
+void hurry(const Mark& mark);
+/// The same for every stream in which nothing is running, since one of them may be what running work waits for.
+void hurry_idle_streams();
+/// The streams that have work, destroyed ones too.
+const std::map<Id, std::shared_ptr<Stream>>& busy_streams();
 
-void set_fault(sys::Result code, const std::string& cause);
-void report_fault();
+Work host_work(sys::HostFn function, void* data);
 
 // What the rest of the model has to know about stream capture. A refusal from these also spoils the capture.
 
@@ -110,4 +112,4 @@ void forbid_during_capture(const Context& context);
 /// Refuses the legacy stream while a stream that it would wait for is being captured.
 void forbid_implicit_capture(const Stream& stream);
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -3,20 +3,10 @@
 
 #include <algorithm>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 constexpr int least_priority = 0, greatest_priority = -5;
-
-struct Event : Resident {
-    using Handle = sys::Event;
-
-    unsigned flags = 0;
-    Marks marks;                             // Empty until it is recorded.
-    std::shared_ptr<Clock::time_point> time; // Of the latest record; an earlier one may still be queued.
-    std::shared_ptr<Capture> capture;        // Set if the latest record was captured.
-    std::set<Id> capture_tails;
-};
 
 void create_stream(sys::Stream* out, unsigned flags, int priority) {
     auto& result = need(out);
@@ -31,54 +21,6 @@ Marks marks_to_wait_for(sys::Stream which) {
     const auto stream = get_stream(which);
     forbid_during_capture(*stream);
     return tails(*stream);
-}
-
-Marks marks_to_wait_for(sys::Event which) {
-    const auto event = get<Event>(which);
-    if (event->capture)
-        spoil(*event->capture, sys::error_captured_event, "the event was last recorded in a capture");
-    return event->marks;
-}
-
-void model_events(Model& cu) {
-    cu.EventCreate = [](sys::Event* out, unsigned flags) {
-        auto& result = need(out);
-        constexpr unsigned known = sys::event_blocking_sync | sys::event_disable_timing | sys::event_interprocess;
-        require((flags & ~known) == 0, "unknown event flags");
-        require(!(flags & sys::event_interprocess) || (flags & sys::event_disable_timing),
-                "an interprocess event cannot be timed");
-        const auto event = create_in<Event>(current_context());
-        event->flags = flags;
-        result = handle(*event);
-    };
-    cu.EventDestroy = cu.EventDestroy_v2 = [](sys::Event event) { destroy(*get<Event>(event)); };
-    cu.EventRecord = record_event;
-    cu.EventRecordWithFlags = [](sys::Event event, sys::Stream stream, unsigned flags) {
-        require(flags == 0, sys::error_not_supported, "event nodes are not modelled");
-        record_event(event, stream);
-    };
-    cu.EventQuery = [](sys::Event event) { poll(marks_to_wait_for(event)); };
-    cu.EventSynchronize = [](sys::Event event) { wait_for(marks_to_wait_for(event)); };
-    cu.EventElapsedTime = cu.EventElapsedTime_v2 = [](float* milliseconds, sys::Event first, sys::Event second) {
-        const auto start = get<Event>(first), end = get<Event>(second);
-        require(!((start->flags | end->flags) & sys::event_disable_timing), sys::error_invalid_handle,
-                "an event was created without timing");
-        const Marks started = marks_to_wait_for(first), ended = marks_to_wait_for(second);
-        require(!started.empty() && !ended.empty(), sys::error_invalid_handle, "an event has not been recorded");
-        poll({started.front(), ended.front()});
-        need(milliseconds) = std::chrono::duration<float, std::milli>(*end->time - *start->time).count();
-    };
-    cu.StreamWaitEvent = [](sys::Stream where, sys::Event which, unsigned flags) {
-        const auto stream = get_stream(where);
-        const auto event = get<Event>(which);
-        require(flags == 0, sys::error_not_supported, "event nodes are not modelled");
-        if (event->capture)
-            join_capture(*stream, event->capture, event->capture_tails);
-        else if (stream->capture && !event->marks.empty())
-            spoil(*stream->capture, sys::error_stream_capture_isolation, "a capture cannot wait for work outside it");
-        else if (!stream->capture)
-            enqueue(*stream, {}, event->marks);
-    };
 }
 
 void model_callbacks(Model& cu) {
@@ -108,29 +50,19 @@ std::shared_ptr<Stream> get_stream(sys::Stream stream) {
     if (stream != sys::stream_legacy() && stream != sys::stream_per_thread())
         return get<Stream>(stream);
     const auto context = current_context();
-    auto& implicit =
-        stream == sys::stream_legacy() ? context->legacy_stream : context->thread_streams[this_thread_id()];
-    if (!implicit)
-        implicit = create_in<Stream>(context, Owner::driver);
-    return implicit;
-}
-
-void record_event(sys::Event which, sys::Stream where) {
-    const auto event = get<Event>(which);
-    const auto stream = get_stream(where);
-    require(event->context == stream->context, sys::error_invalid_handle,
-            "the event and the stream belong to different contexts");
-    if (!stream->capture) {
-        const auto time = std::make_shared<Clock::time_point>();
-        event->marks = {enqueue(*stream, {.run = [time, &clock = stream->clock] { *time = clock; }})};
-        event->time = time;
+    if (stream == sys::stream_legacy()) {
+        if (!context->legacy_stream)
+            context->legacy_stream = create_in<Stream>(context, Owner::driver);
+        return context->legacy_stream;
     }
-    event->capture = stream->capture;
-    event->capture_tails = stream->capture_tails;
+    auto& own = this_thread_state().streams;
+    std::erase_if(own, [](const auto& entry) { return !entry.second->alive; });
+    if (!own.contains(context->id))
+        own.emplace(context->id, create_in<Stream>(context, Owner::driver));
+    return std::static_pointer_cast<Stream>(own.at(context->id));
 }
 
 void model_streams(Model& cu) {
-    model_events(cu);
     model_callbacks(cu);
 
     cu.StreamCreate = [](sys::Stream* out, unsigned flags) { create_stream(out, flags, least_priority); };
@@ -157,4 +89,4 @@ void model_streams(Model& cu) {
     };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

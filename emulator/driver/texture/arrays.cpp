@@ -3,7 +3,7 @@
 
 #include <bit>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 struct Limits {
@@ -160,4 +160,4 @@ void model_arrays(Model& cu) {
     };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

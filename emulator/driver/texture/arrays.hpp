@@ -1,11 +1,11 @@
-// Arrays, and the textures and surfaces that kernels see them through.
+// Arrays and mipmapped arrays.
 #pragma once
 
 #include "emulator/driver/memory/memory.hpp"
 
 #include <algorithm>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 
 std::size_t channel_size(sys::ArrayFormat format);
 std::size_t element_size(sys::ArrayFormat format, unsigned channels);
@@ -46,52 +46,4 @@ struct MipmappedArray : Resident {
 /// Makes an array that is part of something else, and so is not the program's to destroy.
 std::shared_ptr<Array> add_array(Resident& whole, const Shape& shape, std::shared_ptr<std::byte> storage);
 
-/// Elements that a texture or surface is bound to: an array, or linear memory.
-struct Texels {
-    std::shared_ptr<Resident> owner;
-    std::byte* data = nullptr;
-    Shape shape{};
-    std::size_t pitch = 0;
-};
-
-/// All that decides what a texture gives.
-struct Sampler {
-    /// Whether it gives integers and not floats. It has to be bound.
-    bool gives_integers() const;
-
-    sys::TextureDesc settings{};
-    std::vector<Texels> levels; ///< Empty if it is bound to nothing.
-    bool is_indexed = false;    ///< Linear memory, which has neither filters nor address modes.
-};
-
-/// Samples as a texture unit would, into four 32-bit channels.
-void sample(const Sampler& sampler, const Coordinates& at, std::uint32_t* channels);
-/// The address of an element of a surface.
-std::byte* locate(const Sampler& surface, Xyz position, std::size_t element_size);
-
-/// A texture or surface: an object, or a reference. A surface has no use for the sampler's settings.
-struct Binding : Resident {
-    sys::ResourceDesc resource{};
-    Sampler sampler;
-};
-
-struct TextureObject : Binding {
-    using Handle = sys::TexObject;
-};
-
-struct SurfaceObject : Binding {
-    using Handle = sys::SurfObject;
-};
-
-struct TextureReference : Binding {
-    using Handle = sys::Texref;
-
-    sys::ArrayFormat format = sys::ad_format_float;
-    unsigned channels = 1;
-};
-
-struct SurfaceReference : Binding {
-    using Handle = sys::Surfref;
-};
-
-} // namespace latecu::sim
+} // namespace latecu::emulator

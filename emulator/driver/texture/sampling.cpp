@@ -1,12 +1,12 @@
 // A texture unit: address modes, filters with 8-bit weights, layers, cubemaps and mipmaps.
-#include "emulator/driver/texture/arrays.hpp"
+#include "emulator/driver/texture/textures.hpp"
 
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 // A double holds every value of every format exactly.
@@ -66,6 +66,11 @@ double resolve(double index, double size, sys::AddressMode mode, bool normalized
     return folded < size ? folded : period - 1 - folded;
 }
 
+// A coordinate, counted from the middle of the first texel in steps of 1/256.
+double between_texels(double coordinate) {
+    return std::round((coordinate - 0.5) * 256) / 256;
+}
+
 Texel mix(const Texel& a, const Texel& b, double weight) {
     Texel mixed{};
     for (std::size_t i = 0; i < mixed.size(); ++i)
@@ -93,40 +98,67 @@ public:
                 : shape_.Depth == 0 || shape_.is_stacked() ? 2
                                                            : 3),
           is_cube_(shape_.Flags & sys::array3d_cubemap),
-          normalized_(is_cube_ || (settings_.flags & sys::trsf_normalized_coordinates)) {
-        texels.owner->require_usable();
+          normalized_(is_cube_ || (settings_.flags & sys::trsf_normalized_coordinates)) {}
+
+    Texel sample(const ptx::Sample& where) const {
+        if (sampler_.is_indexed) {
+            const double index = std::floor(where.at[0]) + where.offset[0];
+            return index >= 0 && index < sizes_[0] ? texel({index, 0, 0}) : Texel{};
+        }
+        Point given = where.at, point{};
+        if (is_cube_)
+            point[2] = 6 * std::min<double>(where.layer, sizes_[2] / 6 - 1) + to_face(given);
+        else if (shape_.is_stacked())
+            point[2] = std::min<double>(where.layer, sizes_[2] - 1);
+        for (std::size_t axis = 0; axis < axes_; ++axis) {
+            // An integer names the middle of its texel, where a filter changes nothing.
+            const double scaled = where.is_index ? given[axis] + 0.5 : given[axis] * scale(axis);
+            point[axis] = (std::isnan(scaled) ? 0 : std::clamp(scaled, -1e12, 1e12)) + where.offset[axis];
+        }
+        return where.gather < 0 ? filter(point, 0) : gather(point, static_cast<std::size_t>(where.gather) % 4);
     }
 
-    Texel sample(const Coordinates& at) const {
-        if (sampler_.is_indexed)
-            return at.x >= 0 && at.x < sizes_[0] ? texel({std::floor(at.x), 0, 0}) : Texel{};
-        Point given{at.x, at.y, at.z}, point{};
-        if (is_cube_)
-            point[2] = 6 * std::min<double>(at.layer, sizes_[2] / 6 - 1) + to_face(given);
-        else if (shape_.is_stacked())
-            point[2] = std::min<double>(at.layer, sizes_[2] - 1);
-        for (std::size_t axis = 0; axis < axes_; ++axis) {
-            const double scaled = given[axis] * (normalized_ ? sizes_[axis] : 1);
-            point[axis] = std::isnan(scaled) ? 0 : std::clamp(scaled, -1e12, 1e12);
-        }
-        return filter(point, 0);
+    /// The level of detail at which the longer of two steps crosses one texel.
+    double level_for(const ptx::Sample& where) const {
+        const double to_cube_face = 2 * std::max({std::abs(where.at[0]), std::abs(where.at[1]), std::abs(where.at[2])});
+        const auto length = [&](Point step) {
+            for (std::size_t axis = 0; axis < step.size(); ++axis)
+                step[axis] *= is_cube_ ? sizes_[0] / to_cube_face : axis < axes_ ? scale(axis) : 0;
+            return std::sqrt(step[0] * step[0] + step[1] * step[1] + step[2] * step[2]);
+        };
+        return std::log2(std::fmax(length(where.along_x), length(where.along_y)));
     }
 
 private:
+    double scale(std::size_t axis) const { return normalized_ ? sizes_[axis] : 1; }
+
+    double resolved(double index, std::size_t axis) const {
+        return resolve(index, sizes_[axis], is_cube_ ? sys::tr_address_mode_clamp : settings_.addressMode[axis],
+                       normalized_);
+    }
+
     // Settles one axis, by choosing a texel or mixing two, and then the others.
     Texel filter(Point point, std::size_t axis) const {
         if (axis == axes_)
             return texel(point);
         const auto at = [&](double index) {
-            const auto mode = is_cube_ ? sys::tr_address_mode_clamp : settings_.addressMode[axis];
             Point next = point;
-            next[axis] = resolve(index, sizes_[axis], mode, normalized_);
+            next[axis] = resolved(index, axis);
             return next[axis] < 0 ? border() : filter(next, axis + 1);
         };
         if (settings_.filterMode == sys::tr_filter_mode_point)
             return at(std::floor(point[axis]));
-        const double position = std::round((point[axis] - 0.5) * 256) / 256, first = std::floor(position);
+        const double position = between_texels(point[axis]), first = std::floor(position);
         return mix(at(first), at(first + 1), position - first);
+    }
+
+    Texel gather(const Point& point, std::size_t channel) const {
+        const double left = std::floor(between_texels(point[0])), top = std::floor(between_texels(point[1]));
+        const auto at = [&](double x, double y) {
+            const Point corner{resolved(x, 0), resolved(y, 1), axes_ == 3 ? 0 : point[2]};
+            return (corner[0] < 0 || corner[1] < 0 ? border() : texel(corner))[channel];
+        };
+        return {at(left, top + 1), at(left + 1, top + 1), at(left + 1, top), at(left, top)};
     }
 
     Texel border() const {
@@ -167,32 +199,30 @@ bool Sampler::gives_integers() const {
            (channel_size(format) == 4 || (settings.flags & sys::trsf_read_as_integer));
 }
 
-void sample(const Sampler& sampler, const Coordinates& at, std::uint32_t* channels) {
-    require(!sampler.levels.empty(), sys::error_illegal_address, "the texture is bound to nothing");
+void Sampler::require_usable() const {
+    require(!levels.empty(), sys::error_illegal_address, "its texture or surface is bound to nothing");
+    levels.front().owner->require_usable();
+}
+
+std::array<std::uint32_t, 4> sample(const Sampler& sampler, const ptx::Sample& where) {
     const sys::TextureDesc& settings = sampler.settings;
-    const double wanted = std::fmin(std::fmax(at.level + settings.mipmapLevelBias, settings.minMipmapLevelClamp),
+    const double given = where.has_gradients ? Level(sampler, sampler.levels.front()).level_for(where) : where.level;
+    const double wanted = std::fmin(std::fmax(given + settings.mipmapLevelBias, settings.minMipmapLevelClamp),
                                     settings.maxMipmapLevelClamp);
     double level = std::fmin(std::fmax(wanted, 0), static_cast<double>(sampler.levels.size() - 1));
     if (settings.mipmapFilterMode == sys::tr_filter_mode_point)
         level = std::floor(level + 0.5);
     const auto at_level = [&](double index) {
-        return Level(sampler, sampler.levels[static_cast<std::size_t>(index)]).sample(at);
+        return Level(sampler, sampler.levels[static_cast<std::size_t>(index)]).sample(where);
     };
     Texel texel = at_level(std::floor(level));
     if (level != std::floor(level))
         texel = mix(texel, at_level(std::ceil(level)), level - std::floor(level));
+    std::array<std::uint32_t, 4> channels{};
     for (std::size_t i = 0; i < texel.size(); ++i)
         channels[i] = sampler.gives_integers() ? static_cast<std::uint32_t>(std::llround(texel[i]))
                                                : std::bit_cast<std::uint32_t>(static_cast<float>(texel[i]));
+    return channels;
 }
 
-std::byte* locate(const Sampler& surface, Xyz position, std::size_t element_size) {
-    require(!surface.levels.empty(), sys::error_illegal_address, "the surface is bound to nothing");
-    const auto& [owner, data, shape, pitch] = surface.levels.front();
-    owner->require_usable();
-    require(position.x < pitch / element_size && position.y < shape.rows() && position.z < shape.slices(),
-            sys::error_illegal_address, "a position is outside the surface");
-    return data + (position.z * shape.rows() + position.y) * pitch + position.x * element_size;
-}
-
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -1,8 +1,8 @@
 // Texture and surface objects, and the references that came before them.
+#include "emulator/driver/texture/textures.hpp"
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/texture/arrays.hpp"
 
-namespace latecu::sim {
+namespace latecu::emulator {
 namespace {
 
 Texels texels_of(const std::shared_ptr<Array>& array) {
@@ -15,6 +15,12 @@ Texels texels_of(const Device& gpu, sys::Deviceptr address, const Shape& shape, 
     require(shape.Width > 0 && pitch >= shape.row_bytes(), "the texture is empty, or a row does not fit in its pitch");
     const Range range = device_range(address, plus(times(shape.rows() - 1, pitch), shape.row_bytes()));
     return {range.allocation, range.data, shape, pitch};
+}
+
+// The attribute holds for the largest elements.
+std::size_t widest_line(const Device& gpu, sys::ArrayFormat format, unsigned channels) {
+    return gpu.limit(sys::device_attribute_maximum_texture1d_linear_width) *
+           (16 / std::max<std::size_t>(element_size(format, channels), 4));
 }
 
 std::vector<Texels> levels_of(const sys::ResourceDesc& resource, const Device& gpu) {
@@ -32,7 +38,7 @@ std::vector<Texels> levels_of(const sys::ResourceDesc& resource, const Device& g
     case sys::resource_type_linear: {
         const auto& line = resource.res.linear;
         const std::size_t width = line.sizeInBytes / element_size(line.format, line.numChannels);
-        require(width <= gpu.limit(sys::device_attribute_maximum_texture1d_linear_width), "the texture is too large");
+        require(width <= widest_line(gpu, line.format, line.numChannels), "the texture is too large");
         return {texels_of(gpu, line.devPtr, {{width, 0, 0, line.format, line.numChannels, 0}}, line.sizeInBytes)};
     }
     case sys::resource_type_pitch2d: {
@@ -262,6 +268,11 @@ void model_textures(Model& cu) {
     model_objects(cu);
     model_reference_bindings(cu);
     model_reference_settings(cu);
+
+    cu.DeviceGetTexture1DLinearMaxWidth = [](std::size_t* width, sys::ArrayFormat format, unsigned channels,
+                                             sys::Device gpu) {
+        need(width) = widest_line(device(gpu), format, channels);
+    };
 }
 
-} // namespace latecu::sim
+} // namespace latecu::emulator

@@ -1,4 +1,4 @@
-// What passes between <latecu/sim.hpp> and the simulated driver. Nothing here is for users. The two may be built by
+// What passes between <latecu/sim.hpp> and the simulated driver. The two may be built by
 // different compilers, so it is all plain data and function pointers.
 #pragma once
 
@@ -40,10 +40,17 @@ struct GlTexture {
     unsigned levels = 1;
 };
 
+/// The checks of kernels that cost time. Bounds, alignment, the stack and barriers are always checked.
+struct Checks {
+    bool races = false; ///< Between the threads of one launch, on shared and global memory.
+    bool init = false;  ///< Reads of what was never written. It covers memory that is allocated while it is on.
+    bool print = false; ///< Whether every finding is also written to standard error.
+};
+
 namespace detail {
 
-/// Asking `cuGetExportTable` for this UUID yields the `Controls`. Its last character counts changes to this file.
-inline constexpr char controls_uuid[] = "latecu.sim.ctl.1";
+/// Asking `cuGetExportTable` for this UUID yields the `Controls`. Its last character counts additions to them.
+inline constexpr char controls_uuid[] = "latecu.sim.ctl.2";
 
 struct Parameter {
     std::size_t size, alignment;
@@ -90,6 +97,15 @@ struct Controls {
     sys::Result (*create_gl_texture)(const GlTexture*, unsigned* name);
     sys::Result (*gl_contents)(unsigned name, unsigned layer, unsigned level, std::byte** data, std::size_t* size);
     sys::Result (*delete_gl_object)(unsigned name);
+
+    // Programs that were built with fewer still run, so new ones go at the end. These came with the second version.
+    const char* (*explanation_of)(sys::Result); ///< Empty unless that was this thread's latest refusal.
+    sys::Result (*unregister_kernel)(const char* name);
+    sys::Result (*fail_allocations)(std::uint64_t skip, std::uint64_t times);
+    sys::Result (*get_checks)(Checks*);
+    sys::Result (*set_checks)(const Checks*);
+    sys::Result (*set_shuffle_seed)(std::uint64_t seed);
+    sys::Result (*set_instruction_budget)(std::uint64_t instructions);
 };
 
 } // namespace detail

@@ -199,3 +199,28 @@ TEST_CASE("a fault that no call has reported is reported by the first destructor
     }
     CHECK(reports == 1);
 }
+
+GPU_TEST("on the simulator, an error ends with the simulator's explanation" * test::simulator) {
+    const DeviceBuffer<int> three(gpu, 3);
+    const auto store = test::basic_kernels(gpu).kernel<int*>("store");
+    stream.launch(store, {}, three.data() + 3);
+    const std::string message = test::error_of([&] { stream.synchronize(); });
+    CHECK(message.ends_with(sim::explanation()));
+    CHECK_CONTAINS(message, "at offset 12 of a device allocation (12 bytes)");
+    sim::clear_fault();
+    // That explanation belongs to another code.
+    CHECK(test::error_of([] { check(sys::error_unknown, "mine"); }).find("simulator") == std::string::npos);
+}
+
+GPU_TEST("one control makes every buffer run out of memory" * test::simulator) {
+    sim::fail_allocations();
+    CHECK(test::code_of([&] { DeviceBuffer<int>(gpu, 1); }) == sys::error_out_of_memory);
+    CHECK(test::code_of([&] { DeviceBuffer<int>(stream, 1); }) == sys::error_out_of_memory);
+}
+
+CLEAN_TEST("the simulator is blamed only for what it lacks" * test::simulator) {
+    DeviceInfo device = probe().devices()[0];
+    CHECK_CONTAINS(device.why_not(Feature::external_memory), "not the simulator");
+    device.features = {};
+    CHECK(device.why_not(Feature::graphs) == "graphs was not there when this device was probed");
+}

@@ -128,7 +128,6 @@ TALLY_TEST("a library loads from a file" * libraries) {
 }
 
 TALLY_TEST("linked images call each other") {
-    sim::register_kernel<int*, int>("store_twice", [](const sim::Thread&, int* out, int value) { *out = 2 * value; });
     const test::TempDir folder;
     const std::vector<std::byte> linked = link_images(
         gpu, {caller_ptx, LinkInput::from_file(folder.write("twice.ptx", callee_ptx)), test::tally_image()});

@@ -25,19 +25,6 @@ struct Pair {
 };
 
 Module test_module(ContextRef context) {
-    sim::register_grid_kernel<>("add_weights", [](const sim::Grid& grid) {
-        const int* weights = grid.global<int>("weights");
-        *grid.global<int>("total") += weights[0] + weights[1] + weights[2];
-    });
-    sim::register_block_kernel<unsigned*>("shape", [](const sim::Block& block, unsigned* out) {
-        const auto [grid, size] = std::pair{block.grid_size(), block.block_size()};
-        const auto shared = static_cast<unsigned>(block.shared<char>().size());
-        for (const unsigned value : {grid.x, grid.y, grid.z, size.x, size.y, size.z, shared})
-            *out++ = value;
-    });
-    sim::register_kernel<int*, Pair, std::uint8_t>(
-        "mixed",
-        [](const sim::Thread&, int* out, Pair pair, std::uint8_t tiny) { *out = tiny + pair.first * pair.second; });
     return {context, module_ptx};
 }
 
@@ -53,11 +40,18 @@ std::string replaced(const std::string& text, const std::string& from, const std
 
 /// Whether the module's `store` kernel runs.
 bool stores(const test::Gpu& fixture, const Module& loaded) {
-    test::basic_kernels(fixture.gpu); // for the simulator's twin
     const DeviceBuffer<int> out(fixture.stream, {0});
     fixture.stream.launch(loaded.kernel<int*>("store"), cover(1), out);
     return download(out)[0] == 1;
 }
+
+/// The simulator runs no machine code, and compressed PTX only if it was built with the decompressor.
+struct StoreStandIn {
+    StoreStandIn() {
+        sim::register_kernel<int*>("store", [](const sim::Thread&, int* out) { *out = 1; });
+    }
+    ~StoreStandIn() { sim::unregister_kernel("store"); }
+};
 
 const test::Needs compiled_images{"nvcc when the suite is built", [] { return !Image(basic_fatbin).bytes().empty(); }};
 
@@ -123,6 +117,7 @@ GPU_TEST("PTX loads from a file as people save it") {
 }
 
 GPU_TEST("a fatbin loads from memory and from a file" * compiled_images) {
+    const StoreStandIn stand_in;
     const std::string bytes(Image(basic_fatbin).bytes());
     CHECK(stores(*this, Module(gpu, basic_fatbin)));
     CHECK(stores(*this, Module(gpu, std::string_view(' ' + bytes).substr(1)))); // at an odd address
@@ -131,6 +126,7 @@ GPU_TEST("a fatbin loads from memory and from a file" * compiled_images) {
 }
 
 GPU_TEST("a cubin loads on its own architecture, and elsewhere the error names both" * compiled_images) {
+    const StoreStandIn stand_in;
     const ComputeCapability device = gpu.device().compute_capability();
     for (const auto& [image, built_for] : {std::pair{Image(basic_sm75_cubin), ComputeCapability{7, 5}},
                                            std::pair{Image(basic_sm90_cubin), ComputeCapability{9, 0}}}) {

@@ -15,25 +15,6 @@ using test::iota;
 using Channels = std::array<float, 4>;
 
 test::Textures::Textures() {
-    using Thread = const sim::Thread&;
-    sim::register_kernel<sys::TexObject, Channels*, Geometry, float, float, float, unsigned, float>(
-        "sample", [](Thread thread, sys::TexObject texture, Channels* out, Geometry, float x, float y, float z,
-                     unsigned layer, float level) {
-            *out = thread.sample(texture, {x, y, z, layer, level});
-        });
-    sim::register_kernel<float*, float, float, float>(
-        "sample_picture", [](Thread thread, float* out, float x, float y, float level) {
-            *out = thread.sample("picture", {.x = x, .y = y, .level = level})[0];
-        });
-    sim::register_kernel<int*, int>("fetch_table", [](Thread thread, int* out, int index) {
-        *out = thread.sample<int>("table", {.x = static_cast<double>(index)})[0];
-    });
-    sim::register_kernel<sys::SurfObject, int, int, int>(
-        "add_to_surface", [](Thread thread, sys::SurfObject surface, int x, int y, int amount) {
-            thread.store(surface, thread.load<int>(surface, x, y) + amount, x, y);
-        });
-    sim::register_kernel<int, int, int>(
-        "store_to_canvas", [](Thread thread, int x, int y, int value) { thread.store("canvas", value, x, y); });
     kernels = Module(gpu, textures_ptx);
 }
 

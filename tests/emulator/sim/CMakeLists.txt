@@ -1,4 +1,4 @@
-latecu_add_program(latecu-sim-tests driver.cpp streams.cpp memory.cpp kernels.cpp textures.cpp graphs.cpp)
+latecu_add_program(latecu-sim-tests checks.cpp controls.cpp stand_ins.cpp)
 target_link_libraries(latecu-sim-tests PRIVATE latecu::latecu latecu-test-support)
 
 foreach(simulator latecu-sim-11.4 latecu-sim-12.0 latecu-sim)
@@ -6,9 +6,3 @@ foreach(simulator latecu-sim-11.4 latecu-sim-12.0 latecu-sim)
     latecu_add_test(${simulator}-itself LABEL sim COMMAND latecu-sim-tests
         ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:${simulator}>)
 endforeach()
-
-if(TARGET simulator-test)
-    add_dependencies(latecu-sim-tests simulator-test)
-    latecu_add_test(simulator-example LABEL sim COMMAND simulator-test
-        ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
-endif()

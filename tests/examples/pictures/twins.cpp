@@ -26,26 +26,10 @@ void blur(const sim::Thread& thread, sys::TexObject picture, Pixel* band, std::s
                    [&](unsigned total) { return total / ((2 * radius + 1) * (2 * radius + 1)); });
 }
 
-void ripples(const sim::Thread& thread, sys::SurfObject canvas, int width, int height, int frame) {
-    const auto x = static_cast<int>(thread.x());
-    const auto y = static_cast<int>(thread.y());
-    if (x >= width || y >= height)
-        return;
-    const auto rings = [&](int drift) {
-        const int across = x - width / 2 + drift;
-        const int up = y - height / 2;
-        return static_cast<std::uint8_t>((across * across + up * up) / 16);
-    };
-    const std::uint8_t red = rings(8 * frame);
-    const std::uint8_t blue = rings(-8 * frame);
-    thread.store(canvas, Pixel{red, static_cast<std::uint8_t>((red + blue) / 2), blue, 255}, x, y);
-}
-
 const struct Setup {
     Setup() {
         sim::register_kernel<sys::TexObject, Pixel*, std::size_t, std::size_t, std::size_t, std::size_t, int>("blur",
                                                                                                               blur);
-        sim::register_kernel<sys::SurfObject, int, int, int>("ripples", ripples);
         if (std::getenv("TEST_OTHER_VENDOR") != nullptr)
             sim::set_gl_device(sim::other_vendors_gpu);
         if (std::getenv("TEST_OUT_OF_MEMORY") != nullptr)

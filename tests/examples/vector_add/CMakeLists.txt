@@ -13,6 +13,3 @@ foreach(check IN LISTS checks)
     latecu_add_python_test(example-${check} example ${CMAKE_CURRENT_SOURCE_DIR}/check_example.py ${check}
         $<TARGET_FILE:vector-add> --stubs ${stubs} --drivers ${drivers})
 endforeach()
-
-# The heat example compiles its kernel, so the simulator has no twin for it. It must say so rather than fail.
-latecu_add_test(example-heat LABEL example COMMAND heat ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)

@@ -4,10 +4,16 @@
 #include <latecu/library.hpp>
 #include <latecu/link.hpp>
 #include <latecu/nvrtc.hpp>
+#include <latecu/sim.hpp>
 
 namespace {
 
 const test::Needs compiler{"an NVRTC that suits the driver", [] { return bool(nvrtc::library()); }};
+
+const test::Needs runnable{"an NVRTC that suits the driver, and for the simulator is no newer than it", [] {
+                               return compiler.met() &&
+                                      (test::real_gpu.met() || nvrtc::version() <= driver().version());
+                           }};
 
 constexpr const char* ramp_source = R"(
     #include "steps.h"
@@ -81,13 +87,13 @@ TEST_CASE("NVRTC takes sources and headers as editors save them" * compiler) {
     CHECK_ERROR("an option has a NUL", nvrtc::Program(target, "", {.defines = {"A\0B"s}}));
 }
 
-GPU_TEST("code from NVRTC computes" * compiler * test::real_gpu) {
+GPU_TEST("code from NVRTC computes" * runnable) {
     nvrtc::Options options = ramp_options();
     SUBCASE("as a cubin") {}
     SUBCASE("as PTX") {
         options.ptx = nvrtc::version() <= driver().version();
     }
-    const nvrtc::Program program(gpu.device(), ramp_source, options);
+    const nvrtc::Program program(gpu.device().compute_capability(), ramp_source, options);
     const Module loaded = program.load(gpu);
     const DeviceBuffer<int> integers(stream, 3);
     const DeviceBuffer<double> reals(stream, 2);
@@ -98,7 +104,7 @@ GPU_TEST("code from NVRTC computes" * compiler * test::real_gpu) {
     CHECK(loaded.read<int>(program.symbol("&app::answer")) == 42);
 }
 
-GPU_TEST("programs from NVRTC use the toolkit's headers, and link into a library" * compiler * test::real_gpu *
+GPU_TEST("programs from NVRTC use the toolkit's headers, and link into a library" * runnable *
          test::supported<Feature::libraries>) {
     const nvrtc::Program caller(gpu.device(), R"(
         __device__ float halve(float);
@@ -120,4 +126,15 @@ GPU_TEST("programs from NVRTC use the toolkit's headers, and link into a library
     const DeviceBuffer<float> value(stream, {9.0F});
     stream.launch(library.kernel<float*>("run"), {}, value);
     CHECK(test::download(value) == std::vector{4.5F});
+}
+
+GPU_TEST("the simulator names the line of source at which a kernel from NVRTC goes wrong" * test::simulator *
+         runnable) {
+    const nvrtc::Program program(gpu.device(), "extern \"C\" __global__ void run(int* out) {\n out[threadIdx.x] = 1; }",
+                                 {.file_name = "my.cu"});
+    const DeviceBuffer<int> out(gpu, 3);
+    const Module loaded = program.load(gpu);
+    stream.launch(loaded.kernel<int*>("run"), {.block = 4}, out);
+    CHECK_ERROR("my.cu:2, block (0, 0, 0), thread (3, 0, 0)", stream.synchronize());
+    sim::clear_fault();
 }

@@ -35,15 +35,11 @@ if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     return()
 endif()
 
-add_library(latecu-scale-kernel MODULE scale_kernel.cpp)
-latecu_configure_target(latecu-scale-kernel)
-target_link_libraries(latecu-scale-kernel PRIVATE latecu::latecu)
-
 latecu_find_nvidia(headers "cuda-cudart-dev_linux-64-*/targets/*/include")
 latecu_find_nvidia(stub "cuda-driver-dev_linux-64-*/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/lib/stubs")
 foreach(check linking size three-ways runtime)
     latecu_add_python_test(dropin-${check} dropin ${CMAKE_CURRENT_SOURCE_DIR}/check_programs.py ${check}
         --archive $<TARGET_FILE:latecu-dropin-archive> --config=$<CONFIG> --shared $<BOOL:${BUILD_SHARED_LIBS}>
-        --simulator $<TARGET_FILE:latecu-sim> --kernel $<TARGET_FILE:latecu-scale-kernel>
+        --simulator $<TARGET_FILE:latecu-sim>
         --headers ${headers} --stub ${stub})
 endforeach()

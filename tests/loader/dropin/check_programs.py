@@ -69,7 +69,7 @@ def check_three_ways(options: argparse.Namespace) -> None:
 
     count = 1 << 16
     answer = f"first 21, last {21 + count - 1}, sum {21 * count + sum(range(count))}\n"
-    environment = {"LD_LIBRARY_PATH": str(options.simulator.parent), "LD_PRELOAD": options.kernel}
+    environment = {"LD_LIBRARY_PATH": str(options.simulator.parent)}
     outputs = [output(build(EXAMPLE, *way), LATECU_DRIVER=str(options.simulator), **environment) for way in ways]
     expect(len(set(outputs)) == 1 and outputs[0].endswith(answer), f"the outputs are {outputs}")
 
@@ -92,7 +92,6 @@ def main() -> None:
     parser.add_argument("--config", default="", help="the build type")
     parser.add_argument("--shared", type=int, default=0, help="1 in a shared build of latecu")
     parser.add_argument("--simulator", type=Path, help="the simulator's libcuda.so.1")
-    parser.add_argument("--kernel", help="the library that gives the simulator the example's kernel")
     parser.add_argument("--headers", nargs="*", help="folders with NVIDIA's cuda.h, oldest first")
     parser.add_argument("--stub", nargs="*", help="folders with NVIDIA's link stub")
     options = parser.parse_args()

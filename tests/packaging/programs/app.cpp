@@ -2,13 +2,10 @@
 #include "twice_ptx.h"
 
 #include <latecu/latecu.hpp>
-#include <latecu/sim.hpp>
 
 #include <cstdio>
 
 int main() try {
-    latecu::sim::register_kernel<int*>("twice", [](const latecu::sim::Thread& at, int* data) { data[at.x()] *= 2; });
-
     if (const auto& cuda = latecu::probe(); !cuda) {
         std::printf("no GPU: %s\n", name(cuda.status()));
         return 0;

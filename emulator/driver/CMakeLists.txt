@@ -1,0 +1,28 @@
+# The driver's objects on the host. What links them defines `personality()`, and so makes a driver of them.
+add_library(latecu-emulator-objects OBJECT
+    core/faults.cpp core/objects.cpp core/process.cpp core/refusal.cpp core/user_code.cpp
+    device/attributes.cpp device/devices.cpp device/threads.cpp
+    stream/events.cpp stream/queue.cpp stream/streams.cpp
+    context/contexts.cpp
+    memory/allocating.cpp memory/heap.cpp memory/managed.cpp memory/memory.cpp memory/pointers.cpp memory/pools.cpp
+    memory/storage.cpp memory/stream_values.cpp memory/virtual_memory.cpp
+    texture/arrays.cpp texture/sampling.cpp texture/textures.cpp
+    copy/copies.cpp copy/fills.cpp
+    kernel/code.cpp kernel/contents.cpp kernel/execution.cpp kernel/functions.cpp kernel/jit.cpp kernel/launches.cpp
+    kernel/libraries.cpp kernel/linker.cpp kernel/modules.cpp kernel/surroundings.cpp kernel/unpack.cpp
+    graph/capture.cpp graph/graphs.cpp graph/instances.cpp graph/node_work.cpp graph/user_objects.cpp
+    gate/driver.cpp gate/entries.cpp gate/gate.cpp
+    core/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
+latecu_configure_target(latecu-emulator-objects)
+latecu_set_visibility(latecu-emulator-objects)
+target_include_directories(latecu-emulator-objects PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(latecu-emulator-objects SYSTEM PUBLIC
+    $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+
+# Those objects with all that they need.
+add_library(latecu-emulator INTERFACE)
+target_link_libraries(latecu-emulator INTERFACE latecu-emulator-objects Threads::Threads)
+target_sources(latecu-emulator INTERFACE
+    $<TARGET_OBJECTS:latecu-emulator-objects> $<TARGET_OBJECTS:latecu-ptx> $<TARGET_OBJECTS:latecu-support>)
+
+include(Decompressors.cmake)

@@ -1,0 +1,40 @@
+# zstd and LZ4, for the compressed PTX in fatbins. Each is used if its static library is there and can be part of a
+# shared one, so that what is built gains no run-time dependency.
+option(LATECU_DECOMPRESSORS "Run compressed PTX, with the static libraries of zstd and LZ4 if they are found" ON)
+
+function(latecu_use_decompressor name call)
+    string(TOUPPER ${name} upper)
+    find_path(LATECU_${upper}_INCLUDE_DIR ${name}.h)
+    find_library(LATECU_${upper}_LIBRARY NAMES lib${name}.a ${name}_static lib${name}_static)
+    set(folder "${LATECU_${upper}_INCLUDE_DIR}")
+    set(library "${LATECU_${upper}_LIBRARY}")
+    if(folder AND library)
+        # In a cross build, this machine's C library may lie beside the header, and must stay out of sight.
+        set(alone "${CMAKE_CURRENT_BINARY_DIR}/${name}-headers")
+        file(GLOB headers "${folder}/${name}*.h")
+        file(COPY ${headers} DESTINATION "${alone}")
+
+        include(CheckCSourceCompiles)
+        set(CMAKE_REQUIRED_QUIET ON)
+        set(CMAKE_REQUIRED_INCLUDES "${alone}")
+        set(CMAKE_REQUIRED_LIBRARIES "${library}")
+        if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+            set(CMAKE_REQUIRED_FLAGS -fPIC)
+            set(CMAKE_REQUIRED_LINK_OPTIONS -shared LINKER:--exclude-libs,ALL)
+        endif()
+        check_c_source_compiles("#include <${name}.h>\nint main(void) { return (int)${call}(0, 0, 0, 0); }"
+            LATECU_${upper}_LINKS)
+    endif()
+    if(NOT library OR NOT LATECU_${upper}_LINKS)
+        message(STATUS "latecu: no static ${name} library was found, so PTX that is compressed with it needs a GPU")
+        return()
+    endif()
+    target_compile_definitions(latecu-emulator-objects PUBLIC LATECU_HAS_${upper})
+    target_include_directories(latecu-emulator-objects SYSTEM PRIVATE "${alone}")
+    target_link_libraries(latecu-emulator INTERFACE "${library}")
+endfunction()
+
+if(LATECU_DECOMPRESSORS)
+    latecu_use_decompressor(zstd ZSTD_decompress)
+    latecu_use_decompressor(lz4 LZ4_decompress_safe)
+endif()

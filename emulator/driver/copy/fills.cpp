@@ -1,0 +1,85 @@
+// Every fill is one of rows.
+#include "emulator/driver/copy/copies.hpp"
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/memory/memory.hpp"
+
+#include <algorithm>
+
+namespace latecu::emulator {
+namespace {
+
+template <class T>
+void fill_rows_async(sys::Deviceptr to, std::size_t pitch, T value, std::size_t width, std::size_t height,
+                     sys::Stream where) {
+    const auto stream = get_stream(where);
+    if (width > 0 && height > 0)
+        submit(*stream, fill_work({to, pitch, value, sizeof(T), width, height}));
+}
+
+// A fill of device memory returns early even in its blocking form.
+template <class T>
+void fill_rows(sys::Deviceptr to, std::size_t pitch, T value, std::size_t width, std::size_t height) {
+    fill_rows_async(to, pitch, value, width, height, nullptr);
+    if (const auto allocation = find_allocation(to);
+        allocation && (allocation->on_host() || allocation->kind == Allocation::managed))
+        wait_for(tails(*get_stream(nullptr)));
+}
+
+template <class T>
+void fill_async(sys::Deviceptr to, T value, std::size_t count, sys::Stream stream) {
+    fill_rows_async(to, 0, value, count, 1, stream);
+}
+
+template <class T>
+void fill(sys::Deviceptr to, T value, std::size_t count) {
+    fill_rows(to, 0, value, count, 1);
+}
+
+template <class T>
+void store_rows(const Range& range, const sys::MemsetNodeParams& fill) {
+    std::byte* const start = range.use();
+    for (std::size_t y = 0; y < fill.height; ++y) {
+        std::byte* const row = start + y * fill.pitch;
+        std::fill_n(reinterpret_cast<T*>(row), fill.width, static_cast<T>(fill.value));
+        if (WriteRecord* written = range.written())
+            written->mark(row, fill.width * sizeof(T));
+    }
+}
+
+} // namespace
+
+Work fill_work(const sys::MemsetNodeParams& fill) {
+    const std::size_t element = fill.elementSize, row = times(fill.width, element);
+    require(element == 1 || element == 2 || element == 4, "an element has 1, 2 or 4 bytes");
+    require(row > 0 && fill.height > 0, "the fill is empty");
+    require(fill.dst % element == 0, "the address is misaligned");
+    require(fill.height == 1 || (fill.pitch >= row && fill.pitch % element == 0), "the pitch is short or misaligned");
+    const Range range = device_range(fill.dst, plus(times(fill.height - 1, fill.pitch), row));
+    const auto store = element == 1   ? store_rows<std::uint8_t>
+                       : element == 2 ? store_rows<std::uint16_t>
+                                      : store_rows<std::uint32_t>;
+    std::vector<std::uint64_t> fixed{fill.height};
+    if (fill.height > 1)
+        fixed.insert(fixed.end(), {fill.width, fill.pitch, element});
+    return {.type = sys::graph_node_type_memset,
+            .label = "fill of " + std::to_string(row * fill.height) + " bytes",
+            .run = [=] { store(range, fill); },
+            .fixed = std::move(fixed)};
+}
+
+void model_fills(Model& cu) {
+    cu.MemsetD8_v2 = fill;
+    cu.MemsetD16_v2 = fill;
+    cu.MemsetD32_v2 = fill;
+    cu.MemsetD8Async = fill_async;
+    cu.MemsetD16Async = fill_async;
+    cu.MemsetD32Async = fill_async;
+    cu.MemsetD2D8_v2 = fill_rows;
+    cu.MemsetD2D16_v2 = fill_rows;
+    cu.MemsetD2D32_v2 = fill_rows;
+    cu.MemsetD2D8Async = fill_rows_async;
+    cu.MemsetD2D16Async = fill_rows_async;
+    cu.MemsetD2D32Async = fill_rows_async;
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,33 @@
+// Faults, which stick, and which end the kernels that are running.
+#pragma once
+
+#include "emulator/driver/core/refusal.hpp"
+
+namespace latecu::emulator {
+
+/// Only the first counts.
+void set_fault(sys::Result code, const std::string& cause);
+/// Refuses if there has been a fault.
+void report_fault();
+
+/// A kernel that is running without the lock. It is made and destroyed with the lock held.
+class Running {
+public:
+    Running();
+    Running(const Running&) = delete;
+    Running& operator=(const Running&) = delete;
+
+    /// Makes it end soon.
+    virtual void cancel() = 0;
+    /// Whether it has been told where any of these bytes are.
+    virtual bool uses(sys::Deviceptr address, std::size_t size) const = 0;
+
+protected:
+    ~Running();
+};
+
+/// For memory that is about to vanish from the host: if a running kernel uses it, that is a fault, and this waits for
+/// the kernel to end. Lets go of the lock meanwhile.
+void evict_kernels(sys::Deviceptr address, std::size_t size);
+
+} // namespace latecu::emulator

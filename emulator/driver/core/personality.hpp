@@ -1,0 +1,84 @@
+// The seam between the driver's objects and what is made of them: a strict test driver, or a fast device.
+#pragma once
+
+#include "emulator/driver/core/refusal.hpp"
+#include "emulator/ptx/host/host.hpp"
+#include "emulator/ptx/host/launch.hpp"
+
+#include <functional>
+#include <memory>
+#include <span>
+
+namespace latecu::ptx {
+class Execution;
+} // namespace latecu::ptx
+
+namespace latecu::emulator {
+
+struct Allocation;
+struct Device;
+struct Entry;
+struct Mark;
+struct Model;
+struct PreparedLaunch;
+struct Signature;
+enum class Export : std::size_t;
+
+using AnyFunction = void (*)();
+
+/// Which bytes of an allocation have been written.
+class WriteRecord : public ptx::Written {
+public:
+    virtual ~WriteRecord() = default;
+    /// Makes these bytes unwritten again, since they are about to be reused.
+    virtual void forget(std::byte* data, std::size_t size) = 0;
+};
+
+/// Every choice that the driver's objects leave open. As it stands it makes the plain ones: work starts at once, and
+/// nothing is checked that a GPU would not check. All but `execute` are called with the model's lock held.
+class Personality {
+public:
+    /// The CUDA version to claim. Entries and attributes that came later are refused.
+    virtual int version() const = 0;
+    /// Names a new device and gives it memory. Its attributes are an H100's, and may be changed.
+    virtual void equip(Device& device) = 0;
+    /// What `cuGetProcAddress` gives for an export: a function that passes through its Door.
+    virtual AnyFunction address_of(Export which) const = 0;
+
+    /// Adds to what is modelled, or replaces some of it.
+    virtual void extend(Model& /*model*/) {}
+    /// Called by `cuInit`, which it may refuse.
+    virtual void initialize() {}
+    /// Sees each call first. Any result but success is what the call fails with.
+    virtual sys::Result intercept(const Entry& /*entry*/) { return sys::success; }
+
+    /// Work has been queued up to `end`. A thread that waits for it will run it; `hurry` starts it without one.
+    virtual void queued(const Mark& end);
+
+    /// Sees memory whose contents a GPU leaves undefined.
+    virtual void prepare(std::span<std::byte> /*fresh*/) {}
+    /// The same, for memory that kernels can address. Null if its writes need no record.
+    virtual std::shared_ptr<WriteRecord> record_writes(std::span<std::byte> /*fresh*/) { return nullptr; }
+    /// Sees an allocation that can no longer be used. If it returns true, the addresses stay known, and are not
+    /// reused, until it calls `forget`.
+    virtual bool keep_freed(Allocation& /*allocation*/) { return false; }
+
+    /// The parameters of a kernel that can be run without its PTX.
+    virtual const Signature* stand_in_signature(const std::string& /*kernel*/) { return nullptr; }
+    /// What to run in place of a launch's PTX, if anything.
+    virtual std::function<void()> stand_in(const std::shared_ptr<const PreparedLaunch>& /*launch*/) { return {}; }
+    /// Sets the checks, the seed and the budget of a kernel that is about to run.
+    virtual void tune(ptx::Launch& /*launch*/) {}
+    /// Has threads work on a kernel, and returns when they all have. As it stands, this thread does it all.
+    virtual void execute(ptx::Execution& kernel) noexcept;
+    /// Hears what a kernel died of.
+    virtual void found(const std::string& /*finding*/) {}
+
+protected:
+    ~Personality() = default;
+};
+
+/// Defined by whatever makes a driver of these objects. It is never destroyed.
+Personality& personality();
+
+} // namespace latecu::emulator

@@ -1,0 +1,52 @@
+// What the whole driver shares: its lock, its state, and the call that each thread is in.
+#pragma once
+
+#include "emulator/driver/core/refusal.hpp"
+
+#include <atomic>
+#include <mutex>
+
+namespace latecu::emulator {
+
+/// The CUDA version that the driver claims: 11040, say.
+int level();
+
+/// The one T of the process. It is never destroyed, because programs call the driver from static destructors.
+template <class T>
+T& the() {
+    static T* const instance = new T;
+    return *instance;
+}
+
+/// One lock guards the whole model. The gate takes it, and it is let go only to wait and to run the user's code.
+std::mutex& model_lock();
+
+/// Lets go of the lock for a scope, in which any handle may be destroyed.
+struct Unlocked {
+    Unlocked() { model_lock().unlock(); }
+    ~Unlocked() { model_lock().lock(); }
+    Unlocked(const Unlocked&) = delete;
+    Unlocked& operator=(const Unlocked&) = delete;
+};
+
+/// The state of the driver as a whole.
+struct Process {
+    bool initialized = false;
+    bool forked = false;
+    sys::Result fault = sys::success; ///< What a kernel died of. It sticks.
+    std::string fault_cause;
+};
+
+/// Set without the lock, which at exit a thread that Windows has killed may hold.
+inline std::atomic<bool> exiting = false;
+
+/// The call that this thread is in. It has no destructor, so it can be used while the thread or the process ends.
+struct Call {
+    const char* function = "";
+    bool per_thread_stream = false; ///< Whether the null stream means the thread's own.
+    bool is_doomed = false;         ///< Whether it will report a failure whatever it does.
+    bool in_user_code = false;      ///< Whether this thread is running a kernel or a callback.
+};
+Call& this_call();
+
+} // namespace latecu::emulator

@@ -1,0 +1,80 @@
+// Starting the driver, its errors, and finding its functions.
+#include "emulator/driver/core/platform.hpp"
+#include "emulator/driver/device/devices.hpp"
+#include "emulator/driver/gate/entries.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace latecu::emulator {
+namespace {
+
+struct ErrorListing {
+    int code;
+    const char *name, *text;
+};
+
+constexpr ErrorListing errors[] = {
+#define LATECU_ERROR(enumerator, code, name, text) {code, name, text},
+#include "support/generated/errors.inc"
+#undef LATECU_ERROR
+};
+
+void initialize(unsigned flags) {
+    require(flags == 0, "the flags must be 0");
+    personality().initialize();
+    require(device_count() > 0, sys::error_no_device, "the number of devices is 0");
+    if (!std::exchange(the<Process>().initialized, true))
+        platform::on_fork([] { model_lock().lock(); }, [] { model_lock().unlock(); },
+                          [] {
+                              the<Process>().forked = true;
+                              model_lock().unlock();
+                          });
+}
+
+template <const char* ErrorListing::*Field>
+void describe_error(sys::Result code, const char** out) {
+    const auto* found =
+        std::find_if(std::begin(errors), std::end(errors), [&](const auto& error) { return error.code == code; });
+    need(out) = found == std::end(errors) ? nullptr : found->*Field;
+    require(*out != nullptr, "there is no such error");
+}
+
+// The newest variant of a function that both the caller's version and this level have.
+void* find_variant(const char* family, int version, std::uint64_t flags) {
+    require(family != nullptr, "the name is null");
+    const bool per_thread = flags & sys::get_proc_address_per_thread_default_stream;
+    std::pair best{false, 0};
+    void* address = nullptr;
+    for (const Entry& entry : entries()) {
+        const std::pair rank{entry.per_thread, entry.since};
+        if (entry.family == family && entry.since <= std::min(version, level()) && entry.per_thread <= per_thread &&
+            rank > best) {
+            best = rank;
+            address = reinterpret_cast<void*>(personality().address_of(entry.which));
+        }
+    }
+    return address;
+}
+
+} // namespace
+
+void model_driver(Model& cu) {
+    cu.Init = initialize;
+    cu.DriverGetVersion = [](int* version) { need(version) = level(); };
+    cu.GetErrorName = describe_error<&ErrorListing::name>;
+    cu.GetErrorString = describe_error<&ErrorListing::text>;
+    cu.GetProcAddress = [](const char* name, void** address, int version, std::uint64_t flags) {
+        need(address) = find_variant(name, version, flags);
+        require(*address != nullptr, sys::error_not_found, "there is no such function in that version");
+    };
+    cu.GetProcAddress_v2 = [](const char* name, void** address, int version, std::uint64_t flags,
+                              sys::DriverProcAddressQueryResult* status) {
+        need(address) = find_variant(name, version, flags);
+        offer(status, *address                             ? sys::get_proc_address_success
+                      : find_variant(name, level(), flags) ? sys::get_proc_address_version_not_sufficient
+                                                           : sys::get_proc_address_symbol_not_found);
+    };
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,83 @@
+#include "emulator/driver/gate/gate.hpp"
+#include "emulator/driver/core/faults.hpp"
+#include "emulator/driver/core/user_code.hpp"
+#include "emulator/driver/device/threads.hpp"
+#include "support/text.hpp"
+
+#include <cstdio>
+
+namespace latecu::emulator {
+namespace {
+
+thread_local Explanation explanation;
+
+sys::Result explain(sys::Result code, const char* why) {
+    std::snprintf(explanation.text, sizeof explanation.text, "%s", why);
+    return explanation.code = code;
+}
+
+// Like the real driver, this one shuts down before the exit handlers that were registered before it was loaded.
+const struct Shutdown {
+    ~Shutdown() { exiting = true; }
+} shutdown;
+
+void admit(const Entry& entry) {
+    if (entry.always_works)
+        return;
+    const auto& process = the<Process>();
+    require(!process.forked, sys::error_not_initialized, "this process was forked after cuInit");
+    require(!exiting, sys::error_deinitialized, "the process is exiting");
+    require(process.initialized || entry.name == "cuInit", sys::error_not_initialized, "cuInit has not succeeded");
+    require(!this_call().in_user_code, sys::error_not_permitted, "a callback or a kernel may not call the driver");
+}
+
+} // namespace
+
+sys::Result guard(void (*body)(const void*), const void* closure) noexcept {
+    try {
+        try {
+            const std::lock_guard lock(model_lock());
+            body(closure);
+            return sys::success;
+        } catch (const Refusal& refusal) {
+            return explain(refusal.code, detail::printable(refusal.why).c_str());
+        }
+    } catch (const std::bad_alloc&) {
+        return explain(sys::error_out_of_memory, "the host is out of memory");
+    } catch (const std::exception& error) {
+        return explain(sys::error_operating_system, error.what());
+    }
+}
+
+const Explanation& last_refusal() noexcept {
+    return explanation;
+}
+
+sys::Result pass_gate(Export which, void (*invoke)(AnyFunction, const void*), const void* closure) noexcept {
+    return guarded([&] {
+        const Entry& entry = entries()[static_cast<std::size_t>(which)];
+        const sys::Result injected = personality().intercept(entry);
+        const auto fail_if_due = [&] {
+            require(injected == sys::success, injected, "the test made this call fail");
+            if (!entry.ignores_fault)
+                report_fault();
+        };
+        if (!entry.releases)
+            fail_if_due();
+        admit(entry);
+        if (!entry.model)
+            refuse(sys::error_not_supported, std::string(entry.name) + " is not modelled");
+
+        forget_ended_threads();
+        this_call().function = entry.name.data();
+        this_call().per_thread_stream = entry.per_thread;
+        this_call().is_doomed = injected != sys::success || the<Process>().fault != sys::success;
+        invoke(entry.model, closure);
+        if (!entry.always_works)
+            run_finalizers();
+        if (entry.releases)
+            fail_if_due();
+    });
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,43 @@
+// The one way into the model.
+#pragma once
+
+#include "emulator/driver/gate/entries.hpp"
+
+namespace latecu::emulator {
+
+/// Runs `body(closure)` under the lock, and turns what it throws into a code and this thread's explanation.
+sys::Result guard(void (*body)(const void*), const void* closure) noexcept;
+
+template <class Body>
+sys::Result guarded(const Body& body) noexcept {
+    return guard([](const void* closure) { (*static_cast<const Body*>(closure))(); }, &body);
+}
+
+/// This thread's latest refusal. It has no destructor, so it can be used while the thread or the process ends.
+struct Explanation {
+    sys::Result code;
+    char text[4096];
+};
+const Explanation& last_refusal() noexcept;
+
+/// Applies the rules that all calls share, and then has `invoke` call the model.
+sys::Result pass_gate(Export which, void (*invoke)(AnyFunction, const void* closure), const void* closure) noexcept;
+
+/// `Door<decltype(Model::Init)>{Export::Init}(0)` is a call of `cuInit`.
+template <class Function>
+struct Door;
+
+template <class... Args>
+struct Door<void (*)(Args...)> {
+    Export which;
+
+    sys::Result operator()(Args... args) const {
+        const auto call = [&](AnyFunction function) { reinterpret_cast<void (*)(Args...)>(function)(args...); };
+        const auto invoke = [](AnyFunction function, const void* closure) {
+            (*static_cast<decltype(&call)>(closure))(function);
+        };
+        return pass_gate(which, invoke, &call);
+    }
+};
+
+} // namespace latecu::emulator

@@ -1,0 +1,91 @@
+#include "emulator/driver/kernel/contents.hpp"
+#include "emulator/driver/kernel/unpack.hpp"
+#include "support/image/cubin.hpp"
+#include "support/image/fit.hpp"
+#include "support/path.hpp"
+
+#include <fstream>
+#include <sstream>
+
+namespace latecu::emulator {
+namespace {
+
+template <class Read>
+std::invoke_result_t<Read> as_the_driver(Read read) {
+    try {
+        return read();
+    } catch (const detail::BadImage& bad) {
+        refuse(sys::error_invalid_image, detail::text("the image cannot be read: {}", bad.what()));
+    }
+}
+
+int number_of(const detail::Code& code) {
+    const ComputeCapability capability = code.architecture.compute_capability;
+    return 10 * capability.major + capability.minor;
+}
+
+const detail::Code* newest(const std::vector<detail::Code>& entries, CodeKind kind, const Device& gpu) {
+    const detail::Code* best = nullptr;
+    for (const detail::Code& code : entries)
+        if (code.kind == kind && detail::suits(code, detail::capability_of(gpu.architecture())) &&
+            (!best || number_of(code) > number_of(*best)))
+            best = &code;
+    return best;
+}
+
+std::vector<std::string> kernels_of(const std::string& bytes) {
+    const detail::Cubin cubin(bytes);
+    std::vector<std::string> names;
+    for (const detail::CubinSymbol& symbol : cubin.symbols())
+        if (symbol.kind == detail::CubinSymbol::Kind::kernel && symbol.is_defined)
+            names.emplace_back(symbol.name);
+    return names;
+}
+
+} // namespace
+
+Contents contents_for(std::string_view image, const Device& gpu) {
+    const auto entries = as_the_driver([&] { return detail::read_image(image); });
+    const detail::ImageKind kind = detail::kind_of(image);
+    const detail::Code* const machine_code = newest(entries, CodeKind::cubin, gpu);
+    const detail::Code* const ptx = newest(entries, CodeKind::ptx, gpu);
+    if (!machine_code && !ptx) {
+        require(!newest(entries, CodeKind::tile_ir, gpu), sys::error_not_supported,
+                "Tile IR cannot be run without a GPU");
+        refuse(sys::error_no_binary_for_gpu, detail::text("error: {} cannot run on sm_{}",
+                                                          detail::describe_image(kind, entries), gpu.architecture()));
+    }
+
+    Contents contents{.has_machine_code = machine_code != nullptr};
+    if (ptx && can_unpack(ptx->compression)) {
+        contents.ptx = detail::up_to_nul(unpack(*ptx));
+        return contents;
+    }
+    contents.why_no_ptx =
+        ptx ? why_packed(ptx->compression)
+            : detail::text("machine code cannot be run without a GPU, and the image is {0}. Add PTX to it: with nvcc, "
+                           "-gencode arch=compute_{1},code=compute_{1}",
+                           detail::describe_image(kind, entries), number_of(*machine_code));
+    if (machine_code && can_unpack(machine_code->compression))
+        contents.kernels = as_the_driver([&] { return kernels_of(unpack(*machine_code)); });
+    return contents;
+}
+
+void require_image(std::string_view image) {
+    as_the_driver([&] { return detail::read_image(image); });
+}
+
+std::string_view image_at(const void* start) {
+    return as_the_driver([&] { return detail::image_at(&need(static_cast<const char*>(start))); });
+}
+
+std::string read_file(const char* path) {
+    std::ifstream file(detail::path_from_utf8(&need(path)), std::ios::binary);
+    if (!file)
+        refuse(sys::error_file_not_found, detail::text("cannot open {}", path));
+    std::ostringstream contents;
+    contents << file.rdbuf();
+    return contents.str();
+}
+
+} // namespace latecu::emulator

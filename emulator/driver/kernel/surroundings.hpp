@@ -1,0 +1,63 @@
+// A context's memory, textures and heap, as one running kernel finds them.
+#pragma once
+
+#include "emulator/driver/kernel/launches.hpp"
+#include "emulator/driver/memory/heap.hpp"
+
+namespace latecu::emulator {
+
+/// It is made and destroyed with the model's lock held, and used without. All that the kernel's arguments and variables
+/// lead to is looked up at the start, so only an address that it reads from memory takes the lock.
+class Surroundings final : public ptx::Host {
+public:
+    explicit Surroundings(const PreparedLaunch& prepared);
+
+    /// Whether the kernel has been told where any of these bytes are. For a caller that holds the lock.
+    bool uses(sys::Deviceptr address, std::size_t size) const;
+
+    ptx::Allocation find(std::uint64_t address) override;
+    std::string describe(std::uint64_t address) override;
+    const ptx::Image* texture(std::uint64_t handle) override;
+    const ptx::Image* surface(std::uint64_t handle) override;
+    void print(std::string_view text) override;
+    std::uint64_t allocate(std::uint64_t size) override;
+    bool release(std::uint64_t address) override;
+
+private:
+    class Binding final : public ptx::Image {
+    public:
+        explicit Binding(Sampler bound) : sampler(std::move(bound)) {}
+
+        Layout layout() const override;
+        std::array<std::uint32_t, 4> sample(const ptx::Sample& where) const override;
+
+        Sampler sampler;
+    };
+    using Bindings = std::map<Id, Binding>;
+
+    struct Memory {
+        ptx::Allocation view;
+        std::shared_ptr<Allocation> owner;
+    };
+
+    /// What the kernel has been given, which is kept alive until it ends.
+    struct Known {
+        const ptx::Allocation* add_memory(std::uint64_t address, const Context& context);
+        bool overlaps(sys::Deviceptr address, std::size_t size) const;
+
+        std::map<std::uint64_t, Memory, std::greater<>> memory;
+        Bindings textures, surfaces;
+    };
+
+    static const Binding* add_binding(Bindings& bindings, Id handle, const Sampler* sampler);
+    Heap& heap();
+
+    const PreparedLaunch& prepared_;
+    Context& context_;
+    Known at_start_;                  ///< Never changed afterwards.
+    Known since_;                     ///< Guarded by the model's lock.
+    std::shared_ptr<Heap> kept_heap_; ///< Likewise.
+    std::atomic<Heap*> heap_;
+};
+
+} // namespace latecu::emulator

@@ -1,0 +1,103 @@
+// Plain, pinned and registered memory.
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/memory/memory.hpp"
+
+namespace latecu::emulator {
+namespace {
+
+// As on a GPU, freeing waits for all the work of the memory's context.
+void free_allocation(sys::Deviceptr address, std::initializer_list<Allocation::Kind> kinds, sys::Result otherwise) {
+    forbid_during_capture();
+    const auto allocation = find_allocation(address);
+    require(allocation && allocation->alive && allocation->creator && allocation->address == address &&
+                std::set(kinds).contains(allocation->kind),
+            otherwise, "the pointer is not the start of a live allocation of this kind");
+    finish(tails(*allocation->context));
+    destroy(*allocation);
+}
+
+void allocate_pinned(void** out, std::size_t size, unsigned flags) {
+    auto& result = need(out);
+    constexpr unsigned known =
+        sys::memhostalloc_portable | sys::memhostalloc_devicemap | sys::memhostalloc_writecombined;
+    require((flags & ~known) == 0, "unknown flags");
+    if (size == 0) {
+        current_context();
+        result = nullptr;
+        return;
+    }
+    const auto allocation = allocate(Allocation::pinned, size);
+    allocation->flags = flags | sys::memhostalloc_devicemap; // Unified addressing maps it all.
+    result = pointer_to(allocation->address);
+}
+
+std::shared_ptr<Allocation> host_allocation(const void* pointer) {
+    current_context();
+    auto allocation = get_allocation(address_of(pointer));
+    require(allocation->on_host(), "the memory is neither pinned nor registered");
+    return allocation;
+}
+
+void model_host_memory(Model& cu) {
+    cu.MemAllocHost_v2 = [](void** out, std::size_t size) { allocate_pinned(out, size, 0); };
+    cu.MemHostAlloc = allocate_pinned;
+    cu.MemFreeHost = [](void* pointer) {
+        if (pointer)
+            free_allocation(address_of(pointer), {Allocation::pinned}, sys::error_invalid_value);
+    };
+    cu.MemHostGetFlags = [](unsigned* flags, void* pointer) { need(flags) = host_allocation(pointer)->flags; };
+    cu.MemHostGetDevicePointer_v2 = [](sys::Deviceptr* out, void* pointer, unsigned flags) {
+        require(flags == 0, "the flags must be 0");
+        host_allocation(pointer);
+        need(out) = address_of(pointer);
+    };
+    cu.MemHostRegister = cu.MemHostRegister_v2 = [](void* pointer, std::size_t size, unsigned flags) {
+        const auto context = current_context();
+        forbid_during_capture();
+        context->device->require_feature(sys::device_attribute_host_register_supported);
+        require(pointer != nullptr && size > 0 && flags < 16, "the range is empty, or the flags are unknown");
+        if (const auto other = find_overlap(address_of(pointer), size))
+            refuse(other->kind == Allocation::registered ? sys::error_host_memory_already_registered
+                                                         : sys::error_invalid_value,
+                   "the range overlaps memory that the driver already knows");
+        const std::shared_ptr<std::byte> borrowed(std::shared_ptr<void>(), static_cast<std::byte*>(pointer));
+        const auto added =
+            add_allocation(Allocation::registered, context, context.get(), Owner::program, borrowed, size);
+        added->flags = (flags & sys::memhostregister_portable) | sys::memhostregister_devicemap;
+        added->is_read_only = (flags & sys::memhostregister_read_only) != 0;
+    };
+    cu.MemHostUnregister = [](void* pointer) {
+        free_allocation(address_of(pointer), {Allocation::registered}, sys::error_host_memory_not_registered);
+    };
+}
+
+} // namespace
+
+void model_memory(Model& cu) {
+    model_host_memory(cu);
+
+    cu.MemGetInfo_v2 = [](std::size_t* free, std::size_t* total) {
+        const Device& gpu = *current_context()->device;
+        offer(free, gpu.free_memory());
+        offer(total, gpu.total_memory);
+    };
+    cu.MemAlloc_v2 = [](sys::Deviceptr* out, std::size_t size) {
+        auto& result = need(out);
+        result = allocate(Allocation::plain, size)->address;
+    };
+    cu.MemAllocPitch_v2 = [](sys::Deviceptr* out, std::size_t* pitch, std::size_t width, std::size_t height,
+                             unsigned element_size) {
+        require(out && pitch, "a pointer argument is null");
+        require(element_size == 4 || element_size == 8 || element_size == 16, "the element size must be 4, 8 or 16");
+        const std::size_t padded = round_up(width, allocation_alignment);
+        *out = allocate(Allocation::plain, times(padded, height))->address;
+        *pitch = padded;
+    };
+    cu.MemFree_v2 = [](sys::Deviceptr address) {
+        if (address != 0)
+            free_allocation(address, {Allocation::plain, Allocation::pooled, Allocation::managed},
+                            sys::error_invalid_value);
+    };
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,85 @@
+// What the driver can tell of an address.
+#include "emulator/driver/core/model.hpp"
+#include "emulator/driver/memory/memory.hpp"
+
+namespace latecu::emulator {
+namespace {
+
+// With no allocation, it gives the defaults that cuPointerGetAttributes has for pageable memory.
+void describe_pointer(void* out, sys::PointerAttribute attribute, sys::Deviceptr address, const Allocation* found) {
+    const Allocation none;
+    const Allocation& allocation = found ? *found : none;
+    const bool is_plain = found && allocation.kind == Allocation::plain;
+    const bool is_managed = allocation.kind == Allocation::managed;
+    switch (attribute) {
+    case sys::pointer_attribute_context: // Pools and mappings belong to no context.
+        return answer<sys::Context>(out, found && !allocation.pool && allocation.kind != Allocation::mapped
+                                             ? handle(*allocation.context)
+                                             : nullptr);
+    case sys::pointer_attribute_memory_type:
+        return answer<unsigned>(out, !found ? 0 : allocation.on_host() ? sys::memorytype_host : sys::memorytype_device);
+    case sys::pointer_attribute_device_pointer:
+        return answer<sys::Deviceptr>(out, found ? address : 0);
+    case sys::pointer_attribute_host_pointer:
+        return answer<void*>(out, !found || allocation.on_host() || is_managed ? pointer_to(address) : nullptr);
+    case sys::pointer_attribute_p2p_tokens:
+        require(is_plain, "only memory from cuMemAlloc has peer-to-peer tokens");
+        return answer<sys::PointerAttributeP2pTokens>(out,
+                                                      {allocation.id, static_cast<unsigned>(allocation.context->id)});
+    case sys::pointer_attribute_sync_memops:
+        return answer<unsigned>(out, allocation.sync_memops);
+    case sys::pointer_attribute_buffer_id:
+        return answer<unsigned long long>(out, allocation.id);
+    case sys::pointer_attribute_is_managed:
+        return answer<unsigned>(out, is_managed);
+    case sys::pointer_attribute_device_ordinal:
+        return answer<int>(out, found ? allocation.device->ordinal : sys::device_invalid);
+    case sys::pointer_attribute_is_legacy_cuda_ipc_capable:
+        return answer<unsigned>(out, is_plain);
+    case sys::pointer_attribute_range_start_addr:
+        return answer<sys::Deviceptr>(out, allocation.address);
+    case sys::pointer_attribute_range_size:
+        return answer<std::size_t>(out, allocation.size);
+    case sys::pointer_attribute_mapped:
+        return answer<unsigned>(out, found != nullptr);
+    case sys::pointer_attribute_mempool_handle:
+        return answer<sys::MemoryPool>(out, allocation.pool ? handle(*allocation.pool) : nullptr);
+    default:
+        refuse(sys::error_not_supported, "this pointer attribute is not modelled");
+    }
+}
+
+} // namespace
+
+void model_pointers(Model& cu) {
+    cu.PointerGetAttribute = [](void* out, sys::PointerAttribute attribute, sys::Deviceptr address) {
+        const auto allocation = get_allocation(address);
+        require(attribute != sys::pointer_attribute_host_pointer || allocation->on_host() ||
+                    allocation->kind == Allocation::managed,
+                "the host cannot address device memory");
+        describe_pointer(out, attribute, address, allocation.get());
+    };
+    cu.PointerGetAttributes = [](unsigned count, sys::PointerAttribute* attributes, void** out,
+                                 sys::Deviceptr address) {
+        require(count > 0 && attributes && out, "no attributes were asked for");
+        const auto allocation = find_allocation(address);
+        for (unsigned i = 0; i < count; ++i)
+            describe_pointer(out[i], attributes[i], address,
+                             allocation && allocation->alive ? allocation.get() : nullptr);
+    };
+    cu.PointerSetAttribute = [](const void* value, sys::PointerAttribute attribute, sys::Deviceptr address) {
+        require(attribute == sys::pointer_attribute_sync_memops, "this attribute cannot be set");
+        get_allocation(address)->sync_memops = need(static_cast<const unsigned*>(value)) != 0;
+    };
+    cu.MemGetAddressRange_v2 = [](sys::Deviceptr* base, std::size_t* size, sys::Deviceptr address) {
+        current_context();
+        if (!base && !size)
+            return; // The driver does not even look.
+        const auto allocation = find_allocation(address);
+        require(allocation && allocation->alive, sys::error_not_found, "the address is in no allocation");
+        offer(base, allocation->address);
+        offer(size, allocation->size);
+    };
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,48 @@
+#include "emulator/driver/memory/storage.hpp"
+#include "emulator/driver/core/personality.hpp"
+#include "emulator/driver/core/platform.hpp"
+
+#include <algorithm>
+#include <new>
+
+namespace latecu::emulator {
+namespace {
+
+std::shared_ptr<std::byte> from_heap(std::size_t size) {
+    static constexpr std::align_val_t alignment{allocation_alignment};
+    auto* bytes = static_cast<std::byte*>(::operator new(size + gap_after(size), alignment));
+    platform::poison(bytes + size, gap_after(size));
+    return {bytes, [](std::byte* start) { ::operator delete(start, alignment); }};
+}
+
+std::shared_ptr<std::byte> from_pages(std::size_t size) {
+    constexpr const char* no_room = "the host has no room for the device's memory";
+    const std::size_t whole = size + gap_after(size);
+    std::byte* pages = whole > size ? platform::reserve(whole) : nullptr;
+    require(pages != nullptr, sys::error_out_of_memory, no_room);
+    std::shared_ptr<std::byte> storage(pages, [whole](std::byte* start) { platform::release(start, whole); });
+    require(platform::commit(pages, size), sys::error_out_of_memory, no_room);
+    return storage;
+}
+
+} // namespace
+
+std::size_t gap_after(std::size_t size) {
+    return std::clamp<std::size_t>(size, 2 << 10, 1 << 30);
+}
+
+std::shared_ptr<std::byte> make_storage(std::size_t size) {
+    auto storage = size <= largest_on_heap ? from_heap(size) : from_pages(size);
+    personality().prepare({storage.get(), size});
+    return storage;
+}
+
+std::shared_ptr<std::byte> make_zeros(std::size_t size) {
+    if (size > largest_on_heap)
+        return from_pages(size);
+    auto storage = from_heap(size);
+    std::fill_n(storage.get(), size, std::byte{});
+    return storage;
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,121 @@
+// Counting calls, and making them fail.
+#include "emulator/driver/stream/queue.hpp"
+#include "emulator/sim/simulator.hpp"
+#include "support/text.hpp"
+
+#include <array>
+#include <bitset>
+
+namespace latecu::emulator {
+namespace {
+
+constexpr auto export_count = static_cast<std::size_t>(Export::count);
+using Functions = std::bitset<export_count>;
+
+struct Injection {
+    Functions functions;
+    sys::Result code;
+    std::uint64_t skip, times;
+};
+
+struct Failures {
+    std::array<std::uint64_t, export_count> calls{};
+    std::vector<Injection> injections;
+    const char* last_failed = "";
+};
+
+std::size_t position(const Entry& entry) {
+    return static_cast<std::size_t>(entry.which);
+}
+
+// An export, or all the variants of a function, or with no name every export.
+Functions functions_called(const char* name) {
+    Functions functions;
+    for (const Entry& entry : entries())
+        functions[position(entry)] = !name || entry.name == name || entry.family == name;
+    if (functions.none())
+        refuse(sys::error_invalid_value, detail::text("the driver has no function \"{}\"", name));
+    return functions;
+}
+
+Functions allocators() {
+    Functions functions;
+    for (const char* name : {"cuMemAlloc", "cuMemAllocPitch", "cuMemAllocManaged", "cuMemAllocAsync",
+                             "cuMemAllocFromPoolAsync", "cuMemAllocHost", "cuMemHostAlloc", "cuMemCreate",
+                             "cuArrayCreate", "cuArray3DCreate", "cuMipmappedArrayCreate"})
+        functions |= functions_called(name);
+    return functions;
+}
+
+void clear_fault() {
+    if (the<Process>().fault == sys::success)
+        return;
+    // What the fault dropped must not come back to life.
+    Marks dropped;
+    for (const auto& [id, stream] : busy_streams())
+        dropped.push_back({stream, stream->submitted});
+    finish(dropped);
+    the<Process>().fault = sys::success;
+}
+
+} // namespace
+
+void inject(const char* function, sys::Result code, std::uint64_t skip, std::uint64_t times) {
+    const Functions functions = functions_called(function);
+    require(code != sys::success, "success is not a failure");
+    the<Failures>().injections.push_back({functions, code, skip, times});
+}
+
+// Every injection that matches counts the call, and the earliest that is due decides.
+sys::Result Simulator::intercept(const Entry& entry) {
+    read_environment();
+    if (entry.which == Export::GetExportTable) // The controls are found by a call of this, which has to be invisible.
+        return sys::success;
+    auto& failures = the<Failures>();
+    ++failures.calls[position(entry)];
+    sys::Result code = sys::success;
+    for (Injection& injection : failures.injections) {
+        if (injection.times == 0 || !injection.functions[position(entry)])
+            continue;
+        if (injection.skip > 0) {
+            --injection.skip;
+            continue;
+        }
+        --injection.times;
+        code = code == sys::success ? injection.code : code;
+        failures.last_failed = entry.name.data();
+    }
+    return code;
+}
+
+void control_failures(Controls& controls) {
+    controls.fail = [](const char* function, sys::Result code, std::uint64_t skip, std::uint64_t times) {
+        return control([&] { inject(function, code, skip, times); });
+    };
+    controls.fail_allocations = [](std::uint64_t skip, std::uint64_t times) {
+        return control([&] {
+            the<Failures>().injections.push_back({allocators(), sys::error_out_of_memory, skip, times});
+        });
+    };
+    controls.clear_failures = [] {
+        return control([] {
+            the<Failures>().injections.clear();
+            the<Failures>().last_failed = "";
+        });
+    };
+    controls.last_failed = [](const char** function) {
+        return control([&] { *function = the<Failures>().last_failed; });
+    };
+    controls.call_count = [](const char* function, std::uint64_t* count) {
+        return control([&] {
+            const Functions functions = functions_called(function);
+            for (std::size_t i = 0; i < export_count; ++i)
+                *count += functions[i] ? the<Failures>().calls[i] : 0;
+        });
+    };
+    controls.set_fault = [](sys::Result code) {
+        return control([&] { code == sys::success ? clear_fault() : set_fault(code, "sim::fault was called"); });
+    };
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,46 @@
+// How a program finds the controls.
+#include "emulator/sim/simulator.hpp"
+
+#include <cstring>
+
+namespace latecu::emulator {
+namespace {
+
+struct AllControls : Controls {
+    AllControls() : Controls{} {
+        explanation = []() -> const char* { return last_refusal().text; };
+        explanation_of = [](sys::Result code) { return last_refusal().code == code ? last_refusal().text : ""; };
+        for (const auto part :
+             {control_failures, control_machine, control_patience, control_checks, control_stand_ins, control_graphics})
+            part(*this);
+    }
+};
+
+// Controls are only ever added at the end, so these serve a program that was built with fewer.
+bool asks_for_controls(const sys::Uuid& uuid) {
+    constexpr std::size_t last = sizeof uuid.bytes - 1;
+    return std::memcmp(uuid.bytes, sim::detail::controls_uuid, last) == 0 && uuid.bytes[last] >= '1' &&
+           uuid.bytes[last] <= sim::detail::controls_uuid[last];
+}
+
+} // namespace
+
+/// The loader tells the simulator from a real driver by this export.
+extern "C" const Controls* latecu_sim_controls() {
+    return &the<AllControls>();
+}
+
+Personality& personality() {
+    return the<Simulator>();
+}
+
+void Simulator::extend(Model& model) {
+    model_graphics(model);
+    model.GetExportTable = [](const void** table, const sys::Uuid* uuid) {
+        require(asks_for_controls(need(uuid)), sys::error_not_supported,
+                "the driver's private interfaces are not modelled");
+        need(table) = latecu_sim_controls();
+    };
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,56 @@
+// What makes a strict test driver of the driver's objects. Each concern has a file, with its controls.
+#pragma once
+
+#include "emulator/driver/gate/gate.hpp"
+
+#include <latecu/sim/interface.hpp>
+
+namespace latecu::emulator {
+
+using sim::detail::Controls;
+
+class Simulator final : public Personality {
+public:
+    int version() const override;
+    void equip(Device& device) override;
+    AnyFunction address_of(Export which) const override;
+    void extend(Model& model) override;
+    void initialize() override;
+    sys::Result intercept(const Entry& entry) override;
+
+    void queued(const Mark& end) override;
+
+    void prepare(std::span<std::byte> fresh) override;
+    std::shared_ptr<WriteRecord> record_writes(std::span<std::byte> fresh) override;
+    bool keep_freed(Allocation& allocation) override;
+
+    const Signature* stand_in_signature(const std::string& kernel) override;
+    std::function<void()> stand_in(const std::shared_ptr<const PreparedLaunch>& launch) override;
+    void tune(ptx::Launch& launch) override;
+    void found(const std::string& finding) override;
+};
+
+void control_failures(Controls& controls);
+void control_machine(Controls& controls);
+void control_patience(Controls& controls);
+void control_checks(Controls& controls);
+void control_stand_ins(Controls& controls);
+void control_graphics(Controls& controls);
+
+void model_graphics(Model& cu);
+
+/// Applies the LATECU_SIM_ variables, the first time that it is called.
+void read_environment();
+/// Makes a function fail, or any function if it is null.
+void inject(const char* function, sys::Result code, std::uint64_t skip, std::uint64_t times);
+
+/// Enters the model other than by an export: for a control, or for a running stand-in.
+template <class Body>
+sys::Result control(const Body& body) noexcept {
+    return guarded([&] {
+        read_environment();
+        body();
+    });
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,105 @@
+// Memory that has never been written.
+//
+// Copies, fills and kernels say what they write. The host and stand-ins write through plain pointers, so memory starts
+// as a word of rubbish, over and over, and a word that no longer holds it counts as written.
+#include "emulator/driver/memory/storage.hpp"
+#include "emulator/sim/checks.hpp"
+#include "emulator/sim/simulator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace latecu::emulator {
+namespace {
+
+// Filling an allocation makes it cost all its size.
+constexpr std::size_t largest_recorded = std::size_t{256} << 20;
+
+// No picture or table holds it, and it is a NaN as two floats or one double.
+constexpr std::size_t word_size = 8;
+constexpr unsigned char rubbish[word_size] = {0xCD, 0x91, 0xF7, 0xFF, 0xCD, 0xA3, 0xFD, 0xFF};
+
+/// A bit for each byte.
+class Shadow final : public WriteRecord {
+public:
+    explicit Shadow(std::span<std::byte> memory)
+        : memory_(memory), marks_((memory.size() + word_size - 1) / word_size) {
+        fill_with_rubbish(0, memory.size());
+    }
+
+    void mark(const std::byte* data, std::size_t size) override {
+        for_each_word(data, size, [&](std::size_t word, std::uint8_t bytes) {
+            if (bytes == 0xFF)
+                marks_[word].store(bytes, relaxed);
+            else if ((marks_[word].load(relaxed) & bytes) != bytes)
+                marks_[word].fetch_or(bytes, relaxed);
+        });
+    }
+
+    std::size_t missing(const std::byte* data, std::size_t size) const override {
+        std::size_t count = 0;
+        for_each_word(data, size, [&](std::size_t word, std::uint8_t bytes) {
+            const std::uint8_t marked = marks_[word].load(relaxed);
+            if (const auto unmarked = static_cast<std::uint8_t>(bytes & ~marked);
+                unmarked != 0 && is_rubbish(word, marked))
+                count += static_cast<std::size_t>(std::popcount(unmarked));
+        });
+        return count;
+    }
+
+    void forget(std::byte* data, std::size_t size) override {
+        for_each_word(data, size, [&](std::size_t word, std::uint8_t) { marks_[word].store(0, relaxed); });
+        fill_with_rubbish(static_cast<std::size_t>(data - memory_.data()),
+                          (size + word_size - 1) / word_size * word_size);
+    }
+
+private:
+    static constexpr auto relaxed = std::memory_order_relaxed;
+
+    template <class Visit>
+    void for_each_word(const std::byte* data, std::size_t size, Visit visit) const {
+        const auto start = static_cast<std::size_t>(data - memory_.data());
+        for (std::size_t at = start, end = std::min(start + size, memory_.size()); at < end;) {
+            const std::size_t first = at % word_size, count = std::min(word_size - first, end - at);
+            visit(at / word_size, static_cast<std::uint8_t>(((1U << count) - 1) << first));
+            at += count;
+        }
+    }
+
+    // Whether the bytes of a word that have no mark are as they started. An odd byte or two at the end of the memory
+    // may have been given just that value, so they are judged with the word before.
+    bool is_rubbish(std::size_t word, std::uint8_t marked) const {
+        const std::size_t count = std::min(word_size, memory_.size() - word * word_size);
+        for (std::size_t i = 0; i < count; ++i)
+            if (!(marked >> i & 1) && memory_[word * word_size + i] != std::byte{rubbish[i]})
+                return false;
+        return count > 2 || word == 0 || is_rubbish(word - 1, marks_[word - 1].load(relaxed));
+    }
+
+    // The offset is that of a word.
+    void fill_with_rubbish(std::size_t offset, std::size_t size) {
+        std::byte* const start = memory_.data() + offset;
+        std::memcpy(start, rubbish, std::min(size, word_size));
+        for (std::size_t done = word_size; done < size; done *= 2)
+            std::memcpy(start + done, start, std::min(done, size - done));
+    }
+
+    std::span<std::byte> memory_;
+    std::vector<std::atomic<std::uint8_t>> marks_;
+};
+
+} // namespace
+
+void Simulator::prepare(std::span<std::byte> fresh) {
+    if (fresh.size() <= largest_on_heap)
+        std::memset(fresh.data(), 0xCD, fresh.size());
+}
+
+std::shared_ptr<WriteRecord> Simulator::record_writes(std::span<std::byte> fresh) {
+    if (!the<Scrutiny>().checks.init || fresh.size() > largest_recorded)
+        return nullptr;
+    return std::make_shared<Shadow>(fresh);
+}
+
+} // namespace latecu::emulator
