@@ -71,7 +71,9 @@ void TextureSource::assign(const Region& memory, int rank, TexelFormat format) {
     const sys::Deviceptr address = device_address(memory.address);
     require_aligned(address, limit(device, sys::device_attribute_texture_alignment), "the address");
     if (rank == 1) {
-        require_within(layout.extent, {limit(device, sys::device_attribute_maximum_texture1d_linear_width), 1});
+        require_within(layout.extent, {ask<std::size_t, &Driver::DeviceGetTexture1DLinearMaxWidth>(
+                                           format.channel, format.channels, device.native()),
+                                       1});
         native_.resType = sys::resource_type_linear;
         native_.res.linear = {address, format.channel, format.channels, layout.row_bytes()};
     } else {

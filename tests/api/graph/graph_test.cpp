@@ -270,3 +270,20 @@ TEST_CASE("a graph copies managed memory where pages do not migrate" * test::sim
     fixture.stream.synchronize();
     CHECK(test::download(managed) == std::vector{1, 2});
 }
+
+GPU_TEST("an update that the driver cannot make says what may be the cause") {
+    const DeviceBuffer<int> device(gpu, 2);
+    const PinnedBuffer<int> pinned(gpu, 1);
+    const DeviceBuffer2D<int> image(gpu, {30, 30});
+    const Graph before(gpu);
+    const Graph after(gpu);
+    SUBCASE("a copy's kinds of memory") {
+        before.add_copy({}, device.first(1), device.subspan(1));
+        after.add_copy({}, pinned, device.subspan(1));
+    }
+    SUBCASE("a 2D fill's size") {
+        before.add_fill({}, image, 1);
+        after.add_fill({}, image.subview({0, 0}, {8, 8}), 1);
+    }
+    CHECK_ERROR("such as a copy's kinds of memory or a 2D fill's size", ExecutableGraph(before).update(after));
+}

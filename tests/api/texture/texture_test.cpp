@@ -97,6 +97,17 @@ TEXTURE_TEST("a texture reads an array of any shape, and keeps it alive") {
     CHECK(read({1, 1, 12}, ArrayShape::layered_cubemap, Geometry::layered_cube, {.z = 1, .layer = 1}) == 10);
 }
 
+GPU_TEST("the most texels of linear memory depends on their format") {
+    const TexelFormat format = texel_format<std::uint8_t>;
+    std::size_t most = 0;
+    REQUIRE(driver().DeviceGetTexture1DLinearMaxWidth(&most, format.channel, format.channels, gpu.device().native()) ==
+            sys::success);
+    // A source is only checked, so the memory need not be there.
+    const DeviceBuffer<std::uint8_t> start(gpu, 1);
+    CHECK_NOTHROW(TextureSource(DeviceSpan<std::uint8_t>::from_native(gpu, start.data(), most)));
+    CHECK_ERROR("reads at most", TextureSource(DeviceSpan<std::uint8_t>::from_native(gpu, start.data(), most + 1)));
+}
+
 TEXTURE_TEST("a texture reads linear, managed and pitched memory") {
     const Texture linear(DeviceBuffer<float>(stream, iota<float>(100)));
     CHECK(sample(linear, Geometry::by_index, {42})[0] == 42);
