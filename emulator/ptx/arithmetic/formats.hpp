@@ -1,7 +1,8 @@
 // Floating-point formats, and rounding into them. A float holds any narrower number exactly.
 //
-// The headers in this folder use only operations that IEEE 754 defines to the last bit, and no branches, so that a loop
-// over lanes gives the same everywhere and can be vectorised. They expect the default floating-point mode.
+// This header, approximate.hpp and most of integers.hpp use only operations that IEEE 754 defines to the last bit, and
+// no branches, so that a loop over lanes gives the same everywhere and can be vectorised. They expect the default
+// floating-point mode.
 #pragma once
 
 #include <algorithm>
@@ -51,7 +52,7 @@ double or_nan_of(double result, double first, Rest... rest) {
 /// `.ftz`: a subnormal number becomes a zero of its sign.
 template <class Real>
 Real flushed(Real x, Real least = std::numeric_limits<Real>::min()) {
-    return std::abs(x) < least ? std::copysign(Real{0}, x) : x;
+    return std::bit_cast<Real>(word_of(x) & (std::abs(x) < least ? word_of(-Real{0}) : ~WordOf<Real>{0}));
 }
 
 /// `.sat`: into [0, 1], where a NaN is 0.
@@ -139,9 +140,11 @@ inline float nan_to_float(double x) {
 /// A NaN is the host's.
 inline float to_float(double x, Rounding rounding) {
     const auto nearest = static_cast<float>(x);
-    const double excess = std::abs(double{nearest}) - std::abs(x);
-    const std::uint32_t step = rounds_away(rounding, x < 0) ? (excess < 0 ? 1 : 0) : (excess > 0 ? UINT32_MAX : 0);
-    return std::bit_cast<float>(word_of(nearest) + (rounding == Rounding::nearest ? 0 : step));
+    // 1 to move up the number line, -1 to move down, and 0 to stay.
+    const double sign = std::copysign(1.0, x), inwards = rounding == Rounding::zero;
+    const double direction = (rounding == Rounding::up) - (rounding == Rounding::down) - inwards * sign;
+    const double step = (x - nearest) * direction > 0 ? direction * sign : 0;
+    return std::bit_cast<float>(word_of(nearest) + static_cast<std::uint32_t>(static_cast<std::int32_t>(step)));
 }
 
 /// `.ftz` on a result. It is flushed if it would be below the normal numbers even with all their bits to round to, so
@@ -158,12 +161,18 @@ inline float to_float(double x, Rounding rounding, float least) {
 /// A sum that is exact, or else has an odd last bit. Rounding that to a narrower format is like rounding the exact sum.
 inline double odd_sum(double a, double b, Rounding rounding = Rounding::nearest) {
     const double sum = a + b, b_part = sum - a, error = (a - (sum - b_part)) + (b - b_part);
-    const std::uint64_t was_too_large = (word_of(sum) ^ word_of(error)) >> 63;
-    const double odd = std::abs(error) > 0 ? std::bit_cast<double>((word_of(sum) - was_too_large) | 1) : sum;
+    const std::uint64_t is_inexact = word_of(std::abs(error) > 0 ? std::numeric_limits<double>::denorm_min() : 0);
+    const std::uint64_t was_too_large = (word_of(sum) ^ word_of(error)) >> 63 & is_inexact;
     // When rounding down, terms that cancel give -0.
-    const double zero =
-        rounding == Rounding::down ? std::copysign(0.0, std::bit_cast<double>(word_of(a) | word_of(b))) : sum;
-    return sum == 0 ? zero : odd;
+    const std::uint64_t is_down = std::uint64_t{rounding == Rounding::down} << 63;
+    const std::uint64_t sign = (word_of(a) | word_of(b)) & word_of(sum == 0 ? -0.0 : 0.0) & is_down;
+    return std::bit_cast<double>((word_of(sum) - was_too_large) | is_inexact | sign);
+}
+
+/// Likewise a float that is exact or odd, on the way to a half.
+inline float odd_float(double x) {
+    const float cut = to_float(x, Rounding::zero);
+    return std::bit_cast<float>(word_of(cut) | static_cast<std::uint32_t>(cut != x));
 }
 
 } // namespace latecu::ptx::arithmetic

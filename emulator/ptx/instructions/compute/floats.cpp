@@ -109,7 +109,11 @@ private:
 
     void multiply_add() {
         const Values terms = as_multiply_add<float>(d_, from_, options_.rounding);
-        if (options_.rounding != Rounding::nearest)
+        if (options_.rounding != Rounding::nearest && !options_.flushes) // expf has one of these.
+            d_.vectorize(to_, terms, [rounding = options_.rounding](float a, float b, float c) {
+                return canonical(to_float(odd_sum(double{a} * b, c, rounding), rounding));
+            });
+        else if (options_.rounding != Rounding::nearest)
             d_.vectorize(to_, terms,
                          [rounding = options_.rounding, least = options_.least()](float a, float b, float c) {
                              const double sum =
@@ -251,24 +255,22 @@ void on_doubles(Decoder& d, const FloatOptions& options) {
 // A float has so many more bits than a half that rounding to both in turn is rounding once, except after an fma.
 void on_halves(Decoder& d, const FloatOptions& options) {
     const Values packed = d.sources();
-    const bool is_fused = d.opcode() == Opcode::fma;
     for_each_part(d, d.result(d.operand(0)), d.type(), [&](Value to, unsigned part) {
         const Values from = widened(d, packed, d.type(), part, options.flushes);
-        const Value unrounded = d.temporary(is_fused);
-        if (is_fused)
-            d.vectorize(unrounded, from, [](float a, float b, float c) { return odd_sum(double{a} * b, c); });
+        const Value unrounded = d.temporary(false);
+        if (d.opcode() == Opcode::fma)
+            d.vectorize(unrounded, from,
+                        [](float a, float b, float c) { return odd_float(odd_sum(double{a} * b, c)); });
         else
             OnFloats(d, options, unrounded, from).emit();
         Chain chain(d);
-        chain.limit(options, is_fused);
-        if (options.flushes) {
-            // What is a quarter of a last place below the least normal would round up to it, given a bit more.
-            const Format format = narrow_format(d.type()).value();
-            const float least = format.least_normal() * (1 - 0.25F / static_cast<float>(1U << format.fraction_bits));
-            is_fused ? chain.then([least](double a) { return flushed<double>(a, least); })
-                     : chain.then([least](float a) { return flushed(a, least); });
+        chain.limit(options, false);
+        if (const auto format = narrow_format(d.type()); format && options.flushes) {
+            // With all its bits to round to, what is this near to the least normal number would reach it.
+            const float least = format->least_normal() * (1 - 0.25F / static_cast<float>(1U << format->fraction_bits));
+            chain.then([least](float a) { return flushed(a, least); });
         }
-        chain.narrow(d.type(), options, is_fused);
+        chain.narrow(d.type(), options, false);
         chain.emit(to, unrounded);
     });
 }

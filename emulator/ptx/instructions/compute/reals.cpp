@@ -54,8 +54,6 @@ void Chain::limit(const FloatOptions& options, bool is_double) {
         then([](double a) { return saturated(a); });
     else if (options.saturates)
         then([](float a) { return saturated(a); });
-    else if (options.rectifies && is_double)
-        then([](double a) { return rectified(a); });
     else if (options.rectifies)
         then([](float a) { return rectified(a); });
 }
@@ -65,9 +63,8 @@ void Chain::narrow(Type type, const FloatOptions& options, bool is_double) {
     const Rounding rounding = options.rounding;
     const bool stays_finite = options.stays_finite;
     if (is_double)
-        then([=](double a) { return narrowed(format, a, rounding, stays_finite); });
-    else
-        then([=](float a) { return narrowed(format, a, rounding, stays_finite); });
+        then([](double a) { return odd_float(a); });
+    then([=](float a) { return narrowed(format, a, rounding, stays_finite); });
 }
 
 void Chain::emit(Value to, Value from) const {
