@@ -7,3 +7,5 @@ target_link_libraries(latecu-ptx-test-host PUBLIC latecu-ptx latecu-support late
 
 add_subdirectory(machine)
 add_subdirectory(checks)
+add_subdirectory(arithmetic)
+add_subdirectory(differential)

@@ -1,0 +1,50 @@
+// What the differential test's forms leave out: registers that are shared, dropped or wider than their type.
+#include "../device.hpp"
+
+#include <cfenv>
+
+using namespace test;
+
+namespace {
+
+// What the body leaves in %r0.
+std::uint32_t result_of(const std::string& body) {
+    return Device(kernel(body + " st.global.u32 [%mine], %r0;")).run({1}, {1}).at(0);
+}
+
+} // namespace
+
+TEST_CASE("a result may be one of its instruction's sources") {
+    CHECK(result_of("mov.b32 %r0, -2; add.cc.u32 %r0, %r0, %r0; addc.u32 %r0, %r0, 0;") == 0xFFFFFFFD);
+    CHECK(result_of("mov.b32 %r0, 0x40003C00; fma.rn.f16x2 %r0, %r0, %r0, %r0;") == 0x46004000);
+    CHECK(result_of("mov.pred %p0, 1; setp.eq.and.u32 %p0|%p1, 1, 2, %p0; selp.u32 %r0, 5, 6, %p1;") == 5);
+    CHECK(result_of("mov.pred %p0, 0; lop3.or.b32 _|%p0, 1, 2, 4, 0xFE, %p0; selp.u32 %r0, 5, 6, %p0;") == 5);
+}
+
+TEST_CASE("a conversion fills a wider register as its type says") {
+    const std::string upper_word = " mov.b64 {_, %r0}, %d0;";
+    CHECK(result_of("cvt.s8.u32 %d0, 0x180;" + upper_word) == 0xFFFFFFFF);
+    CHECK(result_of("cvt.u16.s32 %r0, -1;") == 0xFFFF);
+    CHECK(result_of("cvt.sat.s16.s64 %d0, -100000;" + upper_word) == 0xFFFFFFFF);
+    CHECK(result_of("cvt.u32.s64 %d0, -1;" + upper_word) == 0);
+    CHECK(result_of("cvt.rzi.s16.f32 %r0, -2.5;") == 0xFFFFFFFE);
+}
+
+TEST_CASE("the caller's rounding mode changes neither a constant nor a result") {
+    std::fesetround(FE_DOWNWARD);
+    const std::uint32_t constant = result_of("mov.f32 %r0, 0.1;"), third = result_of("div.rn.f32 %r0, 1.0, 3.0;");
+    const int after = std::fegetround();
+    std::fesetround(FE_TONEAREST);
+    CHECK(constant == 0x3DCCCCCD);
+    CHECK(third == 0x3EAAAAAB);
+    CHECK(after == FE_DOWNWARD);
+}
+
+TEST_CASE("forms that a GPU does not run as the manual says are refused") {
+    for (const char* body : {"vadd.u32.u32.s32.sat %r0, %r1, %r2;", "vmin.s32.s32.s32.max %r0, %r1, %r2, %r3;",
+                             "vadd.u32.u32.u32 %r0.h1, %r1, %r2, %r3;", "vmad.u32.u32.u32.shr7 %r0, %r1, %r2, %r3;",
+                             "fma.rz.bf16 %h0, %h1, %h2, %h3;"}) {
+        CAPTURE(body);
+        CHECK_ERROR("is not implemented", result_of(body));
+    }
+}

@@ -1,0 +1,54 @@
+// The emulator has to give the answers that a GPU gave.
+#include "recording.hpp"
+
+#include "emulator/ptx/machine/vectors.hpp"
+#include "tests/emulator/ptx/device.hpp"
+
+#include <sstream>
+
+namespace {
+
+using namespace differential;
+
+using latecu::ptx::Vectors;
+
+std::vector<std::uint64_t> run(Vectors vectors, const Trial& trial) {
+    const auto dimensions = [](const latecu::Dim3& size) {
+        return latecu::ptx::Dimensions{static_cast<std::uint32_t>(size.x), static_cast<std::uint32_t>(size.y)};
+    };
+    test::Device device(trial.ptx);
+    device.launch = {.grid = dimensions(trial.grid), .block = dimensions(trial.block), .vectors = vectors};
+    const std::uint64_t output = device.make(trial.subjects.size() * trial.results_each * 8);
+    device.run("trial", {device.make(trial.input), output});
+    return device.read<std::uint64_t>(output);
+}
+
+template <class Machine>
+void check_against_recording(const Machine& machine, const std::vector<Trial>& trials) {
+    std::istringstream text(test::read_file(LATECU_GPU_ANSWERS));
+    Recording recording(text);
+    int count = 0, approximate = 0, variants = 0;
+    for (const Trial& trial : trials) {
+        const std::vector<std::uint64_t> all = run(machine, trial);
+        Values rest = all;
+        for (const Subject& subject : trial.subjects) {
+            const std::string difference = recording.compare(subject, trial.input, rest.first(trial.results_each));
+            CHECK_MESSAGE(difference.empty(), subject.name, ": ", difference);
+            rest = rest.subspan(trial.results_each);
+            ++(subject.is_variant ? variants : count);
+            approximate += subject.is_approximate;
+        }
+    }
+    MESSAGE(count, " compared, ", approximate, " of them within a tolerance, and ", variants, " variants");
+}
+
+} // namespace
+
+TEST_CASE("each width of vector gives the GPU's results") {
+    for (const Vectors vectors : {Vectors::baseline, Vectors::avx2, Vectors::avx512})
+        if (choose_variant(vectors) == static_cast<unsigned>(vectors)) {
+            CAPTURE(vectors);
+            check_against_recording(vectors, form_trials());
+            check_against_recording(vectors, program_trials());
+        }
+}
