@@ -1,10 +1,13 @@
 target_sources(latecu PRIVATE
+    chunk_events.cpp
+    chunks.cpp
     copy.cpp
     crew.cpp
     fill.cpp
     move_bytes.cpp
+    pinned_pool.cpp
     pipeline.cpp
     ring.cpp
     staging.cpp
     transfer.cpp)
-latecu_optimise_for_speed(move_bytes.cpp)
+latecu_optimise_for_speed(copy.cpp crew.cpp move_bytes.cpp pipeline.cpp transfer.cpp)

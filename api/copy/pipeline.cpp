@@ -1,24 +1,18 @@
 #include "api/copy/pipeline.hpp"
 
-#include "api/copy/move_bytes.hpp"
 #include "api/copy/transfer.hpp"
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 namespace latecu::detail {
 namespace {
 
-/// How many chunks are under way at once.
-constexpr std::size_t window = 8;
-
 /// How many blocks the crew cuts a chunk into.
 constexpr std::size_t blocks_per_chunk = 16;
 
-std::size_t size_bytes(const Region& region) {
-    return region.layout.count() * region.layout.element_size;
-}
+/// The least of a copy that is worth waking one more worker for.
+constexpr std::size_t bytes_per_hand = 128 * kibibyte;
 
 /// The GPU reads a core's own cache slowly, so bytes normally go straight to memory. But from the shared cache it
 /// reads them fast, and that spares memory two trips of the three. They get there by themselves in a long upload, where
@@ -33,52 +27,12 @@ Stores best_stores(const Region& from, const Crew& crew) {
     return bytes >= 128 * mebibyte ? Stores::into_own_cache : Stores::past_the_caches;
 }
 
-/// The first chunk is filled, and the last emptied, with nothing to overlap: so a short copy has short ones. Those that
-/// the processors read, or must keep in their cache, are better short in any copy.
-std::size_t best_chunk_bytes(std::size_t total, bool upload, Stores stores) {
-    const std::size_t even_share = std::bit_floor(total / window);
-    if (stores == Stores::into_shared_cache)
-        return total < 256 * mebibyte ? mebibyte : 2 * mebibyte;
-    return upload ? even_share : std::min(even_share, 2 * mebibyte);
-}
-
-/// Cuts a copy's bytes, counted without padding, into chunks, and keeps their places in the ring.
-class Chunks {
-public:
-    Chunks(const Region& device, Ring& ring, bool upload, Stores stores)
-        : ring_(ring), total_(size_bytes(device)), stays_cached_(stores == Stores::into_shared_cache) {
-        const std::size_t unit = is_contiguous(device) ? 1 : device.layout.row_bytes();
-        const std::size_t wanted = best_chunk_bytes(total_, upload, stores);
-        room_ = std::min(std::max(wanted, std::bit_ceil(unit)), ring.size() / window);
-        size_ = room_ - room_ % unit;
-    }
-
-    std::size_t count() const noexcept { return (total_ + size_ - 1) / size_; }
-    std::size_t start(std::size_t chunk) const noexcept { return chunk * size_; }
-    std::size_t size(std::size_t chunk) const noexcept { return std::min(size_, total_ - start(chunk)); }
-
-    /// Gives a chunk a place, which it has until `window` more have theirs.
-    void place(std::size_t chunk) noexcept {
-        if (chunk < window || !stays_cached_)
-            places_[chunk % window] = ring_.take(room_);
-    }
-    std::byte* pinned(std::size_t chunk) const noexcept { return places_[chunk % window]; }
-
-private:
-    Ring& ring_;
-    std::size_t total_;
-    bool stays_cached_; ///< Then the same few small places are used over and over.
-    std::size_t room_;  ///< A power of two, so that a whole number fit the ring.
-    std::size_t size_;  ///< Whole rows, where the device's side has them.
-    std::array<std::byte*, window> places_{};
-};
-
-/// The half of the way between pageable memory and the ring.
+/// The half of the way between pageable and pinned memory.
 class CpuStage final : Blocks {
 public:
-    CpuStage(const Chunks& chunks, const Region& host, bool upload, Stores stores, Crew& crew, std::size_t desk)
+    CpuStage(const Chunks& chunks, const Region& host, bool upload, Stores stores, Crew& crew)
         : chunks_(chunks), host_(host), row_bytes_(is_contiguous(host) ? size_bytes(host) : host.layout.row_bytes()),
-          upload_(upload), stores_(stores), job_(crew, desk, *this) {}
+          upload_(upload), stores_(stores), job_(crew, *this, size_bytes(host) / bytes_per_hand) {}
 
     void start(std::size_t chunk) noexcept {
         unfinished_[chunk % window] = blocks_per_chunk;
@@ -87,7 +41,14 @@ public:
 
     bool is_done(std::size_t chunk) const noexcept { return unfinished_[chunk % window] == 0; }
 
-    void help() noexcept { job_.help(); }
+    /// Works towards the end of a chunk. A caller that has helpers comes back after each block, to keep them supplied.
+    void help(std::size_t chunk) noexcept {
+        do
+            job_.help();
+        while (job_.is_alone() && !is_done(chunk));
+    }
+
+    bool was_helped() const noexcept { return job_.was_helped(); }
 
 private:
     void run(std::size_t block) noexcept override {
@@ -116,11 +77,11 @@ private:
     Crew::Job job_; // Last, so that it waits for the crew before anything else goes.
 };
 
-/// The half of the way between the ring and the device.
+/// The half of the way between pinned memory and the device.
 class GpuStage {
 public:
-    GpuStage(const Chunks& chunks, const Region& device, bool upload, sys::Stream stream)
-        : chunks_(chunks), device_(device), upload_(upload), stream_(stream) {}
+    GpuStage(const Chunks& chunks, const Region& device, bool upload, sys::Stream stream, ChunkEvents& events)
+        : chunks_(chunks), device_(device), upload_(upload), stream_(stream), events_(events) {}
     GpuStage(const GpuStage&) = delete;
     GpuStage& operator=(const GpuStage&) = delete;
 
@@ -128,15 +89,10 @@ public:
         // Only a failure leaves work under way, and it is that failure which the caller hears of.
         if (under_way_)
             static_cast<void>(try_call<&Driver::StreamSynchronize>(stream_));
-        for (const sys::Event event : events_)
-            if (event != nullptr)
-                call_or_report<&Driver::EventDestroy_v2>(event);
     }
 
     void start(std::size_t chunk) {
-        sys::Event& event = events_[chunk % window];
-        if (event == nullptr)
-            event = ask<sys::Event, &Driver::EventCreate>(sys::event_disable_timing);
+        const sys::Event event = events_.of(chunk);
         under_way_ = true;
         for (std::size_t offset = 0; offset < chunks_.size(chunk);) {
             const Region piece = device_piece(chunks_.start(chunk) + offset, chunks_.size(chunk) - offset);
@@ -149,9 +105,9 @@ public:
         call<&Driver::EventRecord>(event, stream_);
     }
 
-    bool is_done(std::size_t chunk) const { return is_ready<&Driver::EventQuery>(events_[chunk % window]); }
+    bool is_done(std::size_t chunk) const { return is_ready<&Driver::EventQuery>(events_.of(chunk)); }
 
-    void wait_for(std::size_t chunk) const { call<&Driver::EventSynchronize>(events_[chunk % window]); }
+    void wait_for(std::size_t chunk) const { call<&Driver::EventSynchronize>(events_.of(chunk)); }
 
     void finish() noexcept { under_way_ = false; }
 
@@ -173,53 +129,57 @@ private:
     const Region& device_;
     bool upload_;
     sys::Stream stream_;
-    std::array<sys::Event, window> events_{};
+    ChunkEvents& events_;
     bool under_way_ = false;
 };
 
 } // namespace
 
 bool suits_pipeline(const Region& device, std::size_t ring_bytes) noexcept {
-    constexpr std::size_t smallest_slice = std::size_t{256} << 10;
+    constexpr std::size_t smallest_slice = 256 * kibibyte;
     const std::size_t row_bytes = device.layout.row_bytes();
     return is_contiguous(device) || (is_describable(device) && row_bytes <= ring_bytes / window &&
                                      row_bytes * device.layout.extent.height >= smallest_slice);
 }
 
-void run_pipeline(const Region& from, const Region& to, sys::Stream stream, Ring& ring, Crew& crew, std::size_t desk) {
+Staged run_pipeline(const Region& from, const Region& to, sys::Stream stream, PinnedPool::Share& share, Crew& crew,
+                    ChunkEvents& events) {
     const bool upload = on_host(from);
     const Stores stores = best_stores(from, crew);
-    Chunks chunks(upload ? to : from, ring, upload, stores);
-    CpuStage cpu(chunks, upload ? from : to, upload, stores, crew, desk);
-    GpuStage gpu(chunks, upload ? to : from, upload, stream);
+    Chunks chunks(upload ? to : from, share, upload, stores);
+    if (!chunks.begin())
+        return Staged::not_at_all;
+    CpuStage cpu(chunks, upload ? from : to, upload, stores, crew);
+    GpuStage gpu(chunks, upload ? to : from, upload, stream, events);
 
     // Chunks go in order through one stage and then the other: finished <= handed_on <= started.
     std::size_t started = 0;
     std::size_t handed_on = 0;
     std::size_t finished = 0;
     const auto advance = [&](auto& first, auto& second) {
-        if (started < std::min(chunks.count(), finished + window)) {
-            chunks.place(started);
+        if (chunks.cut(started, started - finished))
             first.start(started++);
-        } else if (handed_on < started && first.is_done(handed_on)) {
+        else if (handed_on < started && first.is_done(handed_on))
             second.start(handed_on++);
-        } else if (finished < handed_on && second.is_done(finished)) {
-            ++finished;
-        } else {
+        else if (finished < handed_on && second.is_done(finished))
+            chunks.retire(finished++);
+        else
             return false;
-        }
         return true;
     };
 
-    while (finished < chunks.count()) {
+    while (finished < started || !chunks.is_all_cut()) {
         if (upload ? advance(cpu, gpu) : advance(gpu, cpu))
             continue;
         if (const bool cpu_has_chunks = upload ? handed_on < started : finished < handed_on; cpu_has_chunks)
-            cpu.help();
+            cpu.help(upload ? handed_on : finished);
+        else if (share.has_company()) // The driver would spin, on a processor that another copy may need.
+            std::this_thread::yield();
         else
             gpu.wait_for(finished);
     }
     gpu.finish();
+    return cpu.was_helped() ? Staged::with_help : Staged::alone;
 }
 
 } // namespace latecu::detail

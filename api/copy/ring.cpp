@@ -24,13 +24,13 @@ private:
 
 } // namespace
 
-Shared<Ring> Ring::make(ContextRef home, std::size_t bytes, Crew& crew, std::size_t desk) {
+Shared<Ring> Ring::make(ContextRef home, std::size_t bytes, Crew& crew) {
     const ContextGuard guard(home);
     auto ring = make_resource<Ring>(Access::anchor(home), bytes);
     if (ring->pages_ == nullptr)
         return {};
     FirstTouch touch(ring->pages_);
-    Crew::Job(crew, desk, touch).offer(bytes / FirstTouch::block_bytes);
+    Crew::Job(crew, touch, crew.size()).offer(bytes / FirstTouch::block_bytes);
     ring->registered_ =
         try_call<&Driver::MemHostRegister_v2>(ring->pages_, bytes, sys::memhostregister_portable) == sys::success;
     return ring->registered_ ? ring : Shared<Ring>();
@@ -44,12 +44,6 @@ Ring::Ring(const Anchor& home, std::size_t bytes) noexcept
 Ring::~Ring() {
     if (pages_ != nullptr && !forked())
         host::free_pages(pages_, size_);
-}
-
-std::byte* Ring::take(std::size_t bytes) noexcept {
-    const std::size_t start = (next_ + bytes - 1) / bytes * bytes % size_;
-    next_ = start + bytes;
-    return pages_ + start;
 }
 
 void Ring::destroy() noexcept {

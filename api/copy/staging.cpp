@@ -3,6 +3,7 @@
 #include "api/context/holds.hpp"
 #include "api/copy/copy.hpp"
 #include "api/copy/pipeline.hpp"
+#include "api/copy/short_copies.hpp"
 #include "api/core/mutex.hpp"
 #include "loader/core/os.hpp"
 #include "support/host/host.hpp"
@@ -20,8 +21,15 @@ using namespace detail;
 
 namespace {
 
-/// Below this, waking the crew takes about as long as it saves.
-constexpr std::size_t smallest_copy = 4 * mebibyte;
+/// Below this, even a crew that is awake saves only a few microseconds.
+constexpr std::size_t smallest_copy = 512 * kibibyte;
+
+/// Below this a copy is short: it may be over before the crew wakes, and the driver can take an upload without waiting
+/// for the stream's earlier work.
+constexpr std::size_t long_copy = 4 * mebibyte;
+
+/// The pinned memory in which any copy goes at full speed.
+constexpr std::size_t ample_share = 16 * mebibyte;
 
 constexpr std::size_t smallest_ring = mebibyte;
 constexpr std::size_t largest_ring = 32 * mebibyte;
@@ -40,8 +48,8 @@ std::unique_lock<std::mutex> lock_options() {
     return forked() ? std::unique_lock<std::mutex>() : std::unique_lock(*mutex);
 }
 
-/// The primary context of a device, if it is running: a ring outlives any copy, so no other may be its home.
-std::optional<Context> ring_home(Device device) {
+/// The only kind of context that may be the home of what outlives a copy.
+std::optional<Context> running_primary_context(Device device) {
     unsigned flags = 0;
     int active = 0;
     call<&Driver::DevicePrimaryCtxGetState>(device.native(), &flags, &active);
@@ -60,92 +68,104 @@ private:
     sys::StreamCaptureMode mode_ = sys::stream_capture_mode_relaxed;
 };
 
-/// The process's crew and rings, under one set of options. A copy never waits for another: it has a ring to itself,
-/// or goes to the driver.
+/// The process's crew and pinned memory, under one set of options. A copy that finds them crowded takes a smaller
+/// share, since the driver makes its own pageable copies one at a time.
 class Stager final : public Resource {
 public:
     static Shared<> make(Device /*any*/) { return make_resource<Stager>(staging_options()); }
 
     explicit Stager(const StagingOptions& limits)
         : Resource(Anchor{}), max_threads_(limits.max_threads),
-          ring_bytes_(std::clamp(std::bit_floor(limits.max_pinned_bytes), smallest_ring, largest_ring)) {
+          pool_(std::clamp(std::bit_floor(limits.max_pinned_bytes), smallest_ring, largest_ring)) {
         if (limits.enabled && os::environment("LATECU_STAGING").view() != "0")
-            lanes_ = std::vector<Lane>(std::min(limits.max_pinned_bytes / ring_bytes_, most_rings));
+            rings_to_come_ = std::min(limits.max_pinned_bytes / pool_.ring_bytes(), most_rings);
     }
 
-    bool try_copy(const Region& from, const Region& to, Device device, sys::Stream stream) {
-        if (lanes_.empty() || !suits_pipeline(on_host(from) ? to : from, ring_bytes_))
+    bool try_copy(const Region& from, const Region& to, ContextRef context, Device device, sys::Stream stream) {
+        if (rings_to_come_ + pool_.size() == 0 || !suits_pipeline(on_host(from) ? to : from, pool_.ring_bytes()))
             return false;
+        const std::size_t bytes = size_bytes(from);
+        const bool is_short = bytes < long_copy;
         const RelaxedCaptureMode relaxed;
-        // Earlier work may take any time, and is better waited for without a ring.
-        call<&Driver::StreamSynchronize>(stream);
-        Lane* const lane = take_lane(from.layout.count() * from.layout.element_size, device);
-        if (lane == nullptr)
+        // Earlier work may take any time, and is better waited for without a share.
+        if (!is_short || !on_host(from))
+            call<&Driver::StreamSynchronize>(stream);
+        else if (!is_ready<&Driver::StreamQuery>(stream))
             return false;
-        const Occupied occupied{*lane};
-        run_pipeline(from, to, stream, *lane->ring.get(), *crew_, lane - lanes_.data());
-        ++copies_;
-        return true;
+
+        PinnedPool::Share share(pool_);
+        if (share.size() < std::min(bytes, ample_share))
+            grow_if_it_pays(bytes, device);
+        const bool on_trial = is_short && !share.has_company();
+        if (pool_.size() == 0 || (on_trial && !short_copies_.deserve_a_try()))
+            return false;
+        const Staged outcome = run(from, to, context, device, stream, share);
+        if (on_trial)
+            short_copies_.note(outcome == Staged::with_help);
+        copies_ += outcome != Staged::not_at_all;
+        return outcome != Staged::not_at_all;
     }
 
     /// Its crew has to be joined.
     Cost cost() const noexcept override { return Cost::slow; }
 
     StagingUsage usage() {
-        const std::scoped_lock lock(growth_mutex_);
-        return {.worker_threads = crew_ ? crew_->size() : 0, .pinned_bytes = rings_ * ring_bytes_, .copies = copies_};
+        const std::size_t pinned = pool_.size();
+        return {.worker_threads = pinned != 0 ? crew_->size() : 0, .pinned_bytes = pinned, .copies = copies_};
     }
 
 private:
-    /// A ring, and the crew's desk of the same number.
-    struct Lane {
-        std::atomic<bool> taken{true};
-        Shared<Ring> ring;
-    };
+    Staged run(const Region& from, const Region& to, ContextRef context, Device device, sys::Stream stream,
+               PinnedPool::Share& share) {
+        Shared<ChunkEvents> events = shelf_.take();
+        bool reusable = true;
+        if (!events) {
+            const std::optional<Context> home = running_primary_context(device);
+            reusable = home && home->native() == context.native();
+            events = make_resource<ChunkEvents>(Access::anchor(reusable ? ContextRef(*home) : context));
+        }
+        const Staged outcome = run_pipeline(from, to, stream, share, *crew_, *events.get());
+        if (reusable)
+            shelf_.put_back(std::move(events));
+        return outcome;
+    }
 
-    struct Occupied {
-        Lane& lane;
-        ~Occupied() { lane.taken = false; }
-    };
-
-    Lane* take_lane(std::size_t bytes, Device device) {
-        for (Lane& lane : lanes_)
-            if (!lane.taken.exchange(true))
-                return &lane;
+    void grow_if_it_pays(std::size_t bytes, Device device) {
         const std::unique_lock lock(growth_mutex_, std::try_to_lock);
-        if (!lock || cannot_grow_ || rings_ == lanes_.size())
-            return nullptr;
+        if (!lock || rings_to_come_ == 0)
+            return;
         if (bytes < repays_a_ring && std::exchange(missed_bytes_, missed_bytes_ + bytes) < wait_for_a_ring)
-            return nullptr;
+            return;
         missed_bytes_ = 0;
-        const std::optional<Context> home = ring_home(device);
-        if (!home)
-            return nullptr;
-        cannot_grow_ = !add_ring(*home);
-        return cannot_grow_ ? nullptr : &lanes_[rings_++];
+        if (const std::optional<Context> home = running_primary_context(device))
+            rings_to_come_ = add_ring(*home) ? rings_to_come_ - 1 : 0;
     }
 
     bool add_ring(ContextRef home) {
-        if (!crew_)
-            crew_.emplace(std::clamp<std::size_t>(max_threads_, 1, host::cpu_allowance()) - 1, lanes_.size());
+        if (!crew_) {
+            const std::size_t processors = host::cpu_allowance();
+            crew_.emplace(std::clamp<std::size_t>(max_threads_, 1, processors) - 1, processors);
+        }
         // On one thread, this would only repeat what the driver does.
-        if (crew_->size() != 0)
-            lanes_[rings_].ring = Ring::make(home, ring_bytes_, *crew_, rings_);
-        if (!lanes_[0].ring)
+        if (Shared<Ring> ring = crew_->size() != 0 ? Ring::make(home, pool_.ring_bytes(), *crew_) : Shared<Ring>()) {
+            pool_.add(std::move(ring));
+            return true;
+        }
+        if (pool_.size() == 0)
             crew_.reset();
-        return static_cast<bool>(lanes_[rings_].ring);
+        return false;
     }
 
     const std::size_t max_threads_;
-    const std::size_t ring_bytes_;
-    std::vector<Lane> lanes_; ///< Those that have no ring yet count as taken.
-    std::optional<Crew> crew_;
+    PinnedPool pool_;
+    std::optional<Crew> crew_; ///< Settled once the pool has a ring.
+    EventShelf shelf_;
+    ShortCopies short_copies_;
     std::atomic<std::size_t> copies_{0};
 
     Mutex growth_mutex_;
-    std::size_t rings_ = 0;
+    std::atomic<std::size_t> rings_to_come_{0};
     std::size_t missed_bytes_ = 0;
-    bool cannot_grow_ = false;
 };
 
 /// Whether the driver would move the host's side through a buffer of its own, on one thread.
@@ -159,11 +179,11 @@ bool detail::try_staged_copy(const Region& from, const Region& to, ContextRef co
     const Region& host = on_host(from) ? from : to;
     const Region& other = on_host(from) ? to : from;
     if (host.kind != MemoryKind::pageable || (other.kind != MemoryKind::device && other.kind != MemoryKind::array) ||
-        host.layout.count() * host.layout.element_size < smallest_copy)
+        size_bytes(host) < smallest_copy)
         return false;
     const Device device = context.device();
     return driver_would_stage(host, device.info()) &&
-           held<Stager>(device, Hold::staging, Stager::make)->try_copy(from, to, device, stream);
+           held<Stager>(device, Hold::staging, Stager::make)->try_copy(from, to, context, device, stream);
 }
 
 void configure_staging(const StagingOptions& new_options) {

@@ -11,8 +11,8 @@ struct StagingOptions {
     /// The most threads that work on a copy, the calling one included. The process's CPU affinity and quota lower it
     /// further. With fewer than two, nothing is staged.
     std::size_t max_threads = 12;
-    /// The most host memory to pin. Each copy in progress uses 32 MiB, or what this allows; one that finds none free
-    /// is left to the driver. With less than 1 MiB, nothing is staged.
+    /// The most host memory to pin. It comes 32 MiB at a time, or what this allows, and the copies in progress
+    /// share it. With less than 1 MiB, nothing is staged.
     std::size_t max_pinned_bytes = std::size_t{128} << 20;
 
     friend bool operator==(const StagingOptions&, const StagingOptions&) = default;

@@ -11,7 +11,7 @@ latecu_embed(latecu-bench-common add_ptx ${PROJECT_SOURCE_DIR}/examples/vector_a
 target_link_libraries(latecu-bench-common PUBLIC latecu::latecu fmt::fmt-header-only nlohmann_json::nlohmann_json)
 
 # The program that users run links no CUDA library, so it starts anywhere.
-latecu_add_program(latecu-bench main.cpp fresh.cpp footprint.cpp process.cpp)
+latecu_add_program(latecu-bench main.cpp crowds.cpp fresh.cpp footprint.cpp process.cpp)
 target_link_libraries(latecu-bench PRIVATE latecu-bench-common CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_definitions(latecu-bench PRIVATE
     SOURCE_DIR="${PROJECT_SOURCE_DIR}" TOOLKIT_DIR="${CUDAToolkit_BIN_DIR}/..")

@@ -1,4 +1,5 @@
 // latecu-bench: latecu beside the directly linked driver and the CUDA runtime. See docs/performance.md.
+#include "crowds.hpp"
 #include "footprint.hpp"
 #include "fresh.hpp"
 #include "process.hpp"
@@ -21,6 +22,8 @@ Rows rows_of(const std::string& group, const Toolchain& toolchain) {
         return footprint_rows(toolchain);
     if (const auto& cuda = latecu::probe(); !cuda)
         return {{.name = group, .skipped = cuda.summary()}};
+    if (group == "crowds")
+        return crowd_rows();
     if (group == "first-copy")
         return first_copy_rows();
     if (group == "example")
@@ -31,7 +34,7 @@ Rows rows_of(const std::string& group, const Toolchain& toolchain) {
 } // namespace
 
 int main(int argc, char** argv) try {
-    const std::vector<std::string> all{"calls",      "launches", "allocation", "copies",
+    const std::vector<std::string> all{"calls",      "launches", "allocation", "copies",   "crowds",
                                        "first-copy", "example",  "loading",    "footprint"};
     std::vector<std::string> groups = all;
     Toolchain toolchain{"c++", SOURCE_DIR, TOOLKIT_DIR};

@@ -124,7 +124,7 @@ STAGING_TEST("small copies, and pinned memory behind a span, are left to the dri
     const PinnedBuffer<std::uint8_t> pinned(gpu, scratch.size());
     const StagingUsage before = staging_usage();
     copy(scratch, std::span(pinned.data(), pinned.size()));
-    copy(Bytes(4 * mebibyte - 1), scratch.first(4 * mebibyte - 1));
+    copy(Bytes(mebibyte / 2 - 1), scratch.first(mebibyte / 2 - 1));
     CHECK(staging_usage() == before);
 }
 
@@ -201,15 +201,21 @@ STAGING_TEST("a copy that waits for its stream holds up no other") {
 
 STAGING_TEST("a driver failure at any point of a staged copy throws, and the next copy works" * test::simulator) {
     const Bytes source = noise(scratch.size());
+    // Only in a context of the user's own does every copy make its events.
+    const Context own = Context::create();
+    const Stream own_stream(own);
+    const DeviceBuffer<std::uint8_t> own_scratch(own, scratch.size());
     for (const bool upload : {true, false}) {
-        for (const char* function :
+        for (const std::string function :
              {upload ? "cuMemcpyHtoDAsync" : "cuMemcpyDtoHAsync", "cuEventRecord", "cuEventQuery", "cuEventCreate"}) {
             for (const std::uint64_t after : {0, 3, 7}) {
                 // The memory goes at once, so a sanitizer sees any thread that is still at work on it.
                 Bytes host = source;
                 sim::fail(function, sys::error_unknown, {.after = after, .times = 1});
-                CHECK_ERROR(function, upload ? stream.copy(host, scratch) : stream.copy(scratch, host));
-                CHECK(stream.query());
+                const StreamRef on = function == "cuEventCreate" ? own_stream : stream;
+                const auto& buffer = function == "cuEventCreate" ? own_scratch : scratch;
+                CHECK_ERROR(function, upload ? on.copy(host, buffer) : on.copy(buffer, host));
+                CHECK(on.query());
             }
         }
     }

@@ -34,13 +34,14 @@ public:
         latecu::copy(pinned_, pattern_);
     }
 
-    /// `share` is the target for latecu's speed as a fraction of pinned memory's, or zero for none.
-    Row row(const std::string& name, Shape shape, bool up, double share) {
+    /// `share` is the target for latecu's speed as a fraction of pinned memory's, or zero for none. A `repeated`
+    /// copy is timed as one of a series, which finds latecu's threads awake.
+    Row row(const std::string& name, Shape shape, bool up, double share, bool repeated = false) {
         const std::array<Way, 4> ways{{{"latecu", pageable_.data(), &Copier::by_latecu},
                                        {"driver", pageable_.data(), &Copier::by_driver},
                                        {"runtime", pageable_.data(), &Copier::by_runtime},
                                        {"pinned", pinned_.data(), &Copier::by_driver}}};
-        const std::size_t runs = shape.bytes() < mib ? 16 : 1;
+        const std::size_t runs = repeated || shape.bytes() < mib ? 16 : 1;
         std::vector<Arm> arms;
         arms.reserve(ways.size());
         for (const Way& way : ways)
@@ -50,7 +51,7 @@ public:
         if (share != 0)
             row.targets.push_back({Target::speed, "pinned", share});
         // As many rounds as there is time for. Staging has started by the end of the first warm-up that needs it.
-        const auto rounds = static_cast<int>(std::clamp<std::size_t>(gib / shape.bytes(), 5, 61));
+        const auto rounds = static_cast<int>(std::clamp<std::size_t>(gib / shape.bytes() / runs, 5, 61));
         row = measure(row, arms, {.timed = rounds, .warm_up = rounds / 10});
         for (const Way& way : ways)
             verify(copies_right(way, shape, up), row.name + " by " + way.name);
@@ -152,6 +153,8 @@ Rows copy_rows(latecu::ContextRef gpu) {
     for (const bool up : {true, false}) {
         for (const std::size_t bytes : sizes)
             rows.push_back(copier.row(size_name(bytes), {bytes}, up, target_share(bytes, up)));
+        for (const std::size_t bytes : {512 * kib, mib, 2 * mib, 8 * mib})
+            rows.push_back(copier.row(size_name(bytes) + ", repeated", {bytes}, up, bytes == 8 * mib ? 0.75 : 0, true));
         rows.push_back(copier.row("a pitched 4K frame", frame, up, 0.5));
     }
     return rows;

@@ -1,0 +1,54 @@
+// The events that tell a staged copy how far the GPU has come.
+//
+// Making or destroying an event waits for a lock that the driver holds all through a pageable copy of its own, on any
+// thread, and takes again at once for the next. Recording and querying do not. So the events are kept for reuse.
+#pragma once
+
+#include "api/core/resource.hpp"
+
+#include <array>
+#include <mutex>
+#include <vector>
+
+namespace latecu::detail {
+
+/// How many chunks of a copy may be under way at once.
+inline constexpr std::size_t window = 8;
+
+/// Those of one copy. Their context must be current.
+class ChunkEvents final : public Resource {
+public:
+    explicit ChunkEvents(const Anchor& context) noexcept : Resource(context), context_id_(current_context_id()) {}
+
+    /// A chunk shares its event with those a window before and after it.
+    sys::Event of(std::size_t chunk);
+
+    Cost cost() const noexcept override { return Cost::quick; }
+
+private:
+    friend class EventShelf;
+
+    /// Unlike the handle, it changes when someone resets the context, and so destroys the events. Zero before CUDA 12.
+    static unsigned long long current_context_id() noexcept;
+
+    void destroy() noexcept override;
+
+    unsigned long long context_id_;
+    std::array<sys::Event, window> events_{};
+};
+
+/// The events that no copy is using.
+class EventShelf {
+public:
+    /// Null if there are none of the current context.
+    Shared<ChunkEvents> take();
+
+    /// This keeps their context alive.
+    void put_back(Shared<ChunkEvents> events);
+
+private:
+    std::mutex mutex_;
+    std::vector<Shared<ChunkEvents>> idle_;
+};
+
+} // namespace latecu::detail

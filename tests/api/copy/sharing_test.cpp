@@ -1,0 +1,171 @@
+// Staged copies beside each other and beside the driver's, and those too short to be sure of the crew.
+#include "tests/api/copy/staging.hpp"
+
+#include "api/copy/chunks.hpp"
+#include "api/copy/short_copies.hpp"
+
+#include <latecu/sim.hpp>
+
+#include <future>
+
+using test::Bytes;
+using test::mebibyte;
+using test::noise;
+
+namespace {
+
+/// A pool of one ring, and the device's side of a copy that is far larger.
+struct Pool : test::Gpu {
+    static constexpr std::size_t ring_bytes = 2 * mebibyte;
+
+    detail::Crew crew{0, 1};
+    detail::PinnedPool pool{ring_bytes};
+    detail::Region device{.kind = detail::MemoryKind::device, .layout = detail::make_layout(1, {64 * mebibyte, 1})};
+
+    Pool() { pool.add(detail::Ring::make(gpu, ring_bytes, crew)); }
+
+    detail::Chunks chunks_in(detail::PinnedPool::Share& share) const {
+        return {device, share, true, detail::Stores::past_the_caches};
+    }
+};
+
+const test::Needs context_ids{"a driver for CUDA 12.0", [] { return driver().has("cuCtxGetId"); }};
+
+} // namespace
+
+TEST_CASE_FIXTURE(Pool, "a copy that holds all the pinned memory gives half of it up to a second") {
+    detail::PinnedPool::Share first_share(pool);
+    detail::Chunks first = chunks_in(first_share);
+    REQUIRE(first.begin());
+    std::size_t started = 0;
+    while (first.cut(started, started))
+        ++started;
+    REQUIRE(started == 8);
+
+    // As when a kernel holds the first copy up: the second does not wait for it.
+    detail::PinnedPool::Share second_share(pool);
+    detail::Chunks second = chunks_in(second_share);
+    CHECK_FALSE(second.begin());
+
+    for (std::size_t finished = 1; finished <= 4; ++finished) {
+        first.retire(finished - 1);
+        CHECK_FALSE(first.cut(started, started - finished));
+    }
+    REQUIRE(second.begin());
+    for (std::size_t chunk = 0; chunk < 4; ++chunk) {
+        REQUIRE(second.cut(chunk, chunk));
+        for (std::size_t other = 4; other < 8; ++other)
+            CHECK(second.pinned(chunk) != first.pinned(other));
+    }
+    CHECK_FALSE(second.cut(4, 4));
+}
+
+TEST_CASE_FIXTURE(Pool, "a copy that has begun goes on with one piece, however full the pool is") {
+    detail::PinnedPool::Share share(pool);
+    detail::Chunks chunks = chunks_in(share);
+    REQUIRE(chunks.begin());
+    std::vector<detail::PinnedPool::Piece> others;
+    while (auto piece = share.take(ring_bytes / 16))
+        others.push_back(std::move(piece));
+    CHECK(others.size() == 14);
+
+    std::size_t bytes = 0;
+    for (std::size_t chunk = 0; !chunks.is_all_cut(); ++chunk) {
+        REQUIRE(chunks.cut(chunk, 0));
+        REQUIRE(chunks.start(chunk) == bytes);
+        bytes += chunks.size(chunk);
+        chunks.retire(chunk);
+    }
+    CHECK(bytes == 64 * mebibyte);
+}
+
+STAGING_TEST("copies from more threads than there are rings or workers are staged, and exact") {
+    constexpr unsigned thread_count = 16;
+    configure_staging({.max_threads = 2, .max_pinned_bytes = 32 * mebibyte});
+    test::warm_up(scratch);
+    const std::size_t before = staging_usage().copies;
+    const auto round_trip = [&](unsigned seed) {
+        const Stream own(gpu);
+        const Bytes source = noise(4 * mebibyte + seed, seed);
+        Bytes back(source.size());
+        own.copy(DeviceBuffer<std::uint8_t>(own, source), back);
+        return back == source;
+    };
+    std::vector<std::future<bool>> threads;
+    for (unsigned seed = 1; seed <= thread_count; ++seed)
+        threads.push_back(std::async(std::launch::async, round_trip, seed));
+    for (std::future<bool>& thread : threads)
+        CHECK(thread.get());
+    // On a crowded machine, a few may tire of waiting for threads that are not running.
+    CHECK(staging_usage().copies - before > thread_count);
+    CHECK(staging_usage().pinned_bytes == 32 * mebibyte);
+}
+
+STAGING_TEST("short copies are staged too, and exact") {
+    for (const std::size_t size : {mebibyte / 2, mebibyte + 1, 3 * mebibyte - 77}) {
+        configure_staging({.max_pinned_bytes = 8 * mebibyte});
+        test::warm_up(scratch);
+        const Bytes source = noise(size);
+        Bytes back(size);
+        const std::size_t before = staging_usage().copies;
+        stream.copy(source, scratch.first(size));
+        stream.copy(scratch.first(size), back);
+        CHECK(staging_usage().copies == before + 2);
+        CHECK((back == source));
+    }
+}
+
+STAGING_TEST("a short upload behind other work goes to the driver, which need not wait for that") {
+    const Bytes source = noise(mebibyte);
+    const std::size_t before = staging_usage().copies;
+    {
+        const test::Gate gate(stream);
+        stream.copy(source, scratch.first(mebibyte));
+    }
+    CHECK(staging_usage().copies == before);
+    CHECK((test::download_unstaged(scratch.first(mebibyte)) == source));
+}
+
+TEST_CASE("short copies that get no help are mostly left to the driver, until help comes") {
+    detail::ShortCopies copies;
+    const auto tries_of_1000 = [&](bool helped) {
+        int tries = 0;
+        for (int copy = 0; copy < 1000; ++copy) {
+            if (copies.deserve_a_try()) {
+                ++tries;
+                copies.note(helped);
+            }
+        }
+        return tries;
+    };
+    CHECK(tries_of_1000(false) < 70);
+    CHECK(tries_of_1000(true) > 950);
+}
+
+STAGING_TEST("a staged copy makes no event, for which it would queue behind the driver's own copies" * test::simulator *
+             context_ids) {
+    Bytes host = noise(scratch.size());
+    const std::uint64_t before = sim::call_count("cuEventCreate") + sim::call_count("cuEventDestroy");
+    stream.copy(host, scratch);
+    stream.copy(scratch, host);
+    CHECK(sim::call_count("cuEventCreate") + sim::call_count("cuEventDestroy") == before);
+}
+
+TEST_CASE("staged copies go on after other code has reset the device and started it again" * test::two_processors) {
+    if (!test::isolated())
+        return;
+    const Bytes source = noise(4 * mebibyte);
+    for (int turn = 0; turn < 2; ++turn) {
+        {
+            const DeviceBuffer<std::uint8_t> buffer(Context(), source.size());
+            test::warm_up(buffer);
+            const std::size_t before = staging_usage().copies;
+            copy(source, buffer);
+            CHECK(staging_usage().copies == before + 1);
+            CHECK((test::download_unstaged(buffer) == source));
+        }
+        sys::Context restarted = nullptr;
+        REQUIRE(driver().DevicePrimaryCtxReset_v2(0) == sys::success);
+        REQUIRE(driver().DevicePrimaryCtxRetain(&restarted, 0) == sys::success);
+    }
+}
