@@ -20,7 +20,7 @@ struct Pool : test::Gpu {
 
     detail::Crew crew{0, 1};
     detail::PinnedPool pool{ring_bytes};
-    detail::Region device{.kind = detail::MemoryKind::device, .layout = detail::make_layout(1, {64 * mebibyte, 1})};
+    detail::Region device{.kind = MemoryKind::device, .layout = detail::make_layout(1, {64 * mebibyte, 1})};
 
     Pool() { pool.add(detail::Ring::make(gpu, ring_bytes, crew)); }
 

@@ -214,7 +214,7 @@ STAGING_TEST("a driver failure at any point of a staged copy throws, and the nex
                 sim::fail(function, sys::error_unknown, {.after = after, .times = 1});
                 const StreamRef on = function == "cuEventCreate" ? own_stream : stream;
                 const auto& buffer = function == "cuEventCreate" ? own_scratch : scratch;
-                CHECK_ERROR(function, upload ? on.copy(host, buffer) : on.copy(buffer, host));
+                CHECK_ERROR(function.c_str(), upload ? on.copy(host, buffer) : on.copy(buffer, host));
                 CHECK(on.query());
             }
         }
