@@ -47,8 +47,12 @@ Ring::~Ring() {
 }
 
 void Ring::destroy() noexcept {
-    if (registered_)
-        call_or_report<&Driver::MemHostUnregister>(pages_);
+    if (!registered_)
+        return;
+    // A reset of the device by other code has unpinned the pages already.
+    const sys::Result result = try_call<&Driver::MemHostUnregister>(pages_);
+    if (result != sys::success && result != sys::error_host_memory_not_registered)
+        report(result, name_of<&Driver::MemHostUnregister>());
 }
 
 } // namespace latecu::detail
