@@ -112,6 +112,7 @@ Crew::Job::Job(Crew& crew, Blocks& blocks, std::size_t hands) noexcept
     desk_.first = desk_.offered;
     ++crew_.jobs_;
     crew_.wanted_ += hands_;
+    crew_.wake(1);
 }
 
 Crew::Job::~Job() {

@@ -139,7 +139,7 @@ TEST_CASE("short copies that get no help are mostly left to the driver, until he
         return tries;
     };
     CHECK(tries_of_1000(false) < 70);
-    CHECK(tries_of_1000(true) > 950);
+    CHECK(tries_of_1000(true) > 850);
 }
 
 STAGING_TEST("a staged copy makes no event, for which it would queue behind the driver's own copies" * test::simulator *

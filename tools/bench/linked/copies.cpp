@@ -67,7 +67,9 @@ private:
 
     void run(const Way& way, Shape shape, bool up) const {
         (this->*way.copy)(way.host, shape, up);
-        must(cuStreamSynchronize(stream_.native()));
+        // latecu promises that a download is complete on return, and has asked the stream itself.
+        if (up || way.copy != &Copier::by_latecu)
+            must(cuStreamSynchronize(stream_.native()));
     }
 
     latecu::DeviceView2D<std::byte> rows_of(Shape shape) const {
