@@ -12,8 +12,8 @@ nvidia_packages=(
 # nvcc with the headers of the runtime and of CCCL, for a machine that has none.
 nvcc_version=13.0.88
 nvcc_packages=(
-    cuda-{crt-tools,nvcc-tools,nvvm-impl,nvvm-tools}="$nvcc_version"
-    cuda-{crt,nvcc,nvvm}-dev_linux-64="$nvcc_version"
+    cuda-{crt-tools,nvcc-tools,nvvm-impl,nvvm-tools}"=$nvcc_version"
+    cuda-{crt,nvcc,nvvm}-dev_linux-64"=$nvcc_version"
     cuda-cccl_linux-64=13.0.85
     cuda-cudart-dev_linux-64=13.0.96
 )
