@@ -11,5 +11,6 @@ target_sources(latecu PRIVATE
     link.cpp
     lookup.cpp
     module.cpp
-    names.cpp)
+    names.cpp
+    packed.cpp)
 latecu_optimise_for_speed(launch.cpp)

@@ -5,8 +5,6 @@
 
 #include <latecu/stream.hpp>
 
-#include <algorithm>
-#include <bit>
 #include <climits>
 
 namespace latecu {
@@ -41,14 +39,6 @@ void launch_with_attributes(const StreamBase& stream, const KernelBase& kernel, 
     if (const sys::Result result = try_call<&Driver::LaunchKernelEx>(&native, kernel.native(), pointers, extra);
         result != sys::success)
         fail_launch(result, name_of<&Driver::LaunchKernelEx>(), kernel, config);
-}
-
-/// The driver does not tell alignments, but a type's divides both its size and its offset.
-std::size_t most_alignment(const std::vector<Parameter>& parameters) {
-    std::size_t most = 16;
-    for (const Parameter& parameter : parameters)
-        most = std::max(most, std::size_t{1} << std::countr_zero(parameter.size | parameter.offset));
-    return most;
 }
 
 } // namespace
@@ -114,24 +104,6 @@ void StreamBase::launch_indirect(KernelRef kernel, const LaunchConfig& config, s
         if (arguments[index] == nullptr)
             refuse("launch", text("the pointer to argument {} is null", index + 1));
     submit(kernel, config, const_cast<void**>(arguments.data()), nullptr);
-}
-
-void StreamBase::launch_packed(KernelRef kernel, const LaunchConfig& config,
-                               std::span<const std::byte> arguments) const {
-    if (config.cooperative)
-        refuse("launch", "the driver takes no packed arguments in a cooperative launch; use launch_indirect()");
-    std::size_t size = arguments.size();
-    if (const auto known = KernelResource::of(kernel); known->parameters) {
-        const Parameter last = known->parameters->empty() ? Parameter{} : known->parameters->back();
-        // A struct of the parameters may end in padding, which the driver would count as an argument too many.
-        const std::size_t needed = last.offset + last.size;
-        if (size < needed || size - needed >= most_alignment(*known->parameters))
-            refuse("launch", text("{} takes {} bytes of arguments, not {}", known->name, needed, size));
-        size = needed;
-    }
-    void* extra[] = {sys::launch_param_buffer_pointer(), const_cast<std::byte*>(arguments.data()),
-                     sys::launch_param_buffer_size(), &size, sys::launch_param_end()};
-    submit(kernel, config, nullptr, size != 0 ? extra : nullptr);
 }
 
 } // namespace latecu
