@@ -25,9 +25,15 @@ if(WIN32)
     target_sources(example-common INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${manifest}>)
 endif()
 
-latecu_add_program(image-filter image_filter/main.cpp)
-latecu_embed(image-filter blur_ptx image_filter/blur.ptx)
-target_link_libraries(image-filter PRIVATE example-common latecu::latecu latecu::trace)
+latecu_find_kernel_compiler(kernel_compiler)
+if(kernel_compiler)
+    latecu_add_program(image-filter image_filter/main.cpp)
+    # One architecture compiles fastest, and its PTX serves every later GPU.
+    latecu_add_kernels(image-filter filters SOURCES image_filter/filters.cu ARCHITECTURES 75)
+    target_link_libraries(image-filter PRIVATE example-common latecu::latecu latecu::trace)
+else()
+    message(STATUS "The example image-filter is left out: ${kernel_compiler_ADVICE}")
+endif()
 
 latecu_add_program(opengl-draw opengl_draw/main.cpp)
 latecu_embed(opengl-draw ripples_ptx opengl_draw/ripples.ptx)

@@ -1,103 +1,79 @@
 // Blurs a picture: on the GPU where there is one, and on the CPU where there is none. Both give the same pixels.
 // Usage: image-filter [OUTPUT.png [INPUT]]    With no input, it blurs a test card.
-#include "blur_ptx.h"
+#include "filters.hpp" // Written by latecu_add_kernels: filters::image, and what filters.cuh exposes.
 #include "picture.hpp"
 
 #include <latecu/latecu.hpp>
-#include <latecu/stopwatch.hpp>
-#include <latecu/texture.hpp>
+#include <latecu/requirements.hpp>
 
-#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 using example::Picture;
-using example::Pixel;
 
 namespace {
 
-/// Each pixel becomes the mean of the square that reaches this far around it.
-constexpr int radius = 3;
+/// A bell curve.
+constexpr std::array<unsigned, img::radius + 1> weights{20, 15, 6, 1};
 
-Picture blur_on_cpu(const Picture& in) {
-    const auto clamp = [](std::size_t at, int step, std::size_t size) {
-        return std::clamp<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(at) + step, 0, static_cast<int>(size) - 1);
-    };
-    const std::size_t width = in.extent.width;
+img::Size size_of(const Picture& picture) {
+    return {static_cast<int>(picture.extent.width), static_cast<int>(picture.extent.height)};
+}
+
+Picture blur_on_gpu(const Picture& in, const latecu::DeviceInfo& device) {
+    latecu::Context gpu{latecu::Device(device)};
+    latecu::Stream stream(gpu);
+    latecu::Module module(gpu, filters::image);
+    module.write<img::weights>(weights);
+
+    latecu::DeviceBuffer<img::Pixel> source(stream, in.pixels), blurred(stream, in.pixels.size());
+    stream.launch(module.kernel<img::blur<img::radius>>(), latecu::cover(in.extent, {img::tile, img::tile}), source,
+                  blurred, size_of(in));
     Picture out = in;
-    for (std::size_t index = 0; index < out.pixels.size(); ++index) {
-        std::array<unsigned, 4> sum{};
-        for (int dy = -radius; dy <= radius; ++dy) {
-            const Pixel* const row = &in.pixels[clamp(index / width, dy, in.extent.height) * width];
-            for (int dx = -radius; dx <= radius; ++dx) {
-                const Pixel& pixel = row[clamp(index % width, dx, width)];
-                std::transform(sum.begin(), sum.end(), pixel.begin(), sum.begin(), std::plus());
-            }
-        }
-        std::transform(sum.begin(), sum.end(), out.pixels[index].begin(),
-                       [](unsigned total) { return total / ((2 * radius + 1) * (2 * radius + 1)); });
-    }
+    stream.copy(blurred, out.pixels);
+    stream.synchronize();
+    std::printf("Blurred on the GPU (%s).\n", device.name.c_str());
     return out;
 }
 
-Picture blur_on_gpu(const Picture& in) {
-    const std::size_t width = in.extent.width;
-    const std::size_t height = in.extent.height;
-    latecu::Context gpu;
-    latecu::Module module(gpu, blur_ptx);
-    auto blur =
-        module.kernel<latecu::sys::TexObject, Pixel*, std::size_t, std::size_t, std::size_t, std::size_t, int>("blur");
-
-    // Only pinned memory is copied while the host goes on, and only pitched memory suits a texture at any width.
-    latecu::PinnedBuffer2D<Pixel> host_in(gpu, in.extent), host_out(gpu, in.extent);
-    latecu::DeviceBuffer2D<Pixel> source(gpu, in.extent), blurred(gpu, in.extent);
-    // The texture repeats the edge for coordinates past it, so the kernel needs no special case there.
-    latecu::Texture texture(source, {.addressing = latecu::Addressing::clamp});
-    latecu::copy(in.pixels, host_in);
-
-    // A pipeline of bands: while one is blurred, the next goes up and the one before comes down.
-    latecu::Stream upload(gpu), compute(gpu), download(gpu);
-    const auto rows = [&](const auto& image, std::size_t from, std::size_t to) {
-        return image.subview({0, from}, {width, to - from});
-    };
-    constexpr std::size_t band = 128;
-    latecu::Stopwatch stopwatch(upload);
-    for (std::size_t top = 0, uploaded = 0; top < height; top += band) {
-        const std::size_t bottom = std::min(top + band, height);
-        const std::size_t needed = std::min(bottom + radius, height);
-        upload.copy(rows(host_in, uploaded, needed), rows(source, uploaded, needed));
-        uploaded = needed;
-
-        const auto target = rows(blurred, top, bottom);
-        compute.wait(upload);
-        compute.launch(blur, latecu::cover(target.extent()), texture, target, target.pitch(), width, target.height(),
-                       top, radius);
-
-        download.wait(compute);
-        download.copy(target, rows(host_out, top, bottom));
+img::Pixel blurred_pixel(const Picture& in, int x, int y) {
+    std::array<unsigned, 4> sums{};
+    unsigned total = 0;
+    for (int dy = -img::radius; dy <= img::radius; ++dy) {
+        for (int dx = -img::radius; dx <= img::radius; ++dx) {
+            const unsigned weight = weights[std::abs(dx)] * weights[std::abs(dy)];
+            const img::Pixel& neighbour = in.pixels[size_of(in).index(x + dx, y + dy)];
+            total += weight;
+            for (std::size_t channel = 0; channel < sums.size(); ++channel)
+                sums[channel] += weight * neighbour[channel];
+        }
     }
-    upload.wait(download); // The stopwatch's stream must see the end of the other two.
-    stopwatch.stop();
-    const float milliseconds = stopwatch.milliseconds();
+    img::Pixel pixel{};
+    for (std::size_t channel = 0; channel < sums.size(); ++channel)
+        pixel[channel] = static_cast<std::uint8_t>(sums[channel] / total);
+    return pixel;
+}
 
-    Picture out = in;
-    latecu::copy(host_out, out.pixels);
-    std::printf("Blurred on the GPU (%s) in %.2f ms, copies included.\n", gpu.device().name().c_str(), milliseconds);
+Picture blur_on_cpu(const Picture& in) {
+    Picture out{in.extent, {}};
+    for (int y = 0; y < size_of(in).height; ++y)
+        for (int x = 0; x < size_of(in).width; ++x)
+            out.pixels.push_back(blurred_pixel(in, x, y));
+    std::puts("Blurred on the CPU.");
     return out;
 }
 
 Picture blur(const Picture& in) {
-    if (const auto& cuda = latecu::probe(); !cuda) {
-        std::puts(cuda.summary().c_str());
+    if (const auto choice = latecu::choose_device({.image = filters::image}); !choice) {
+        std::puts(choice.summary.c_str());
     } else {
         try {
-            return blur_on_gpu(in);
+            return blur_on_gpu(in, *choice.device);
         } catch (const latecu::Error& error) { // The GPU is there, but short of memory, say.
             std::puts(error.what());
         }
     }
-    Picture out = blur_on_cpu(in);
-    std::puts("Blurred on the CPU.");
-    return out;
+    return blur_on_cpu(in);
 }
 
 /// A chequerboard over two gradients.

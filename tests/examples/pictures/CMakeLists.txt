@@ -1,24 +1,39 @@
-# The examples that write pictures: as they are, and linked with twins of their kernels for the simulator.
-add_library(picture-twins OBJECT twins.cpp)
-latecu_configure_target(picture-twins)
-target_include_directories(picture-twins PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(picture-twins PUBLIC example-common)
-
-function(add_simulated_example name folder kernel)
-    set(source ${PROJECT_SOURCE_DIR}/examples/${folder})
-    latecu_add_program(simulated-${name} ${source}/main.cpp)
-    latecu_embed(simulated-${name} ${kernel}_ptx ${source}/${kernel}.ptx)
-    target_link_libraries(simulated-${name} PRIVATE picture-twins)
-    add_dependencies(latecu-picture-tests ${name} simulated-${name})
-    latecu_add_test(example-${name} LABEL pictures COMMAND latecu-picture-tests --test-suite=${name}
-        ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
-endfunction()
+# The examples that write pictures: as they are, and linked with a set-up of the simulator.
+add_library(picture-setup OBJECT simulated.cpp)
+latecu_configure_target(picture-setup)
+target_include_directories(picture-setup PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(picture-setup PUBLIC example-common)
 
 latecu_add_program(latecu-picture-tests pictures_test.cpp)
 target_link_libraries(latecu-picture-tests PRIVATE example-common latecu-test-support)
 add_dependencies(latecu-picture-tests latecu-sim)
-add_simulated_example(image-filter image_filter blur)
-add_simulated_example(opengl-draw opengl_draw ripples)
+
+function(add_simulated_example name folder)
+    latecu_add_program(simulated-${name} ${PROJECT_SOURCE_DIR}/examples/${folder}/main.cpp)
+    target_link_libraries(simulated-${name} PRIVATE picture-setup)
+    add_dependencies(latecu-picture-tests simulated-${name})
+endfunction()
+
+function(add_picture_test name)
+    add_dependencies(latecu-picture-tests ${name})
+    latecu_add_test(example-${name} LABEL pictures COMMAND latecu-picture-tests --test-suite=${name}
+        ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
+endfunction()
+
+add_simulated_example(opengl-draw opengl_draw)
+latecu_embed(simulated-opengl-draw ripples_ptx ${PROJECT_SOURCE_DIR}/examples/opengl_draw/ripples.ptx)
+add_picture_test(opengl-draw)
+
+# The example itself has nvcc's kernels where there is an nvcc, and this copy has clang's.
+latecu_find_kernel_compiler(has_clang clang)
+if(has_clang AND TARGET image-filter)
+    add_simulated_example(image-filter image_filter)
+    latecu_add_kernels(simulated-image-filter filters COMPILER clang
+        SOURCES ${PROJECT_SOURCE_DIR}/examples/image_filter/filters.cu)
+    add_picture_test(image-filter)
+else()
+    latecu_skip_test(example-image-filter pictures clang)
+endif()
 
 # The system's OpenGL is not built with our sanitizers, and keeps memory until exit.
 latecu_add_test(example-real-opengl LABEL pictures COMMAND latecu-picture-tests --test-suite=real-opengl

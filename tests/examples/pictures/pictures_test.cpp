@@ -60,20 +60,23 @@ const test::Needs other_vendors_opengl{"OpenGL 4.5 through EGL, from another ven
 
 TEST_SUITE_BEGIN("image-filter");
 
-TEST_CASE_FIXTURE(Fixture, "with no GPU, a dot is spread over seven by seven pixels") {
+TEST_CASE_FIXTURE(Fixture, "with no GPU, a dot is spread into a bell") {
     Picture dot{{11, 11}, std::vector<Pixel>(121)};
-    dot.pixels[60] = {49, 98, 147, 245};
+    dot.pixels[60] = {255, 128, 0, 255};
     const Picture out = run("image-filter", "Blurred on the CPU", no_cuda, save(dot));
     REQUIRE(out.extent == dot.extent);
+    const int bell[] = {0, 0, 1, 6, 15, 20, 15, 6, 1, 0, 0};
     for (int i = 0; i < 121; ++i)
-        CHECK(out.pixels[i] == (std::abs(i % 11 - 5) <= 3 && std::abs(i / 11 - 5) <= 3 ? Pixel{1, 2, 3, 5} : Pixel{}));
+        for (int channel = 0; channel < 4; ++channel)
+            CHECK(out.pixels[i][channel] == dot.pixels[60][channel] * bell[i % 11] * bell[i / 11] / (64 * 64));
 }
 
-TEST_CASE_FIXTURE(Fixture, "the GPU's bands give the CPU's pixels, and so does a GPU that fails") {
-    for (const Extent extent : {Extent{1, 1}, Extent{13, 258}}) {
+TEST_CASE_FIXTURE(Fixture, "each compiler's kernel gives the CPU's pixels, and so does a GPU that fails") {
+    for (const Extent extent : {Extent{1, 1}, Extent{37, 18}}) {
         const std::string input = save(noise(extent));
         const Picture expected = run("image-filter", "Blurred on the CPU", no_cuda, input);
-        CHECK((run("simulated-image-filter", "Blurred on the GPU", {}, input).pixels == expected.pixels));
+        for (const char* program : {"image-filter", "simulated-image-filter"})
+            CHECK((run(program, "Blurred on the GPU", {{"LATECU_SIM_CHECK", "all"}}, input).pixels == expected.pixels));
         CHECK((run("simulated-image-filter", "Blurred on the CPU", {{"TEST_OUT_OF_MEMORY", "1"}}, input).pixels ==
                expected.pixels));
     }
