@@ -43,3 +43,12 @@ if(has_nvcc)
     embed_compiled(basic_sm90_cubin -cubin -arch=sm_90)
     embed_compiled(basic_fatbin -fatbin -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_75,code=compute_75)
 endif()
+
+# The same sources by each compiler. nvcc 13 knows no architecture before 75.
+foreach(compiler clang nvcc)
+    latecu_find_kernel_compiler(found ${compiler})
+    if(found)
+        latecu_add_kernels(latecu-tests by_${compiler} SOURCES cu/intrinsics.cu cu/shapes.cu COMPILER ${compiler}
+            ARCHITECTURES 75)
+    endif()
+endforeach()

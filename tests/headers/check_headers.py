@@ -115,6 +115,10 @@ def run(check: str, checker: Checker, compiler: str, cuda_folders: list[str]) ->
         checker.compile(
             [find("nvcc"), "-std=c++20", "-DFMT_USE_CONSTEXPR=1", "-Werror", "all-warnings", "-c"], source, ".cu"
         )
+        # In host code, latecu::headers stands before the toolkit's, and its vector types must give way.
+        host = [find("nvcc"), "-c", f"-I{INCLUDE / 'latecu/cuda'}"]
+        for order in (["builtin_types.h", "cuda_runtime.h"], ["cuda_runtime.h", "vector_functions.h"]):
+            checker.compile(host, includes(order) + "dim3 grid(2); float4 zero = make_float4(0, 0, 0, 0);")
     elif not cuda_folders:
         skip("NVIDIA's headers in LATECU_NVIDIA_DIR")
     elif check == "mingw":

@@ -9,6 +9,9 @@
 #include_next <builtin_types.h>
 #else
 #include "vector_types.h"
+
+#include <limits.h>
+#include <stddef.h>
 #endif
 
 #endif
