@@ -33,12 +33,10 @@ std::vector<Image> images() {
 }
 
 const test::Needs kernels{"kernels that the driver is new enough for", [] { return !images().empty(); }};
-const test::Needs listing {
-    "a driver that lists kernels", const test::Needs parameter_info{"a driver that describes parameters", [] {
-                                                                        return driver().has(&Driver::FuncGetParamInfo);
-                                                                    }};
-    [] { return driver().has(&Driver::ModuleEnumerateFunctions); }
-};
+const test::Needs listing{"a driver that lists kernels",
+                          [] { return driver().has(&Driver::ModuleEnumerateFunctions); }};
+const test::Needs parameter_info{"a driver that describes parameters",
+                                 [] { return driver().has(&Driver::FuncGetParamInfo); }};
 
 static_assert(std::is_same_v<decltype(Module().kernel<plain>()), Kernel<int*, float, int>>);
 static_assert(std::is_same_v<decltype(Library().kernel<shapes::sum<float, 3>>()), LibraryKernel<float*, const float*>>);
