@@ -1,17 +1,19 @@
 # The simulated driver. The model is compiled once, and linked at each level with the exports of that CUDA version.
 add_library(latecu-sim-model OBJECT
-    checks.cpp environment.cpp exports.cpp failures.cpp late_work.cpp machine.cpp opengl.cpp quarantine.cpp
-    simulator.cpp stand_ins.cpp unwritten.cpp)
+    checks.cpp environment.cpp exports.cpp failures.cpp late_work.cpp machine.cpp nvml.cpp opengl.cpp quarantine.cpp
+    readings.cpp simulator.cpp stand_ins.cpp unwritten.cpp)
 latecu_configure_target(latecu-sim-model)
 set_target_properties(latecu-sim-model PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
 target_link_libraries(latecu-sim-model PRIVATE latecu-emulator-objects)
 
 set(lists ${PROJECT_SOURCE_DIR}/support/generated/entries.inc ${PROJECT_SOURCE_DIR}/support/generated/legacy.inc)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists} nvml.cpp)
 
-# Makes `target` export the functions that the driver had by `version`, and nothing else.
+# Makes `target` export the functions that the driver had by `version`, NVML's, and nothing else.
 function(latecu_sim_export target version)
-    set(names latecu_sim_controls)
+    file(STRINGS nvml.cpp names REGEX "^[A-Za-z* ]+ nvml[A-Za-z0-9_]+[(]")
+    list(TRANSFORM names REPLACE ".* (nvml[A-Za-z0-9_]+)[(].*" "\\1")
+    list(APPEND names latecu_sim_controls)
     foreach(path IN LISTS lists)
         file(READ ${path} text)
         string(REGEX MATCHALL "\nLATECU_ENTRY.[A-Za-z0-9_]+, [0-9]+" entries "${text}")

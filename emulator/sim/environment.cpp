@@ -1,6 +1,7 @@
 // The LATECU_SIM_ variables.
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/sim/checks.hpp"
+#include "emulator/sim/readings.hpp"
 #include "emulator/sim/simulator.hpp"
 #include "support/take.hpp"
 #include "support/text.hpp"
@@ -59,6 +60,7 @@ void read_environment() {
         const std::string function(detail::take_until(value, ':'));
         inject(function.c_str(), static_cast<sys::Result>(whole_number<int>(value)), 0, UINT64_MAX);
     });
+    read_variable("LATECU_SIM_NVML", read_nvml_settings);
     read_variable("LATECU_SIM_CHECK", read_checks);
     read_variable("LATECU_SIM_SEED",
                   [](std::string_view value) { the<Scrutiny>().seed = whole_number<std::uint64_t>(value); });

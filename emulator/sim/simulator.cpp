@@ -10,8 +10,8 @@ struct AllControls : Controls {
     AllControls() : Controls{} {
         explanation = []() -> const char* { return last_refusal().text; };
         explanation_of = [](sys::Result code) { return last_refusal().code == code ? last_refusal().text : ""; };
-        for (const auto part :
-             {control_failures, control_machine, control_patience, control_checks, control_stand_ins, control_graphics})
+        for (const auto part : {control_failures, control_machine, control_patience, control_checks, control_stand_ins,
+                                control_graphics, control_readings})
             part(*this);
     }
 };

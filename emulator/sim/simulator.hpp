@@ -36,6 +36,7 @@ void control_patience(Controls& controls);
 void control_checks(Controls& controls);
 void control_stand_ins(Controls& controls);
 void control_graphics(Controls& controls);
+void control_readings(Controls& controls);
 
 void model_graphics(Model& cu);
 

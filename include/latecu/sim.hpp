@@ -132,6 +132,16 @@ inline void set_device_attribute(int device, sys::DeviceAttribute attribute, int
     detail::control(&detail::Controls::set_device_attribute, device, attribute, value);
 }
 
+/// Sets all that NVML tells of a device. LATECU_SIM_NVML sets single members.
+inline void set_readings(int device, const Readings& readings) {
+    detail::control(&detail::Controls::set_readings, device, &readings);
+}
+
+/// Makes every call of NVML give this nvmlReturn_t, or work again if it is 0.
+inline void set_nvml_failure(int status) {
+    detail::control(&detail::Controls::set_nvml_failure, status);
+}
+
 /// Whether devices can be each other's peers, as at first they can.
 inline void set_peer_access(bool possible) {
     detail::control(&detail::Controls::set_peer_access, possible);

@@ -14,7 +14,7 @@ struct Version {
     int minor = 0;
     int patch = 0;
 
-    friend auto operator<=>(const Version&, const Version&) = default;
+    friend auto operator<=>(const Version&, const Version&) = default; // NOLINT(modernize-use-nullptr)
 };
 
 /// The library as one CUDA major ships it: the versions from `first` up to, and without, `end`.

@@ -1,6 +1,7 @@
 if(LATECU_BUILD_EXAMPLES)
     add_subdirectory(pictures)
     add_subdirectory(simulator_test)
+    add_subdirectory(spectrum)
     add_subdirectory(vector_add)
 
     # These run their real kernels on the simulator, with every check, and say what they did.

@@ -13,6 +13,7 @@ add_fake_product(fake-product-with-kernels CUDA=13 WITH_KERNELS)
 add_compile_definitions(FAKE_SUFFIX="${CMAKE_SHARED_MODULE_SUFFIX}")
 
 add_subdirectory(cusparse)
+add_subdirectory(nvml)
 add_subdirectory(nvrtc)
 if(TARGET latecu::dropin_support)
     add_subdirectory(dropin)

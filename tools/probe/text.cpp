@@ -166,31 +166,33 @@ Rows reading_rows(const Json& device) {
             amount += fmt::format(" of {:.0f}", now[most].get<double>());
         add(label, fmt::format(fmt::runtime(pattern), amount));
     };
-    const auto add_mode = [&](const char* label, const char* key) {
+    const auto add_mode = [&](const std::string& mode, const char* key) {
         if (!now[key].is_null())
-            add(label, now[key] == true ? "on" : "off");
+            add("modes", mode + (now[key] == true ? " on" : " off"));
     };
     if (now.is_null())
         return rows;
     if (!device["free_memory"].is_null())
-        add("memory", mebibytes(device["free_memory"]) + " free, " + mebibytes(now["used_memory"]) + " used");
+        add("memory now", mebibytes(device["free_memory"]) + " free, " + mebibytes(now["used_memory"]) + " used");
     add_number("load", "utilization", "{}% computing");
     add_number("load", "memory_utilization", "{}% moving memory");
-    add_number("temperature", "temperature", "{} C");
-    add_number("power", "power", "{} W", "power_limit");
+    add_number("load", "temperature", "{} C");
+    add_number("load", "power", "{} W", "power_limit");
     add_number("clocks", "sm_clock", "{} MHz", "max_sm_clock");
     add_number("clocks", "memory_clock", "memory {} MHz", "max_memory_clock");
     for (const Json& reason : now["throttling"])
         add("held back by", words(reason));
     add_number("PCIe link", "link_generation", "generation {}", "max_link_generation");
     add_number("PCIe link", "link_width", "{} lanes", "max_link_width");
-    add_mode("ECC", "ecc_enabled");
-    add_number("ECC", "corrected_errors", "{} errors corrected");
-    add_number("ECC", "uncorrected_errors", "{} not");
     add_mode("MIG", "mig_enabled");
-    for (const Json& process : now["processes"])
-        rows.push_back({"process", words(process["id"]) + (process["name"] == "" ? "" : ' ' + words(process["name"])) +
+    add_mode("ECC", "ecc_enabled");
+    add_number("modes", "corrected_errors", "{} errors corrected");
+    add_number("modes", "uncorrected_errors", "{} not");
+    for (const Json& process : now["processes"]) {
+        const std::string name = words(process["name"]);
+        rows.push_back({"process", words(process["id"]) + (name.empty() ? "" : ' ' + name) +
                                        (process["memory"].is_null() ? "" : ", " + mebibytes(process["memory"]))});
+    }
     for (const Json& warning : device["warnings"])
         rows.push_back({"warning", words(warning), Style::notable});
     return rows;
@@ -284,8 +286,10 @@ std::string to_text(const Json& report, const Options& options, bool colour) {
     page.section(options.search ? "Search" : "Passed over", candidate_rows(report["candidates"], options.search));
     for (const Json& device : report["devices"]) {
         const std::string title = "Device " + words(device["ordinal"]);
-        page.section(title + ": " + words(device["name"]), device_rows(device));
-        page.section(title + " now", reading_rows(device));
+        Rows rows = device_rows(device);
+        const Rows readings = reading_rows(device);
+        rows.insert(rows.end(), readings.begin(), readings.end());
+        page.section(title + ": " + words(device["name"]), rows);
         if (options.attributes) {
             page.section(title + " lacks", object_rows(device["why_not"]));
             page.section(title + " attributes", object_rows(device["attributes"]));

@@ -15,6 +15,8 @@ void decommit(std::byte* start, std::size_t size);
 /// Undoes `reserve`.
 void release(std::byte* start, std::size_t size);
 
+unsigned process_id();
+
 /// Has these called around each fork, where there is such a thing.
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 

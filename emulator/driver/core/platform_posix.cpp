@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <system_error>
 
@@ -37,6 +38,10 @@ void decommit(std::byte* start, std::size_t size) {
 
 void release(std::byte* start, std::size_t size) {
     munmap(start, size);
+}
+
+unsigned process_id() {
+    return static_cast<unsigned>(getpid());
 }
 
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {

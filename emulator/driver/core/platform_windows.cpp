@@ -20,6 +20,10 @@ void release(std::byte* start, std::size_t) {
     VirtualFree(start, 0, MEM_RELEASE);
 }
 
+unsigned process_id() {
+    return GetCurrentProcessId();
+}
+
 void on_fork(void (*)(), void (*)(), void (*)()) {}
 
 void poison(std::byte*, std::size_t) {}

@@ -57,6 +57,13 @@ void Device::require_feature(sys::DeviceAttribute which) const {
         refuse(sys::error_not_supported, "the device lacks the feature: attribute " + std::to_string(which) + " is 0");
 }
 
+sys::Uuid Device::uuid() const {
+    sys::Uuid id{};
+    std::memcpy(id.bytes, "latecu sim GPU ", sizeof id.bytes);
+    id.bytes[sizeof id.bytes - 1] = static_cast<char>(ordinal);
+    return id;
+}
+
 int Device::architecture() const {
     return 10 * attribute(sys::device_attribute_compute_capability_major) +
            attribute(sys::device_attribute_compute_capability_minor);
@@ -131,11 +138,7 @@ void model_devices(Model& cu) {
     cu.DeviceTotalMem_v2 = [](std::size_t* bytes, sys::Device gpu) { need(bytes) = device(gpu).total_memory; };
     cu.DeviceGetPCIBusId = [](char* id, int size, sys::Device gpu) { write_text(id, size, pci_bus_id(device(gpu))); };
 
-    cu.DeviceGetUuid = cu.DeviceGetUuid_v2 = [](sys::Uuid* uuid, sys::Device gpu) {
-        const auto last = static_cast<char>(device(gpu).ordinal);
-        std::memcpy(need(uuid).bytes, "latecu sim GPU ", sizeof uuid->bytes);
-        uuid->bytes[sizeof uuid->bytes - 1] = last;
-    };
+    cu.DeviceGetUuid = cu.DeviceGetUuid_v2 = [](sys::Uuid* uuid, sys::Device gpu) { need(uuid) = device(gpu).uuid(); };
     cu.DeviceGetByPCIBusId = [](sys::Device* out, const char* id) {
         std::string wanted = &need(id);
         for (char& c : wanted)

@@ -22,6 +22,7 @@ struct Device {
     void require_room(std::size_t bytes) const;
     /// 90 for compute capability 9.0.
     int architecture() const;
+    sys::Uuid uuid() const;
     std::size_t free_memory() const { return total_memory > used_memory ? total_memory - used_memory : 0; }
 
     int ordinal;

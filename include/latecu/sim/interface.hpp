@@ -47,6 +47,22 @@ struct Checks {
     bool print = false; ///< Whether every finding is also written to standard error.
 };
 
+/// For a member of `Readings` that the GPU does not support.
+inline constexpr std::int64_t unsupported = -1;
+
+/// What the simulator's NVML tells of a device. The defaults are those of a healthy one at rest.
+struct Readings {
+    std::int64_t memory_of_others = 0; ///< The bytes that another process holds, and this one cannot allocate.
+    std::int64_t utilization = 0, memory_utilization = 0;
+    std::int64_t temperature = 35;
+    std::int64_t milliwatts = 70'000, max_milliwatts = 700'000;
+    std::int64_t sm_clock = 1980, max_sm_clock = 1980, memory_clock = 2619, max_memory_clock = 2619;
+    std::int64_t throttle_reasons = 0; ///< NVML's bits: 4 is the power limit, and 0x20 heat.
+    std::int64_t link_generation = 5, max_link_generation = 5, link_width = 16, max_link_width = 16;
+    std::int64_t ecc_enabled = 1, corrected_errors = 0, uncorrected_errors = 0;
+    std::int64_t mig_enabled = 0;
+};
+
 namespace detail {
 
 /// Asking `cuGetExportTable` for this UUID yields the `Controls`. Its last character counts additions to them.
@@ -106,6 +122,8 @@ struct Controls {
     sys::Result (*set_checks)(const Checks*);
     sys::Result (*set_shuffle_seed)(std::uint64_t seed);
     sys::Result (*set_instruction_budget)(std::uint64_t instructions);
+    sys::Result (*set_readings)(int device, const Readings*);
+    sys::Result (*set_nvml_failure)(int status);
 };
 
 } // namespace detail

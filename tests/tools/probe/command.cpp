@@ -377,3 +377,51 @@ TEST_CASE("a terminal gets colour, unless NO_COLOR is set" * test::native * term
     CHECK(test::run(on_terminal, environment).out.starts_with("ready  "));
 }
 #endif
+
+TEST_CASE("each device has its readings, and a warning for what is wrong with it") {
+    test::Environment environment = simulator();
+    environment["LATECU_SIM_NVML"] = "1.link_width=4,1.throttle_reasons=33,0.memory_of_others=1073741824,"
+                                     "0.link_generation=1,0.throttle_reasons=1,0.temperature=-1";
+    const json parsed = report({"--require", "free_memory>=1GiB, most_free_memory"}, environment, 0);
+    const json& healthy = parsed["devices"][0];
+    CHECK(healthy.at("free_memory") == std::uint64_t{15} << 30);
+    CHECK(healthy.at("readings").at("temperature").is_null());
+    CHECK(healthy.at("warnings").empty());
+    CHECK(parsed["devices"][1].at("readings").at("throttling") == json{"idle", "thermal"});
+    CHECK(parsed["checks"][0].at("device") == 1);
+
+    const test::Finished text = run({}, environment);
+    CHECK(text.exit_code == 0);
+    for (const char* part : {"15360 MiB free, 1024 MiB used", "1 another process, 1024 MiB", "70 of 700 W",
+                             "narrowed to x4 of x16", "throttled: it is too hot"})
+        CHECK_CONTAINS(text.out, part);
+}
+
+TEST_CASE("without NVML there are no readings, and only a need for free memory fails") {
+    test::Environment environment = simulator();
+    environment["LATECU_NVML"] = test::beside_program("no-such-nvml");
+    const json device = report({}, environment, 0)["devices"][0];
+    CHECK(device.at("free_memory").is_null());
+    CHECK_CONTAINS(device.at("why_no_readings").get<std::string>(), "Could not load NVML");
+    CHECK(run({}, environment).out.find("NVML") == std::string::npos);
+    report({"--require", "free_memory>=1kB"}, environment, 1);
+}
+
+TEST_CASE("the libraries are listed on request, and one that crashes takes only the child with it") {
+    test::Environment environment = simulator("12.0");
+    for (const char* name : {"CUBLAS", "CUBLASLT", "CUFFT", "CURAND", "CUSPARSE", "CUSOLVER", "NVRTC", "NVJITLINK"})
+        environment[std::string("LATECU_") + name] = test::beside_program("no-such-library");
+    environment["LATECU_CUFFT"] = test::beside_program("../fakes/fake-product-13" FAKE_SUFFIX);
+    CHECK(report({}, environment, 0).at("libraries").empty());
+    const json libraries = report({"--libraries"}, environment, 0).at("libraries");
+    REQUIRE(libraries.size() == 9);
+    CHECK(libraries[0].at("suits_driver") == true);
+    CHECK(libraries[1].at("path").is_null());
+    CHECK_CONTAINS(run({"--libraries"}, environment).out, "version 12.0.2, for CUDA 13, does not suit the driver");
+
+    environment.merge(unruly("load", "crash"));
+    environment["LATECU_NVML"] = unruly().at("LATECU_DRIVER");
+    const json crashed = report({}, environment, 1);
+    CHECK(crashed.at("status") == "crashed");
+    CHECK_CONTAINS(crashed.at("summary").get<std::string>(), "NVML's readings of device 0");
+}

@@ -1,0 +1,325 @@
+// The simulator's NVML. It reads the same devices as the driver's functions do, and works before cuInit.
+#include "support/generated/nvml.hpp"
+#include "emulator/driver/core/platform.hpp"
+#include "emulator/driver/device/devices.hpp"
+#include "emulator/sim/readings.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace latecu::emulator {
+namespace {
+
+using namespace sys::nvml;
+using Gpu = sys::nvml::Device;
+using sim::Readings;
+
+constexpr unsigned other_process = 1;
+
+/// How often NVML has been started and not shut down.
+struct Starts {
+    int count = 0;
+};
+
+/// Ends a call with this status.
+[[noreturn]] void fail(Return status) {
+    throw status;
+}
+
+/// Runs `body` in the model, whether or not NVML is started.
+template <class Body>
+Return enter(const Body& body) noexcept {
+    Return status = success;
+    const sys::Result result = control([&] {
+        try {
+            if (const int failure = the<NvmlSettings>().failure; failure != success)
+                fail(static_cast<Return>(failure));
+            body();
+        } catch (const Return failure) {
+            status = failure;
+        }
+    });
+    return result == sys::success               ? status
+           : result == sys::error_invalid_value ? error_invalid_argument
+                                                : error_unknown;
+}
+
+/// `since` is the CUDA version whose driver first had the function.
+template <class Body>
+Return once_started(const Body& body, int since = 0) noexcept {
+    return enter([&] {
+        if (level() < since)
+            fail(error_function_not_found);
+        if (the<Starts>().count == 0)
+            fail(error_uninitialized);
+        body();
+    });
+}
+
+Gpu handle_of(int ordinal) {
+    return reinterpret_cast<Gpu>(static_cast<std::uintptr_t>(ordinal) + 1);
+}
+
+Device& device_of(Gpu gpu) {
+    const std::uintptr_t ordinal = reinterpret_cast<std::uintptr_t>(gpu) - 1;
+    require(ordinal < static_cast<std::uintptr_t>(device_count()), "not a device of NVML's");
+    return device(static_cast<int>(ordinal));
+}
+
+/// The order is the reverse of CUDA's, so that a program which mixes the two up is found out. It is its own inverse.
+int other_order(int position) {
+    return device_count() - 1 - position;
+}
+
+std::string uuid_text(const Device& gpu) {
+    std::string text = "GPU";
+    for (int position = 0; const char byte : gpu.uuid().bytes) {
+        const bool starts_group = position == 0 || (position >= 4 && position <= 10 && position % 2 == 0);
+        text += detail::text("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(byte));
+        ++position;
+    }
+    return text;
+}
+
+void give_text(const std::string& text, char* buffer, unsigned size) {
+    if (text.size() >= size)
+        fail(error_insufficient_size);
+    std::memcpy(&need(buffer), text.c_str(), text.size() + 1);
+}
+
+template <class T>
+T reading(Gpu gpu, std::int64_t Readings::*which) {
+    const std::int64_t value = readings_of(device_of(gpu)).*which;
+    if (value < 0)
+        fail(error_not_supported);
+    return static_cast<T>(value);
+}
+
+template <class T>
+Return give(Gpu gpu, std::int64_t Readings::*which, T* out, int since = 0) noexcept {
+    return once_started([&] { need(out) = reading<T>(gpu, which); }, since);
+}
+
+/// For a mode that has a present value and one for after the next reset.
+template <class T>
+Return give_mode(Gpu gpu, std::int64_t Readings::*which, T* current, T* pending) noexcept {
+    return once_started([&] { need(current) = need(pending) = reading<T>(gpu, which); });
+}
+
+template <class Info>
+Return give_processes(Gpu gpu, bool computing, unsigned* count, Info* infos, int since = 0) noexcept {
+    const auto list = [&] {
+        const Device& card = device_of(gpu);
+        const auto others = static_cast<std::size_t>(readings_of(card).memory_of_others);
+        std::vector<Info> all;
+        if (computing && others != 0)
+            all.push_back({other_process, others, ~0U, ~0U});
+        if (computing && (card.used_memory > others || card.primary_holds != 0))
+            all.push_back({platform::process_id(), card.used_memory - others, ~0U, ~0U});
+        if (std::exchange(need(count), static_cast<unsigned>(all.size())) < all.size())
+            fail(error_insufficient_size);
+        if (!all.empty())
+            std::copy(all.begin(), all.end(), &need(infos));
+    };
+    return once_started(list, since);
+}
+
+} // namespace
+
+// CMakeLists.txt exports each function that starts a line here.
+extern "C" {
+
+Return nvmlInit_v2() {
+    return enter([] { ++the<Starts>().count; });
+}
+
+Return nvmlInitWithFlags(unsigned /*flags*/) {
+    return nvmlInit_v2();
+}
+
+Return nvmlShutdown() {
+    return once_started([] { --the<Starts>().count; });
+}
+
+const char* nvmlErrorString(Return status) {
+    switch (status) {
+    case success:
+        return "success";
+    case error_uninitialized:
+        return "NVML is not started";
+    case error_invalid_argument:
+        return "an argument will not do";
+    case error_not_supported:
+        return "the GPU has no such reading";
+    case error_not_found:
+        return "there is no such thing";
+    case error_function_not_found:
+        return "the simulator has no such function";
+    default:
+        return "a simulated failure";
+    }
+}
+
+Return nvmlSystemGetNVMLVersion(char* version, unsigned size) {
+    return enter([&] { give_text(detail::version_text(level()), version, size); });
+}
+
+Return nvmlSystemGetDriverVersion(char* version, unsigned size) {
+    return once_started([&] { give_text("0.0", version, size); });
+}
+
+Return nvmlSystemGetCudaDriverVersion(int* version) {
+    return enter([&] { need(version) = level(); });
+}
+
+Return nvmlSystemGetCudaDriverVersion_v2(int* version) {
+    return nvmlSystemGetCudaDriverVersion(version);
+}
+
+Return nvmlSystemGetProcessName(unsigned id, char* name, unsigned size) {
+    return once_started(
+        [&] { give_text(id == platform::process_id() ? "this process" : "another process", name, size); });
+}
+
+Return nvmlDeviceGetCount_v2(unsigned* count) {
+    return once_started([&] { need(count) = static_cast<unsigned>(device_count()); });
+}
+
+Return nvmlDeviceGetHandleByIndex_v2(unsigned index, Gpu* gpu) {
+    return once_started([&] {
+        require(index < static_cast<unsigned>(device_count()), "there is no such device");
+        need(gpu) = handle_of(other_order(static_cast<int>(index)));
+    });
+}
+
+Return nvmlDeviceGetHandleByUUID(const char* uuid, Gpu* gpu) {
+    return once_started([&] {
+        int ordinal = 0;
+        while (ordinal < device_count() && uuid_text(device(ordinal)) != &need(uuid))
+            ++ordinal;
+        if (ordinal == device_count())
+            fail(error_not_found);
+        need(gpu) = handle_of(ordinal);
+    });
+}
+
+Return nvmlDeviceGetIndex(Gpu gpu, unsigned* index) {
+    return once_started([&] { need(index) = static_cast<unsigned>(other_order(device_of(gpu).ordinal)); });
+}
+
+Return nvmlDeviceGetName(Gpu gpu, char* name, unsigned size) {
+    return once_started([&] { give_text(device_of(gpu).name, name, size); });
+}
+
+Return nvmlDeviceGetUUID(Gpu gpu, char* uuid, unsigned size) {
+    return once_started([&] { give_text(uuid_text(device_of(gpu)), uuid, size); });
+}
+
+Return nvmlDeviceGetCudaComputeCapability(Gpu gpu, int* major, int* minor) {
+    return once_started([&] {
+        need(major) = device_of(gpu).attribute(sys::device_attribute_compute_capability_major);
+        need(minor) = device_of(gpu).attribute(sys::device_attribute_compute_capability_minor);
+    });
+}
+
+Return nvmlDeviceGetMemoryInfo(Gpu gpu, Memory* memory) {
+    return once_started([&] {
+        const Device& card = device_of(gpu);
+        need(memory) = {card.total_memory, card.free_memory(), card.total_memory - card.free_memory()};
+    });
+}
+
+Return nvmlDeviceGetMemoryInfo_v2(Gpu gpu, Memory_v2* memory) {
+    const auto fill = [&] {
+        const Device& card = device_of(gpu);
+        if (need(memory).version != memory_v2)
+            fail(error_argument_version_mismatch);
+        *memory = {memory_v2, card.total_memory, 0, card.free_memory(), card.total_memory - card.free_memory()};
+    };
+    return once_started(fill, 11060);
+}
+
+Return nvmlDeviceGetUtilizationRates(Gpu gpu, Utilization* rates) {
+    return once_started([&] {
+        need(rates) = {reading<unsigned>(gpu, &Readings::utilization),
+                       reading<unsigned>(gpu, &Readings::memory_utilization)};
+    });
+}
+
+Return nvmlDeviceGetTemperature(Gpu gpu, TemperatureSensors /*sensor*/, unsigned* degrees) {
+    return give(gpu, &Readings::temperature, degrees);
+}
+
+Return nvmlDeviceGetPowerUsage(Gpu gpu, unsigned* milliwatts) {
+    return give(gpu, &Readings::milliwatts, milliwatts);
+}
+
+Return nvmlDeviceGetEnforcedPowerLimit(Gpu gpu, unsigned* milliwatts) {
+    return give(gpu, &Readings::max_milliwatts, milliwatts);
+}
+
+Return nvmlDeviceGetClockInfo(Gpu gpu, ClockType type, unsigned* clock) {
+    return give(gpu, type == clock_mem ? &Readings::memory_clock : &Readings::sm_clock, clock);
+}
+
+Return nvmlDeviceGetMaxClockInfo(Gpu gpu, ClockType type, unsigned* clock) {
+    return give(gpu, type == clock_mem ? &Readings::max_memory_clock : &Readings::max_sm_clock, clock);
+}
+
+Return nvmlDeviceGetCurrentClocksEventReasons(Gpu gpu, unsigned long long* reasons) {
+    return give(gpu, &Readings::throttle_reasons, reasons, 12020);
+}
+
+Return nvmlDeviceGetCurrentClocksThrottleReasons(Gpu gpu, unsigned long long* reasons) {
+    return give(gpu, &Readings::throttle_reasons, reasons);
+}
+
+Return nvmlDeviceGetCurrPcieLinkGeneration(Gpu gpu, unsigned* generation) {
+    return give(gpu, &Readings::link_generation, generation);
+}
+
+Return nvmlDeviceGetMaxPcieLinkGeneration(Gpu gpu, unsigned* generation) {
+    return give(gpu, &Readings::max_link_generation, generation);
+}
+
+Return nvmlDeviceGetCurrPcieLinkWidth(Gpu gpu, unsigned* width) {
+    return give(gpu, &Readings::link_width, width);
+}
+
+Return nvmlDeviceGetMaxPcieLinkWidth(Gpu gpu, unsigned* width) {
+    return give(gpu, &Readings::max_link_width, width);
+}
+
+Return nvmlDeviceGetEccMode(Gpu gpu, EnableState* current, EnableState* pending) {
+    return give_mode(gpu, &Readings::ecc_enabled, current, pending);
+}
+
+Return nvmlDeviceGetTotalEccErrors(Gpu gpu, MemoryErrorType type, EccCounterType /*since*/, unsigned long long* count) {
+    return give(gpu, type == memory_error_type_corrected ? &Readings::corrected_errors : &Readings::uncorrected_errors,
+                count);
+}
+
+Return nvmlDeviceGetMigMode(Gpu gpu, unsigned* current, unsigned* pending) {
+    return give_mode(gpu, &Readings::mig_enabled, current, pending);
+}
+
+Return nvmlDeviceGetComputeRunningProcesses_v2(Gpu gpu, unsigned* count, ProcessInfo_v2* infos) {
+    return give_processes(gpu, true, count, infos);
+}
+
+Return nvmlDeviceGetComputeRunningProcesses_v3(Gpu gpu, unsigned* count, ProcessInfo* infos) {
+    return give_processes(gpu, true, count, infos, 11060);
+}
+
+Return nvmlDeviceGetGraphicsRunningProcesses_v2(Gpu gpu, unsigned* count, ProcessInfo_v2* infos) {
+    return give_processes(gpu, false, count, infos);
+}
+
+Return nvmlDeviceGetGraphicsRunningProcesses_v3(Gpu gpu, unsigned* count, ProcessInfo* infos) {
+    return give_processes(gpu, false, count, infos, 11060);
+}
+}
+
+} // namespace latecu::emulator

@@ -1,0 +1,21 @@
+// What the simulator's NVML is to report.
+#pragma once
+
+#include "emulator/sim/simulator.hpp"
+
+#include <map>
+#include <string_view>
+
+namespace latecu::emulator {
+
+struct NvmlSettings {
+    std::map<int, sim::Readings> readings; ///< By ordinal.
+    int failure = 0;                       ///< The status that every call gives.
+};
+
+const sim::Readings& readings_of(const Device& gpu);
+
+/// Applies LATECU_SIM_NVML: "temperature=90,1.link_width=8", where a number before a name picks one device.
+void read_nvml_settings(std::string_view list);
+
+} // namespace latecu::emulator

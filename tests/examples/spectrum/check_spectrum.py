@@ -1,0 +1,36 @@
+"""Runs the example that uses cuBLAS, cuFFT and NVML where they are missing, and on the simulator."""
+
+import os
+import re
+import subprocess
+import sys
+import unittest
+
+SIMULATOR = sys.argv.pop()
+PROGRAM = sys.argv.pop()
+
+
+def output(**environment: str) -> str:
+    return subprocess.check_output([PROGRAM], text=True, env=os.environ | environment)
+
+
+class Spectrum(unittest.TestCase):
+    def test_it_needs_only_the_runtimes(self) -> None:
+        needed = re.findall(r"NEEDED.*\[(lib[^.]+)", subprocess.check_output(["readelf", "-d", PROGRAM], text=True))
+        self.assertIn("libc", needed)
+        self.assertLessEqual(set(needed), {"libc", "libm", "libdl", "libpthread", "libstdc++", "libgcc_s"})
+
+    def test_it_names_what_is_missing_and_carries_on(self) -> None:
+        missing = {f"LATECU_{name}": "/missing" for name in ("CUBLAS", "CUFFT", "NVML")}
+        text = output(LATECU_DRIVER=SIMULATOR, **missing)
+        self.assertIn("The strongest frequency is 37", text)
+        self.assertEqual(re.findall(r"Could not load (\w+)", text), ["NVML", "cuFFT", "cuBLAS"])
+
+    def test_on_the_simulator_it_has_readings_and_no_mathematics(self) -> None:
+        text = output(LATECU_DRIVER=SIMULATOR)
+        self.assertRegex(text, r"has \d+ MiB free")
+        self.assertIn("cuBLAS is unavailable: it cannot start on the simulator", text)
+
+
+if __name__ == "__main__":
+    unittest.main()
