@@ -1,14 +1,14 @@
 #include "doubles.hpp"
 #include "integers.hpp"
 
-#include <compare>
 #include <utility>
 
 namespace latecu::ptx::arithmetic {
 namespace {
 
 struct Wide {
-    auto operator<=>(const Wide&) const = default;
+    bool operator==(const Wide&) const = default;
+    bool operator<(const Wide& other) const { return high != other.high ? high < other.high : low < other.low; }
     Wide operator+(const Wide& other) const { return {high + other.high + (low + other.low < low), low + other.low}; }
     Wide operator-(const Wide& other) const { return {high - other.high - (low < other.low), low - other.low}; }
     int width() const { return high != 0 ? 128 - std::countl_zero(high) : 64 - std::countl_zero(low); }

@@ -9,8 +9,9 @@ using Kind = Tokens::Kind;
 
 class BodyReader {
 public:
-    BodyReader(Reading& reading, Forms& forms, Function& function, Index index)
-        : reading_(reading), in_(reading.in), function_(function), index_(index),
+    BodyReader(Reading& reading, Forms& forms, Function& function, Index index,
+               const std::function<void()>& read_directive)
+        : reading_(reading), in_(reading.in), function_(function), index_(index), read_directive_(read_directive),
           instructions_(reading, forms, function) {}
 
     void read() {
@@ -85,6 +86,8 @@ private:
             read_location();
         } else if (in_.accept(".pragma")) {
             skip_pragma(in_);
+        } else if (in_.peek() == ".extern" || in_.peek() == ".target") {
+            read_directive_();
         } else if (at_declaration(in_)) {
             for (const Declaration& declared : read_declarations(reading_))
                 declare(declared);
@@ -213,6 +216,7 @@ private:
     Tokens& in_;
     Function& function_;
     Index index_;
+    const std::function<void()>& read_directive_;
     InstructionReader instructions_;
     Index register_declarations_ = 0;
     std::uint64_t arguments_end_ = 0;
@@ -231,8 +235,9 @@ std::vector<Index> add_variables(Module& module, std::span<const Declaration> de
     return places;
 }
 
-void read_body(Reading& reading, Forms& forms, Function& function, Index index) {
-    BodyReader(reading, forms, function, index).read();
+void read_body(Reading& reading, Forms& forms, Function& function, Index index,
+               const std::function<void()>& read_directive) {
+    BodyReader(reading, forms, function, index, read_directive).read();
 }
 
 } // namespace latecu::ptx

@@ -37,10 +37,7 @@ private:
         read_version();
         if (in_.peek() != ".target")
             in_.fail("there is no .target");
-        while (in_.accept(".target"))
-            do
-                read_target();
-            while (in_.accept(','));
+        read_directive();
         if (module_.target == 0)
             in_.fail("there is no .target");
     }
@@ -79,7 +76,11 @@ private:
     }
 
     void read_directive() {
-        if (in_.accept(".address_size")) {
+        if (in_.accept(".target")) {
+            do
+                read_target();
+            while (in_.accept(','));
+        } else if (in_.accept(".address_size")) {
             module_.address_bits = static_cast<int>(read_number(in_, 64));
             if (module_.address_bits != 32 && module_.address_bits != 64)
                 in_.fail("addresses have 32 or 64 bits");
@@ -184,7 +185,7 @@ private:
         read_tuning(function.tuning);
 
         const Index index = place_of(function.name, Symbol::Kind::function, linkage, module_.functions.size());
-        const std::size_t first_variable = module_.variables.size();
+
         function.results = add_variables(module_, results, index);
         function.parameters = add_variables(module_, parameters, index);
         const bool is_new = index == module_.functions.size();
@@ -199,12 +200,10 @@ private:
                 in_.fail("{} is .extern, so it cannot have a body", quote(function.name));
             is_kept = replaces(function.name, module_.functions[index].linkage, linkage);
             function.linkage = linkage;
-            read_body(reading_, forms_, function, index);
+            read_body(reading_, forms_, function, index, [this] { read_directive(); });
         }
         if (is_kept)
             module_.functions[index] = std::move(function);
-        else
-            module_.variables.resize(first_variable);
     }
 
     bool agree(const Function& one, const Function& other) const {

@@ -22,6 +22,7 @@ constexpr const char* bodies[] = {
     "P: .callprototype (.param .b32 _) _ (.param .b32 _); call (r1), d1, (r2), P;",
     "T: .calltargets by_reg; call (r1), d1, (r2), T;",
     ".loc 1 2 3 ret;",
+    ".target sm_90 .extern .func inner(); call inner;",
     "bar.red.popc.u32 r1, 0, p1; barrier.cta.red.or.aligned.pred p1, 1, 64, !p2; shfl.sync.up.b32 r1|p1, r2, 1, 0, -1;",
     "vadd4.u32.u32.u32.sat r1.b20, r2.b7610, r3, r4; vmad.s32.s32.u32.sat r1, -r2.h1, r3.b0, r4;",
     "tex.2d.v4.f32.f32 v, [t, {f1, f2}]; tex.level.1d.v4.u32.f32 {r0, r1, r2, r3}|p1, [d1, {f1}], f2;",
@@ -37,8 +38,8 @@ constexpr const char* modules[] = {
     "#line 4 \"a.cu\"\n# 1 \"a.cu\" 3\n.entry k() .maxntid 64, 2 .minnctapersm 2 .pragma \"nounroll\"; {}",
     ".global .u32 v<4>; .global .v2 .u32 w[][2] = {{{1, 2}}, {}}; .global .u8 b[] = {0xff00(generic(v1)+1), 300};",
     ".extern .global .u32 x[]; .visible .global .u32 x[4]; .global .texref t = { width = 4 };",
-    ".func f(.param .b8 rest[]) .noreturn { trap; } .entry k(.param .u64 .ptr .global .align 16 p) { .param .b8 x[3]; "
-    "call f, (x); }",
+    ".func f(.param .b8 rest[]) .noreturn { trap; } .entry k { .param .b8 x[3]; call f, (x); }",
+    ".entry k(.param .u64 .ptr .global .align 16 p) {}",
     ".file 1 \"a // b.cu\", 1, 2 .section .debug_str { $L__info: .b8 95, 0 }",
 };
 
