@@ -13,4 +13,6 @@ latecu_add_program(latecu-ptx-differential agreement.cpp)
 target_link_libraries(latecu-ptx-differential PRIVATE latecu-ptx-trials latecu-ptx-test-host)
 target_compile_definitions(latecu-ptx-differential PRIVATE
     LATECU_GPU_ANSWERS="${CMAKE_CURRENT_SOURCE_DIR}/gpu-answers.txt")
-latecu_add_test(ptx-differential LABEL sim COMMAND latecu-ptx-differential)
+add_dependencies(latecu-ptx-differential latecu-sim)
+latecu_add_test(ptx-differential LABEL sim COMMAND latecu-ptx-differential
+    ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)

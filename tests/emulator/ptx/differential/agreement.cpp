@@ -1,4 +1,4 @@
-// The emulator has to give the answers that a GPU gave.
+// The loaded driver has to give the answers that a GPU gave.
 #include "recording.hpp"
 
 #include "emulator/ptx/machine/vectors.hpp"
@@ -42,11 +42,22 @@ void check_against_recording(const Machine& machine, const std::vector<Trial>& t
     MESSAGE(count, " compared, ", approximate, " of them within a tolerance, and ", variants, " variants");
 }
 
+const test::Needs several_widths{"an optimised build on a processor with AVX2",
+                                 [] { return choose_variant(Vectors::best) > 0; }};
+
 } // namespace
 
-TEST_CASE("each width of vector gives the GPU's results") {
-    for (const Vectors vectors : {Vectors::baseline, Vectors::avx2, Vectors::avx512})
-        if (choose_variant(vectors) == static_cast<unsigned>(vectors)) {
+TEST_CASE("every register instruction gives the GPU's results") {
+    check_against_recording(latecu::Context(), form_trials());
+}
+
+TEST_CASE("random kernels that diverge give the GPU's results") {
+    check_against_recording(latecu::Context(), program_trials());
+}
+
+TEST_CASE("so do the narrower vectors, which a driver would not choose on this processor" * several_widths) {
+    for (const Vectors vectors : {Vectors::baseline, Vectors::avx2})
+        if (choose_variant(vectors) < choose_variant(Vectors::best)) {
             CAPTURE(vectors);
             check_against_recording(vectors, form_trials());
             check_against_recording(vectors, program_trials());

@@ -139,7 +139,12 @@ private:
 };
 
 Trial trial_of(const std::vector<Type>& sources, std::span<const Snippet> snippets) {
-    Trial trial{.ptx = ptx_header, .grid = case_count / 256, .block = 256, .results_each = case_count};
+    // Most forms are video instructions, or comparisons that are combined with a predicate. To keep the test quick,
+    // they get one case in seven.
+    const std::string& name = snippets[0].subject.name;
+    const bool is_sampled = name[0] == 'v' || (name.starts_with("set") && sources.size() == 3);
+    const std::size_t count = is_sampled ? 256 : case_count, step = is_sampled ? 7 : 1;
+    Trial trial{.ptx = ptx_header, .grid = count / 256, .block = 256, .results_each = count};
     trial.ptx += ".visible .entry trial(.param .u64 input, .param .u64 output) {\n"
                  ".reg .pred p<10>; .reg .b16 h<10>; .reg .b32 r<10>; .reg .b64 d<10>, in, out;\n"
                  "mov.u32 r0, %ctaid.x; mov.u32 r1, %tid.x; mad.lo.u32 r0, r0, 256, r1;\n"
@@ -150,11 +155,12 @@ Trial trial_of(const std::vector<Type>& sources, std::span<const Snippet> snippe
                           "setp.ne.u64 p{0}, d{0}, 0;\n",
                           i, trial.input.size() * 8);
         const std::vector<std::uint64_t> values = values_for(sources[i], i, sources.size());
-        trial.input.insert(trial.input.end(), values.begin(), values.end());
+        for (std::size_t taken = 0; taken < count; ++taken)
+            trial.input.push_back(values[taken * step]);
     }
     for (const Snippet& snippet : snippets) {
         trial.ptx += text("{}st.global.b{} [out+{}], {};\n", snippet.code, bits_of(snippet.result),
-                          trial.subjects.size() * case_count * 8, register_for(snippet.result, 9));
+                          trial.subjects.size() * count * 8, register_for(snippet.result, 9));
         trial.subjects.push_back(snippet.subject);
     }
     trial.ptx += "}\n";

@@ -134,7 +134,7 @@ private:
 
     // Returns the predicate that it sets.
     std::string write_condition(bool is_uniform) {
-        const std::string predicate = text("p{}", labels_++);
+        std::string predicate = text("p{}", labels_++);
         const std::string tested = is_uniform ? random_.pick({"block", "same"}) : source();
         if (random_.one_in(2)) {
             line("and.b32 t0, {}, {}; setp.ne.u32 {}, t0, 0;", tested, random_.pick({1, 2, 3, 16, 32, 7}), predicate);

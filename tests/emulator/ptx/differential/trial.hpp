@@ -26,7 +26,7 @@ struct Subject {
 struct Trial {
     std::string ptx;
     latecu::Dim3 grid, block;
-    std::vector<std::uint64_t> input; ///< For forms, `case_count` values of each operand in turn.
+    std::vector<std::uint64_t> input; ///< For forms, `results_each` values of each operand in turn.
     std::vector<Subject> subjects;
     std::size_t results_each = 0;
     int optimization_level = 4;
