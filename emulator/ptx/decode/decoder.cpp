@@ -35,10 +35,9 @@ void append(Values& all, const Values& more) {
 
 } // namespace
 
-Decoder::Decoder(Linker& linker, Index routine, Draft& draft)
-    : linker_(linker), module_(linker.module), routine_(routine),
-      function_(module_.functions[linker.code.routines[routine].function]), draft_(draft),
-      is_read_(function_.registers.size()) {
+Decoder::Decoder(Linker& linker, Index routine, Draft& draft, const Function& function)
+    : linker_(linker), module_(linker.module), routine_(routine), function_(function), draft_(draft),
+      first_register_(static_cast<u32>(draft.is_wide.size())), is_read_(function_.registers.size()) {
     for (const Register& reg : function_.registers)
         draft_.is_wide.push_back(is_wide_type(reg.type));
     for (const Instruction& each : function_.instructions) {
@@ -193,7 +192,7 @@ Value Decoder::source(const Operand& operand) {
     Value value;
     switch (operand.kind) {
     case Operand::Kind::reg:
-        value = plus({operand.index}, operand.selector_digits == 0 ? operand.value : 0, is_wide);
+        value = plus(value_of_register(operand.index), operand.selector_digits == 0 ? operand.value : 0, is_wide);
         break;
     case Operand::Kind::immediate:
         value = constant(operand.type == Type::pred ? to_lane(operand.value != 0) : operand.value);
@@ -222,9 +221,9 @@ Value Decoder::result(const Operand& operand) {
     const bool is_wide = is_wide_type(operand.type);
     if (operand.kind == Operand::Kind::none)
         return temporary(is_wide);
-    if (operand.kind != Operand::Kind::reg || (is_wide && !draft_.is_wide[operand.index]))
+    if (operand.kind != Operand::Kind::reg || (is_wide && !has_width(value_of_register(operand.index), true)))
         refuse();
-    const Value reg{operand.index};
+    const Value reg = value_of_register(operand.index);
     return has_width(reg, is_wide) ? reg : widened_later(reg, is_signed(operand.type));
 }
 
@@ -277,8 +276,8 @@ bool Decoder::is_read(const Operand& operand) const {
 Address Decoder::address(const Operand& operand, Space space) {
     Address address{.reference = {.offset = static_cast<s64>(operand.value), .space = space}};
     if (operand.kind == Operand::Kind::reg) {
-        address.base = {operand.index};
-        address.reference.is_wide = draft_.is_wide[operand.index];
+        address.base = value_of_register(operand.index);
+        address.reference.is_wide = draft_.is_wide[address.base.id];
     } else if (operand.kind == Operand::Kind::immediate) {
         address.base = constant(0);
     } else if (operand.kind != Operand::Kind::variable) {

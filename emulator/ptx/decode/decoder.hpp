@@ -28,7 +28,7 @@ struct Address {
 
 class Decoder {
 public:
-    Decoder(Linker& linker, Index routine, Draft& draft);
+    Decoder(Linker& linker, Index routine, Draft& draft, const Function& function);
     /// Throws a Fault.
     void decode_function();
 
@@ -140,13 +140,16 @@ private:
                    std::span<const bool> wide_from);
     bool has_width(Value value, bool is_wide) const;
     Value widened_later(Value to, bool is_signed);
+    Value value_of_register(Index reg) const { return {first_register_ + reg}; }
     Value upper_half(Index reg);
     Value address_of(const Operand& operand);
     Value plus(Value value, u64 offset, bool is_wide);
     void finish_instruction();
 
     // Control flow and frames: flow.cpp.
-    void lay_out_frame();
+    void decode_body();
+    void turn_to(const Instruction* instruction);
+    void lay_out_frame(const std::vector<Extent>& parameters, const std::vector<Extent>& results);
     u32 make_room(u64 size, u64 alignment);
     std::optional<u32> place_in_frame(Index variable) const;
     u32 new_block();
@@ -157,6 +160,8 @@ private:
     void leave(bool exits);
     void call();
     Extent extent_of(const Operand& operand);
+    bool can_inline(Index function, const Call& call) const;
+    void call_inline(const Function& callee, const Call& call);
     void call_provided(const Function& callee, const Call& call);
     void move_registers(Index variable, bool loads);
     void load(Value to, Extent extent, Type type);
@@ -166,6 +171,9 @@ private:
     const Index routine_;
     const Function& function_;
     Draft& draft_;
+    const u32 first_register_;
+    const Decoder* caller_ = nullptr; ///< If the function is being inlined.
+    u32 after_call_ = 0;              ///< The block that it then returns to.
 
     const Instruction* instruction_ = nullptr;
     Site site_ = 0;

@@ -5,39 +5,52 @@
 namespace latecu::ptx {
 namespace {
 
+// Instructions in one function, and in all that one kernel inlines.
+constexpr std::size_t longest_inlined = 1000, most_inlined = 20000;
+constexpr std::size_t deepest_inlining = 8, largest_frame_for_inlining = 1024;
+
 bool have_same_sizes(const std::vector<Extent>& a, const std::vector<Extent>& b) {
     return std::ranges::equal(a, b, {}, &Extent::size, &Extent::size);
 }
 
 bool suits(const Call& call, const Routine& routine) {
-    return have_same_sizes(call.arguments, routine.parameters) &&
-           (call.results.empty() || have_same_sizes(call.results, routine.results));
+    return have_same_sizes(call.arguments, routine.parameters) && have_same_sizes(call.results, routine.results);
 }
 
 } // namespace
 
+void Decoder::turn_to(const Instruction* instruction) {
+    site_ = static_cast<Site>(code().sites.size());
+    code().sites.push_back(instruction_ = instruction);
+    taken_ = 0;
+}
+
 void Decoder::decode_function() {
     // What the function does before its first instruction and after its last is laid to this.
-    const Form nothing{.name = function_.name};
-    const Instruction* whole = keep(Instruction{.form = keep(nothing), .line = function_.line});
-    const auto turn_to = [&](const Instruction* instruction) {
-        site_ = static_cast<Site>(code().sites.size());
-        code().sites.push_back(instruction_ = instruction);
-        taken_ = 0;
-    };
+    turn_to(keep(Instruction{.form = keep(Form{.name = function_.name}), .line = function_.line}));
+    if (function_.linkage == Linkage::external)
+        refuse("a call through a pointer to '" + std::string(function_.name) + '\'');
+    if (module_.address_bits != 64)
+        refuse("PTX with 32-bit addresses");
+    block_ = new_block();
+    frame_ = function_.is_kernel ? constant(0) : temporary(true);
+    Routine& routine = code().routines[routine_];
+    if (!function_.is_kernel) {
+        emit_step({.run = handlers<Stacks::frame_address>}, Step::Kind::pure, {frame_}, {});
+        routine.stack_bytes = sizeof(u64);
+    }
+    lay_out_frame(routine.parameters, routine.results);
+    decode_body();
+}
+
+void Decoder::decode_body() {
+    const Instruction* const whole = instruction_;
     const auto fall_into = [&](std::size_t instruction) {
         if (const u32 block = block_at_[instruction]; block != no_index) {
             end_block(Step::Kind::jump, {}, {block});
             block_ = block;
         }
     };
-
-    turn_to(whole);
-    if (function_.linkage == Linkage::external)
-        refuse("a call through a pointer to '" + std::string(function_.name) + '\'');
-    if (module_.address_bits != 64)
-        refuse("PTX with 32-bit addresses");
-    block_ = new_block();
     block_at_.assign(function_.instructions.size() + 1, no_index);
     for (const Instruction& each : function_.instructions)
         if (each.form->opcode == Opcode::bra)
@@ -45,7 +58,6 @@ void Decoder::decode_function() {
         else if (each.form->opcode == Opcode::brx)
             for (const Operand& label : each.operands[1].elements)
                 block_at(label.index);
-    lay_out_frame();
 
     for (std::size_t i = 0; i < function_.instructions.size(); ++i) {
         fall_into(i);
@@ -76,7 +88,7 @@ void Decoder::end_block(Step::Kind kind, const Values& from, std::vector<u32> ne
 void Decoder::branch_on_guard(u32 taken, u32 skipped) {
     if (instruction_->is_guard_negated)
         std::swap(taken, skipped);
-    end_block(Step::Kind::branch, {Value{instruction_->guard}}, {taken, skipped});
+    end_block(Step::Kind::branch, {value_of_register(instruction_->guard)}, {taken, skipped});
 }
 
 // A guard is a branch round its instruction, so no handler needs to know of guards.
@@ -134,38 +146,25 @@ u32 Decoder::make_room(u64 size, u64 alignment) {
 
 // A frame holds a function's parameters and results, what it passes to others, and last its local variables, so that
 // running off the end of those is caught.
-void Decoder::lay_out_frame() {
-    const Routine& routine = code().routines[routine_];
-    make_room(0, 1);
-    if (!function_.is_kernel) {
-        for (std::size_t i = 0; i < function_.parameters.size(); ++i)
-            frame_places_.emplace_back(function_.parameters[i], routine.parameters[i].offset);
-        for (std::size_t i = 0; i < function_.results.size(); ++i)
-            frame_places_.emplace_back(function_.results[i], routine.results[i].offset);
-    }
+void Decoder::lay_out_frame(const std::vector<Extent>& parameters, const std::vector<Extent>& results) {
+    for (std::size_t i = 0; i < parameters.size(); ++i)
+        frame_places_.emplace_back(function_.parameters[i], parameters[i].offset);
+    for (std::size_t i = 0; i < results.size(); ++i)
+        frame_places_.emplace_back(function_.results[i], results[i].offset);
     u64 alignment = 1;
     for (const Index index : function_.variables)
         if (module_.variables[index].space == Space::param)
             alignment = std::max(alignment, module_.variables[index].alignment);
     const u32 arguments = make_room(function_.argument_bytes, alignment);
 
-    u64 local_bytes = 0;
     for (const Index index : function_.variables)
         if (const Variable& variable = module_.variables[index]; variable.space == Space::param) {
             frame_places_.emplace_back(index, arguments + static_cast<u32>(variable.offset));
         } else if (variable.space == Space::local) {
             frame_places_.emplace_back(index, make_room(variable.size, variable.alignment));
-            local_bytes += variable.size;
+            code().routines[routine_].stack_bytes += static_cast<u32>(variable.size);
         }
     std::ranges::sort(frame_places_);
-    code().routines[routine_].stack_bytes = static_cast<u32>(local_bytes + (function_.is_kernel ? 0 : sizeof(u64)));
-
-    if (function_.is_kernel) {
-        frame_ = constant(0);
-        return;
-    }
-    frame_ = temporary(true);
-    emit_step({.run = handlers<Stacks::frame_address>}, Step::Kind::pure, {frame_}, {});
     for (const Index index : function_.parameters)
         move_registers(index, true);
 }
@@ -192,7 +191,7 @@ void Decoder::move_registers(Index index, bool loads) {
     if (size > sizeof(u64))
         refuse("a parameter in a register of 128 bits");
     for (u32 i = 0; i < variable.size / size; ++i) {
-        const Value reg{variable.first_register + i};
+        const Value reg = value_of_register(variable.first_register + i);
         if (loads)
             load(reg, {place + i * size, size}, variable.type);
         else
@@ -205,7 +204,10 @@ void Decoder::leave(bool exits) {
         return emit(handlers<exit_thread>, {}, {});
     for (const Index index : function_.results)
         move_registers(index, false);
-    emit(handlers<Stacks::leave>, {}, {});
+    if (caller_)
+        end_block(Step::Kind::jump, {}, {after_call_});
+    else
+        emit(handlers<Stacks::leave>, {}, {});
 }
 
 Extent Decoder::extent_of(const Operand& operand) {
@@ -225,6 +227,37 @@ Extent Decoder::extent_of(const Operand& operand) {
     for (u32 i = 0; i < count && !operand.is_written; ++i)
         emit(handlers<Stacks::store>, {}, {elements[i]}, Extent{place + i * size, size});
     return {place, count * size};
+}
+
+// A call costs time for each lane, and makes every value varying. One with no frame of its own is better inlined.
+bool Decoder::can_inline(Index function, const Call& call) const {
+    const Function& callee = module_.functions[function];
+    if (!suits(call, linker_.signature_of(function)) ||
+        std::ranges::find_first_of(call.arguments, call.results, {}, &Extent::offset, &Extent::offset) !=
+            call.arguments.end())
+        return false;
+    std::size_t depth = 0;
+    for (const Decoder* outer = this; outer; outer = outer->caller_)
+        if (&outer->function_ == &callee || ++depth > deepest_inlining)
+            return false;
+    const auto is_local = [&](Index variable) { return module_.variables[variable].space == Space::local; };
+    const auto allocates = [](const Instruction& each) { return each.form->opcode == Opcode::alloca; };
+    return !callee.is_kernel && callee.instructions.size() <= longest_inlined &&
+           linker_.inlined_instructions < most_inlined &&
+           code().routines[routine_].frame_bytes + callee.argument_bytes < largest_frame_for_inlining &&
+           std::ranges::none_of(callee.variables, is_local) && std::ranges::none_of(callee.instructions, allocates);
+}
+
+void Decoder::call_inline(const Function& callee, const Call& call) {
+    linker_.inlined_instructions += callee.instructions.size() + 1;
+    Decoder inner(linker_, routine_, draft_, callee);
+    inner.turn_to(instruction_);
+    inner.caller_ = this;
+    inner.frame_ = frame_;
+    inner.block_ = block_;
+    inner.after_call_ = block_ = new_block();
+    inner.lay_out_frame(call.arguments, call.results);
+    inner.decode_body();
 }
 
 void Decoder::call_provided(const Function& callee, const Call& call) {
@@ -252,6 +285,8 @@ void Decoder::call() {
     const bool is_direct = callee.kind == Operand::Kind::function;
     if (is_direct && module_.functions[callee.index].linkage == Linkage::external) {
         call_provided(module_.functions[callee.index], call);
+    } else if (is_direct && can_inline(callee.index, call)) {
+        call_inline(module_.functions[callee.index], call);
     } else {
         if (is_direct) {
             draft_.callees.push_back(call.routine = linker_.routine_of(callee.index));
@@ -264,7 +299,7 @@ void Decoder::call() {
         }
         code().moves_stack = true;
         emit_step(op_of(handlers<Stacks::call>, static_cast<const Call*>(&call)), Step::Kind::call, {},
-                  is_direct ? Values{} : Values{fit({callee.index}, true)});
+                  is_direct ? Values{} : Values{fit(value_of_register(callee.index), true)});
     }
 
     for (std::size_t i = 0; i < call.results.size(); ++i)

@@ -30,7 +30,7 @@ void Linker::link(Index kernel) {
     for (Index routine = 0; routine < drafts_.size(); ++routine) {
         Draft& draft = drafts_[routine];
         try {
-            Decoder(*this, routine, draft).decode_function();
+            Decoder(*this, routine, draft, module.functions[code.routines[routine].function]).decode_function();
             order_blocks(draft);
             drop_needless_steps(draft);
             share_slots(draft);

@@ -33,6 +33,7 @@ public:
     const Module& module;
     const InstructionSet& instructions;
     Code& code;
+    std::size_t inlined_instructions = 0;
 
 private:
     std::deque<Draft> drafts_; ///< By routine.

@@ -31,21 +31,25 @@ void update(Gang& gang, const Op& op) {
     const Mask active = gang.active;
     const auto shared = reinterpret_cast<std::uintptr_t>(gang.block->shared);
     const u32 shared_bytes = gang.grid->shared_bytes();
-    for (auto lane = active.begin(); lane != Mask::end();) {
-        Word* const word = reinterpret_cast<Word*>(pointers[*lane]);
-        if (reinterpret_cast<std::uintptr_t>(word) - shared < shared_bytes) {
-            *word = apply(*word, *lane, true);
-            ++lane;
-            continue;
-        }
+    const auto is_shared = [&](unsigned lane) {
+        return reinterpret_cast<std::uintptr_t>(pointers[lane]) - shared < shared_bytes;
+    };
+    const auto word_of = [&](unsigned lane) -> Word& { return *reinterpret_cast<Word*>(pointers[lane]); };
+    if (reference.space == Space::shared)
+        for (const unsigned warp : Bits{gang.active_warps})
+            for (const unsigned in_warp : Bits{active.warp(warp)}) {
+                const unsigned lane = warp * warp_size + in_warp;
+                word_of(lane) = apply(word_of(lane), lane, true);
+            }
+    for (auto lane = active.begin(); reference.space != Space::shared && lane != Mask::end();) {
         // Neighbours with one address, as in a sum or a counter, make one exchange between them.
-        const std::atomic_ref atomic(*word);
+        const std::atomic_ref atomic(word_of(*lane));
         const auto first = lane;
         Word old = atomic.load(std::memory_order_relaxed), next;
         do {
             next = old;
             for (lane = first; lane != Mask::end() && pointers[*lane] == pointers[*first]; ++lane)
-                next = apply(next, *lane, false);
+                next = apply(next, *lane, is_shared(*lane));
         } while (!atomic.compare_exchange_weak(old, next));
     }
 

@@ -18,11 +18,15 @@ Arrival arrival_of(Gang& gang, const Op& op, unsigned lane) {
 // The sources are the barrier, the number of threads, and a predicate if it counts any. The state is whether it waits.
 const Op* arrive(Gang& gang, const Op& op) {
     Block& block = *gang.block;
-    if (gang[op.source(0)].shape == uniform && gang[op.source(1)].shape == uniform) {
-        const Arrival arrival = arrival_of(gang, op, gang.active.first());
-        if (arrival.expected == 0 && op.sources == 2 && block.is_alone(gang) && !gang.is_observed)
+    const Contents &number = gang[op.source(0)], &expected = gang[op.source(1)];
+    const bool is_uniform = number.shape == uniform && expected.shape == uniform;
+    if (is_uniform && number.base < Block::barrier_count && expected.base == 0 && op.sources == 2 && op.state<bool>() &&
+        gang.is_whole() && !gang.is_observed) {
+        if (block.has_one_gang())
             return &op + 1;
-        block.arrive(gang, gang.active, arrival);
+        block.arrive_together(gang, static_cast<unsigned>(number.base));
+    } else if (is_uniform) {
+        block.arrive(gang, gang.active, arrival_of(gang, op, gang.active.first()));
     } else {
         for (const unsigned lane : gang.active)
             block.arrive(gang, Mask::of_warp(lane / warp_size, 1U << lane % warp_size), arrival_of(gang, op, lane));

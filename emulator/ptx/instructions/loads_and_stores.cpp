@@ -7,9 +7,7 @@
 namespace latecu::ptx {
 namespace {
 
-/// So many lanes lie in one row of the usual blocks of two dimensions.
-constexpr unsigned run_length = 16;
-constexpr u32 whole_run = (1U << run_length) - 1;
+constexpr std::ptrdiff_t half_warp = warp_size / 2;
 
 template <class T>
 LATECU_PTX_INLINE T read_as(const std::byte* bytes) {
@@ -18,23 +16,12 @@ LATECU_PTX_INLINE T read_as(const std::byte* bytes) {
     return value;
 }
 
-/// Calls `move(first lane, its address, the active lanes)` for each run that has any, unless the runs are not straight.
-template <class Move>
-LATECU_PTX_INLINE bool for_each_run(const Gang& gang, const Sweep& sweep, const Move& move) {
-    const Geometry& geometry = gang.geometry;
-    if (geometry.columns % run_length != 0 && geometry.rows > 1 && sweep.down != sweep.across * geometry.columns)
-        return false;
-    for (const unsigned warp : Bits{gang.active_warps}) {
-        const u32 active = gang.active.warp(warp);
-        for (unsigned in_warp = 0; in_warp < warp_size; in_warp += run_length)
-            if (const unsigned lane = warp * warp_size + in_warp; (active >> in_warp & whole_run) != 0)
-                move(lane, sweep.first + sweep.across * geometry.column_of[lane] + sweep.down * geometry.row_of[lane],
-                     active >> in_warp & whole_run);
-    }
-    return true;
+template <class T>
+LATECU_PTX_INLINE void write_as(std::byte* bytes, T value) {
+    std::memcpy(bytes, &value, sizeof value);
 }
 
-/// `count` values of type T, side by side in memory and each in a register of its own.
+/// Values of type T, side by side in memory and each in a register of its own.
 template <class T, std::size_t... i>
 struct Elements {
     static constexpr std::ptrdiff_t size = sizeof(T) * sizeof...(i);
@@ -42,47 +29,72 @@ struct Elements {
     using Lanes = Lane<T>*;
     template <std::size_t>
     using ConstLanes = const Lane<T>*;
+    template <std::size_t>
+    using Sources = Source<Lane<T>>;
 
     LATECU_PTX_INLINE static void load_one(const std::byte* from, std::size_t lane, Lanes<i>... to) {
         ((to[lane] = to_lane(read_as<T>(from + i * sizeof(T)))), ...);
     }
-    LATECU_PTX_INLINE static void store_one(std::byte* to, std::conditional_t<true, T, Lanes<i>>... values) {
-        (std::memcpy(to + i * sizeof(T), &values, sizeof(T)), ...);
-    }
-    LATECU_PTX_INLINE static void load_run(const std::byte* __restrict from, std::ptrdiff_t step,
-                                           Lanes<i> __restrict... to) {
-        for (std::ptrdiff_t lane = 0; lane < run_length; ++lane)
-            ((to[lane] = to_lane(read_as<T>(from + lane * step + i * sizeof(T)))), ...);
-    }
-    LATECU_PTX_INLINE static void store_run(std::byte* __restrict to, std::ptrdiff_t step,
-                                            ConstLanes<i> __restrict... from) {
-        for (std::ptrdiff_t lane = 0; lane < run_length; ++lane)
-            store_one(to + lane * step, static_cast<T>(from[lane])...);
+    LATECU_PTX_INLINE static void store_one(std::byte* to, std::size_t lane, ConstLanes<i>... from) {
+        (write_as(to + i * sizeof(T), static_cast<T>(from[lane])), ...);
     }
 
-    // The whole gang's addresses are good, so a run's idle lanes may as well be read.
-    LATECU_PTX_INLINE static bool load_runs(const Gang& gang, const Sweep sweep, Lanes<i>... to) {
-        const auto with_step = [&](auto step) {
-            return for_each_run(gang, sweep, [&](unsigned first, const std::byte* from, u32 active) {
-                if (first + run_length <= gang.geometry.lanes)
-                    return load_run(from, step, to + first...);
-                for (const unsigned lane : Bits{active})
-                    load_one(from + lane * sweep.across, first + lane, to...);
-            });
-        };
-        return sweep.across == size ? with_step(std::integral_constant<std::ptrdiff_t, size>{})
-               : sweep.across == 0  ? with_step(std::integral_constant<std::ptrdiff_t, 0>{})
-                                    : with_step(sweep.across);
+    // Each of these is a loop over half a warp, which is a row of the commonest blocks of two dimensions.
+    LATECU_PTX_INLINE static void load_half(const std::byte* __restrict from, std::ptrdiff_t step, u32 lanes,
+                                            Lanes<i> __restrict... to) {
+        for (std::ptrdiff_t lane = 0; lane < half_warp; ++lane)
+            if (lanes & lane_bits[lane])
+                ((to[lane] = to_lane(read_as<T>(from + lane * step + i * sizeof(T)))), ...);
+    }
+    LATECU_PTX_INLINE static void store_half(std::byte* __restrict to, std::ptrdiff_t step, u32 lanes,
+                                             ConstLanes<i> __restrict... from) {
+        for (std::ptrdiff_t lane = 0; lane < half_warp; ++lane)
+            if (lanes & lane_bits[lane])
+                (write_as(to + lane * step + i * sizeof(T), static_cast<T>(from[lane])), ...);
     }
 
-    LATECU_PTX_INLINE static void load(Gang& gang, const Op& op) {
-        const auto& reference = op.state<Reference>();
-        const Sweep sweep = gang.memory->sweep(gang, op, reference);
-        if (sweep.first && (sweep.across | sweep.down) == 0)
-            return (gang.set_uniform(op.result(i), to_lane(read_as<T>(sweep.first + i * sizeof(T)))), ...);
-        if (!sweep.first || !load_runs(gang, sweep, gang.spare<Lane<T>>(i)...))
-            gather(gang, op, gang.spare<Lane<T>>(i)...);
-        (gang.commit(op.result(i), i), ...);
+    /// Calls `move(address, step, lanes, first lane)` for halves of warps, with what constants it can, or else
+    /// `move_one(address, lane)`.
+    template <class Move, class MoveOne>
+    LATECU_PTX_INLINE static void for_each_half(const Gang& gang, const Sweep sweep, Move move, MoveOne move_one) {
+        for (const unsigned warp : Bits{gang.active_warps}) {
+            const unsigned first = warp * warp_size;
+            const u32 lanes = gang.active.warp(warp);
+            const auto both = [&](std::ptrdiff_t step, u32 low, u32 high) {
+                std::byte* const address = sweep.of(gang.geometry, first);
+                move(address, step, low, first);
+                move(address + sweep.half, step, high, first + half_warp);
+            };
+            if (lanes == whole_warp && sweep.across == size)
+                both(size, whole_warp, whole_warp);
+            else if (lanes == whole_warp && sweep.across == 0)
+                both(0, whole_warp, whole_warp);
+            else if (lanes == whole_warp)
+                both(sweep.across, whole_warp, whole_warp);
+            else if (sizeof...(i) == 1 && sweep.across == size)
+                both(size, lanes, lanes >> half_warp);
+            else
+                for (const unsigned lane : Bits{lanes})
+                    move_one(sweep.of(gang.geometry, first + lane), first + lane);
+        }
+    }
+
+    LATECU_PTX_INLINE static void load_sweep(const Gang& gang, const Sweep& sweep, Lanes<i>... to) {
+        for_each_half(
+            gang, sweep,
+            [=](const std::byte* from, std::ptrdiff_t step, u32 lanes, std::size_t first) {
+                load_half(from, step, lanes, to + first...);
+            },
+            [=](const std::byte* from, std::size_t lane) { load_one(from, lane, to...); });
+    }
+
+    LATECU_PTX_INLINE static void store_sweep(const Gang& gang, const Sweep& sweep, const Sources<i>... from) {
+        for_each_half(
+            gang, sweep,
+            [=](std::byte* to, std::ptrdiff_t step, u32 lanes, std::size_t first) {
+                store_half(to, step, lanes, from.lanes + (first & from.wrap)...);
+            },
+            [=](std::byte* to, std::size_t lane) { store_one(to, 0, from.lanes + (lane & from.wrap)...); });
     }
 
     [[gnu::noinline]] static void gather(Gang& gang, const Op& op, Lanes<i>... to) {
@@ -92,69 +104,68 @@ struct Elements {
                 load_one(from[lane], lane, to...);
     }
 
-    LATECU_PTX_INLINE static bool store_runs(const Gang& gang, const Sweep sweep,
-                                             const std::conditional_t<true, Source<Lane<T>>, Lanes<i>>... from) {
-        return for_each_run(gang, sweep, [&](unsigned first, std::byte* to, u32 active) {
-            if (active == whole_run && sweep.across == size)
-                return store_run(to, size, from.lanes + (first & from.wrap)...);
-            if (active == whole_run)
-                return store_run(to, sweep.across, from.lanes + (first & from.wrap)...);
-            for (const unsigned lane : Bits{active})
-                store_one(to + lane * sweep.across, static_cast<T>(from[first + lane])...);
-        });
-    }
-
-    LATECU_PTX_INLINE static void store(Gang& gang, const Op& op) {
-        const Sweep sweep = gang.memory->sweep(gang, op, op.state<Reference>());
-        if (!sweep.first || !store_runs(gang, sweep, gang.read<Lane<T>>(op.source(1 + i), 1 + i)...))
-            scatter(gang, op);
-    }
-
-    [[gnu::noinline]] static void scatter(Gang& gang, const Op& op) {
+    [[gnu::noinline]] static void scatter(Gang& gang, const Op& op, const Sources<i>... from) {
         const auto& reference = op.state<Reference>();
-        const Source<Lane<T>> from[] = {gang.read<Lane<T>>(op.source(1 + i), 1 + i)...};
         if (gang.is_observed) {
             std::byte values[gang_size * size];
             for (const unsigned lane : gang.active)
-                store_one(values + lane * size, static_cast<T>(from[i][lane])...);
+                store_one(values + lane * size, 0, from.lanes + (lane & from.wrap)...);
             return gang.memory->store(gang, op, reference, gang.memory->addresses(gang, op.source(), reference),
                                       values);
         }
         const Pointers to = gang.memory->access(gang, op, reference);
-        for (const unsigned lane : Mask(gang.active))
-            store_one(to[lane], static_cast<T>(from[i][lane])...);
+        for (const unsigned warp : Bits{gang.active_warps})
+            for (const unsigned lane : Bits{gang.active.warp(warp)})
+                store_one(to[warp * warp_size + lane], lane, from.warp(warp)...);
+    }
+
+    static void load_singly(Gang& gang, const Op& op) {
+        gather(gang, op, gang.spare<Lane<T>>(i)...);
+        gang.commit_all(op);
+    }
+    static void store_singly(Gang& gang, const Op& op) {
+        scatter(gang, op, gang.read<Lane<T>>(op.source(1 + i), 1 + i)...);
+    }
+
+    LATECU_PTX_INLINE static void load(Gang& gang, const Op& op) {
+        Sweep sweep;
+        if (!gang.memory->sweep(gang, op, op.state<Reference>(), sweep))
+            gather(gang, op, gang.spare<Lane<T>>(i)...);
+        else if ((sweep.across | sweep.down) != 0)
+            load_sweep(gang, sweep, gang.spare<Lane<T>>(i)...);
+        else
+            return (gang.set_uniform(op.result(i), to_lane(read_as<T>(sweep.of(gang.geometry, 0) + i * sizeof(T)))),
+                    ...);
+        (gang.commit(op.result(i), i), ...);
+    }
+
+    LATECU_PTX_INLINE static void store(Gang& gang, const Op& op) {
+        const Source<Lane<T>> from[] = {gang.read<Lane<T>>(op.source(1 + i), 1 + i)...};
+        if (Sweep sweep; gang.memory->sweep(gang, op, op.state<Reference>(), sweep))
+            store_sweep(gang, sweep, from[i]...);
+        else
+            scatter(gang, op, from[i]...);
     }
 };
 
-// Only the common sizes are worth their time to compile for each width of vector.
-template <class T>
-Handlers loader(std::size_t count) {
-    if (count == 1)
-        return vector_handlers<Elements<T, 0>::load>;
-    if constexpr (sizeof(T) >= 4) {
-        if (count == 2)
-            return vector_handlers<Elements<T, 0, 1>::load>;
-    }
-    if constexpr (std::is_same_v<T, u8> || std::is_same_v<T, u32>) {
-        if (count == 4)
-            return vector_handlers<Elements<T, 0, 1, 2, 3>::load>;
-    }
-    return count == 2 ? handlers<Elements<T, 0, 1>::load> : handlers<Elements<T, 0, 1, 2, 3>::load>;
+template <bool stores, class T, std::size_t... i>
+Handlers mover() {
+    // Only the common sizes are worth their time to compile for each width of vector.
+    constexpr bool is_common = sizeof...(i) == 1 || (sizeof...(i) == 2 && sizeof(T) >= 4) ||
+                               (sizeof...(i) == 4 && (std::is_same_v<T, u8> || std::is_same_v<T, u32>));
+    if constexpr (stores && is_common)
+        return vector_handlers<Elements<T, i...>::store>;
+    else if constexpr (stores)
+        return handlers<Elements<T, i...>::store_singly>;
+    else if constexpr (is_common)
+        return vector_handlers<Elements<T, i...>::load>;
+    else
+        return handlers<Elements<T, i...>::load_singly>;
 }
 
-template <class T>
-Handlers storer(std::size_t count) {
-    if (count == 1)
-        return vector_handlers<Elements<T, 0>::store>;
-    if constexpr (sizeof(T) >= 4) {
-        if (count == 2)
-            return vector_handlers<Elements<T, 0, 1>::store>;
-    }
-    if constexpr (std::is_same_v<T, u8> || std::is_same_v<T, u32>) {
-        if (count == 4)
-            return vector_handlers<Elements<T, 0, 1, 2, 3>::store>;
-    }
-    return count == 2 ? handlers<Elements<T, 0, 1>::store> : handlers<Elements<T, 0, 1, 2, 3>::store>;
+template <bool stores, class T>
+Handlers mover_of(std::size_t count) {
+    return count == 1 ? mover<stores, T, 0>() : count == 2 ? mover<stores, T, 0, 1>() : mover<stores, T, 0, 1, 2, 3>();
 }
 
 // Accesses that other host threads may race with. Each is whole, vectors too: look-back scans rely on that.
@@ -293,10 +304,10 @@ void decode_ld(Decoder& d) {
     }
 
     const unsigned size = bytes_of(type);
-    const auto choose = size == 1   ? (is_signed(type) ? loader<s8> : loader<u8>)
-                        : size == 2 ? (is_signed(type) ? loader<s16> : loader<u16>)
-                        : size == 4 ? loader<u32>
-                                    : loader<u64>;
+    const auto choose = size == 1   ? (is_signed(type) ? mover_of<false, s8> : mover_of<false, u8>)
+                        : size == 2 ? (is_signed(type) ? mover_of<false, s16> : mover_of<false, u16>)
+                        : size == 4 ? mover_of<false, u32>
+                                    : mover_of<false, u64>;
     if (may_race(reference))
         d.emit(handlers<load_ordered>, to, {address.base}, Ordered{reference, is_signed(type)});
     else
@@ -310,7 +321,10 @@ void decode_st(Decoder& d) {
     Values from = d.sources(d.operand(1));
     const auto [base, reference] = address_for(d, d.operand(0), Access::Kind::write, from.size());
     const std::size_t size = reference.size / from.size();
-    const auto choose = size == 1 ? storer<u8> : size == 2 ? storer<u16> : size == 4 ? storer<u32> : storer<u64>;
+    const auto choose = size == 1   ? mover_of<true, u8>
+                        : size == 2 ? mover_of<true, u16>
+                        : size == 4 ? mover_of<true, u32>
+                                    : mover_of<true, u64>;
     const Handlers run = may_race(reference) ? handlers<store_ordered> : choose(from.size());
     from.insert(from.begin(), base);
     d.emit(run, {}, from, reference);

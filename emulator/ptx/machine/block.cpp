@@ -79,6 +79,17 @@ void Block::arrive(Gang& gang, const Mask& lanes, const Arrival& arrival) {
     }
 }
 
+void Block::arrive_together(Gang& gang, unsigned number) {
+    Barrier& barrier = barriers_[number];
+    const u32 warps = gang.active_warps << gang.first_thread / warp_size;
+    busy_barriers_ |= 1U << number;
+    barrier.expected = 0;
+    barrier.counted |= warps;
+    barrier.together |= warps;
+    gang.hold(gang.active);
+    complete_if_full(number);
+}
+
 void Block::count_warp(Gang& gang, unsigned warp, unsigned number) {
     Barrier& barrier = barriers_[number];
     const unsigned in_block = gang.first_thread / warp_size + warp;
@@ -99,6 +110,13 @@ void Block::complete_if_full(unsigned number) {
     if (barrier.expected == 0 ? barrier.counted == 0 || (live_warps_ & ~barrier.counted) != 0
                               : barrier.arrivals * warp_size < barrier.expected)
         return;
+    for (Gang& gang : gangs())
+        if (barrier.together >> gang.first_thread / warp_size & gang.geometry.warps)
+            gang.release(gang.live());
+    barrier.counted &= ~std::exchange(barrier.together, 0);
+    if (barrier.counted == 0)
+        return;
+
     ByWarp waited{};
     for (Gang& gang : gangs()) {
         const unsigned first = gang.first_thread / warp_size;
@@ -134,15 +152,17 @@ void Block::notice_exit(Gang& gang) {
 
 std::string Block::describe_wait(unsigned thread) const {
     const auto holds_it = [&](const Barrier& each) {
-        return each.waiting[thread / warp_size] >> thread % warp_size & 1;
+        return (each.waiting[thread / warp_size] >> thread % warp_size | each.together >> thread / warp_size) & 1;
     };
     const auto* barrier = &*std::ranges::find_if(barriers_, holds_it);
     u32 arrived = barrier->tally.threads, live = 0;
     for (const u32 lanes : barrier->gathering)
         arrived += static_cast<u32>(std::popcount(lanes));
     for (std::size_t i = 0; i < gangs_in_use_; ++i)
-        for (const unsigned warp : Bits{gangs_[i].geometry.warps})
-            live += static_cast<u32>(std::popcount(gangs_[i].live().warp(warp)));
+        for (const unsigned lane : gangs_[i].live()) {
+            ++live;
+            arrived += barrier->together >> (gangs_[i].first_thread + lane) / warp_size & 1;
+        }
     return "barrier " + std::to_string(barrier - barriers_.data()) + " can never complete: " + std::to_string(arrived) +
            " of " + std::to_string(barrier->expected == 0 ? live : barrier->expected) +
            " threads have arrived, and the block has no others that can";

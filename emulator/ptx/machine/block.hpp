@@ -36,10 +36,11 @@ public:
     u64 value_of(const Preset& preset) const;
     void values_of(const Preset& preset, unsigned first_thread, std::span<u32> values) const;
 
-    /// Whether a barrier of the whole block has nobody to wait for but these active lanes.
-    bool is_alone(const Gang& gang) const { return gangs_in_use_ == 1 && gang.is_whole(); }
+    bool has_one_gang() const { return gangs_in_use_ == 1; }
     /// The caller parks the lanes. Those that have to wait are held.
     void arrive(Gang& gang, const Mask& lanes, const Arrival& arrival);
+    /// The same, quickly, if the whole gang waits for the whole block and nobody counts or observes it.
+    void arrive_together(Gang& gang, unsigned number);
     void notice_exit(Gang& gang);
     Tally tally(unsigned warp) const { return tallies_[warp]; }
     std::string describe_wait(unsigned thread) const;
@@ -55,7 +56,8 @@ private:
     struct Barrier {
         ByWarp gathering{}, voting{}; ///< The lanes of warps that are not yet whole.
         ByWarp arrived{}, waiting{};
-        u32 counted = 0; ///< A bit for each warp that has arrived. One that does not wait may arrive again.
+        u32 counted = 0;  ///< A bit for each warp that has arrived. One that does not wait may arrive again.
+        u32 together = 0; ///< Likewise for those that came by `arrive_together`, which notes nothing else.
         u32 arrivals = 0, expected = 0;
         Tally tally;
     };

@@ -37,13 +37,23 @@ struct Bits {
     u32 rest;
 };
 
+/// Each lane's bit. Loops vectorise better with these than with shifts.
+inline constexpr std::array<u32, warp_size> lane_bits = [] {
+    std::array<u32, warp_size> bits{};
+    for (unsigned i = 0; i < warp_size; ++i)
+        bits[i] = 1U << i;
+    return bits;
+}();
+
 /// Some of a gang's lanes, and a range of their numbers.
 class Mask {
 public:
     static Mask first_lanes(unsigned count) {
         Mask mask;
-        for (unsigned i = 0; i < words && count > 64 * i; ++i)
-            mask.words_[i] = count - 64 * i >= 64 ? UINT64_MAX : (u64{1} << count % 64) - 1;
+        for (unsigned i = 0; i < words; ++i)
+            mask.words_[i] = count >= (i + 1) * warp_size ? whole_warp
+                             : count > i * warp_size      ? (1U << count % warp_size) - 1
+                                                          : 0;
         return mask;
     }
     static Mask of_warp(unsigned warp, u32 lanes) {
@@ -52,20 +62,23 @@ public:
         return mask;
     }
 
-    explicit operator bool() const { return (words_[0] | words_[1] | words_[2] | words_[3]) != 0; }
-    bool has(unsigned lane) const { return words_[lane / 64] >> lane % 64 & 1; }
-    u32 warp(unsigned index) const { return static_cast<u32>(words_[index / 2] >> index % 2 * warp_size); }
+    explicit operator bool() const {
+        const auto pairs = std::bit_cast<std::array<u64, 4>>(words_);
+        return (pairs[0] | pairs[1] | pairs[2] | pairs[3]) != 0;
+    }
+    bool has(unsigned lane) const { return words_[lane / warp_size] >> lane % warp_size & 1; }
+    u32 warp(std::size_t index) const { return words_[index]; }
     /// A bit for each warp that has a lane in it.
     u32 warps() const {
         u32 found = 0;
-        for (unsigned i = 0; i < gang_size / warp_size; ++i)
-            found |= u32{warp(i) != 0} << i;
+        for (unsigned i = 0; i < words; ++i)
+            found |= u32{words_[i] != 0} << i;
         return found;
     }
     unsigned first() const { return *begin(); }
 
-    void add(unsigned lane) { words_[lane / 64] |= u64{1} << lane % 64; }
-    void add(unsigned warp, u32 lanes) { words_[warp / 2] |= u64{lanes} << warp % 2 * warp_size; }
+    void add(unsigned lane) { add(lane / warp_size, 1U << lane % warp_size); }
+    void add(unsigned warp, u32 lanes) { words_[warp] |= lanes; }
     Mask& operator|=(const Mask& other) {
         for (unsigned i = 0; i < words; ++i)
             words_[i] |= other.words_[i];
@@ -84,16 +97,11 @@ public:
     friend Mask operator|(Mask a, const Mask& b) { return a |= b; }
     friend Mask operator&(Mask a, const Mask& b) { return a &= b; }
     friend Mask operator-(Mask a, const Mask& b) { return a -= b; }
-    friend bool operator==(const Mask& a, const Mask& b) {
-        u64 difference = 0;
-        for (unsigned i = 0; i < words; ++i)
-            difference |= a.words_[i] ^ b.words_[i];
-        return difference == 0;
-    }
+    friend bool operator==(const Mask& a, const Mask& b) { return !((a - b) | (b - a)); }
 
     struct End {};
     struct Iterator {
-        unsigned operator*() const { return 64 * word + static_cast<unsigned>(std::countr_zero(rest)); }
+        unsigned operator*() const { return warp_size * word + static_cast<unsigned>(std::countr_zero(rest)); }
         void operator++() {
             rest &= rest - 1;
             skip_empty_words();
@@ -104,9 +112,9 @@ public:
                 rest = all[word];
         }
 
-        const u64* all;
+        const u32* all;
         unsigned word;
-        u64 rest;
+        u32 rest;
     };
     Iterator begin() const {
         Iterator at{words_, 0, words_[0]};
@@ -116,8 +124,8 @@ public:
     static End end() { return {}; }
 
 private:
-    static constexpr unsigned words = gang_size / 64;
-    u64 words_[words]{};
+    static constexpr unsigned words = gang_size / warp_size;
+    u32 words_[words]{};
 };
 
 } // namespace latecu::ptx

@@ -22,7 +22,7 @@ LATECU_PTX_INLINE bool translate(std::byte** __restrict pointers, const u64* __r
     // An offset outside the region sets the top bit of itself or of what is left.
     u64 outside = 0, low_bits = 0;
     for (const std::size_t warp : Bits{gang.active_warps}) {
-        const u64 active = gang.active.warp(static_cast<unsigned>(warp));
+        const u64 active = gang.active.warp(warp);
         for (u64 i = 0; i < warp_size; ++i) {
             const u64 address = addresses[warp * warp_size + i], offset = address - start;
             const u64 is_active = 0 - (active >> i & 1);
@@ -90,6 +90,49 @@ Region Memory::look_up(Gang& gang, const Op& op, Space space, u64 address, unsig
             hint = ask_host(gang, address);
         return hint;
     }
+}
+
+LATECU_PTX_INLINE Region Memory::region_of(Gang& gang, const Op& op, Space space, u64 address) {
+    if (space == Space::shared)
+        return {gang.grid->code.shared_start, gang.grid->shared_bytes(), gang.block->shared, 0, Space::shared};
+    const Region& hint = hints_[op.site % hints_.size()];
+    if (space != Space::local && space != Space::param && hint.holds(address, 1))
+        return hint;
+    return look_up(gang, op, space, address, gang_size);
+}
+
+bool Memory::sweep(Gang& gang, const Op& op, const Reference& reference, Sweep& found) {
+    const Contents& address = gang[op.source()];
+    const Geometry& geometry = gang.geometry;
+    const s64 across = address.across, down = address.down;
+    if (address.shape == varying || gang.is_observed || !address.has_short_steps())
+        return false;
+    const bool is_flat = geometry.rows == 1 || down == across * geometry.columns;
+    if (!is_flat && geometry.columns != warp_size / 2 && geometry.columns % warp_size != 0)
+        return false;
+
+    // The active lanes lie between the first and the last of them, or else at least in the rows between those.
+    const unsigned first_warp = *Bits{gang.active_warps}, last_warp = 31U - std::countl_zero(gang.active_warps);
+    const unsigned first = first_warp * warp_size + *Bits{gang.active.warp(first_warp)};
+    const unsigned last = last_warp * warp_size + 31U - std::countl_zero(gang.active.warp(last_warp));
+    const s64 top = is_flat ? across * first : down * geometry.row_of[first];
+    const s64 bottom = is_flat ? across * last : down * geometry.row_of[last];
+    const s64 width = is_flat ? 0 : across * (geometry.columns - 1);
+    const s64 least = std::min(top, bottom) + std::min<s64>(width, 0);
+    const s64 most = std::max(top, bottom) + std::max<s64>(width, 0);
+
+    u64 lowest = address.base + reference.offset + least;
+    if (!reference.is_wide)
+        lowest = static_cast<u32>(lowest);
+    const Region region = region_of(gang, op, reference.space, lowest);
+    if (((lowest | across | down) & (reference.size - 1)) != 0 || !region.allows(reference) ||
+        !region.holds(lowest, static_cast<u64>(most - least) + reference.size))
+        return false;
+    found.first = reinterpret_cast<std::uintptr_t>(region.data) + (lowest - region.start) - least;
+    found.across = across + region.stride;
+    found.down = down + s64{region.stride} * geometry.columns;
+    found.half = geometry.columns == warp_size / 2 ? found.down : found.across * (warp_size / 2);
+    return true;
 }
 
 const u64* Memory::addresses(Gang& gang, Slot slot, const Reference& reference) {

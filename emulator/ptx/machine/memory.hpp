@@ -32,10 +32,16 @@ struct Region {
     Written* written = nullptr;
 };
 
-/// Host addresses that rise evenly across a gang.
+/// Host addresses that rise evenly along each half of each warp.
 struct Sweep {
-    std::byte* first = nullptr; ///< Null if they do not.
+    std::byte* of(const Geometry& geometry, std::size_t lane) const {
+        return reinterpret_cast<std::byte*>(
+            first + static_cast<std::uintptr_t>(across * geometry.column_of[lane] + down * geometry.row_of[lane]));
+    }
+
+    std::uintptr_t first = 0; ///< The first lane's, which may be idle and out of bounds.
     std::ptrdiff_t across = 0, down = 0;
+    std::ptrdiff_t half = 0; ///< From a warp's first half to its second.
 };
 
 /// A pointer for each lane. Those of the idle lanes of active warps point to bytes that may be read and written.
@@ -47,24 +53,8 @@ public:
     /// Forgets what the host has said.
     void forget();
 
-    /// Succeeds if the address in the op's first source is not varying, is good in every lane of the gang, whether
-    /// active or not, and nobody observes it.
-    LATECU_PTX_INLINE Sweep sweep(Gang& gang, const Op& op, const Reference& reference) {
-        const Contents& address = gang[op.source()];
-        if (address.shape == varying || gang.is_observed)
-            return {};
-        const auto [least, most, are_known] = address.bounds<u64>(gang.geometry);
-        u64 first = address.base + reference.offset;
-        if (!reference.is_wide)
-            first = static_cast<u32>(first);
-        const u64 lowest = first - (address.base - least);
-        const Region region = region_of(gang, op, reference.space, first);
-        if (!are_known || ((first | address.across | address.down) & (reference.size - 1)) != 0 ||
-            !region.holds(lowest, most - least + reference.size) || !region.allows(reference))
-            return {};
-        return {region.data + (first - region.start), address.across + region.stride,
-                address.down + s64{region.stride} * gang.geometry.columns};
-    }
+    /// Succeeds if the addresses in the op's first source make a sweep, are good, and are not observed.
+    bool sweep(Gang& gang, const Op& op, const Reference& reference, Sweep& found);
 
     /// The addresses in a source, with the offset, for each lane of the active warps. The next call overwrites them.
     const u64* addresses(Gang& gang, Slot slot, const Reference& reference);
@@ -82,14 +72,7 @@ public:
 
 private:
     /// The region that holds an address in all active lanes, or else an empty one.
-    LATECU_PTX_INLINE Region region_of(Gang& gang, const Op& op, Space space, u64 address) {
-        if (space == Space::shared)
-            return {gang.grid->code.shared_start, gang.grid->shared_bytes(), gang.block->shared, 0, Space::shared};
-        const Region& hint = hints_[op.site % hints_.size()];
-        if (space != Space::local && space != Space::param && hint.holds(address, 1))
-            return hint;
-        return look_up(gang, op, space, address, gang_size);
-    }
+    Region region_of(Gang& gang, const Op& op, Space space, u64 address);
     /// The same for one lane, unless `lane` is `gang_size`.
     Region look_up(Gang& gang, const Op& op, Space space, u64 address, unsigned lane);
     Region ask_host(Gang& gang, u64 address);

@@ -5,13 +5,6 @@ namespace {
 
 constexpr std::size_t cache_line = 64;
 
-constexpr std::array<u32, warp_size> lane_bits = [] {
-    std::array<u32, warp_size> bits{};
-    for (unsigned i = 0; i < warp_size; ++i)
-        bits[i] = 1U << i;
-    return bits;
-}();
-
 template <class Lane>
 LATECU_PTX_INLINE void spread(Lane* __restrict lanes, const Contents& value, const Geometry& geometry) {
     const auto base = static_cast<Lane>(value.base), across = static_cast<Lane>(value.across),
@@ -28,7 +21,7 @@ LATECU_PTX_INLINE void spread(Lane* __restrict lanes, const Contents& value, con
 template <class Lane>
 LATECU_PTX_INLINE void blend(Lane* __restrict to, const Lane* __restrict from, const Mask& mask, u32 warps) {
     for (const std::size_t warp : Bits{warps}) {
-        const u32 chosen = mask.warp(static_cast<unsigned>(warp));
+        const u32 chosen = mask.warp(warp);
         for (std::size_t i = 0; i < warp_size; ++i) {
             const Lane taken = Lane{0} - ((chosen & lane_bits[i]) != 0);
             Lane& lane = to[warp * warp_size + i];

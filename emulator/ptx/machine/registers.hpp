@@ -28,11 +28,15 @@ struct Bounds {
 
 /// A lane holds 64 bits or 32. Smaller values are in the low bits of 32, and a predicate is all ones or all zeros.
 struct Contents {
+    /// Whether they can be multiplied by a number of lanes without overflowing.
+    bool has_short_steps() const {
+        constexpr u64 longest = u64{1} << 48;
+        return ((static_cast<u64>(across) + longest) | (static_cast<u64>(down) + longest)) < 2 * longest;
+    }
     /// For a value that is not varying. They are not known if it wraps round as a T.
     template <class T>
     Bounds<T> bounds(const Geometry& geometry) const {
-        constexpr u64 far = u64{1} << 48;
-        const bool is_near = ((static_cast<u64>(across) + far) | (static_cast<u64>(down) + far)) < 2 * far;
+        const bool is_near = has_short_steps();
         const s64 width = is_near ? across * (geometry.columns - 1) : 0,
                   height = is_near ? down * (geometry.rows - 1) : 0;
         const s64 below = std::min<s64>(width, 0) + std::min<s64>(height, 0), above = width + height - below;

@@ -75,18 +75,20 @@ TEST_CASE("calls through pointers") {
 }
 
 TEST_CASE("a function may wait at a barrier, write through a pointer to its caller's frame, or exit") {
-    Device device(kernel(R"(
+    // One with local memory is not inlined.
+    for (const std::string locals : {"", ".local .u32 unused;"}) {
+        Device device(kernel(R"(
         .local .u32 mine;
         mov.u64 %d0, mine; cvta.local.u64 %d0, %d0; call swap, (%d0, %t);
         ld.local.u32 %r0, [mine]; st.global.u32 [%mine], %r0;)",
-                         R"(
-        .func swap(.reg .b64 %to, .reg .b32 %t) {
+                             ".func swap(.reg .b64 %to, .reg .b32 %t) {" + locals + R"(
             .shared .u32 cells[300]; .reg .b32 %a, %b; .reg .pred %p;
             setp.ge.u32 %p, %t, 300; @%p exit;
             mov.u32 %a, cells; mad.lo.u32 %b, %t, 4, %a; st.shared.u32 [%b], %t; bar.sync 0;
             mad.lo.s32 %b, %t, -4, %a; ld.shared.u32 %a, [%b+1196]; st.u32 [%to], %a; ret;
         })"));
-    CHECK_WORDS(device.run({1}, {320}), words(320, [](auto i) { return i < 300 ? 299 - i : 0; }));
+        CHECK_WORDS(device.run({1}, {320}), words(320, [](auto i) { return i < 300 ? 299 - i : 0; }));
+    }
 }
 
 TEST_CASE("alloca gives each lane its own size, until the stack is restored") {
