@@ -290,8 +290,10 @@ Address Decoder::address(const Operand& operand, Space space) {
         address.base = address_of({.index = operand.index});
         address.reference.space = module_.variables[operand.index].space;
     }
-    if (address.reference.space == Space::shared)
+    if (address.reference.space == Space::shared || space == Space::shared_cluster) {
+        address.reference.space = Space::shared;
         address.reference.is_wide = false;
+    }
     return address;
 }
 

@@ -93,7 +93,10 @@ void Decoder::branch_on_guard(u32 taken, u32 skipped) {
 
 // A guard is a branch round its instruction, so no handler needs to know of guards.
 void Decoder::decode_instruction() {
-    if (!form().is_checked || std::ranges::count(form().spaces, Space::shared_cluster) != 0)
+    // libcu++'s barriers ask whether they are in a cluster's memory. With no clusters, that is the block's own.
+    const bool needs_cluster = std::ranges::count(form().spaces, Space::shared_cluster) != 0 &&
+                               opcode() != Opcode::isspacep && opcode() != Opcode::mbarrier;
+    if (!form().is_checked || needs_cluster)
         refuse();
     const bool is_guarded = instruction_->guard != no_index;
     const u32 after = is_guarded ? new_block() : no_index;

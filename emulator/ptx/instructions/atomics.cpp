@@ -1,9 +1,8 @@
 // Atomic operations and fences. In global memory they are the host's own, since other threads run other blocks.
+#include "../arithmetic/formats.hpp"
 #include "instructions.hpp"
 
 #include <atomic>
-#include <cmath>
-#include <cstring>
 
 namespace latecu::ptx {
 namespace {
@@ -124,26 +123,56 @@ Handlers for_integer(Modifier operation, bool is_signed) {
     }
 }
 
+// A float has so many more bits that rounding a sum to it, and then to the narrow format, is rounding once.
+template <const arithmetic::Format& format, Modifier operation>
+struct OnHalves {
+    u16 operator()(u16 old, u16 operand, u16, bool) const {
+        const float a = widened(format, old), b = widened(format, operand);
+        const bool is_less = a < b || (a == b && std::signbit(a));
+        const float chosen = std::isnan(b) || is_less == (operation == M::min) ? a : b;
+        const float result = operation == M::add ? a + b : std::isnan(a) ? b : chosen;
+        return static_cast<u16>(narrowed(format, result, arithmetic::Rounding::nearest, false));
+    }
+    u32 operator()(u32 old, u32 operand, u32, bool) const {
+        const auto half = [&](int shift) {
+            return u32{(*this)(static_cast<u16>(old >> shift), static_cast<u16>(operand >> shift), u16{}, false)}
+                   << shift;
+        };
+        return half(0) | half(16);
+    }
+};
+
+template <class T, const arithmetic::Format& format>
+Handlers for_halves(Modifier operation) {
+    return operation == M::add   ? updating<T>(OnHalves<format, M::add>{})
+           : operation == M::min ? updating<T>(OnHalves<format, M::min>{})
+                                 : updating<T>(OnHalves<format, M::max>{});
+}
+
 Handlers choose_update(Decoder& d, Modifier operation) {
+    using namespace arithmetic;
+    d.take(M::noftz);
     switch (d.type()) {
     case Type::b16:
         return updating<u16>([](u16 old, u16 a, u16 b, bool) { return old == a ? b : old; });
     case Type::b128:
         return handlers<update_128>;
+    case Type::f16:
+        return for_halves<u16, half>(operation);
+    case Type::f16x2:
+        return for_halves<u32, half>(operation);
+    case Type::bf16:
+        return for_halves<u16, brain>(operation);
+    case Type::bf16x2:
+        return for_halves<u32, brain>(operation);
     case Type::f32:
         // Only the adders beside global memory flush subnormal numbers.
         return updating<float>([](float old, float a, float, bool is_shared) {
-            const auto flush = [&](float x) {
-                return !is_shared && std::abs(x) < std::numeric_limits<float>::min() ? std::copysign(0.0F, x) : x;
-            };
-            const float sum = flush(flush(old) + flush(a));
-            return std::isnan(sum) ? std::bit_cast<float>(INT32_MAX) : sum;
+            return canonical(is_shared ? old + a : flushed(flushed(old) + flushed(a)));
         });
     case Type::f64:
-        return updating<double>([](double old, double a, double, bool) { return old + a; });
+        return updating<double>([](double old, double a, double, bool) { return or_nan_of(old + a, a, old); });
     default:
-        if (is_float(d.type()))
-            d.refuse();
         return (bits_of(d.type()) == 32 ? for_integer<u32> : for_integer<u64>)(operation, is_signed(d.type()));
     }
 }

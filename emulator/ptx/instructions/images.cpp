@@ -1,4 +1,5 @@
 // Textures, which the host samples, and surfaces.
+#include "../arithmetic/formats.hpp"
 #include "instructions.hpp"
 
 #include <cstring>
@@ -98,6 +99,19 @@ void fetch(Gang& gang, const Op& op) {
     gang.commit_all(op);
 }
 
+void fetch_halves(Decoder& d, const Values& to, const Values& from, const Fetch& how) {
+    const std::size_t each = d.type() == Type::f16x2 ? 2 : 1;
+    if (to.size() * each > 4)
+        d.refuse();
+    const Values channels{d.temporary(false), d.temporary(false), d.temporary(false), d.temporary(false)};
+    d.emit(handlers<fetch>, channels, from, how);
+    for (std::size_t i = 0; i < to.size(); ++i)
+        d.compute({to[i]}, {channels[i * each], channels[i * each + each - 1]}, [](float low, float high) {
+            using namespace arithmetic;
+            return narrowed(half, low, Rounding::nearest, false) | narrowed(half, high, Rounding::nearest, false) << 16;
+        });
+}
+
 struct Query {
     Modifier what;
     bool is_surface;
@@ -185,8 +199,6 @@ void decode_tex(Decoder& d) {
     d.take(M::base);
     if (const auto channel = d.take_one({M::r, M::g, M::b, M::a}))
         how.gather = static_cast<s8>(channel == M::r ? 0 : channel == M::g ? 1 : channel == M::b ? 2 : 3);
-    if (d.type() == Type::f16 || d.type() == Type::f16x2)
-        d.refuse();
 
     Values from = image_sources(d, d.operand(1), how.axes);
     std::size_t next = 2;
@@ -207,10 +219,16 @@ void decode_tex(Decoder& d) {
         d.refuse("comparing a texture with a depth");
 
     Values to = d.results();
-    const bool asks_if_resident = d.operand(0).kind == Operand::Kind::pair;
-    d.emit(handlers<fetch>, {to.begin(), to.end() - (asks_if_resident ? 1 : 0)}, from, how);
-    if (asks_if_resident)
-        d.copy(to.back(), d.constant(to_lane(true)));
+    const std::optional<Value> is_resident =
+        d.operand(0).kind == Operand::Kind::pair ? std::optional(to.back()) : std::nullopt;
+    if (is_resident)
+        to.pop_back();
+    if (d.type() == Type::f16 || d.type() == Type::f16x2)
+        fetch_halves(d, to, from, how);
+    else
+        d.emit(handlers<fetch>, to, from, how);
+    if (is_resident)
+        d.copy(*is_resident, d.constant(to_lane(true)));
 }
 
 void decode_txq(Decoder& d) {

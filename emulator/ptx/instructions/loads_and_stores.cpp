@@ -40,16 +40,19 @@ struct Elements {
     }
 
     // Each of these is a loop over half a warp, which is a row of the commonest blocks of two dimensions.
+    // Left to itself, GCC would unroll them whole before it tried to vectorise them.
     LATECU_PTX_INLINE static void load_half(const std::byte* __restrict from, std::ptrdiff_t step, u32 lanes,
                                             Lanes<i> __restrict... to) {
+#pragma GCC unroll 8
         for (std::ptrdiff_t lane = 0; lane < half_warp; ++lane)
-            if (lanes & lane_bits[lane])
+            if (lanes == whole_warp || (lanes & lane_bits[lane]) != 0)
                 ((to[lane] = to_lane(read_as<T>(from + lane * step + i * sizeof(T)))), ...);
     }
     LATECU_PTX_INLINE static void store_half(std::byte* __restrict to, std::ptrdiff_t step, u32 lanes,
                                              ConstLanes<i> __restrict... from) {
+#pragma GCC unroll 8
         for (std::ptrdiff_t lane = 0; lane < half_warp; ++lane)
-            if (lanes & lane_bits[lane])
+            if (lanes == whole_warp || (lanes & lane_bits[lane]) != 0)
                 (write_as(to + lane * step + i * sizeof(T), static_cast<T>(from[lane])), ...);
     }
 
@@ -72,7 +75,7 @@ struct Elements {
             else if (lanes == whole_warp)
                 both(sweep.across, whole_warp, whole_warp);
             else if (sizeof...(i) == 1 && sweep.across == size)
-                both(size, lanes, lanes >> half_warp);
+                both(size, lanes & UINT16_MAX, lanes >> half_warp);
             else
                 for (const unsigned lane : Bits{lanes})
                     move_one(sweep.of(gang.geometry, first + lane), first + lane);

@@ -41,10 +41,17 @@ void unpack(Decoder& d, std::span<const Value> pieces, Value from, unsigned bits
 }
 
 u64 window_of(Space space) {
-    return space == Space::shared  ? window::shared
-           : space == Space::local ? window::local
-           : space == Space::param ? window::parameters
-                                   : 0;
+    switch (space) {
+    case Space::shared:
+    case Space::shared_cluster:
+        return window::shared;
+    case Space::local:
+        return window::local;
+    case Space::param:
+        return window::parameters;
+    default:
+        return 0;
+    }
 }
 
 void is_constant(Gang& gang, const Op& op) {

@@ -116,7 +116,7 @@ TEST_CASE("atomic operations give each lane what the one before left") {
         for (const std::string space : {"global", "shared"}) {
             const std::string cell = space == "global" ? "[%in]" : "[cell]";
             Device device(kernel("ld.global.u32 %r0, [%in]; st.shared.u32 [cell], %r0; bar.sync 0; sub.u32 %r0, %t, 9;"
-                                 "atom." +
+                                 "mov.b32 %r2, 0x3C003800; mov.b32 %r3, 0x3F803F00; atom." +
                                      space + '.' + operation.substr(0, operation.find(' ')) + " %r1, " + cell + ',' +
                                      operation.substr(operation.find(' ')) + "; bar.sync 0; ld.volatile." + space +
                                      ".u32 %r1, " + cell + "; st.global.u32 [%mine], %r1;",
@@ -139,6 +139,8 @@ TEST_CASE("atomic operations give each lane what the one before left") {
     CHECK(after("exch.b32 5", 0) == 5);
     CHECK(after("cas.b32 %t, 1000", 77) == 1000);
     CHECK(after("add.f32 0f3F000000", 0) == std::bit_cast<std::uint32_t>(150.0F));
+    CHECK(after("add.noftz.f16x2 %r2", 0) == 0x5CB058B0);  // 300 and 150.
+    CHECK(after("add.noftz.bf16x2 %r3", 0) == 0x43804300); // 256 and 128, where adding more changes nothing.
 }
 
 TEST_CASE("only global memory's adders flush subnormal numbers") {

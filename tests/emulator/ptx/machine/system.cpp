@@ -43,9 +43,10 @@ struct Picture final : ptx::Image {
     }
     std::array<std::uint32_t, 4> sample(const ptx::Sample& sample) const override {
         asked = sample;
-        return {1, 2, 3, 4};
+        return channels;
     }
 
+    std::array<std::uint32_t, 4> channels{1, 2, 3, 4};
     mutable ptx::Sample asked;
     mutable Words cells = words(16, [](auto i) { return 100 + i; });
 };
@@ -110,6 +111,14 @@ TEST_CASE("a texture's operands reach the sampler") {
     CHECK((asked.has_gradients && asked.along_x == Point{1.5, 2.5, 0} && asked.along_y == Point{2.5, 0.5, 0}));
     CHECK(fetch("tld4.b.2d.v4.u32.f32" + results + "[%d0, {%f0, %f1}];").gather == 2);
     CHECK_ERROR("0x8 is not a texture", fetch("mov.u64 %d0, 8; tex.1d.v4.u32.s32" + results + "[%d0, {%r5}];"));
+}
+
+TEST_CASE("a texture gives halves") {
+    Picture picture;
+    picture.channels = {0, 0, 0x3F800000, 0xC0000000};
+    Device device(kernel("mov.u64 %d0, 9; tex.1d.v2.f16x2.s32 {%r0, %r1}, [%d0, {%t}]; st.global.u32 [%mine], %r1;"));
+    device.images[9] = &picture;
+    CHECK(device.run({1}, {1})[0] == 0xC0003C00);
 }
 
 TEST_CASE("surfaces, and what lies outside them") {
