@@ -8,13 +8,14 @@ namespace {
 // Groups of routines that may call one another, each after those that it calls.
 Graph cycles_of(const Graph& calls) {
     std::vector<bool> seen(calls.size());
-    const std::vector<u32> order = post_order(calls, 0, seen);
+    std::vector<u32> order = post_order(calls, 0, seen);
+    std::ranges::reverse(order);
     const Graph callers = reversed(calls);
     seen.flip();
     Graph cycles;
-    for (auto routine = order.rbegin(); routine != order.rend(); ++routine)
-        if (!seen[*routine])
-            cycles.push_back(post_order(callers, *routine, seen));
+    for (const u32 routine : order)
+        if (!seen[routine])
+            cycles.push_back(post_order(callers, routine, seen));
     std::ranges::reverse(cycles);
     return cycles;
 }

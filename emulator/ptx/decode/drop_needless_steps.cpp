@@ -44,9 +44,10 @@ void drop_unread(Draft& draft) {
         count_reads(step, -1);
         return true;
     };
-    for (auto block = draft.blocks.rbegin(); block != draft.blocks.rend(); ++block)
-        block->steps.erase(block->steps.begin(),
-                           std::remove_if(block->steps.rbegin(), block->steps.rend(), is_needless).base());
+    for (std::size_t block = draft.blocks.size(); block-- != 0;) {
+        std::vector<Step>& steps = draft.blocks[block].steps;
+        steps.erase(steps.begin(), std::remove_if(steps.rbegin(), steps.rend(), is_needless).base());
+    }
 }
 
 } // namespace

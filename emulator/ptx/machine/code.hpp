@@ -29,6 +29,7 @@ struct Op {
     }
     template <class State>
     void set_state(const State& state) {
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): a state may be a pointer.
         static_assert(sizeof(State) <= sizeof storage && std::is_trivially_copyable_v<State>, "see Decoder::keep");
         new (storage) State(state);
     }
@@ -67,7 +68,7 @@ struct Preset {
         special,       ///< As in an Operand.
         dynamic_shared ///< Where dynamic shared memory starts, plus `value`.
     };
-    auto operator<=>(const Preset&) const = default;
+    auto operator<=>(const Preset&) const = default; // NOLINT(modernize-use-nullptr): it means the 0 in `<=> 0`.
 
     Kind kind{};
     Type type{};

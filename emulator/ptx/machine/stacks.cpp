@@ -136,8 +136,8 @@ const Op* Stacks::leave(Gang& gang, const Op& /*op*/) {
         for (std::size_t i = 0; i < call.results.size(); ++i)
             std::copy_n(memory + callee.base + callee.routine->results[i].offset, call.results[i].size,
                         memory + thread.frame.base + call.results[i].offset);
-        for (auto slot = call.saved.rbegin(); slot != call.saved.rend(); ++slot) {
-            gang.set(*slot, lane, thread.saved.back());
+        for (std::size_t i = call.saved.size(); i-- != 0;) {
+            gang.set(call.saved[i], lane, thread.saved.back());
             thread.saved.pop_back();
         }
         sorter.send(lane, callee.call + 1);

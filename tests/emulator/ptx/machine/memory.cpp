@@ -2,6 +2,9 @@
 
 #include <bit>
 
+// PTX is easiest to read when it is put together with `+`.
+// NOLINTBEGIN(performance-inefficient-string-concatenation)
+
 using namespace test;
 using Kind = ptx::Finding::Kind;
 
@@ -204,3 +207,5 @@ TEST_CASE("every bad access is a fault") {
     CHECK_CONTAINS(text("cvt.u64.u32 %d0, %t; shl.b64 %d0, %d0, 63; add.u64 %d0, %d0, %in; ld.global.u32 %r0, [%d0];"),
                    "thread (1, 0, 0)");
 }
+
+// NOLINTEND(performance-inefficient-string-concatenation)
