@@ -87,9 +87,9 @@ template <class Real, class Integer>
 auto truncation(Type to) {
     // A NaN gives 0 from 32 bits to 32 or fewer, and otherwise the top bit alone.
     const u64 top_bit = is_signed(to) ? static_cast<u64>(least_of(to)) : most_of(to) / 2 + 1;
-    const auto for_nan = static_cast<Integer>(sizeof(Real) == 8 || sizeof(Integer) == 8 ? top_bit : 0);
+    const u64 nan_bits = sizeof(Real) == 8 || sizeof(Integer) == 8 ? top_bit : 0;
     const auto least = static_cast<Real>(least_of(to));
-    return [for_nan, least, most = static_cast<Integer>(most_of(to))](Real a) {
+    return [for_nan = static_cast<Integer>(nan_bits), least, most = static_cast<Integer>(most_of(to))](Real a) {
         const Real beyond = static_cast<Real>(most) + 1, low = a > least ? a : least;
         const auto whole = static_cast<Integer>(low < beyond ? low : 0), limited = low < beyond ? whole : most;
         return is_nan(a) ? for_nan : limited;

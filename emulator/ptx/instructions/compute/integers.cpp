@@ -57,7 +57,7 @@ void divide(Decoder& d) {
     const auto function = [is_remainder = d.opcode() == Opcode::rem](T a, T b) {
         // The one quotient that overflows is that by -1.
         const bool negates = std::is_signed_v<T> && b == static_cast<T>(-1);
-        const T divisor = (b == 0) | negates ? 1 : b;
+        const T divisor = ((b == 0) | negates) ? 1 : b;
         // Doubles divide 32 bits exactly enough, and in vectors.
         using Number = std::conditional_t<sizeof(T) == 8, T, double>;
         const auto whole = static_cast<Unsigned>(static_cast<T>(static_cast<Number>(a) / static_cast<Number>(divisor)));
