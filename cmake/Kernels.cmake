@@ -19,7 +19,7 @@ function(latecu_add_kernels target name)
         message(FATAL_ERROR "latecu_add_kernels: ${compiler_ADVICE}")
     endif()
     string(TOUPPER "LATECU_${compiler}" variable)
-    set(program "${${variable}}")
+    get_filename_component(program "${${variable}}" PROGRAM) # The user may have given a bare name.
     _latecu_architectures(architectures ${compiler} ${arg_ARCHITECTURES})
     _latecu_absolute(sources ${arg_SOURCES})
     _latecu_absolute(includes ${arg_INCLUDE_DIRECTORIES})

@@ -54,7 +54,8 @@ function(command_of_clang)
     ptx_for(ptx ${oldest})
     # A path with no toolkit in it keeps clang from finding one, which would change the PTX's version.
     set(common "${program}" -x cuda -std=c++20 -O3 -S --cuda-device-only --cuda-gpu-arch=sm_${oldest}
-        -nocudainc -nocudalib "--cuda-path=${work}" -Xclang -target-feature -Xclang +ptx${ptx}
+        -fno-crash-diagnostics -nocudainc -nocudalib
+        "--cuda-path=${work}" -Xclang -target-feature -Xclang +ptx${ptx}
         -include "${own}/latecu/prelude/prelude.cuh" ${includes} ${definitions} ${options} PARENT_SCOPE)
     set(for_image "" PARENT_SCOPE)
     if(debug)

@@ -3,7 +3,10 @@
 # Gives the names in a mangled one, outermost first: img and blur for _ZN3img4blurIfEEvPT_.
 function(names_in result symbol)
     set(names "")
-    string(REGEX REPLACE "^_ZN?K?L?" "" rest "${symbol}")
+    if(symbol MATCHES "^_ZN?St")
+        set(names std)
+    endif()
+    string(REGEX REPLACE "^_ZN?K?L?(St)?" "" rest "${symbol}")
     while(symbol MATCHES "^_Z" AND rest MATCHES "^([0-9]+)(.*)")
         string(SUBSTRING "${CMAKE_MATCH_2}" 0 ${CMAKE_MATCH_1} next)
         string(SUBSTRING "${CMAKE_MATCH_2}" ${CMAKE_MATCH_1} -1 rest)
@@ -33,8 +36,12 @@ function(refuse_undefined ptx)
         endif()
     endforeach()
     if(undefined)
-        message(FATAL_ERROR "latecu_add_kernels: the sources of ${name} declare these, and do not define them:"
-            "${undefined}\nA definition must have the same parameters as its declaration.")
+        set(advice "A definition must have the same parameters as its declaration.")
+        if(compiler STREQUAL "clang")
+            string(APPEND advice " Exact mathematics such as std::sin needs nvcc; clang has __sinf and the like.")
+        endif()
+        message(FATAL_ERROR
+            "latecu_add_kernels: the sources of ${name} use these, and do not define them:${undefined}\n${advice}")
     endif()
 endfunction()
 

@@ -118,3 +118,9 @@ LATECU_ROUNDED(rd, "rm")
 #undef LATECU_ROUNDED_TYPE
 #undef LATECU_OPERATOR
 #undef LATECU_INSTRUCTION
+
+// Never defined, so that latecu_add_kernels names the one that is used. <cmath>'s own would crash the compiler.
+namespace std {
+__device__ float sin(float), cos(float), tan(float), exp(float), exp2(float), log(float), log2(float), log10(float);
+__device__ float pow(float, float), fmod(float, float);
+} // namespace std

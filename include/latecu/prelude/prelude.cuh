@@ -15,9 +15,6 @@
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __align__(bytes) __attribute__((aligned(bytes)))
-#if __clang_major__ < 15 // Later it is a keyword.
-#define __noinline__ __attribute__((noinline))
-#endif
 
 #define LATECU_INTRINSIC static __device__ __forceinline__
 
@@ -37,3 +34,9 @@
 #include <vector_functions.h>
 
 #undef LATECU_INTRINSIC
+
+// Later it is a keyword. libstdc++ writes it inside an attribute, where the macro would not do.
+#if __clang_major__ < 15
+#include <memory>
+#define __noinline__ __attribute__((noinline))
+#endif

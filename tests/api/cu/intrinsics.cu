@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cuda_runtime.h>
+#include <memory>
 #include <type_traits>
 
 // Notes the line of the first check that fails. `one` keeps the compiler from working the answers out.
