@@ -4,7 +4,9 @@ if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR LATECU_SHAR
     return()
 endif()
 
-set(installing find-package pkg-config nvcc static cpack own-fmt plugins)
+set(installing find-package pkg-config nvcc static cpack own-fmt plugins embed kernels-clang kernels-nvcc)
+latecu_find_kernel_compiler(has_clang clang)
+latecu_find_kernel_compiler(has_nvcc nvcc)
 # The size differs with the compiler and with a distribution's hardening, so only strict builds are held to it.
 if(NOT LATECU_WARNINGS_AS_ERRORS)
     latecu_skip_test(packaging-size packaging "a strict build, as tools/check --all makes")
@@ -16,6 +18,7 @@ foreach(check ${installing} add-subdirectory fetch-content fetched-fmt shared)
     latecu_add_python_test(packaging-${check} packaging ${CMAKE_CURRENT_SOURCE_DIR}/check_packaging.py ${check}
         --build ${PROJECT_BINARY_DIR} --config=$<CONFIG> --cmake ${CMAKE_COMMAND}
         --cc ${CMAKE_C_COMPILER} --cxx ${CMAKE_CXX_COMPILER} --simulator $<TARGET_FILE:latecu-sim>
+        --nvcc=${LATECU_NVCC} --clang=${LATECU_CLANG}
         --fmt $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 endforeach()
 # Installing writes a manifest into the build folder. The two subprojects take turns so that ccache serves the second.
@@ -31,3 +34,13 @@ add_library(latecu-consumer-sources OBJECT
 latecu_configure_target(latecu-consumer-sources)
 latecu_embed(latecu-consumer-sources twice_ptx programs/twice.ptx)
 target_link_libraries(latecu-consumer-sources PRIVATE latecu::latecu latecu::headers fmt::fmt-header-only)
+target_sources(latecu-consumer-sources PRIVATE embed/compiled.cpp embed/main.cpp embed/part.cpp)
+foreach(name bytes large object)
+    latecu_embed(latecu-consumer-sources ${name} programs/twice.ptx)
+endforeach()
+if(has_clang)
+    target_sources(latecu-consumer-sources PRIVATE kernels/main.cpp kernels/mistakes.cpp)
+    latecu_add_kernels(latecu-consumer-sources mistakes SOURCES kernels/mistakes.cu COMPILER clang)
+    latecu_add_kernels(latecu-consumer-sources sums SOURCES kernels/sums.cu kernels/helper.cu COMPILER clang
+        INCLUDE_DIRECTORIES kernels/include DEFINITIONS "WEIGHTS=1,1" FROM_OPTION=0)
+endif()

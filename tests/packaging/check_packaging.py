@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from check_kernels import embed, kernels_clang, kernels_nvcc
 from check_libraries import check_library_dropins, check_library_pkg_config
 from scratch import ROOT, Scratch, expect, need
 
@@ -176,6 +177,9 @@ def add_subdirectory(scratch: Scratch) -> None:
     expect("Total Tests: 0" in listing, True, "no test is added")
     scratch.run(scratch.options.cmake, "--install", build, "--prefix", "installed")
     expect((scratch.path / "installed").exists(), False, "nothing is installed")
+    if (build / "kernels").exists():
+        output = scratch.run(build / "kernels/sums", LATECU_DRIVER=scratch.options.simulator)
+        expect(output, "1132\n", "latecu_add_kernels works in a parent project")
     check_library_dropins(scratch, LATECU_SOURCE=scratch.path / "latecu-src", CMAKE_PREFIX_PATH=fmt_prefix(scratch))
 
 
@@ -243,6 +247,9 @@ def main() -> None:
         cpack,
         own_fmt,
         plugins,
+        embed,
+        kernels_clang,
+        kernels_nvcc,
         add_subdirectory,
         fetch_content,
         fetched_fmt,
@@ -257,6 +264,8 @@ def main() -> None:
     parser.add_argument("--cmake", type=Path, required=True)
     parser.add_argument("--cc", default="cc")
     parser.add_argument("--cxx", default="c++")
+    parser.add_argument("--nvcc", default="nvcc")
+    parser.add_argument("--clang", default="clang++")
     parser.add_argument("--fmt", type=Path, default="/usr/include", help="the folder that holds fmt/")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(kernels CXX)
+
+if(NOT TARGET latecu::latecu)
+    find_package(latecu 0.1 REQUIRED)
+endif()
+
+add_executable(sums main.cpp)
+target_link_libraries(sums PRIVATE latecu::latecu latecu::headers)
+latecu_add_kernels(sums sums SOURCES sums.cu helper.cu ARCHITECTURES 75
+    INCLUDE_DIRECTORIES include DEFINITIONS "WEIGHTS=1,10" OPTIONS -DFROM_OPTION=100)
+
+# Each of these must fail to build.
+foreach(mistake ARGUMENT DEFINITION VARIABLE SIZE ALIGNMENT POINTEE UNLISTED SINE STANDARD_SINE)
+    add_library(${mistake} OBJECT EXCLUDE_FROM_ALL mistakes.cpp)
+    target_compile_definitions(${mistake} PRIVATE WRONG_${mistake})
+    latecu_add_kernels(${mistake} mistakes SOURCES mistakes.cu ARCHITECTURES 75)
+endforeach()

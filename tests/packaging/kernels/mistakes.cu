@@ -1,0 +1,24 @@
+#include "mistakes.cuh"
+
+#include <cmath>
+
+namespace app {
+
+#ifndef WRONG_VARIABLE
+__constant__ float limit;
+#endif
+
+#ifdef WRONG_DEFINITION
+__global__ void scale(Item* items, int factor, Settings) {
+#else
+__global__ void scale(Item* items, float factor, Settings) {
+#endif
+#if defined(WRONG_SINE)
+    factor = sinf(factor);
+#elif defined(WRONG_STANDARD_SINE)
+    factor = std::sin(factor);
+#endif
+    items->value = fminf(items->value * factor, limit);
+}
+
+} // namespace app
