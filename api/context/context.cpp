@@ -15,7 +15,8 @@ public:
     static Shared<> make(Device device) { return make_resource<PrimaryContext>(device.native()); }
 
     explicit PrimaryContext(sys::Device device)
-        : ContextResource(ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device)), device_(device) {}
+        : ContextResource(ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device), Resets::by_others),
+          device_(device) {}
 
     /// Every Context of the device shares this resource, so the user gets a count of their own from the driver.
     void disown() noexcept override {
@@ -23,25 +24,28 @@ public:
         call_or_report<&Driver::DevicePrimaryCtxRetain>(&same, device_);
     }
 
-    /// After other code has reset the context, only a new count starts it again.
-    void restart_if_reset() {
-        if (is_running()) [[likely]]
-            return;
-        {
-            const std::scoped_lock lock(restarting_);
-            if (is_running())
-                return;
-            note_reset();
-            ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
-            call<&Driver::DevicePrimaryCtxRelease_v2>(device_);
-            // Our old count is still in place, unless the reset was of the older kind, which also releases one.
-            if (!is_running())
-                ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
-        }
-        release_staging(); // Its memory is no longer pinned.
+    /// Other code may have reset the context, and perhaps started it again.
+    void recover_from_reset() {
+        const bool restarted = !is_running() && restart();
+        if (has_new_id() || restarted)
+            release_staging(); // Its memory is no longer pinned.
     }
 
 private:
+    /// Only a new count starts the context again. False if another thread was first.
+    bool restart() {
+        const std::scoped_lock lock(restarting_);
+        if (is_running())
+            return false;
+        note_reset();
+        ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
+        call<&Driver::DevicePrimaryCtxRelease_v2>(device_);
+        // Our old count is still in place, unless the reset was of the older kind, which also releases one.
+        if (!is_running())
+            ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
+        return true;
+    }
+
     void destroy() noexcept override { call_or_report<&Driver::DevicePrimaryCtxRelease_v2>(device_); }
     bool lives_on() noexcept override { return is_running(); }
 
@@ -95,7 +99,7 @@ unsigned flags_of(const ContextOptions& options) {
 Context::Context(Device device) {
     require_cuda();
     auto primary = held<PrimaryContext>(device, Hold::primary_context, PrimaryContext::make);
-    primary->restart_if_reset();
+    primary->recover_from_reset();
     adopt(*this, std::move(primary));
 }
 

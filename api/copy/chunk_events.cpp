@@ -17,8 +17,6 @@ unsigned long long ChunkEvents::current_context_id() noexcept {
 }
 
 void ChunkEvents::destroy() noexcept {
-    if (context_id_ != 0 && context_id_ != current_context_id())
-        return;
     for (const sys::Event event : events_)
         if (event != nullptr)
             call_or_report<&Driver::EventDestroy_v2>(event);

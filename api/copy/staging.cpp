@@ -182,8 +182,14 @@ bool detail::try_staged_copy(const Region& from, const Region& to, ContextRef co
         size_bytes(host) < smallest_copy)
         return false;
     const Device device = context.device();
-    return driver_would_stage(host, device.info()) &&
-           held<Stager>(device, Hold::staging, Stager::make)->try_copy(from, to, context, device, stream);
+    if (!driver_would_stage(host, device.info()))
+        return false;
+    Shared<Stager> stager = held<Stager>(device, Hold::staging, Stager::make);
+    const bool copied = stager->try_copy(from, to, context, device, stream);
+    // After a reconfiguration this count may be the last, and unpinning the rings would wait for other streams.
+    const Sweep sweep(Cost::blocking);
+    stager = {};
+    return copied;
 }
 
 void configure_staging(const StagingOptions& new_options) {

@@ -20,7 +20,7 @@ public:
         if (forked())
             return delete &resource;
         const Cost cost = resource.cost();
-        if (try_end(resource))
+        if (try_end(resource, Died::just_now))
             end_postponed(cost);
         else
             postpone(resource);
@@ -53,6 +53,8 @@ public:
     }
 
 private:
+    enum class Died { just_now, earlier };
+
     /// Resources that wait for the same thing, oldest first. While the first cannot end, the others are not asked.
     struct Lane {
         Resource* first = nullptr;
@@ -94,16 +96,19 @@ private:
         return try_call<&Driver::CtxGetCurrent>(&current) == sys::error_deinitialized;
     }
 
-    static bool can_afford(const Resource& resource) noexcept {
+    static bool can_afford(const Resource& resource, Died died) noexcept {
         if (this_thread.sweep == nullptr)
             return true;
         const Cost affordable = this_thread.sweep->affordable();
+        // A graph's callable may own both a registration and its memory, which is then about to be freed.
+        if (resource.uses_lent_memory && died == Died::just_now && affordable != Cost::quick)
+            return true;
         const Cost cost = resource.cost();
         return cost == Cost::blocking && affordable == Cost::blocking ? is_idle(resource.context_) : cost <= affordable;
     }
 
-    static bool try_end(Resource& resource) noexcept {
-        if (!thread_may_end() || !can_afford(resource) || !(resource.is_stale() || try_destroy(resource)))
+    static bool try_end(Resource& resource, Died died = Died::earlier) noexcept {
+        if (!thread_may_end() || !can_afford(resource, died) || !(resource.is_stale() || try_destroy(resource)))
             return false;
         if (resource.is_still_borrowed())
             push(kept_, resource);

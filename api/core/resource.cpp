@@ -9,7 +9,12 @@ std::atomic<unsigned> era{0};
 } // namespace
 
 Resource::Resource(const Anchor& parent) noexcept
-    : era_(era.load()), context_(parent.context), parent_(Shared<>::retain(parent.resource)) {}
+    : context_(parent.context), parent_(Shared<>::retain(parent.resource)) {
+    // Noticed any later, an earlier reset would count against this resource too.
+    if (Resource* const home = parent_ ? parent_->context_resource() : nullptr)
+        home->look_for_reset();
+    era_ = era.load();
+}
 
 bool Resource::try_retain() noexcept {
     unsigned count = count_.load(std::memory_order_relaxed);
@@ -19,8 +24,11 @@ bool Resource::try_retain() noexcept {
 }
 
 bool Resource::is_stale() noexcept {
-    const Resource* const home = context_resource();
-    return home != nullptr && era_ < home->era_;
+    Resource* const home = context_resource();
+    if (home == nullptr || home == this)
+        return false;
+    home->look_for_reset();
+    return era_ < home->era_;
 }
 
 void Resource::note_reset() noexcept {

@@ -102,6 +102,9 @@ public:
     /// The memory that its end gives back.
     std::size_t held_bytes = 0;
 
+    /// Whether it uses memory of the user's, who may free that as soon as the owner is gone.
+    bool uses_lent_memory = false;
+
 protected:
     /// Destroys the driver's object. It runs with the context current, and never in a callback or during a capture.
     virtual void destroy() noexcept {}
@@ -121,6 +124,9 @@ protected:
 
     /// For a context: makes all that is in it stale.
     void note_reset() noexcept;
+
+    /// For a context: calls note_reset() if there has been one since the last look.
+    virtual void look_for_reset() noexcept {}
 
 private:
     friend class Reaper;

@@ -5,6 +5,7 @@
 namespace latecu::detail {
 
 void PendingWork::add(const StreamBase& stream) {
+    end_postponed(Cost::quick); // The events that earlier calls dropped under the lock.
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<Event> event;
     // Work ends roughly in order, so the oldest event is the one to try again. Asking would spoil a capture.

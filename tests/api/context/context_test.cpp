@@ -1,5 +1,6 @@
 #include "tests/api/suite.hpp"
 
+#include <latecu/pointer.hpp>
 #include <latecu/sim.hpp>
 
 #include <thread>
@@ -13,6 +14,8 @@ sys::Context current_native() {
     REQUIRE(driver().CtxGetCurrent(&context) == sys::success);
     return context;
 }
+
+const test::Needs context_ids{"a driver for CUDA 12.0", [] { return driver().has("cuCtxGetId"); }};
 
 } // namespace
 
@@ -228,6 +231,41 @@ TEST_CASE("after other code resets the primary context, a new Context works") {
     }
     CHECK(Context() == old);
     round_trip(old);
+}
+
+TEST_CASE("a reset is noticed though other code starts the context again" * context_ids) {
+    if (!test::isolated())
+        return;
+    const test::Clean clean;
+    const Context gpu;
+    const auto reset = [] { REQUIRE(driver().DevicePrimaryCtxReset_v2(Device().native()) == sys::success); };
+
+    // The handles of these three must not reach the driver again: it would refuse them, or crash.
+    Stream before(gpu);
+    PinnedBuffer<int> pinned(gpu, 1);
+    before.enqueue([dies_here = DeviceBuffer<int>(gpu, 1)] {});
+    while (!before.query())
+        std::this_thread::yield();
+    reset();
+    sys::Context restarted = nullptr;
+    REQUIRE(driver().DevicePrimaryCtxRetain(&restarted, Device().native()) == sys::success);
+    REQUIRE(driver().DevicePrimaryCtxRelease_v2(Device().native()) == sys::success);
+
+    // What is made after the reset is freed as usual, though no new Context came first.
+    DeviceBuffer<int> after(gpu, 1);
+    const void* const address = after.data();
+    CHECK(Context() == gpu);
+    gpu.synchronize();
+    before.reset();
+    pinned.reset();
+    after.reset();
+    CHECK(pointer_info(address).kind == MemoryKind::pageable);
+
+    // As at the end of many a main().
+    Stream last(gpu);
+    reset();
+    last.reset();
+    CHECK(Context() == gpu);
 }
 
 TEST_CASE("an empty Context needs no GPU") {

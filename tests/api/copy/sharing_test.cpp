@@ -5,8 +5,11 @@
 #include "api/copy/short_copies.hpp"
 
 #include <latecu/sim.hpp>
+#include <latecu/stream_values.hpp>
 
+#include <atomic>
 #include <future>
+#include <thread>
 
 using test::Bytes;
 using test::mebibyte;
@@ -124,6 +127,27 @@ STAGING_TEST("a short upload behind other work goes to the driver, which need no
     }
     CHECK(staging_usage().copies == before);
     CHECK((test::download_unstaged(scratch.first(mebibyte)) == source));
+}
+
+STAGING_TEST("a copy that outlasts its staging does not wait for other streams" * test::simulator) {
+    const Stream other(gpu);
+    const PinnedBuffer<std::uint32_t> flags(gpu, 2, {.mapped = true});
+    flags[0] = flags[1] = 0;
+    const auto raise = [&](std::size_t which) { std::atomic_ref(flags[which]).store(1); };
+    wait_value(stream, flags.on_device().first(1), 1);
+    wait_value(other, flags.on_device().subspan(1), 1);
+
+    Bytes back(scratch.size());
+    const std::uint64_t waits = sim::call_count("cuStreamSynchronize");
+    auto copying = std::async(std::launch::async, [&] { stream.copy(scratch, back); });
+    while (sim::call_count("cuStreamSynchronize") == waits)
+        std::this_thread::yield();
+    configure_staging({});
+    raise(0);
+    CHECK(copying.wait_for(std::chrono::seconds(10)) == std::future_status::ready);
+    raise(1);
+    copying.get();
+    other.synchronize();
 }
 
 TEST_CASE("short copies that get no help are mostly left to the driver, until help comes") {

@@ -144,6 +144,37 @@ GPU_TEST("a registration that died in a callback is gone before its addresses ar
     CHECK_NOTHROW(RegisteredMemory<int>(gpu, values));
 }
 
+GPU_TEST("a registration that a graph's callable owns is gone before its memory is") {
+    struct Registered {
+        std::vector<int> values = std::vector<int>(4096);
+        RegisteredMemory<int> registration;
+    };
+    auto memory = std::make_shared<Registered>();
+    memory->registration = RegisteredMemory<int>(gpu, memory->values);
+    const void* const address = memory->values.data();
+    Graph graph(gpu);
+    graph.add_callback({}, [owned = std::move(memory)] {});
+    test::delay(stream);
+    graph.reset();
+    CHECK_FALSE(is_allocated(address));
+}
+
+GPU_TEST("pinned memory that two contexts take turns with keeps few events" * test::simulator) {
+    const Stream other(Context::create());
+    const PinnedBuffer<int> pinned(gpu, 1, {.portable = true});
+    const DeviceBuffer<int> here(gpu, 1);
+    const DeviceBuffer<int> there(other.context(), 1);
+    const auto events = [] { return sim::call_count("cuEventCreate") - sim::call_count("cuEventDestroy_v2"); };
+    const std::uint64_t before = events();
+    for (int turn = 0; turn < 20; ++turn) {
+        const StreamRef current = turn % 2 == 0 ? stream : other;
+        current.copy(pinned, turn % 2 == 0 ? here : there);
+        while (!current.query())
+            std::this_thread::yield();
+    }
+    CHECK(events() - before <= 2);
+}
+
 GPU_TEST("graphs that are dropped or updated behind a busy stream each cost the same" * test::simulator) {
     const Stream other(gpu);
     const DeviceBuffer<int> target(gpu, 1);
