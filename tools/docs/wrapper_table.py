@@ -30,6 +30,7 @@ SERVES = {
     "address_range": ("AddressRange", "virtual-memory"),
     "array": ("Array", "arrays"),
     "callback": ("Stream::enqueue", "streams"),
+    "chunk_events": ("copy", "copies"),
     "cluster": ("Kernel", "launch-attributes"),
     "context": ("Context", "contexts"),
     "context_wait": ("AddressRange", "virtual-memory"),
