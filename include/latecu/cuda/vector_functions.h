@@ -16,6 +16,7 @@
 #endif
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types */
 #define LATECU_MAKE4(name, T) \
     LATECU_MAKER name make_##name(T x, T y, T z, T w) { name made = {x, y, z, w}; return made; }
 #define LATECU_MAKE(name, T)                                                                          \
@@ -24,6 +25,7 @@
     LATECU_MAKER name##3 make_##name##3(T x, T y, T z) { name##3 made = {x, y, z}; return made; }     \
     LATECU_MAKE4(name##4, T)
 #define LATECU_MAKE_WIDE(name, T) LATECU_MAKE(name, T) LATECU_MAKE4(name##4_16a, T) LATECU_MAKE4(name##4_32a, T)
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 LATECU_MAKE(char, signed char)

@@ -11,6 +11,7 @@
 #include "latecu_cuda_config.h"
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types */
 #define LATECU_VECTOR4(name, T, alignment) typedef struct LATECU_ALIGNED(alignment) name { T x, y, z, w; } name;
 #define LATECU_VECTORS(name, T, alignment_of_2, alignment_of_4)                  \
     typedef struct name##1 { T x; } name##1;                                     \
@@ -21,6 +22,7 @@
     LATECU_VECTORS(name, T, alignment_of_2, 16)                                  \
     LATECU_VECTOR4(name##4_16a, T, 16)                                           \
     LATECU_VECTOR4(name##4_32a, T, 32)
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 LATECU_VECTORS(char, signed char, 2, 4)
