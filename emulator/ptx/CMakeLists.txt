@@ -11,6 +11,7 @@ add_library(latecu-ptx OBJECT
     instructions/compute/bits.cpp instructions/compute/comparisons.cpp instructions/compute/compute.cpp
     instructions/compute/conversions.cpp instructions/compute/floats.cpp instructions/compute/indexing.cpp
     instructions/compute/integers.cpp instructions/compute/reals.cpp instructions/compute/video.cpp
+    instructions/matrices/fragments.cpp instructions/matrices/products.cpp instructions/matrices/transfers.cpp
     instructions/asynchronous.cpp instructions/atomics.cpp instructions/barriers.cpp instructions/collectives.cpp
     instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/moves.cpp
     instructions/printf.cpp instructions/system.cpp

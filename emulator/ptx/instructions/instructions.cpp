@@ -1,6 +1,7 @@
 #include "instructions.hpp"
 
 #include "compute/compute.hpp"
+#include "matrices/matrices.hpp"
 
 namespace latecu::ptx {
 namespace {
@@ -53,6 +54,15 @@ void decode(Decoder& d) {
     case suld:
     case sust:
         return decode_suld(d);
+    case mma:
+        return decode_mma(d);
+    case wmma:
+        return decode_wmma(d);
+    case ldmatrix:
+    case stmatrix:
+        return decode_ldmatrix(d);
+    case movmatrix:
+        return decode_movmatrix(d);
     case trap:
     case brkpt:
         return decode_trap(d);
