@@ -1,23 +1,27 @@
 #include "history.hpp"
 
-#include <algorithm>
-
 namespace latecu::ptx {
 
-History::Recent History::open(std::uintptr_t number, unsigned size) {
-    std::vector<Cell>& page = pages_[number];
-    if (const std::size_t needed = page_size / size; page.size() < needed) {
-        std::vector<Cell> finer(needed);
-        for (std::size_t i = 0; i < page.size(); ++i)
-            std::fill_n(&finer[i * (needed / page.size())], needed / page.size(), page[i]);
-        page = std::move(finer);
+const std::array<Stamp, Page::size> Page::Plane::blank{};
+
+void Page::refine(unsigned bytes) {
+    const unsigned parts = cell_size() / bytes;
+    for (Plane* plane : {&write, &last, &distant}) {
+        std::vector<Stamp> finer;
+        finer.reserve(plane->stamps_.size() * parts);
+        for (const Stamp stamp : plane->stamps_)
+            finer.insert(finer.end(), parts, stamp);
+        plane->stamps_ = std::move(finer);
     }
-    return {number, page.data(), static_cast<unsigned>(std::countr_zero(page_size / page.size()))};
+    shift_ = static_cast<unsigned>(std::countr_zero(bytes));
 }
 
-void History::forget(const std::byte* data, std::size_t size) {
-    for (std::size_t offset = 0; offset < size; offset += widest_cell)
-        std::ranges::fill(cells(data + offset, widest_cell), Cell{});
+void History::forget(std::uintptr_t address, std::size_t size) {
+    for (const std::uintptr_t end = address + size; address < end; address += widest_cell) {
+        Page& cells = page(address, widest_cell);
+        for (Page::Plane* plane : {&cells.write, &cells.last, &cells.distant})
+            cells.clear(*plane, cells.index_of(address), widest_cell / cells.cell_size());
+    }
 }
 
 } // namespace latecu::ptx

@@ -8,11 +8,11 @@ namespace latecu::ptx {
 /// One thread's access. Its time tells its block.
 struct Stamp {
     /// A strong access is atomic or volatile. A plain write that others made alike is a repeated one.
-    enum Kind : u8 { plain, repeated_write, strong_read, strong_write };
+    enum Kind : u32 { plain, repeated_write, strong_read, strong_write };
     static constexpr Site most_sites = 1 << 20;
 
-    Stamp() = default;
-    Stamp(Time when, Site site, Kind kind, unsigned thread) : time(when), rest(site << 12 | u32{kind} << 10 | thread) {}
+    constexpr Stamp() = default;
+    Stamp(Time when, Site site, Kind kind, unsigned thread) : time(when), rest(site << 12 | kind << 10 | thread) {}
 
     Site site() const { return rest >> 12; }
     Kind kind() const { return static_cast<Kind>(rest >> 10 & 3); }
@@ -27,34 +27,68 @@ struct Cell {
     Stamp write, last, distant;
 };
 
-/// Only memory that is touched has cells, and each stands for as many bytes as the narrowest access near it.
-class History {
+/// The cells of some bytes. Each stands for as many as the narrowest access there has had.
+class Page {
 public:
-    /// The cells of an access whose size is a power of two, to which it is aligned. The next call invalidates them.
-    std::span<Cell> cells(const std::byte* data, unsigned size) {
-        const auto address = reinterpret_cast<std::uintptr_t>(data);
-        Recent& recent = recent_[address / page_size % recent_.size()];
-        if (recent.number != address / page_size || size >> recent.shift == 0)
-            recent = open(address / page_size, size);
-        return {recent.cells + (address % page_size >> recent.shift), size >> recent.shift};
-    }
-    /// The bytes start at a multiple of 16.
-    void forget(const std::byte* data, std::size_t size);
+    static constexpr unsigned size = 4096;
 
-    static constexpr unsigned widest_cell = 16;
+    /// One stamp of each cell. It takes no memory until one is set: most pages are only read, or only written.
+    class Plane {
+    public:
+        bool is_blank() const { return stamps_.empty(); }
+        const Stamp* data() const { return is_blank() ? blank.data() : stamps_.data(); }
 
-private:
-    static constexpr std::size_t page_size = 1024;
-    struct Recent {
-        std::uintptr_t number = 0;
-        Cell* cells = nullptr;
-        unsigned shift = 0;
+    private:
+        friend class Page;
+        static const std::array<Stamp, size> blank;
+        std::vector<Stamp> stamps_;
     };
 
-    Recent open(std::uintptr_t number, unsigned size);
+    unsigned cell_size() const { return 1U << shift_; }
+    std::size_t index_of(std::uintptr_t address) const { return address % size >> shift_; }
+    /// Makes cells no wider than a power of two.
+    void refine(unsigned bytes);
 
-    std::unordered_map<std::uintptr_t, std::vector<Cell>> pages_;
-    std::array<Recent, 512> recent_;
+    Cell cell(std::size_t i) const { return {write.data()[i], last.data()[i], distant.data()[i]}; }
+    Stamp* open(Plane& plane) const {
+        if (plane.is_blank())
+            plane.stamps_.resize(size >> shift_);
+        return plane.stamps_.data();
+    }
+    void clear(Plane& plane, std::size_t first, std::size_t count) const {
+        if (!plane.is_blank())
+            std::fill_n(open(plane) + first, count, Stamp{});
+    }
+
+    Plane write, last, distant;
+
+private:
+    unsigned shift_ = 4;
+};
+
+/// Only memory that is touched has pages.
+class History {
+public:
+    static constexpr unsigned widest_cell = 16;
+
+    /// The page of an access, whose size is a power of two, with cells that are no wider.
+    Page& page(std::uintptr_t address, unsigned size) {
+        const std::uintptr_t number = address / Page::size;
+        auto& [recent_number, page] = recent_[number % recent_.size()];
+        if (recent_number != number) {
+            page = &pages_[number];
+            recent_number = number;
+        }
+        if (size < page->cell_size())
+            page->refine(size);
+        return *page;
+    }
+    /// The bytes start at a multiple of the widest cell.
+    void forget(std::uintptr_t address, std::size_t size);
+
+private:
+    std::unordered_map<std::uintptr_t, Page> pages_;
+    std::array<std::pair<std::uintptr_t, Page*>, 251> recent_{};
 };
 
 } // namespace latecu::ptx

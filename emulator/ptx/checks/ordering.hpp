@@ -17,6 +17,12 @@ namespace latecu::ptx {
 using Time = u32;
 using Times = std::array<Time, warp_size>;
 
+/// What a block knows at a glance.
+struct Horizon {
+    Time turn = 0;                          ///< No other block has run since.
+    Time settled_from = 0, settled_for = 0; ///< What was done in this span of time is ordered before all its threads.
+};
+
 class Ordering final : public Observer {
     /// What came before each time is known to have happened.
     struct Knowledge {
@@ -63,6 +69,11 @@ public:
         }
         /// The full answer, for an access that is at some distance.
         bool follows(Time time, unsigned thread, bool is_strong, unsigned own_thread) const;
+
+        Horizon horizon() const {
+            const Time from = is_shared_ ? 0 : own_since_;
+            return {own_since_, from, std::max(synchronized_, from) - from};
+        }
 
         Time now = 0;
 

@@ -1,6 +1,6 @@
 // Two accesses race if they overlap, one writes, nothing orders them, and they are not both atomic or volatile.
 #include "checks.hpp"
-#include "history.hpp"
+#include "runs.hpp"
 
 namespace latecu::ptx {
 namespace {
@@ -26,19 +26,20 @@ public:
         access_ = &access;
         view_ = ordering_.view(access);
         if (is_strong) {
-            for_each_cell<false>([this](Cell& cell, unsigned lane) { use_strongly(cell, lane); });
+            for_each_cell<&RaceCheck::use_strongly>(access.threads.lanes);
             ordering_.signal(access);
         } else if (access.kind == Access::Kind::read) {
-            for_each_cell<true>([this](Cell& cell, unsigned lane) { read(cell, lane); });
+            // A cell holds two readers, so of neighbours that read one address the first two stand for all.
+            for_each_cell<&RaceCheck::read>(try_runs(read_run) & ~(access.repeating & access.repeating << 1));
         } else {
-            for_each_cell<false>([this](Cell& cell, unsigned lane) { write(cell, lane); });
+            for_each_cell<&RaceCheck::write>(try_runs(write_run));
         }
     }
 
     // The heap orders the last owner of its bytes before the next.
     void heap_changed(const Threads& /*thread*/, const Allocation& block, bool is_allocated) override {
         if (is_allocated && block.data)
-            history_.forget(block.data, block.size);
+            history_.forget(reinterpret_cast<std::uintptr_t>(block.data), block.size);
     }
 
 private:
@@ -56,52 +57,70 @@ private:
                 (form.has(Modifier::cg) || form.has(Modifier::cv) || form.has(Modifier::wt)));
     }
 
-    // A cell holds two readers, so of neighbours that read one address the first two stand for all.
-    template <bool skips_repeats, class Visit>
-    void for_each_cell(const Visit& visit) {
-        const Access& access = *access_;
-        const unsigned piece = std::min(access.size, History::widest_cell);
-        for (unsigned done = 0; done < access.size; done += piece) {
-            u64 previous = UINT64_MAX, before_that = UINT64_MAX;
-            for (const unsigned lane : Bits{access.threads.lanes}) {
-                const u64 offset = access.offsets[lane];
-                if (skips_repeats && offset == before_that && offset == previous)
-                    continue;
-                before_that = previous;
-                previous = offset;
-                for (Cell& cell : history_.cells(access.allocation.data + offset + done, piece))
-                    visit(cell, lane);
-            }
-        }
+    std::uintptr_t address_of(unsigned lane) const {
+        return reinterpret_cast<std::uintptr_t>(access_->allocation.data + access_->offsets[lane]);
     }
 
-    void read(Cell& cell, unsigned lane) {
+    // Returns the lanes that are left to do.
+    u32 try_runs(const Variants<bool(const Run&)>& record) {
+        const Access& access = *access_;
+        u32 left = access.threads.lanes;
+        for (const unsigned lane : Bits{access.following >> 1 & ~access.following}) {
+            const std::uintptr_t address = address_of(lane);
+            Page& page = history_.page(address, access.size);
+            if (page.cell_size() != access.size)
+                continue;
+            const std::size_t first = page.index_of(address), room = page.index_of(Page::size - 1) + 1 - first;
+            const unsigned count = std::min(access.run_from(lane), static_cast<unsigned>(room));
+            if (record[grid_.variant]({page, first, count, stamp(Stamp::plain, lane), view_.horizon()}))
+                left &= ~(whole_warp >> (warp_size - count) << lane);
+        }
+        return left;
+    }
+
+    template <auto visit>
+    void for_each_cell(u32 lanes) {
+        const unsigned size = access_->size, piece = std::min(size, History::widest_cell);
+        for (const unsigned lane : Bits{lanes})
+            for (std::uintptr_t address = address_of(lane), end = address + size; address < end;) {
+                Page& page = history_.page(address, piece);
+                (this->*visit)(page, page.index_of(address), lane);
+                address += page.cell_size();
+            }
+    }
+
+    void read(Page& page, std::size_t i, unsigned lane) {
+        const Cell cell = page.cell(i);
         const Stamp mine = stamp(Stamp::plain, lane);
         if (races(cell.write, mine) && cell.write.kind() != Stamp::repeated_write)
             fail(cell.write, true, lane);
         for (const Stamp& other : {cell.last, cell.distant})
             if (other.kind() == Stamp::strong_write && !accessors_[other.site()].may_be_previewed && races(other, mine))
                 fail(other, true, lane);
-        remember(cell, mine);
+        remember(page, i, mine);
     }
 
     // Threads that all store one value may each go on to read it: whichever store they see, it is the same.
-    void write(Cell& cell, unsigned lane) {
+    void write(Page& page, std::size_t i, unsigned lane) {
+        const Cell cell = page.cell(i);
         const Stamp mine = stamp(Stamp::plain, lane);
         const bool changes = (access_->unchanged >> lane & 1) == 0, meets_write = races(cell.write, mine);
         if (meets_write && changes)
             fail(cell.write, true, lane);
         if (!changes && (meets_write || cell.write.kind() == Stamp::repeated_write)) {
-            cell.write = stamp(Stamp::repeated_write, lane);
+            page.open(page.write)[i] = stamp(Stamp::repeated_write, lane);
             return;
         }
         for (const Stamp& other : {cell.last, cell.distant})
             if (races(other, mine))
                 fail(other, other.kind() == Stamp::strong_write, lane);
-        cell = {mine, {}, {}};
+        page.open(page.write)[i] = mine;
+        page.clear(page.last, i, 1);
+        page.clear(page.distant, i, 1);
     }
 
-    void use_strongly(Cell& cell, unsigned lane) {
+    void use_strongly(Page& page, std::size_t i, unsigned lane) {
+        const Cell cell = page.cell(i);
         const bool writes = (access_->stored >> lane & 1) != 0;
         const Stamp mine = stamp(writes ? Stamp::strong_write : Stamp::strong_read, lane);
         if (races(cell.write, mine) && (writes || cell.write.kind() != Stamp::repeated_write))
@@ -118,7 +137,7 @@ private:
                 fail(other, other_writes, lane, ", and at least one of them has the scope of its block alone");
             }
         }
-        remember(cell, mine);
+        remember(page, i, mine);
     }
 
     Stamp stamp(Stamp::Kind kind, unsigned lane) const {
@@ -131,11 +150,12 @@ private:
         return distance(earlier, mine) != Ordering::ordered &&
                !view_.follows(earlier.time, earlier.thread(), earlier.kind() >= Stamp::strong_read, mine.thread());
     }
-    void remember(Cell& cell, Stamp mine) const {
-        if (const auto last = distance(cell.last, mine);
-            last != Ordering::ordered && last > distance(cell.distant, mine))
-            cell.distant = cell.last;
-        cell.last = mine;
+    void remember(Page& page, std::size_t i, Stamp mine) const {
+        Stamp& last = page.open(page.last)[i];
+        if (const auto away = distance(last, mine);
+            away != Ordering::ordered && away > distance(page.distant.data()[i], mine))
+            page.open(page.distant)[i] = last;
+        last = mine;
     }
 
     [[noreturn]] void fail(Stamp earlier, bool it_wrote, unsigned lane, const char* remark = "") const {

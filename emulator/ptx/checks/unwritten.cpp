@@ -20,21 +20,18 @@ struct BlockState {
     std::vector<Doubts> gangs;
 };
 
-/// Calls `visit(data, size)` for each stretch of bytes that some lanes' accesses cover together.
+/// Calls `visit(offset, size)` for each stretch of bytes that neighbouring lanes cover together.
 template <class Visit>
-void for_each_stretch(const Access& access, u32 lanes, const Visit& visit) {
-    u64 start = 0, end = 0;
-    for (const unsigned lane : Bits{lanes}) {
-        const u64 offset = access.offsets[lane];
-        if (offset < start || offset > end) {
-            if (end != start)
-                visit(access.allocation.data + start, end - start);
-            start = end = offset;
-        }
-        end = std::max(end, offset + access.size);
+void for_each_stretch(const Access& access, const Visit& visit) {
+    for (const unsigned lane : Bits{access.threads.lanes & ~access.following & ~access.repeating}) {
+        const auto more = static_cast<unsigned>(std::countr_one((access.following | access.repeating) >> lane >> 1));
+        visit(access.offsets[lane], access.offsets[lane + more] + access.size - access.offsets[lane]);
     }
-    if (end != start)
-        visit(access.allocation.data + start, end - start);
+}
+
+bool is_any_unsound(const Byte* bytes, std::size_t size) {
+    static constexpr Byte sound[warp_size * 32]{};
+    return std::memcmp(bytes, sound, size) != 0;
 }
 
 class UnwrittenCheck final : public Observer, public Tracer {
@@ -103,19 +100,11 @@ private:
     bool is_all_written(const Access& access) const {
         if (!access.is_shared && !access.allocation.written)
             return true;
-        std::size_t count = 0;
-        if (access.is_shared && access.size == sizeof(u32)) {
-            for (const unsigned lane : Bits{access.threads.lanes}) {
-                u32 bytes = 0;
-                std::memcpy(&bytes, &block_->shared[access.offsets[lane]], sizeof bytes);
-                count |= bytes;
-            }
-            return count == 0;
-        }
-        for_each_stretch(access, access.threads.lanes, [&](const std::byte* data, std::size_t size) {
-            count += missing(access, static_cast<u64>(data - access.allocation.data), size);
+        std::size_t found = 0;
+        for_each_stretch(access, [&](u64 offset, std::size_t size) {
+            found |= access.is_shared ? is_any_unsound(&block_->shared[offset], size) : missing(access, offset, size);
         });
-        return count == 0;
+        return found == 0;
     }
 
     // That of some bytes of a lane's access, if none of them is sound.
@@ -182,16 +171,12 @@ private:
     }
 
     void write(const Access& access) {
-        if (access.is_shared && access.size == sizeof(u32))
-            for (const unsigned lane : Bits{access.stored})
-                std::fill_n(&block_->shared[access.offsets[lane]], sizeof(u32), Byte::written);
-        else if (access.is_shared)
-            for_each_stretch(access, access.stored, [&](const std::byte* data, std::size_t size) {
-                std::fill_n(block_->shared.begin() + (data - access.allocation.data), size, Byte::written);
-            });
-        else if (Written* written = access.allocation.written)
-            for_each_stretch(access, access.stored,
-                             [&](const std::byte* data, std::size_t size) { written->mark(data, size); });
+        for_each_stretch(access, [&](u64 offset, std::size_t size) {
+            if (access.is_shared)
+                std::fill_n(&block_->shared[offset], size, Byte::written);
+            else if (access.allocation.written)
+                access.allocation.written->mark(access.allocation.data + offset, size);
+        });
 
         std::erase_if(carried_, [&](const std::pair<unsigned, Doubt>& each) {
             const unsigned lane = each.first - in_gang(access, 0);

@@ -4,6 +4,8 @@
 #include "fault.hpp"
 #include "host.hpp"
 
+#include <bit>
+
 namespace latecu::ptx {
 
 /// A block's index with x varying fastest.
@@ -26,6 +28,11 @@ struct Threads {
 struct Access {
     enum class Kind : std::uint8_t { read, write, update };
 
+    /// How many lanes from this one reach neighbouring bytes.
+    unsigned run_from(unsigned lane) const {
+        return 1 + static_cast<unsigned>(std::countr_one(following >> lane >> 1));
+    }
+
     Threads threads;
     Site site = 0;
     Kind kind{};
@@ -38,6 +45,8 @@ struct Access {
     bool returns_value = true;              ///< False for an update whose result is dropped, such as `red`.
     Allocation allocation;                  ///< For shared memory, the block's, from address 0.
     const std::uint64_t* offsets = nullptr; ///< Into the allocation, by lane. Only those of `threads` mean anything.
+    /// The lanes whose bytes come just after those of the lane before, and those whose bytes are the same as its.
+    std::uint32_t following = 0, repeating = 0;
 };
 
 /// The launch, as an observer may question it.

@@ -35,6 +35,26 @@ LATECU_PTX_INLINE bool translate(std::byte** __restrict pointers, const u64* __r
     return outside >> 63 == 0 && (low_bits & (size - 1)) == 0;
 }
 
+struct Spread {
+    u32 inside, following, repeating;
+};
+
+// Of one warp's addresses. See Access.
+LATECU_PTX_INLINE Spread find_offsets(u64* __restrict offsets, const u64* __restrict addresses, const Region& region,
+                                      u64 size) {
+    const u64 start = region.start, limit = region.size;
+    u64 inside = 0, steps = 0;
+    for (u64 i = 0; i < warp_size; ++i) {
+        offsets[i] = addresses[i] - start;
+        inside |= u64{offsets[i] < limit} << i;
+    }
+    for (u64 i = 1; i < warp_size; ++i) {
+        const u64 step = addresses[i] - addresses[i - 1];
+        steps |= (u64{step == size} | u64{step == 0} << warp_size) << i;
+    }
+    return {static_cast<u32>(inside), static_cast<u32>(steps), static_cast<u32>(steps >> warp_size)};
+}
+
 } // namespace
 
 void Memory::forget() {
@@ -225,11 +245,11 @@ void Memory::report(Gang& gang, const Op& op, const Reference& reference, const 
         for (u32 rest = lanes.warp(warp); rest != 0;) {
             const unsigned first = *Bits{rest};
             const Region region = look_up(gang, op, reference.space, in_warp[first], warp * warp_size + first);
-            u32 here = 1U << first;
-            for (const unsigned lane : Bits{rest}) {
-                offsets[lane] = in_warp[lane] - region.start;
-                here |= u32{offsets[lane] < region.size} << lane;
-            }
+            const Spread spread =
+                vectorized<find_offsets>[gang.variant](offsets.data(), in_warp, region, reference.size);
+            const u32 here = (spread.inside & rest) | 1U << first;
+            access.following = spread.following & here & here << 1;
+            access.repeating = spread.repeating & here & here << 1;
             rest &= ~here;
             access.threads = gang.threads(warp, here);
             if (region.space == Space::local && gang.is_local_traced)
