@@ -14,15 +14,23 @@ LATECU_CONVERSIONS(__cuda_builtin_blockDim_t)
 LATECU_CONVERSIONS(__cuda_builtin_gridDim_t)
 #undef LATECU_CONVERSIONS
 
-// __syncthreads() is built in.
-LATECU_INTRINSIC int __syncthreads_count(int holds) { return __nvvm_bar0_popc(holds); }
-LATECU_INTRINSIC int __syncthreads_and(int holds) { return __nvvm_bar0_and(holds); }
-LATECU_INTRINSIC int __syncthreads_or(int holds) { return __nvvm_bar0_or(holds); }
-LATECU_INTRINSIC void __syncwarp(unsigned mask = ~0U) { __nvvm_bar_warp_sync(mask); }
+// Clang 14 takes it that no built-in function touches a __shared__ variable whose address is never taken, and so moves
+// loads of one across barriers. It moves nothing across the start or the end of this.
+struct __latecu_ordered {
+    __device__ __forceinline__ __latecu_ordered() { asm volatile("" ::: "memory"); }
+    __device__ __forceinline__ ~__latecu_ordered() { asm volatile("" ::: "memory"); }
+};
 
-LATECU_INTRINSIC void __threadfence_block() { __nvvm_membar_cta(); }
-LATECU_INTRINSIC void __threadfence() { __nvvm_membar_gl(); }
-LATECU_INTRINSIC void __threadfence_system() { __nvvm_membar_sys(); }
+LATECU_INTRINSIC void __latecu_syncthreads() { __latecu_ordered(), __syncthreads(); }
+#define __syncthreads __latecu_syncthreads
+LATECU_INTRINSIC int __syncthreads_count(int holds) { return __latecu_ordered(), __nvvm_bar0_popc(holds); }
+LATECU_INTRINSIC int __syncthreads_and(int holds) { return __latecu_ordered(), __nvvm_bar0_and(holds); }
+LATECU_INTRINSIC int __syncthreads_or(int holds) { return __latecu_ordered(), __nvvm_bar0_or(holds); }
+LATECU_INTRINSIC void __syncwarp(unsigned mask = ~0U) { __latecu_ordered(), __nvvm_bar_warp_sync(mask); }
+
+LATECU_INTRINSIC void __threadfence_block() { __latecu_ordered(), __nvvm_membar_cta(); }
+LATECU_INTRINSIC void __threadfence() { __latecu_ordered(), __nvvm_membar_gl(); }
+LATECU_INTRINSIC void __threadfence_system() { __latecu_ordered(), __nvvm_membar_sys(); }
 
 LATECU_INTRINSIC int __all_sync(unsigned mask, int holds) { return __nvvm_vote_all_sync(mask, holds); }
 LATECU_INTRINSIC int __any_sync(unsigned mask, int holds) { return __nvvm_vote_any_sync(mask, holds); }
