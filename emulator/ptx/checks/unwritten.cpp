@@ -46,7 +46,14 @@ public:
         for (Doubts& doubts : block.gangs)
             doubts.clear();
     }
-    void block_ends(BlockId id) override { blocks_.end(id); }
+    void block_ends(BlockId id) override {
+        throw_if_postponed();
+        blocks_.end(id);
+    }
+    void barrier_completed(BlockId /*id*/, unsigned /*barrier*/, std::span<const u32> /*arrived*/,
+                           std::span<const u32> /*waited*/) override {
+        throw_if_postponed();
+    }
 
     void run(Gang& gang, const Op* op) override {
         gang_ = &gang;
@@ -129,16 +136,18 @@ private:
             return false;
         if (size == 1 || size < access.size || form().opcode == Opcode::cp)
             return true;
-        constexpr Site reach = 64;
         const std::vector<const Instruction*>& sites = grid_.code.sites;
         const Operand& own = sites[access.site]->operands[1];
-        for (Site site = access.site - std::min(access.site, reach); site < access.site + reach && site < sites.size();
-             ++site)
-            if (sites[site]->form->opcode == Opcode::ld)
-                if (const Operand& other = sites[site]->operands[1];
-                    other.kind == own.kind && other.index == own.index && own.value - other.value - 1 < before)
-                    return true;
-        return false;
+        const auto loads_field = [&](const Instruction* other) {
+            return other->form->opcode == Opcode::ld && other->operands[1].kind == own.kind &&
+                   other->operands[1].index == own.index && own.value - other->operands[1].value - 1 < before;
+        };
+        constexpr std::size_t reach = 64;
+        const std::size_t site = access.site;
+        // Unoptimised code loads the halves of a word in turn, by different registers.
+        return (own.value == size && sites[site - 1]->form == &form()) ||
+               std::any_of(sites.data() + site - std::min(site, reach),
+                           sites.data() + std::min(site + reach, sites.size()), loads_field);
     }
 
     void read(const Access& access, unsigned lane) {
@@ -195,33 +204,48 @@ private:
     }
 
     void store(const Access& access, unsigned lane, unsigned start, unsigned size, const Doubt& doubt) {
-        if (!access.is_shared)
-            return refuse(doubt.may_be_padding ? nullptr : &doubt, "is stored to global memory");
+        if (!access.is_shared) {
+            if (doubt.may_be_padding || postponed_)
+                return;
+            postponed_ = finding_about(doubt, "is stored to global memory");
+            // If the write is still to come, a barrier is missing, and the race check will say so.
+            if (!doubt.is_shared || !grid_.launch().checks.races)
+                throw_if_postponed();
+            return;
+        }
         block_->shared_doubts.resize(block_->shared.size());
         std::fill_n(&block_->shared[access.offsets[lane] + start], size, Byte::in_doubt);
         std::fill_n(&block_->shared_doubts[access.offsets[lane] + start], size, doubt);
     }
 
-    // The finding is laid to the read.
     void refuse(const Doubt* doubt, const char* use) const {
-        if (!doubt)
-            return;
+        if (doubt)
+            throw Fault(finding_about(*doubt, use));
+    }
+    void throw_if_postponed() const {
+        if (postponed_)
+            throw Fault(*postponed_);
+    }
+
+    // It is laid to the read.
+    Finding finding_about(const Doubt& doubt, const char* use) const {
         Finding finding = grid_.finding(Finding::Kind::unwritten,
-                                        describe(Access::Kind::read, doubt->size) + ", whose value " + use + " at " +
+                                        describe(Access::Kind::read, doubt.size) + ", whose value " + use + " at " +
                                             grid_.place(op_->site).text() + ", finds memory that was never written",
-                                        doubt->site, gang_->block->id, doubt->thread);
-        if (doubt->is_shared) {
-            finding.target = grid_.target_in_shared(static_cast<s64>(doubt->address));
+                                        doubt.site, gang_->block->id, doubt.thread);
+        if (doubt.is_shared) {
+            finding.target = grid_.target_in_shared(static_cast<s64>(doubt.address));
         } else {
-            const Allocation allocation = grid_.host().find(doubt->address);
-            finding.target = {grid_.host().describe(doubt->address), allocation.size,
-                              static_cast<s64>(doubt->address - allocation.address)};
+            const Allocation allocation = grid_.host().find(doubt.address);
+            finding.target = {grid_.host().describe(doubt.address), allocation.size,
+                              static_cast<s64>(doubt.address - allocation.address)};
         }
-        throw Fault(std::move(finding));
+        return finding;
     }
 
     const Grid& grid_;
     ByBlock<BlockState> blocks_;
+    std::optional<Finding> postponed_;
 
     // What is running.
     Gang* gang_ = nullptr;
