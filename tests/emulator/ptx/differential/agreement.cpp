@@ -60,6 +60,7 @@ TEST_CASE("so do the narrower vectors, which a driver would not choose on this p
         if (choose_variant(vectors) < choose_variant(Vectors::best)) {
             CAPTURE(vectors);
             check_against_recording(vectors, form_trials());
+            check_against_recording(vectors, matrix_trials());
             check_against_recording(vectors, program_trials());
         }
 }

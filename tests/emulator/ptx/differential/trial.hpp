@@ -35,6 +35,9 @@ struct Trial {
 /// Every form that is implemented of each instruction that computes registers from registers.
 std::vector<Trial> form_trials();
 
+/// The forms of the instructions with which a warp multiplies and moves matrices.
+std::vector<Trial> matrix_trials();
+
 /// Seeded kernels that diverge, and are free of races.
 std::vector<Trial> program_trials();
 
