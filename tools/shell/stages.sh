@@ -114,6 +114,8 @@ run_tests() {
     local repeats='^dropin-'
     # The suite is slow under a sanitizer, and its runs on two devices and on CUDA 11.4 take both ends of the range.
     [[ $stage != ?san && $stage != old-glibc ]] || repeats+='|^suite-on-simulator-1[23]'
+    # One thread's arithmetic, at great length.
+    [[ $stage != tsan ]] || repeats+='|^ptx-differential$'
     # These labels and the drop-in's checks compile programs of their own, so a second build would only repeat them.
     [[ $stage == tests ]] || chosen+=(--label-exclude '^(docs|headers|nvidia)$' --exclude-regex "$repeats")
 

@@ -115,7 +115,7 @@ double quotient(double a, double b, Rounding rounding) {
 }
 
 double square_root(double a, Rounding rounding) {
-    const double root = std::sqrt(a);
+    const double root = square_root(a);
     return rounding != Rounding::nearest && is_ordinary(root) ? directed(root, root, a, rounding) : root;
 }
 

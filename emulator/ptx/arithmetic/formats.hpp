@@ -68,6 +68,15 @@ Real rectified(Real x) {
     return x <= 0 ? 0 : x;
 }
 
+/// The processor's own, even in an unoptimised build: MinGW's library rounds twice.
+inline double square_root(double x) {
+#ifdef __GNUC__
+    return __builtin_sqrt(x);
+#else
+    return std::sqrt(x);
+#endif
+}
+
 /// The nearest whole number in a direction.
 template <class Real>
 Real rounded(Real x, Rounding rounding) {

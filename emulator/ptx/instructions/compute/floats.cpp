@@ -71,7 +71,8 @@ public:
         case Opcode::sqrt:
             if (d_.take(M::approx) || options_.rounding == Rounding::nearest)
                 return unary([](float a) { return std::sqrt(a); });
-            return unary([rounding = options_.rounding](float a) { return to_float(std::sqrt(double{a}), rounding); });
+            return unary(
+                [rounding = options_.rounding](float a) { return to_float(square_root(double{a}), rounding); });
         case Opcode::abs:
             return unary([](float a) { return std::abs(a); });
         case Opcode::neg:
@@ -198,7 +199,7 @@ void roughly_on_doubles(Decoder& d) {
     d.vectorize([takes_root = d.opcode() == Opcode::rsqrt](u64 bits) {
         constexpr u64 upper = ~u64{UINT32_MAX};
         const double a = flushed(std::bit_cast<double>(bits & upper));
-        const double result = flushed(1 / (takes_root ? std::sqrt(a) : a));
+        const double result = flushed(1 / (takes_root ? square_root(a) : a));
         return (is_nan(result) ? INT64_MAX : word_of(result)) & upper;
     });
 }
@@ -220,10 +221,10 @@ void on_doubles(Decoder& d, const FloatOptions& options) {
         return d.compute({to}, from, [=](double a, double b) { return or_nan_of(quotient(a, b, rounding), a, b); });
     case Opcode::sqrt:
         if (is_nearest)
-            return d.vectorize(to, from, [](double a) { return or_nan_of(std::sqrt(a), a); });
+            return d.vectorize(to, from, [](double a) { return or_nan_of(square_root(a), a); });
         return d.compute({to}, from, [=](double a) { return or_nan_of(square_root(a, rounding), a); });
     case Opcode::rsqrt:
-        return d.vectorize(to, from, [](double a) { return or_nan_of(1 / std::sqrt(a), a); });
+        return d.vectorize(to, from, [](double a) { return or_nan_of(1 / square_root(a), a); });
     case Opcode::abs:
         return d.vectorize(to, from, [](double a) { return or_nan_of(std::abs(a), a); });
     case Opcode::neg:
