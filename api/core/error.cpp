@@ -95,18 +95,18 @@ std::string advice_for(sys::Result result, const char* function, bool is_explain
     }
 }
 
-/// Null on any other driver, which is asked only once.
+/// Null on any other driver. The driver is asked once.
 const sim::detail::Controls* simulator() noexcept {
-    static constinit std::atomic<bool> is_absent{false};
-    if (is_absent || detail::forked())
-        return nullptr;
-    sys::Uuid uuid{};
-    std::memcpy(&uuid, sim::detail::controls_uuid, sizeof uuid);
-    const void* controls = nullptr;
-    if (detail::table.GetExportTable(&controls, &uuid) == sys::success && controls != nullptr)
-        return static_cast<const sim::detail::Controls*>(controls);
-    is_absent = detail::table.version() != 0; // Otherwise no driver has been loaded yet.
-    return nullptr;
+    static constinit std::atomic<const void*> found{nullptr};
+    static constinit std::atomic<bool> has_asked{false};
+    if (!has_asked && !detail::forked() && detail::table.version() != 0) {
+        sys::Uuid uuid{};
+        std::memcpy(&uuid, sim::detail::controls_uuid, sizeof uuid);
+        if (const void* controls = nullptr; detail::table.GetExportTable(&controls, &uuid) == sys::success)
+            found = controls;
+        has_asked = true;
+    }
+    return static_cast<const sim::detail::Controls*>(found.load());
 }
 
 Error make_error(sys::Result result, const char* function, std::string_view details) {

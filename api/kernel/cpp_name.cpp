@@ -4,13 +4,7 @@
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <span>
-
-#if __has_include(<cxxabi.h>)
-#include <cxxabi.h>
-#endif
 
 namespace latecu::detail {
 namespace {
@@ -149,19 +143,6 @@ int nesting_of(std::string_view token) {
 }
 
 } // namespace
-
-std::string demangle(const std::string& symbol) {
-#if __has_include(<cxxabi.h>)
-    if (symbol.starts_with("_Z")) {
-        const std::unique_ptr<char, void (*)(void*)> name(
-            abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-        std::string_view readable = name ? name.get() : symbol.c_str();
-        take_prefix(readable, "void ");
-        return std::string(readable);
-    }
-#endif
-    return symbol;
-}
 
 std::string mangle_variable(std::string_view name) {
     const Tokens tokens = tokens_of(name);

@@ -1,6 +1,8 @@
 // C++ names, as compilers mangle them and as people write them.
 #pragma once
 
+#include "support/demangle.hpp"
+
 #include <latecu/detail/parameter.hpp>
 
 #include <optional>
@@ -9,9 +11,6 @@
 #include <vector>
 
 namespace latecu::detail {
-
-/// "img::blur<float, 3>(float*, int)". A name that is not mangled, or cannot be read, stays as it is.
-std::string demangle(const std::string& symbol);
 
 /// The symbol of a variable that is named by namespaces alone: "_ZN3img5tableE". Any other name stays as it is.
 std::string mangle_variable(std::string_view name);

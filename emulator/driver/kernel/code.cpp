@@ -34,16 +34,28 @@ bool sees_cluster(const ptx::Function& function) {
     return false;
 }
 
-Signature signature_of(const ptx::Module& module, ptx::Index index) {
+std::vector<Slot> slots_of(const ptx::Module& module, const ptx::Function& kernel, int architecture) {
+    const std::size_t first_address = architecture < 90 ? 0x160 : architecture < 100 ? 0x210 : 0x380;
+    std::vector<Slot> slots;
+    std::size_t address = first_address;
+    for (const ptx::Index index : kernel.parameters) {
+        const ptx::Variable& parameter = module.variables[index];
+        address = round_up(address, parameter.alignment);
+        slots.push_back({parameter.offset, parameter.size, address - first_address});
+        address += parameter.size;
+    }
+    return slots;
+}
+
+Signature signature_of(const ptx::Module& module, ptx::Index index, int architecture) {
     const ptx::Function& kernel = module.functions[index];
     const ptx::Reach reach = ptx::reach_of(module, index);
-    Signature signature{.shared_bytes = ptx::bytes_in(module, reach, ptx::Space::shared),
+    Signature signature{.slots = slots_of(module, kernel, architecture),
+                        .shared_bytes = ptx::bytes_in(module, reach, ptx::Space::shared),
                         .local_bytes = ptx::bytes_in(module, reach, ptx::Space::local),
                         .required_cluster = dimensions(kernel.tuning.required_cluster),
                         .needs_cluster = kernel.tuning.needs_cluster,
                         .function = index};
-    for (const ptx::Index parameter : kernel.parameters)
-        signature.slots.push_back({module.variables[parameter].offset, module.variables[parameter].size});
     if (const std::uint64_t most = dimensions(kernel.tuning.max_threads).count())
         signature.most_threads = most;
     if (const ptx::Dimensions block = dimensions(kernel.tuning.required_threads); block.count() > 0)
@@ -62,7 +74,7 @@ Signature signature_of(const ptx::Module& module, ptx::Index index) {
 
 } // namespace
 
-Code::Code(std::string_view image, const Device& gpu) {
+Code::Code(std::string_view image, const Device& gpu) : architecture_(gpu.architecture()) {
     Contents contents = contents_for(image, gpu);
     why_no_program_ = std::move(contents.why_no_ptx);
     kernel_names_ = std::move(contents.kernels);
@@ -105,7 +117,7 @@ const std::vector<std::string>& Code::kernel_names() const {
 const Signature& Code::signature(const std::string& kernel) {
     if (const auto found = kernels_.find(kernel); found != kernels_.end()) {
         if (!signatures_.contains(found->second))
-            signatures_.emplace(found->second, signature_of(program_->module(), found->second));
+            signatures_.emplace(found->second, signature_of(program_->module(), found->second, architecture_));
         return signatures_.at(found->second);
     }
     if (const Signature* given = program_ ? nullptr : personality().stand_in_signature(kernel))

@@ -12,6 +12,9 @@ namespace latecu::emulator {
 
 struct Slot {
     std::size_t offset, size;
+    /// Where a program sees it. A GPU aligns a parameter by its address in a bank of memory, where the first is at a
+    /// multiple of 16 only, so this differs from `offset` once one needs more.
+    std::size_t given_offset = offset;
 };
 
 /// What a kernel takes and needs.
@@ -47,6 +50,7 @@ public:
 private:
     void parse(std::string_view text, int newest_version);
 
+    int architecture_;
     std::unique_ptr<const ptx::Program> program_;
     std::string why_no_program_;
     std::optional<std::vector<std::string>> kernel_names_; ///< Nothing if they cannot be read.

@@ -1,6 +1,7 @@
 #include "emulator/driver/kernel/execution.hpp"
 #include "emulator/driver/kernel/surroundings.hpp"
 #include "emulator/ptx/execution.hpp"
+#include "support/demangle.hpp"
 
 namespace latecu::emulator {
 namespace {
@@ -28,6 +29,16 @@ sys::Result code_for(ptx::Finding::Kind kind) {
     default:
         return sys::error_launch_failed;
     }
+}
+
+// A finding quotes kernels and variables as the PTX names them.
+std::string in_source_names(std::string text) {
+    for (std::size_t start = 0; (start = text.find("'_Z", start)) != text.npos;) {
+        ++start;
+        const std::size_t size = text.find('\'', start) - start;
+        text.replace(start, size, detail::demangle(text.substr(start, size)));
+    }
+    return text;
 }
 
 ptx::Launch describe(const PreparedLaunch& prepared) {
@@ -74,8 +85,9 @@ void run(const PreparedLaunch& prepared, const ptx::Code& code) {
     try {
         RunningKernel(prepared, code).run();
     } catch (const ptx::Fault& fault) {
-        personality().found(fault.what());
-        set_fault(code_for(fault.finding.kind), fault.what());
+        const std::string finding = in_source_names(fault.what());
+        personality().found(finding);
+        set_fault(code_for(fault.finding.kind), finding);
     }
 }
 
@@ -91,7 +103,7 @@ std::function<void()> prepare_execution(const std::shared_ptr<const PreparedLaun
         const ptx::Code& code = traits.code->require_program().kernel(traits.signature.function);
         return [prepared, &code] { run(*prepared, code); };
     } catch (const ptx::Fault& fault) {
-        refuse(code_for(fault.finding.kind), fault.what());
+        refuse(code_for(fault.finding.kind), in_source_names(fault.what()));
     }
 }
 

@@ -76,10 +76,12 @@ std::vector<std::byte> copy_arguments(const Launch& launch, const Signature& sig
             else
                 refuse(sys::error_invalid_value, "unknown item among the extra launch options");
         }
-        require(size >= packed.size() && (block || packed.empty()), "the block of arguments is too short");
-        require(size <= round_up(packed.size(), 16), sys::error_launch_out_of_resources,
-                "the block of arguments is too long");
-        std::copy_n(block, packed.size(), packed.begin());
+        const std::size_t wanted =
+            signature.slots.empty() ? 0 : signature.slots.back().given_offset + signature.slots.back().size;
+        require(size >= wanted && (block || wanted == 0), "the block of arguments is too short");
+        require(size <= round_up(wanted, 16), sys::error_launch_out_of_resources, "the block of arguments is too long");
+        for (const Slot& slot : signature.slots)
+            std::copy_n(block + slot.given_offset, slot.size, packed.data() + slot.offset);
         return packed;
     }
     for (std::size_t i = 0; i < signature.slots.size(); ++i) {

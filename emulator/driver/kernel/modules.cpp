@@ -126,7 +126,7 @@ void describe_variable(sys::Deviceptr* address, std::size_t* size, const Module&
 
 void describe_parameter(const Signature& signature, std::size_t index, std::size_t* offset, std::size_t* size) {
     require(index < signature.slots.size(), "the kernel has no such parameter");
-    need(offset) = signature.slots[index].offset;
+    need(offset) = signature.slots[index].given_offset;
     offer(size, signature.slots[index].size);
 }
 

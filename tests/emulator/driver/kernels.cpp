@@ -238,3 +238,24 @@ TEST_CASE_FIXTURE(Gpu, "a kernel that would see its cluster is refused" * simula
     GIVES(not_supported, LaunchKernel(function(module, "k"), 2, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr));
     CHECK_CONTAINS(sim::explanation(), "clusters are not implemented");
 }
+
+const test::Needs hopper{"compute capability 9.0, and cuFuncGetParamInfo", [] {
+                             return cu().has("cuFuncGetParamInfo") && cu().Init(0) == sys::success &&
+                                    make<int>(cu().DeviceGetAttribute, sys::device_attribute_compute_capability_major,
+                                              0) == 9;
+                         }};
+
+DRIVER_TEST("a parameter that needs more alignment than 16 is where the device's bank of them puts it" * hopper) {
+    const sys::Function wide = kernel(".param .align 32 .b8 wide[32], .param .u64 out",
+                                      "ld.param.u32 %r0, [wide]; ld.param.u64 %d0, [out]; st.u32 [%d0], %r0;");
+    std::size_t offset = 0;
+    OK(FuncGetParamInfo(wide, 0, &offset, nullptr));
+    CHECK(offset == 16);
+    std::uint64_t packed[7] = {0, 0, 9, 0, 0, 0, allocate(4)};
+    std::size_t size = sizeof packed;
+    void* extra[] = {sys::launch_param_buffer_pointer(), packed, sys::launch_param_buffer_size(), &size,
+                     sys::launch_param_end()};
+    OK(LaunchKernel(wide, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, extra));
+    OK(StreamSynchronize(stream));
+    CHECK(read(packed[6]) == 9);
+}

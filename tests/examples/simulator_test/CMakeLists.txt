@@ -18,4 +18,4 @@ latecu_add_kernels(simulator-test-with-race sums SOURCES "${CMAKE_CURRENT_BINARY
 target_link_libraries(simulator-test-with-race PRIVATE latecu::latecu)
 latecu_add_test(simulator-example-race LABEL sim COMMAND simulator-test-with-race ENVIRONMENT ${checked})
 set_tests_properties(simulator-example-race PROPERTIES
-    PASS_REGULAR_EXPRESSION "latecu-sim: kernel 'sum' at [^\n]*sum.cu:[59], [^\n]*race[^\n]*shared")
+    PASS_REGULAR_EXPRESSION "latecu-sim: kernel 'sum' at [^\n]*sum.cu:[59], [^\n]*race[^\n]*'sum::part'")
