@@ -87,13 +87,14 @@ TEST_CASE("doubt follows a value through shuffles, memory and calls") {
     CHECK(spoils(in_last_lane + "shfl.sync.idx.b32 %r2, %r2, 31, 31, -1; @!%p14 exit;"));
     CHECK_FALSE(spoils(in_last_lane + "shfl.sync.idx.b32 %r2, %r2, 30, 31, -1;"));
 
-    for (const string slot : {"shared.u32 [%r14+128]", "local.u32 [spill]"}) {
-        const string space = slot.substr(0, slot.find(' ')), address = slot.substr(slot.find(' '));
-        const string store = ".local .u32 spill; st." + slot + ", %r1;",
-                     reload = "ld." + space + " %r2," + address + ';';
+    const auto check_through = [](const string& space, const string& address) {
+        const string store = ".local .u32 spill; st." + space + address + ", %r1;";
+        const string reload = "ld." + space + " %r2," + address + ';';
         CHECK(spoils(store + reload));
-        CHECK_FALSE(spoils(string(store).append("st.").append(slot).append(", 0;").append(reload)));
-    }
+        CHECK_FALSE(spoils(store + "st." + space + address + ", 0;" + reload));
+    };
+    check_through("shared.u32", "[%r14+128]");
+    check_through("local.u32", "[spill]");
     CHECK(spoils("red.shared.add.u32 [cells], 1; ld.shared.u32 %r2, [cells];"));
     CHECK(spoils("st.shared.u32 [%r14], 0; cp.async.ca.shared.global [%r14], [%mine], 4; ld.shared.u32 %r2, [%r14];"));
     CHECK_FALSE(spoils("cp.async.ca.shared.global [%r14], [%in], 4; ld.shared.u32 %r2, [%r14];"));
@@ -107,12 +108,12 @@ TEST_CASE("doubt follows a value through shuffles, memory and calls") {
 }
 
 TEST_CASE("padding may be copied, but not computed with") {
-    const string field = "@!%p14 exit; st.shared.u32 [cells], 1;";
+    const string field = "@!%p14 exit; st.shared.u32 [cells], 1;", sum = "add.u32 %r2, %r2, 1;" + use;
     for (const string loads :
          {"ld.shared.v2.u32 {%r1, %r2}, [cells];", "ld.shared.u32 %r1, [cells]; ld.shared.u32 %r2, [cells+4];"}) {
         const string copy = field + loads;
         CHECK(finding(copy + use) == "");
-        CHECK(finding(copy + ("add.u32 %r2, %r2, 1;" + use)) != "");
+        CHECK(finding(copy + sum) != "");
     }
     CHECK(finding(field + "ld.shared.u64 %d0, [cells]; st.u64 [%in], %d0;") == "");
     CHECK(finding(field + "ld.shared.u32 %r2, [cells+4];" + use) != "");
