@@ -1,6 +1,5 @@
 #include "grid.hpp"
 
-#include <charconv>
 #include <numeric>
 
 namespace latecu::ptx {
@@ -26,20 +25,6 @@ u64 shuffle(u64 number, u64 count, u64 seed) {
         }
     while (number >= count);
     return number;
-}
-
-// A variable in a function is `_ZZ<function>E<length><name>`, and then `_0` or the like if it is not the first so
-// named.
-std::string_view name_in_source(std::string_view name) {
-    for (std::size_t at = name.size(); name.starts_with("_ZZ") && (at = name.rfind('E', at - 1)) != name.npos;) {
-        std::size_t length = 0;
-        const char* const end = name.data() + name.size();
-        const std::string_view rest(std::from_chars(name.data() + at + 1, end, length).ptr, end);
-        if (length != 0 && length <= rest.size() &&
-            (length == rest.size() || (rest[length] == '_' && rest.size() == length + 2)))
-            return rest.substr(0, length);
-    }
-    return name;
 }
 
 } // namespace
@@ -124,7 +109,7 @@ Target Grid::target_in_shared(s64 offset) const {
     const u64 address = code.shared_start + static_cast<u64>(offset);
     for (const SharedVariable& variable : code.shared_variables)
         if (address - variable.address < variable.size)
-            return {"the shared variable '" + std::string(name_in_source(variable.name)) + '\'', variable.size,
+            return {"the shared variable '" + std::string(variable.name) + '\'', variable.size,
                     static_cast<s64>(address - variable.address)};
     return {"the block's shared memory", shared_bytes_, offset};
 }

@@ -85,8 +85,9 @@ TEST_CASE("kernels that cannot end well are ended" * simulator) {
 
 TEST_CASE("races are found" * simulator) {
     for (const std::string kernel : {"missing_barrier", "missing_second_barrier", "missing_syncwarp"})
-        check_finding(kernel, 1, 64,
-                      {"races with", line_of(kernel + "_other"), "the shared variable 'tile' (256 bytes)"});
+        check_finding(
+            kernel, 1, 64,
+            {"races with", line_of(kernel + "_other"), "the shared variable '" + kernel + "::tile' (256 bytes)"});
     check_finding("missing_atomic", 2, 64,
                   {"a 4-byte read races with a 4-byte write", "block (0, 0, 0)", "block (1, 0, 0)", "at offset 0 of",
                    "(16384 bytes)"});
