@@ -89,6 +89,11 @@ void update_128(Gang& gang, const Op& op) {
     gang.commit_all(op);
 }
 
+void check_vector(Gang& gang, const Op& op) {
+    const auto& reference = op.state<Reference>();
+    gang.memory->locate(gang, op, reference, gang.memory->addresses(gang, op.source(), reference));
+}
+
 template <class T, class Combine>
 Handlers updating(Combine /*combine*/) {
     return handlers<update<T, Combine>>;
@@ -171,7 +176,10 @@ Handlers choose_update(Decoder& d, Modifier operation) {
             return canonical(is_shared ? old + a : flushed(flushed(old) + flushed(a)));
         });
     case Type::f64:
-        return updating<double>([](double old, double a, double, bool) { return or_nan_of(old + a, a, old); });
+        // Those adders also pass on a NaN as it is, and prefer the operand's.
+        return updating<double>([](double old, double a, double, bool is_shared) {
+            return is_shared ? or_nan_of(old + a, old, a) : is_nan(a) ? a : is_nan(old) ? old : or_nan_of(old + a, old);
+        });
     default:
         return (bits_of(d.type()) == 32 ? for_integer<u32> : for_integer<u64>)(operation, is_signed(d.type()));
     }
@@ -208,7 +216,10 @@ void decode_atom(Decoder& d) {
         from.insert(from.begin(), base);
         d.emit(run, to, from, Update{reference, operation == M::cas});
     } else {
-        // Each element is atomic by itself.
+        // Each element is atomic by itself, but the whole has to be aligned.
+        Reference whole = reference;
+        whole.size = static_cast<u8>(reference.size * from.size());
+        d.emit(handlers<check_vector>, {}, {base}, whole);
         Values found;
         for (const Value element : from) {
             d.emit(run, {found.emplace_back(d.temporary(reference.size == 8))}, {base, element},

@@ -1,5 +1,6 @@
 # The same trials run on a GPU, which latecu-ptx-record notes in gpu-answers.txt, and on the emulator.
-add_library(latecu-ptx-trials STATIC forms.cpp matrices.cpp programs.cpp recording.cpp tolerance.cpp trial.cpp values.cpp)
+add_library(latecu-ptx-trials STATIC accesses.cpp collectives.cpp forms.cpp frame.cpp matrices.cpp programs.cpp
+    recording.cpp tolerance.cpp trial.cpp values.cpp)
 latecu_configure_target(latecu-ptx-trials)
 target_link_libraries(latecu-ptx-trials PUBLIC latecu::latecu PRIVATE latecu-ptx latecu-support)
 target_include_directories(latecu-ptx-trials PUBLIC ${PROJECT_SOURCE_DIR})

@@ -51,6 +51,14 @@ TEST_CASE("every register instruction gives the GPU's results") {
     check_against_recording(latecu::Context(), form_trials());
 }
 
+TEST_CASE("loads, stores and atomics give the GPU's results") {
+    check_against_recording(latecu::Context(), access_trials());
+}
+
+TEST_CASE("what threads compute together is what they do on the GPU") {
+    check_against_recording(latecu::Context(), collective_trials());
+}
+
 TEST_CASE("random kernels that diverge give the GPU's results") {
     check_against_recording(latecu::Context(), program_trials());
 }
@@ -61,6 +69,8 @@ TEST_CASE("so do the narrower vectors, which a driver would not choose on this p
             CAPTURE(vectors);
             check_against_recording(vectors, form_trials());
             check_against_recording(vectors, matrix_trials());
+            check_against_recording(vectors, access_trials());
+            check_against_recording(vectors, collective_trials());
             check_against_recording(vectors, program_trials());
         }
 }

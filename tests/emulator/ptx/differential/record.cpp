@@ -25,7 +25,7 @@ void record(const char* folder) {
     const latecu::Context gpu;
     Recording recording;
     int number = 0;
-    for (const auto& trials : {form_trials(), matrix_trials(), program_trials()})
+    for (const auto& trials : {form_trials(), matrix_trials(), access_trials(), collective_trials(), program_trials()})
         for (const Trial& trial : trials) {
             std::ofstream raw;
             if (folder) {

@@ -38,6 +38,12 @@ std::vector<Trial> form_trials();
 /// The forms of the instructions with which a warp multiplies and moves matrices.
 std::vector<Trial> matrix_trials();
 
+/// Loads, stores and atomics, and conversions and tests of addresses.
+std::vector<Trial> access_trials();
+
+/// Shuffles, votes, matches and reductions, and barriers that count.
+std::vector<Trial> collective_trials();
+
 /// Seeded kernels that diverge, and are free of races.
 std::vector<Trial> program_trials();
 

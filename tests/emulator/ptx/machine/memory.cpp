@@ -165,6 +165,11 @@ TEST_CASE("atomic operations of 128 bits, and on vectors") {
     CHECK_WORDS(device.run({1}, {6}, {1, 2, 3, 4}), {3, 4, 1, 2, 0x3F800000, 0x40000000});
 }
 
+TEST_CASE("an atomic operation on a vector has to be aligned as a whole") {
+    Device device(kernel("red.global.add.v4.f32 [%in+4], {%f0, %f0, %f0, %f0};"));
+    CHECK(device.fail({1}, {1}, Words(8)).kind == Kind::misaligned);
+}
+
 TEST_CASE("a finding names the kernel, the line, the thread and the allocation") {
     Device device(kernel(R"(
         .loc 1 12 3
