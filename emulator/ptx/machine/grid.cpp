@@ -1,5 +1,6 @@
 #include "grid.hpp"
 
+#include <charconv>
 #include <numeric>
 
 namespace latecu::ptx {
