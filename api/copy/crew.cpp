@@ -147,7 +147,7 @@ void Crew::Job::help() noexcept {
 }
 
 bool Crew::Job::was_helped() const noexcept {
-    return 4 * run_here_ < 3 * (desk_.claimed - desk_.first);
+    return 5 * run_here_ < 3 * (desk_.claimed - desk_.first);
 }
 
 bool Crew::Job::is_alone() const noexcept {

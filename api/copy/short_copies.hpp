@@ -6,7 +6,7 @@
 namespace latecu::detail {
 
 /// A caller that moves a short copy by itself is slower than the driver. That happens where copies are far apart or the
-/// processors are busy, so after a few in a row the driver gets some: twice as many each time, until the crew helps.
+/// processors are busy, so when those prevail the driver gets some: twice as many each time, until the crew helps.
 class ShortCopies {
 public:
     bool deserve_a_try() noexcept {
@@ -17,8 +17,8 @@ public:
 
     void note(bool was_helped) noexcept {
         if (was_helped) {
-            strikes_ = 0;
-            rest_ = shortest_rest;
+            strikes_ = std::max(strikes_.load(), 1U) - 1;
+            rest_ = std::max(rest_ / 2, shortest_rest);
         } else if (++strikes_ >= most_strikes) {
             strikes_ = 0;
             to_skip_ = rest_.exchange(std::min(2 * rest_, longest_rest));

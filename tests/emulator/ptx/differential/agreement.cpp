@@ -59,6 +59,10 @@ TEST_CASE("what threads compute together is what they do on the GPU") {
     check_against_recording(latecu::Context(), collective_trials());
 }
 
+TEST_CASE("matrix instructions give the GPU's results") {
+    check_against_recording(latecu::Context(), matrix_trials());
+}
+
 TEST_CASE("random kernels that diverge give the GPU's results") {
     check_against_recording(latecu::Context(), program_trials());
 }
