@@ -10,6 +10,7 @@ from scratch import Scratch, expect, need
 HOST_MISTAKES = {
     "ARGUMENT": ["launch"],
     "UNLISTED": ["unlisted", "list this in LATECU_EXPOSE"],
+    "NAME": ["Give the image another name"],
     "ALIGNMENT": ["Settings", "another alignment on the device"],
     "POINTEE": ["Item", "another size on the device"],
 }
@@ -18,7 +19,7 @@ DEVICE_MISTAKES = {
     "VARIABLE": ["app::limit"],
     "SIZE": ["Settings", "another size on the device"],
 }
-PRELUDE_MISTAKES = {"SINE": ["sinf"], "STANDARD_SINE": ["std::sin", "needs nvcc"]}
+PRELUDE_MISTAKES = {"SINE": ["sinf"], "STANDARD_SINE": ["std::sin", "needs nvcc"], "POWER": ["pow (", "fmod ("]}
 
 
 def failure_of(scratch: Scratch, *arguments: Path | str) -> str:

@@ -26,8 +26,10 @@ LATECU_OF_TWO(copysign)
 LATECU_INTRINSIC float fmaf(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 LATECU_INTRINSIC double fma(double x, double y, double z) { return __builtin_fma(x, y, z); }
 LATECU_INTRINSIC long lrintf(float x) { return static_cast<long>(rintf(x)); }
+LATECU_INTRINSIC long lrint(float x) { return lrintf(x); }
 LATECU_INTRINSIC long lrint(double x) { return static_cast<long>(rint(x)); }
 LATECU_INTRINSIC long lroundf(float x) { return static_cast<long>(roundf(x)); }
+LATECU_INTRINSIC long lround(float x) { return lroundf(x); }
 LATECU_INTRINSIC long lround(double x) { return static_cast<long>(round(x)); }
 
 /// Of any two numbers, in the type of their sum. A NaN loses.
@@ -124,3 +126,6 @@ namespace std {
 __device__ float sin(float), cos(float), tan(float), exp(float), exp2(float), log(float), log2(float), log10(float);
 __device__ float pow(float, float), fmod(float, float);
 } // namespace std
+
+// Nor are these. Without them <cmath>'s template for other types calls itself for ever, and clang drops the caller.
+__device__ double pow(double, double), fmod(double, double);

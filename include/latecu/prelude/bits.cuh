@@ -2,6 +2,8 @@
 #pragma once
 
 LATECU_INTRINSIC int abs(int x) { return __builtin_abs(x); }
+LATECU_INTRINSIC long abs(long x) { return __builtin_labs(x); }
+LATECU_INTRINSIC long long abs(long long x) { return __builtin_llabs(x); }
 LATECU_INTRINSIC long labs(long x) { return __builtin_labs(x); }
 LATECU_INTRINSIC long long llabs(long long x) { return __builtin_llabs(x); }
 

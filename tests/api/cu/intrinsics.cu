@@ -34,6 +34,8 @@ __global__ void arithmetic(int* failed_line, int one) {
     EXPECT(floorf(x) == 2 && ceilf(x) == 3 && rintf(x) == 2 && roundf(x) == 3 && trunc(y) == -2 && round(y) == -3);
     EXPECT(fminf(x, NAN) == x && fmax(y, 1.0) == 1 && copysignf(x, -1) == -x && fmaf(x, 2, 1) == 6 && lroundf(x) == 3);
     EXPECT(min(one, -1) == -1 && max(one, 7U) == 7 && min(x, 1.5F) == 1.5F && max(y, -3.0) == y && abs(-one) == 1);
+    EXPECT(abs(-(1LL << 40) * one) == 1LL << 40 && std::abs(-(1LL << 40) * one) == 1LL << 40 && abs(-2L * one) == 2);
+    EXPECT(lround(x) == 3 && std::lround(y) == -3 && std::lrint(x) == 2 && lrint(y) == -2);
     EXPECT(__saturatef(x) == 1 && fabsf(rsqrtf(x * x) - 0.4F) < 1e-6F && fabsf(__fdividef(5, x) - 2) < 1e-6F);
     EXPECT(fabsf(__expf(x) - 12.18249F) < 1e-4F && fabsf(__logf(x) - 0.916291F) < 1e-5F);
     EXPECT(fabsf(__sinf(x) - 0.598472F) < 1e-5F && fabsf(__cosf(x) + 0.801144F) < 1e-5F);

@@ -11,7 +11,7 @@ latecu_add_kernels(sums sums SOURCES sums.cu helper.cu ARCHITECTURES 75
     INCLUDE_DIRECTORIES include DEFINITIONS "WEIGHTS=1,10" OPTIONS -DFROM_OPTION=100)
 
 # Each of these must fail to build.
-foreach(mistake ARGUMENT DEFINITION VARIABLE SIZE ALIGNMENT POINTEE UNLISTED SINE STANDARD_SINE)
+foreach(mistake ARGUMENT DEFINITION VARIABLE SIZE ALIGNMENT POINTEE UNLISTED NAME SINE STANDARD_SINE POWER)
     add_library(${mistake} OBJECT EXCLUDE_FROM_ALL mistakes.cpp)
     target_compile_definitions(${mistake} PRIVATE WRONG_${mistake})
     latecu_add_kernels(${mistake} mistakes SOURCES mistakes.cu ARCHITECTURES 75)

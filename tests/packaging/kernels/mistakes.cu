@@ -17,8 +17,14 @@ __global__ void scale(Item* items, float factor, Settings) {
     factor = sinf(factor);
 #elif defined(WRONG_STANDARD_SINE)
     factor = std::sin(factor);
+#elif defined(WRONG_POWER)
+factor = pow(factor, 3) + std::fmod(1.0 * factor, 2.0);
 #endif
     items->value = fminf(items->value * factor, limit);
 }
 
 } // namespace app
+
+#ifdef WRONG_NAME
+__global__ void mistakes() {}
+#endif

@@ -29,3 +29,8 @@ LATECU_KERNEL void unlisted();
 LATECU_EXPOSE(limit, scale);
 
 } // namespace app
+
+#ifdef WRONG_NAME
+LATECU_KERNEL void mistakes();
+LATECU_EXPOSE(mistakes);
+#endif
