@@ -34,6 +34,9 @@ Tokens tokens_of(std::string_view written) {
             static_cast<std::size_t>(std::find_if_not(written.begin(), written.end(), is_in_word) - written.begin());
         const std::string_view token = written.substr(0, word != 0 ? word : written.starts_with("::") ? 2 : 1);
         written.remove_prefix(token.size());
+        // nvcc puts what has internal linkage into a namespace of its own making.
+        if (token.starts_with("_INTERNAL_") && take_prefix(written, "::"))
+            continue;
         const bool starts_name = tokens.empty() || is_one_of(tokens.back(), {"<", ",", "(", "void", "const"});
         const bool is_blank = static_cast<unsigned char>(token[0]) <= ' ';
         if (!is_blank && !(token == "::" && starts_name) && !is_one_of(token, {"struct", "__restrict__", "__restrict"}))

@@ -8,6 +8,7 @@ namespace shapes {
 
 __constant__ int table[2][2] = {{1, 2}, {3, 4}};
 __device__ Line line;
+static __device__ int turns = 5;
 
 template <class T, unsigned Count>
 __global__ void sum(T* out, const T* __restrict__ in) {
@@ -30,6 +31,10 @@ __global__ void last_of_four(Four four, double* out) {
 
 __global__ void last_of_wide(int* out, Wide wide, int more) {
     *out = wide.values[31] + more;
+}
+
+__global__ void take_turn(int* out) {
+    *out = turns++;
 }
 
 __global__ void inner::follow(Line* before, Line next, const Opaque*) {

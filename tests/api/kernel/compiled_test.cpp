@@ -110,6 +110,7 @@ GPU_TEST("strings take C++ names, however they are spelled" * kernels) {
         CHECK(loaded.has_kernel("shapes::fill"));
         CHECK_FALSE(loaded.has_kernel("shapes::sum<float, 4>"));
         CHECK(loaded.read<std::array<int, 4>>("shapes:: table")[3] == 4);
+        CHECK(loaded.read<int>("shapes::turns") == 5);
     }
 }
 
