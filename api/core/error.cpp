@@ -123,7 +123,7 @@ Error make_error(sys::Result result, const char* function, std::string_view deta
     for (const std::string_view sentences : {details, std::string_view(advice)})
         if (!sentences.empty())
             message.append(1, ' ').append(sentences);
-    if (!explanation.empty())
+    if (!message.ends_with(explanation)) // A compiler's log may have said it.
         message.append(" The simulator says: ").append(explanation);
     return {result, function, message};
 }

@@ -161,13 +161,25 @@ private:
         return {"no ", shown(list.view()).view(), " was found"};
     }
 
+    String cure_for(const Attempt* attempt) const noexcept {
+        // The newest release is no cure for a program that takes only its own major.
+        if (description_.cuda_major != 0 && (!attempt || attempt->outcome == Outcome::rejected))
+            return {"Install ", title_.view(), " for CUDA ", cuda_version_words(description_.cuda_major * 1000).view(),
+                    " or one of its updates, or put its folder on the library path."};
+        if (attempt)
+            return remedy(*attempt, title_.view());
+        if (description_.places == Places::with_driver)
+            return {title_.view(), " comes with the NVIDIA driver. A container gets it with `utility` among "
+                                   "NVIDIA_DRIVER_CAPABILITIES."};
+        return {"Install ", title_.view(), ", or put its folder on the library path."};
+    }
+
     String advice() const noexcept {
         if (turned_off_)
             return {"Unset LATECU_DISABLE, or look for a setting of the program's that turns the GPU on."};
         const Attempt* attempt = obstacle();
         const String variable = shown(description_.variable);
-        String cure = attempt ? remedy(*attempt, title_.view())
-                              : String{"Install ", title_.view(), ", or put its folder on the library path."};
+        String cure = cure_for(attempt);
         if (attempt && attempt->named())
             return {cure.view(), " ", attempt->origin == Origin::program ? "The program" : variable.view(),
                     " names this path, so no other was tried."};

@@ -146,6 +146,7 @@ TEST_CASE("only the program's CUDA major is taken, whatever a library's own numb
     const std::string other = report_of_cuda_12(all_named(test::fake("product-13")));
     CHECK(other.find("1 [") == std::string::npos);
     CHECK_CONTAINS(other, "it is version 12.6.2, which is not from CUDA 12");
+    CHECK_CONTAINS(other, "Install cuSPARSE for CUDA 12.0 or one of its updates");
 }
 
 TEST_CASE("a copy of another major under the same name is passed over for a later one") {

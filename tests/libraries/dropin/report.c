@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 static void print(latecu_library library) {
-    printf("%d [%s] %s\n", library.loaded, library.version, library.summary);
+    printf("%d [%s] %s\n%s\n", library.loaded, library.version, library.summary, library.advice);
 }
 
 int main(void) {
