@@ -26,7 +26,7 @@ const LateLibrary& library();
 int version();
 
 /// Throws a LibraryError unless `status` is success. `function` must outlive the exception.
-void check(int status, const char* function);
+void(check)(int status, const char* function);
 
 /// An export, for programs with no drop-in: `function<decltype(curandGenerateUniform)>("curandGenerateUniform")`.
 /// Throws if it or the library is missing.

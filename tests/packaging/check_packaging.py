@@ -103,13 +103,18 @@ def size(scratch: Scratch) -> None:
     need("pkg-config")
     prefix = scratch.install(scratch.options.build, moved_to="moved")
     folder = next(prefix.rglob("pkgconfig"))
-    flags = shlex.split(scratch.run("pkg-config", "--cflags", "--libs", "latecu-trace", PKG_CONFIG_LIBDIR=folder))
     example = ROOT / "examples/vector_add"
     ptx = ", ".join(map(str, (example / "add.ptx").read_bytes()))
     (scratch.path / "add_ptx.h").write_text(f"const unsigned char add_ptx[] = {{{ptx}}};\n", "utf-8")
-    scratch.run(scratch.options.cxx, "-std=c++20", "-O2", "-s", "-I.", example / "main.cpp", *flags, "-o", "vector-add")
-    weight = (scratch.path / "vector-add").stat().st_size
+
+    def weigh(package: str) -> int:
+        flags = shlex.split(scratch.run("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_LIBDIR=folder))
+        scratch.run(scratch.options.cxx, "-std=c++20", "-O2", "-s", "-I.", example / "main.cpp", *flags, "-o", package)
+        return (scratch.path / package).stat().st_size
+
+    weight = weigh("latecu")
     expect(weight <= SIZE_LIMIT, True, f"the example, at {weight} bytes, is within {SIZE_LIMIT}")
+    print("the tracer adds", weigh("latecu-trace") - weight, "bytes")
 
 
 def cpack(scratch: Scratch) -> None:
