@@ -79,6 +79,10 @@ function(latecu_add_program target)
     add_executable(${target} ${ARGN})
     latecu_configure_target(${target})
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    # A sanitized simulator takes the C++ half of the sanitizers' runtime from the program, even from one in C.
+    if(CMAKE_CXX_FLAGS MATCHES "sanitize")
+        set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+    endif()
 endfunction()
 
 # Lists the targets of a source folder and of all that it adds.
