@@ -74,6 +74,19 @@ function(latecu_add_library name)
     endif()
 endfunction()
 
+# For a part that linking alone turns on: has the linker pull in the file that defines the C function `anchor`. The part
+# has to be static in every build, since nothing in a program refers to it, and a linker would drop a shared one.
+function(latecu_anchor target anchor)
+    if(APPLE OR (WIN32 AND CMAKE_SIZEOF_VOID_P EQUAL 4))
+        set(anchor _${anchor})
+    endif()
+    if(MSVC)
+        target_link_options(${target} INTERFACE /INCLUDE:${anchor})
+    else()
+        target_link_options(${target} INTERFACE LINKER:-u,${anchor})
+    endif()
+endfunction()
+
 # Adds a program of the project's own: a tool, an example or a test. They all land in bin/.
 function(latecu_add_program target)
     add_executable(${target} ${ARGN})

@@ -2,3 +2,4 @@
 add_subdirectory(ptx)
 add_subdirectory(driver)
 add_subdirectory(sim)
+add_subdirectory(cpu)

@@ -30,7 +30,7 @@ if(kernel_compiler)
     latecu_add_program(image-filter image_filter/main.cpp)
     # One architecture compiles fastest, and its PTX serves every later GPU.
     latecu_add_kernels(image-filter filters SOURCES image_filter/filters.cu ARCHITECTURES 75)
-    target_link_libraries(image-filter PRIVATE example-common latecu::latecu latecu::trace)
+    target_link_libraries(image-filter PRIVATE example-common latecu::latecu latecu::cpu latecu::trace)
 else()
     message(STATUS "The example image-filter is left out: ${kernel_compiler_ADVICE}")
 endif()

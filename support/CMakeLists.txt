@@ -4,7 +4,7 @@ target_sources(latecu-support PRIVATE image/code.cpp image/cubin.cpp image/fatbi
 if(WIN32)
     target_sources(latecu-support PRIVATE host/windows.cpp)
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    target_sources(latecu-support PRIVATE host/linux.cpp)
+    target_sources(latecu-support PRIVATE host/control_groups.cpp host/linux.cpp host/memory_linux.cpp)
 else()
     target_sources(latecu-support PRIVATE host/other.cpp)
 endif()

@@ -34,7 +34,8 @@ Crew::Crew(std::size_t workers, std::size_t processors) : processors_(processors
     try {
         while (workers_.size() < workers) {
             workers_.reserve(workers);
-            workers_.push_back(host::start_worker([](void* crew) { static_cast<Crew*>(crew)->work(); }, this));
+            workers_.push_back(host::start_worker(
+                "latecu-copy", [](void* crew) { static_cast<Crew*>(crew)->work(); }, this));
         }
     } catch (const std::exception&) { // At a limit on threads or memory, a smaller crew does the same work.
     }

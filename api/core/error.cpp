@@ -1,4 +1,5 @@
 #include "api/core/call.hpp"
+#include "loader/core/find_driver.hpp"
 #include "loader/core/os.hpp"
 
 #include <latecu/detail/region.hpp>
@@ -60,7 +61,8 @@ std::string advice_for_fault(const char* function, bool is_explained) {
                         is_explained ? "" : search);
 }
 
-/// `is_explained` says that the simulator has named the cause, so that there is no need to search for it.
+/// `is_explained` says that the simulator or the CPU device has named the cause, so that there is no need to search for
+/// it.
 std::string advice_for(sys::Result result, const char* function, bool is_explained) {
     if (detail::forked())
         return "This process was forked after CUDA started, so it cannot use the GPU: fork first, or exec.";
@@ -99,7 +101,7 @@ std::string advice_for(sys::Result result, const char* function, bool is_explain
 const sim::detail::Controls* simulator() noexcept {
     static constinit std::atomic<const void*> found{nullptr};
     static constinit std::atomic<bool> has_asked{false};
-    if (!has_asked && !detail::forked() && detail::table.version() != 0) {
+    if (!has_asked && !detail::forked() && !detail::table.is_cpu() && detail::table.version() != 0) {
         sys::Uuid uuid{};
         std::memcpy(&uuid, sim::detail::controls_uuid, sizeof uuid);
         if (const void* controls = nullptr; detail::table.GetExportTable(&controls, &uuid) == sys::success)
@@ -109,14 +111,22 @@ const sim::detail::Controls* simulator() noexcept {
     return static_cast<const sim::detail::Controls*>(found.load());
 }
 
+/// What the simulator or the CPU device says of this thread's latest failure, if that was with `result`.
+std::string explanation_of(sys::Result result) {
+    if (const sim::detail::Controls* const controls = simulator())
+        return controls->explanation_of(result);
+    sys::Result latest = sys::success;
+    const char* const explanation = detail::table.is_cpu() ? detail::driver_facts().cpu->explanation(&latest) : "";
+    return latest == result ? explanation : "";
+}
+
 Error make_error(sys::Result result, const char* function, std::string_view details) {
     const char* const name = detail::error_name(result);
     const int code = result;
     std::string message =
         name != nullptr ? detail::text("{} failed with {} ({}): {}.", function, name, code, detail::error_text(result))
                         : detail::text("{} failed with the unknown code {}.", function, code);
-    const sim::detail::Controls* const controls = simulator();
-    const std::string explanation = controls != nullptr ? controls->explanation_of(result) : "";
+    const std::string explanation = explanation_of(result);
     const std::string advice = advice_for(result, function, !explanation.empty());
     if (detail::loses_context(result))
         fault_reported = true;
@@ -124,7 +134,7 @@ Error make_error(sys::Result result, const char* function, std::string_view deta
         if (!sentences.empty())
             message.append(1, ' ').append(sentences);
     if (!message.ends_with(explanation)) // A compiler's log may have said it.
-        message.append(" The simulator says: ").append(explanation);
+        message += detail::text(" The {} says: {}", simulator() ? "simulator" : "CPU device", explanation);
     return {result, function, message};
 }
 
@@ -156,7 +166,7 @@ void refuse(const char* operation, std::string_view reason, sys::Result code) {
 }
 
 bool runs_only_ptx() noexcept {
-    return simulator() != nullptr;
+    return simulator() != nullptr || table.is_cpu();
 }
 
 void require_version(const char* operation, const char* option, int version) {

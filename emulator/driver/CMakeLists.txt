@@ -7,11 +7,11 @@ add_library(latecu-emulator-objects OBJECT
     memory/allocating.cpp memory/heap.cpp memory/managed.cpp memory/memory.cpp memory/pointers.cpp memory/pools.cpp
     memory/storage.cpp memory/stream_values.cpp memory/virtual_memory.cpp
     texture/arrays.cpp texture/sampling.cpp texture/textures.cpp
-    copy/copies.cpp copy/fills.cpp
+    copy/copies.cpp copy/fills.cpp copy/rows.cpp
     kernel/code.cpp kernel/contents.cpp kernel/execution.cpp kernel/functions.cpp kernel/jit.cpp kernel/launches.cpp
     kernel/libraries.cpp kernel/linker.cpp kernel/modules.cpp kernel/surroundings.cpp kernel/unpack.cpp
     graph/capture.cpp graph/graphs.cpp graph/instances.cpp graph/node_work.cpp graph/user_objects.cpp
-    gate/driver.cpp gate/entries.cpp gate/gate.cpp
+    gate/driver.cpp gate/entries.cpp gate/gate.cpp gate/shut_down.cpp
     core/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 latecu_configure_target(latecu-emulator-objects)
 latecu_set_visibility(latecu-emulator-objects)

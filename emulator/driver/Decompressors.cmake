@@ -2,6 +2,10 @@
 # shared one, so that what is built gains no run-time dependency.
 option(LATECU_DECOMPRESSORS "Run compressed PTX, with the static libraries of zstd and LZ4 if they are found" ON)
 
+add_library(latecu-decompress OBJECT kernel/decompress.c)
+set_target_properties(latecu-decompress PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+# Adds the library to the list `libraries`, if it will do.
 function(latecu_use_decompressor name call)
     string(TOUPPER ${name} upper)
     find_path(LATECU_${upper}_INCLUDE_DIR ${name}.h)
@@ -18,10 +22,8 @@ function(latecu_use_decompressor name call)
         set(CMAKE_REQUIRED_QUIET ON)
         set(CMAKE_REQUIRED_INCLUDES "${alone}")
         set(CMAKE_REQUIRED_LIBRARIES "${library}")
-        if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-            set(CMAKE_REQUIRED_FLAGS -fPIC)
-            set(CMAKE_REQUIRED_LINK_OPTIONS -shared LINKER:--exclude-libs,ALL)
-        endif()
+        set(CMAKE_REQUIRED_FLAGS -fPIC)
+        set(CMAKE_REQUIRED_LINK_OPTIONS -shared LINKER:--exclude-libs,ALL)
         check_c_source_compiles("#include <${name}.h>\nint main(void) { return (int)${call}(0, 0, 0, 0); }"
             LATECU_${upper}_LINKS)
     endif()
@@ -30,11 +32,32 @@ function(latecu_use_decompressor name call)
         return()
     endif()
     target_compile_definitions(latecu-emulator-objects PUBLIC LATECU_HAS_${upper})
-    target_include_directories(latecu-emulator-objects SYSTEM PRIVATE "${alone}")
-    target_link_libraries(latecu-emulator INTERFACE "${library}")
+    target_compile_definitions(latecu-decompress PRIVATE LATECU_HAS_${upper})
+    target_include_directories(latecu-decompress SYSTEM PRIVATE "${alone}")
+    set(libraries ${libraries} "${library}" PARENT_SCOPE)
 endfunction()
 
-if(LATECU_DECOMPRESSORS)
+set(libraries "")
+if(LATECU_DECOMPRESSORS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" AND CMAKE_OBJCOPY)
     latecu_use_decompressor(zstd ZSTD_decompress)
     latecu_use_decompressor(lz4 LZ4_decompress_safe)
+endif()
+
+# latecu::cpu is an archive, and a program may have a zstd of its own. So the libraries are linked into one object
+# beforehand, in which their names are then made local.
+set(LATECU_DECOMPRESSORS_OBJECT "")
+if(libraries)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/decompressors.o)
+    add_custom_command(OUTPUT ${object}
+        COMMAND ${CMAKE_LINKER} -r -o ${object} $<TARGET_OBJECTS:latecu-decompress> ${libraries}
+        COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=latecu_* ${object}
+        DEPENDS latecu-decompress $<TARGET_OBJECTS:latecu-decompress> ${libraries} VERBATIM)
+    add_custom_target(latecu-decompressors DEPENDS ${object})
+    add_dependencies(latecu-emulator-objects latecu-decompressors)
+    target_link_libraries(latecu-emulator INTERFACE ${object})
+    set(LATECU_DECOMPRESSORS_OBJECT ${object} PARENT_SCOPE)
+    # A compiler's own form of an object, for link-time optimisation, would hide the names from objcopy.
+    target_compile_options(latecu-decompress PRIVATE -fno-lto)
+else()
+    set_target_properties(latecu-decompress PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -48,14 +48,14 @@ Functions allocators() {
 }
 
 void clear_fault() {
-    if (the<Process>().fault == sys::success)
+    if (this_process().fault == sys::success)
         return;
     // What the fault dropped must not come back to life.
     Marks dropped;
     for (const auto& [id, stream] : busy_streams())
         dropped.push_back({stream, stream->submitted});
     finish(dropped);
-    the<Process>().fault = sys::success;
+    this_process().fault = sys::success;
 }
 
 } // namespace

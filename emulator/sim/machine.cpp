@@ -8,6 +8,7 @@ namespace latecu::emulator {
 
 void Simulator::equip(Device& device) {
     device.name = "latecu simulated GPU";
+    device.uuid_stem = "latecu sim GPU ";
     device.total_memory = static_cast<std::size_t>(std::min<std::uint64_t>(16ULL << 30, SIZE_MAX));
 }
 

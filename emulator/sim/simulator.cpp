@@ -16,6 +16,11 @@ struct AllControls : Controls {
     }
 };
 
+// Like the real driver, this one shuts down before the exit handlers that were registered before it was loaded.
+const struct Shutdown {
+    ~Shutdown() { exiting = true; }
+} shutdown;
+
 // Controls are only ever added at the end, so these serve a program that was built with fewer.
 bool asks_for_controls(const sys::Uuid& uuid) {
     constexpr std::size_t last = sizeof uuid.bytes - 1;

@@ -18,6 +18,7 @@ public:
     void initialize() override;
     sys::Result intercept(const Entry& entry) override;
 
+    bool takes_shortcuts() const override { return false; }
     void queued(const Mark& end) override;
 
     void prepare(std::span<std::byte> fresh) override;

@@ -41,20 +41,32 @@ struct Driver : sys::Table {
     /// The CUDA version that the driver supports, such as 13020; 0 with no driver.
     int version() const noexcept { return version_; }
 
-    /// The file that was loaded; empty with no driver.
+    /// The file that was loaded; empty with no driver, and on the CPU device.
     const char* path() const noexcept { return path_ ? path_ : ""; }
+
+    /// Whether the entries lead to the CPU device, which a program has if it links latecu::cpu.
+    bool is_cpu() const noexcept { return is_cpu_; }
 
 private:
     friend struct detail::Binder;
 
     const char* path_ = nullptr;
     int version_ = 0;
+    bool is_cpu_ = false;
     bool present_[sys::entry_count] = {};
 };
 
 /// The process's one table. The first call, from any thread and also before `main`, finds and loads the driver, which
-/// then stays loaded. It never calls `cuInit`, so it wakes no GPU.
+/// then stays loaded. It wakes no GPU, unless the program links latecu::cpu: only `cuInit` can tell whether that
+/// is needed.
 const Driver& driver() noexcept;
+
+/// When a program that links latecu::cpu runs its kernels there.
+enum class CpuUse {
+    automatic, ///< As LATECU_CPU says, and without that wherever no GPU is usable.
+    never,
+    always,
+};
 
 /// What a program can decide about loading. docs/loading.md says how it ranks against the environment.
 struct DriverOptions {
@@ -64,10 +76,12 @@ struct DriverOptions {
     /// Called just before each file's code first runs, so that a crash report can name it. It must not use latecu,
     /// and two threads may call it at once.
     void (*on_open)(const char* path) = nullptr;
+
+    CpuUse cpu = CpuUse::automatic;
 };
 
-/// Replaces the options. Returns false, and changes nothing, after the first use of the driver or if the path has a
-/// NUL in it.
+/// Replaces the options. Returns false, and changes nothing, after the first use of the driver, if the path has a NUL
+/// in it, or if they force a CPU device that the program does not link.
 bool configure_driver(const DriverOptions& options) noexcept;
 
 } // namespace latecu

@@ -8,7 +8,7 @@ extern "C" {
 
 /** How loading went. Whether there is a GPU is for cuInit to say. */
 typedef enum latecu_status {
-    LATECU_STATUS_READY,            /**< A driver is loaded. */
+    LATECU_STATUS_READY,            /**< A driver is loaded, or the CPU device stands in for one. */
     LATECU_STATUS_DISABLED,         /**< LATECU_DISABLE or the program turned CUDA off. */
     LATECU_STATUS_NO_DRIVER,        /**< No driver library was found. */
     LATECU_STATUS_UNUSABLE_LIBRARY, /**< Something is where a driver should be, and cannot serve as one. */
@@ -16,7 +16,7 @@ typedef enum latecu_status {
     LATECU_STATUS_DRIVER_TOO_OLD    /**< The driver is older than CUDA 11.4. It is loaded, and calls reach it. */
 } latecu_status;
 
-/** Loads the driver if no call has yet, and says how that went. It never calls cuInit. */
+/** Loads the driver if no call has yet, and says how that went. It calls cuInit only with latecu::cpu. */
 latecu_status latecu_load_status(void);
 
 /** A status in lower case, such as "no_driver". */
@@ -24,6 +24,23 @@ const char* latecu_status_name(latecu_status status);
 
 /** Loads the driver if no call has yet, and returns its file, or "" if there is none. Valid until exit. */
 const char* latecu_driver_path(void);
+
+/** When a program that links latecu::cpu runs its kernels there. */
+typedef enum latecu_cpu_use {
+    LATECU_CPU_AUTOMATIC, /**< As the variable LATECU_CPU says, and without that wherever no GPU is usable. */
+    LATECU_CPU_NEVER,
+    LATECU_CPU_ALWAYS
+} latecu_cpu_use;
+
+/** Returns 0, and changes nothing, after the first use of the driver or if it forces a CPU device that is not linked.
+ */
+int latecu_use_cpu(latecu_cpu_use use);
+
+/** Loads the driver if no call has yet, and says whether kernels run on the CPU. */
+int latecu_is_cpu(void);
+
+/** On the CPU device, why this thread's latest failed call did, until its next one; otherwise "". */
+const char* latecu_cpu_explanation(void);
 
 /** What a library's drop-in found. No text is null, and all of it is valid until exit. */
 typedef struct latecu_library {

@@ -18,21 +18,27 @@ class Prober;
 /// What `probe()` found.
 class Report {
 public:
-    /// Whether there is a GPU to use.
+    /// Whether there is a device to use: a GPU, or the CPU device.
     explicit operator bool() const noexcept { return status_ == ProbeStatus::ready; }
 
     ProbeStatus status() const noexcept { return status_; }
 
+    /// Whether kernels will run on the CPU, as they can in a program that links latecu::cpu.
+    bool is_cpu() const noexcept { return is_cpu_; }
+
+    /// On the CPU device, why no GPU is used: `disabled` if the CPU was forced. Otherwise the same as `status()`.
+    ProbeStatus gpu_status() const noexcept { return gpu_status_; }
+
     /// The outcome in one line of valid UTF-8, with control characters escaped.
     const std::string& summary() const noexcept { return summary_; }
 
-    /// What the user can do, in a few sentences. When CUDA is ready it is empty, unless trouble lies ahead.
+    /// What the user can do, in a few sentences. With a GPU ready it is empty, unless trouble lies ahead.
     const std::string& advice() const noexcept { return advice_; }
 
     /// The driver's result behind a failure, or the nearest one where the driver was not asked.
     sys::Result code() const noexcept { return code_; }
 
-    /// The file that was loaded; empty with no driver.
+    /// The file that was loaded; empty with no driver, and on the CPU device.
     const std::string& driver_path() const noexcept { return driver_path_; }
 
     /// The CUDA version that the driver supports, such as 13020; 0 with no driver.
@@ -55,6 +61,8 @@ private:
     Report() = default;
 
     ProbeStatus status_ = ProbeStatus::init_failed;
+    ProbeStatus gpu_status_ = ProbeStatus::init_failed;
+    bool is_cpu_ = false;
     sys::Result code_ = sys::error_out_of_memory;
     int cuda_version_ = 0;
     std::string summary_;

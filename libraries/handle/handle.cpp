@@ -3,6 +3,7 @@
 #include "api/core/resource.hpp"
 #include "libraries/handle/kind.hpp"
 #include "libraries/product/emulation.hpp"
+#include "loader/core/find_driver.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>

@@ -5,11 +5,6 @@
 
 namespace latecu::detail {
 
-const char* emulated_driver() noexcept {
-    void* const library = driver_facts().library;
-    return library != nullptr && is_simulator(library) ? "the simulator" : nullptr;
-}
-
 void refuse_if_emulated(const Product& product, LibraryFacts& facts) noexcept {
     const char* const emulator = facts.library != nullptr ? emulated_driver() : nullptr;
     if (emulator == nullptr || !holds_gpu_code(facts.path.c_str(), facts.library))

@@ -5,9 +5,6 @@
 
 namespace latecu::detail {
 
-/// What stands in for the driver, such as "the simulator". Null with a real driver or none. Loads the driver.
-const char* emulated_driver() noexcept;
-
 /// Turns a library that was found into one that is unavailable, if it cannot start on this driver. One that holds
 /// kernels runs them through a CUDA runtime of its own, which relies on parts of the driver that are not public.
 void refuse_if_emulated(const Product& product, LibraryFacts& facts) noexcept;

@@ -1,6 +1,7 @@
 # Finding, opening and binding. These objects use no C++ runtime, and go into both the library and the drop-in; a
 # program that links the two takes one copy of each, and so has one table.
 add_library(latecu-core OBJECT
+    cpu_in_c.cpp
     entries.cpp
     fallbacks.cpp
     find_driver.cpp

@@ -90,28 +90,46 @@ void settle(Search& search, std::string_view module_release) noexcept {
                 search.reconsider(*attempt);
 }
 
-bool disabled_by_environment() noexcept {
+} // namespace
+
+ProbeStatus DriverFacts::gpu_load_status() const noexcept {
+    if (disabled != Disabled::no)
+        return ProbeStatus::disabled;
+    if (chosen)
+        return chosen->version < oldest_cuda_version ? ProbeStatus::driver_too_old : ProbeStatus::ready;
+    const Attempt* obstacle = main_obstacle(attempts);
+    if (!obstacle)
+        return ProbeStatus::no_driver;
+    return obstacle->outcome == Outcome::stub ? ProbeStatus::stub_library : ProbeStatus::unusable_library;
+}
+
+std::optional<bool> switch_in_environment(const char* name) noexcept {
     // Python writes False, CMake writes OFF, and a file of variables that was saved on Windows adds a carriage return.
-    const String value = os::environment("LATECU_DISABLE");
+    const String value = os::environment(name);
     char word[8] = {};
     std::size_t length = 0;
     for (const char letter : value.view())
         if (static_cast<unsigned char>(letter) > ' ' && length < sizeof word)
             word[length++] = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-    for (const std::string_view off : {"", "0", "false", "no", "off"})
+    if (length == 0)
+        return std::nullopt;
+    for (const std::string_view off : {"0", "false", "no", "off"})
         if (std::string_view(word, length) == off)
             return false;
     return true;
 }
 
-} // namespace
-
 bool is_simulator(void* library) noexcept {
     return os::find_symbol(library, simulator_symbol) != nullptr;
 }
 
+const char* emulated_driver() noexcept {
+    const DriverFacts& facts = driver_facts();
+    return facts.cpu ? "the CPU device" : facts.library && is_simulator(facts.library) ? "the simulator" : nullptr;
+}
+
 DriverFacts find_driver(const DriverOptions& options) noexcept {
-    if (options.disable || disabled_by_environment())
+    if (options.disable || switch_in_environment("LATECU_DISABLE") == true)
         return {.disabled = options.disable ? Disabled::by_program : Disabled::by_environment};
 
     Standards standards{.module_release = os::kernel_module_release()};

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "loader/core/search.hpp"
+#include "support/cpu_device.hpp"
 
 #include <latecu/driver.hpp>
+
+#include <optional>
 
 namespace latecu::detail {
 
@@ -19,10 +22,24 @@ struct DriverFacts {
     const Attempt* chosen = nullptr; ///< One of them; null with no driver.
     void* library = nullptr;
     long process_id = 0; ///< Of the process that looked.
+
+    const CpuDevice* cpu = nullptr; ///< Set if calls go there. The rest then tells why no GPU is used.
+    bool is_cpu_forced = false;     ///< If so, `disabled` says by whom.
+    /// What the driver said to `cuInit` and to counting its devices, if the search went so far as to ask.
+    std::optional<sys::Result> started, counted;
+
+    /// The status as far as these facts tell, leaving the CPU device aside.
+    ProbeStatus gpu_load_status() const noexcept;
 };
 
 /// Whether an open library is latecu's simulated driver.
 bool is_simulator(void* library) noexcept;
+
+/// "the simulator" or "the CPU device" if the table leads to one of them; otherwise null.
+const char* emulated_driver() noexcept;
+
+/// Whether a variable says yes or no; nothing if it is unset or blank.
+std::optional<bool> switch_in_environment(const char* name) noexcept;
 
 /// Finds and opens the driver.
 DriverFacts find_driver(const DriverOptions& options) noexcept;

@@ -77,9 +77,10 @@ void load_compilers(const DriverFacts& facts, bool urgent) noexcept {
     }
 }
 
-void load_ptx_compiler(const DriverFacts& facts) noexcept {
+void load_compilers_for_init(const DriverFacts& facts) noexcept {
     if (!os::driver_compilers().empty())
         Owner{.path = facts.chosen->path.c_str()}.load_own(os::driver_compilers().front());
+    load_compilers(facts, true);
 }
 
 String foreign_compiler(const DriverFacts& facts) noexcept {

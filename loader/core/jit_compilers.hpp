@@ -12,9 +12,9 @@ namespace latecu::detail {
 /// Loads the compilers beside the driver if others would be found first or, when `urgent`, if none would.
 void load_compilers(const DriverFacts& facts, bool urgent) noexcept;
 
-/// Loads the PTX compiler beside the driver in any case. What the system's loader will do can only be predicted: it
+/// The same, urgently, and the PTX compiler in any case. What the system's loader will do can only be predicted: it
 /// keeps the library path with which the process started, for one.
-void load_ptx_compiler(const DriverFacts& facts) noexcept;
+void load_compilers_for_init(const DriverFacts& facts) noexcept;
 
 /// The damaged or mismatched PTX compiler that the driver is bound to get; empty if all is well.
 String foreign_compiler(const DriverFacts& facts) noexcept;

@@ -30,9 +30,20 @@ constinit char* configured_path = nullptr; ///< Owns the text of `configured.pat
 constinit bool search_begun = false;
 constinit bool watching_forks = false;
 constinit TableHook watcher = nullptr;
+constinit Finder finder_with_cpu = nullptr;
 
-AnyFunction exported(void* library, const char* name) noexcept {
-    return library ? reinterpret_cast<AnyFunction>(os::find_symbol(library, name)) : nullptr;
+AnyFunction exported(const DriverFacts& found, const char* name) noexcept {
+    if (found.cpu)
+        return found.cpu->find(name);
+    return found.library ? reinterpret_cast<AnyFunction>(os::find_symbol(found.library, name)) : nullptr;
+}
+
+AnyFunction missing(const DriverFacts& found, const char* name) noexcept {
+    return fallback_for(name, found.library || found.cpu);
+}
+
+bool can_configure(CpuUse cpu) noexcept {
+    return !search_begun && (cpu != CpuUse::always || finder_with_cpu);
 }
 
 } // namespace
@@ -43,13 +54,16 @@ struct Binder {
         Driver bound;
         auto* entries = reinterpret_cast<char*>(static_cast<sys::Table*>(&bound));
         for (std::size_t index = 0; index < sys::entry_count; ++index) {
-            AnyFunction function = exported(found.library, entry_name(index));
+            AnyFunction function = exported(found, entry_name(index));
             bound.present_[index] = function != nullptr;
             if (!function)
-                function = fallback_for(entry_name(index), found.library != nullptr);
+                function = missing(found, entry_name(index));
             std::memcpy(entries + index * sizeof function, &function, sizeof function);
         }
-        if (found.chosen) {
+        if (found.cpu) {
+            bound.version_ = found.cpu->cuda_version;
+            bound.is_cpu_ = true;
+        } else if (found.chosen) {
             bound.path_ = found.chosen->path.c_str();
             bound.version_ = found.chosen->version;
         }
@@ -63,14 +77,16 @@ namespace {
 DriverFacts search() noexcept {
     DriverOptions options;
     String path;
+    Finder find = nullptr;
     {
         const ForkSafeLock::Guard guard(lock);
         search_begun = true;
         options = configured;
+        find = finder_with_cpu ? finder_with_cpu : find_driver;
         path = {configured_path ? configured_path : ""};
     }
     options.path = path.view();
-    return find_driver(options);
+    return find(options);
 }
 
 /// False if another thread was first.
@@ -87,6 +103,12 @@ bool publish(const DriverFacts& found, const Driver& bound) noexcept {
     return true;
 }
 
+void watch_forks() noexcept {
+    const ForkSafeLock::Guard guard(lock);
+    if (!std::exchange(watching_forks, true))
+        os::call_in_forked_child([] { is_forked_child.store(true, std::memory_order_relaxed); });
+}
+
 // Not inlined, or every call of `driver()` would make room on the stack for a table.
 [[gnu::noinline]] void load() noexcept {
     const Turns::Turn turn(turns);
@@ -94,8 +116,10 @@ bool publish(const DriverFacts& found, const Driver& bound) noexcept {
         return;
     const DriverFacts found = search();
     // A program may call `Init` through the table, unseen. With no GPU that fails, and the compilers can wait.
-    if (found.chosen)
+    if (found.chosen && !found.started)
         load_compilers(found, os::gpu_in_sight());
+    if (found.started && !found.cpu)
+        watch_forks();
     if (publish(found, Binder::bind(found)))
         return;
     const Attempts unwanted(found.attempts);
@@ -120,34 +144,35 @@ const DriverFacts& driver_facts() noexcept {
     return facts;
 }
 
+void offer_cpu_device(Finder finder) noexcept {
+    const ForkSafeLock::Guard guard(lock);
+    if (!finder_with_cpu)
+        finder_with_cpu = finder;
+}
+
+bool configure_cpu(CpuUse use) noexcept {
+    const ForkSafeLock::Guard guard(lock);
+    if (!can_configure(use))
+        return false;
+    configured.cpu = use;
+    return true;
+}
+
 AnyFunction resolve(const char* export_name) noexcept {
-    const bool have_driver = driver_facts().library != nullptr;
-    const AnyFunction function = exported(facts.library, export_name);
-    return function ? function : fallback_for(export_name, have_driver);
+    const AnyFunction function = exported(driver_facts(), export_name);
+    return function ? function : missing(facts, export_name);
 }
 
 ProbeStatus load_status() noexcept {
-    if (driver_facts().disabled != Disabled::no)
-        return ProbeStatus::disabled;
-    if (facts.chosen)
-        return table.version() < oldest_cuda_version ? ProbeStatus::driver_too_old : ProbeStatus::ready;
-    const Attempt* obstacle = main_obstacle(facts.attempts);
-    if (!obstacle)
-        return ProbeStatus::no_driver;
-    return obstacle->outcome == Outcome::stub ? ProbeStatus::stub_library : ProbeStatus::unusable_library;
+    return driver_facts().cpu ? ProbeStatus::ready : facts.gpu_load_status();
 }
 
 void before_init() noexcept {
-    if (!driver_facts().chosen || prepared_for_init.load(std::memory_order_acquire))
+    if ((!driver_facts().chosen && !facts.cpu) || prepared_for_init.load(std::memory_order_acquire))
         return;
-    {
-        const ForkSafeLock::Guard guard(lock);
-        if (!std::exchange(watching_forks, true))
-            os::call_in_forked_child([] { is_forked_child.store(true, std::memory_order_relaxed); });
-    }
-    // Threads that race through here load the same files.
-    load_ptx_compiler(facts);
-    load_compilers(facts, true);
+    watch_forks();
+    if (!facts.cpu)
+        load_compilers_for_init(facts); // Threads that race through here load the same files.
     prepared_for_init.store(true, std::memory_order_release);
 }
 
@@ -175,7 +200,7 @@ bool Driver::has(std::string_view export_name) const noexcept {
 bool configure_driver(const DriverOptions& options) noexcept {
     using namespace detail;
     const ForkSafeLock::Guard guard(lock);
-    if (search_begun || options.path.find('\0') != std::string_view::npos)
+    if (!can_configure(options.cpu) || options.path.find('\0') != std::string_view::npos)
         return false;
     char* path = nullptr;
     // Made absolute now, since the working directory may have changed by first use.

@@ -24,6 +24,15 @@ using TableHook = void (*)(sys::Table&) noexcept;
 /// there is a hook already.
 bool watch_table(TableHook hook) noexcept;
 
+struct DriverFacts;
+using Finder = DriverFacts (*)(const DriverOptions&) noexcept;
+
+/// Has `finder` take the place of `find_driver`. latecu::cpu calls it before any of the program's code runs.
+void offer_cpu_device(Finder finder) noexcept;
+
+/// `configure_driver` for this one option.
+bool configure_cpu(CpuUse use) noexcept;
+
 using AnyFunction = void (*)();
 
 /// Any export by name, in the table or not: the driver's function, or else one that fails as an entry would.

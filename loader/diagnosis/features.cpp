@@ -94,13 +94,12 @@ constexpr auto features = [] {
     return list;
 }();
 
-/// The simulator has these features' functions, which give 801, and no attribute by which it could deny them.
+/// The emulator has these features' functions, which give 801, and no attribute by which it could deny them.
 bool is_unmodelled(Feature feature) {
     const bool has_no_attribute = feature == Feature::green_contexts || feature == Feature::external_memory ||
                                   feature == Feature::external_semaphores ||
                                   (feature == Feature::ipc && driver().version() < 12000);
-    void* const library = detail::driver_facts().library;
-    return has_no_attribute && library != nullptr && detail::is_simulator(library);
+    return has_no_attribute && detail::emulated_driver() != nullptr;
 }
 
 const Rule* rule_for(Feature feature) {
@@ -144,7 +143,7 @@ std::string DeviceInfo::why_not(Feature feature) const {
     if (!rule->device_can(*this))
         return detail::text("{} needs {}", rule->name, rule->device_need);
     if (is_unmodelled(feature))
-        return detail::text("{} needs a real GPU, not the simulator", rule->name);
+        return detail::text("{} needs a real GPU, not {}", rule->name, detail::emulated_driver());
     return detail::text("{} was not there when this device was probed", rule->name);
 }
 

@@ -67,14 +67,18 @@ private:
             return explain_fork();
         before_init();
         if (const sys::Result code = driver().Init(0); code != sys::success)
-            return explain_init(code);
+            return driver().is_cpu() ? explain_cpu_failure(code) : explain_init(code);
         const sys::Result code = describe_devices(devices);
+        if (driver().is_cpu())
+            return code == sys::success ? explain_cpu(devices.front()) : explain_cpu_failure(code);
         return explain_devices(code, devices);
     }
 
     static Report examine() {
         Report report;
         Verdict verdict = start_driver(report.devices_);
+        report.is_cpu_ = driver().is_cpu() && verdict.status == ProbeStatus::ready;
+        report.gpu_status_ = report.is_cpu_ ? explain_no_gpu().status : verdict.status;
         report.status_ = verdict.status;
         report.code_ = verdict.code;
         report.summary_ = std::move(verdict.summary);

@@ -13,6 +13,16 @@ namespace latecu {
 namespace {
 
 using detail::FreeMemory;
+
+std::string why_not_run(Image image, const DeviceInfo& device) {
+    ImageInfo info = inspect_image(image);
+    if (info && driver().is_cpu()) {
+        std::erase_if(info.entries, [](const ImageEntry& entry) { return entry.kind != CodeKind::ptx; });
+        if (!info.runs_on(device.compute_capability))
+            return detail::text("the CPU runs only PTX for sm_90 or older, and the image is {}", info.summary);
+    }
+    return info.why_not(device.compute_capability, driver().version());
+}
 using detail::size_text;
 using detail::text;
 using detail::version_text;
@@ -42,10 +52,8 @@ std::vector<std::string> reasons_against(const DeviceInfo& device, const FreeMem
     for (const Feature feature : all_features())
         if (needs.features.contains(feature) && !device.supports(feature))
             reasons.push_back(device.why_not(feature));
-    if (needs.image)
-        if (std::string reason = inspect_image(*needs.image).why_not(device.compute_capability, driver().version());
-            !reason.empty())
-            reasons.push_back(std::move(reason));
+    if (std::string reason = needs.image ? why_not_run(*needs.image, device) : ""; !reason.empty())
+        reasons.push_back(std::move(reason));
     if (device.attribute(sys::device_attribute_compute_mode) == sys::computemode_prohibited)
         reasons.emplace_back("its compute mode is \"prohibited\" (see nvidia-smi --compute-mode)");
     return reasons;

@@ -5,7 +5,6 @@
 #include "loader/core/jit_compilers.hpp"
 #include "loader/core/os.hpp"
 #include "loader/core/release_number.hpp"
-#include "loader/core/table.hpp"
 #include "loader/diagnosis/machine.hpp"
 #include "loader/search/words.hpp"
 #include "support/text.hpp"
@@ -18,8 +17,13 @@ namespace {
 
 constexpr std::string_view product = "the NVIDIA driver";
 
+/// NVIDIA's driver, which is not the table's where the CPU device has taken its place.
+const Attempt& loaded() {
+    return *driver_facts().chosen;
+}
+
 std::string driver_path() {
-    return printable(driver().path());
+    return printable(loaded().path.view());
 }
 
 /// Our own words, since the driver that just failed may not have any.
@@ -38,10 +42,11 @@ const char* who_named(const Attempt& attempt) {
 }
 
 Verdict disabled(Disabled by) {
+    const char* const what = driver_facts().cpu ? "The GPU" : "CUDA";
     if (by == Disabled::by_environment)
-        return {ProbeStatus::disabled, sys::error_no_device, "CUDA is turned off by LATECU_DISABLE",
+        return {ProbeStatus::disabled, sys::error_no_device, text("{} is turned off by LATECU_DISABLE", what),
                 "Unset LATECU_DISABLE to use the GPU."};
-    return {ProbeStatus::disabled, sys::error_no_device, "CUDA is turned off by the program",
+    return {ProbeStatus::disabled, sys::error_no_device, text("{} is turned off by the program", what),
             "Look for a setting of the program's that turns the GPU on."};
 }
 
@@ -102,7 +107,7 @@ Verdict too_old(const Attempt& chosen) {
 }
 
 Verdict mismatch(sys::Result code) {
-    const String library = release_of(driver().path());
+    const String library = release_of(loaded().path.c_str());
     const String module = os::kernel_module_release();
     const char* advice =
         code == sys::error_compat_not_supported_on_device
@@ -112,9 +117,9 @@ Verdict mismatch(sys::Result code) {
               "/usr/local/cuda/compat, and install the one of the kernel module's release.";
     return {ProbeStatus::driver_mismatch, code,
             text("The CUDA driver does not match the kernel module: {} is {}, and the module is {}", driver_path(),
-                 library.empty() ? text("for CUDA {}", version_text(driver().version())) : library.c_str(),
+                 library.empty() ? text("for CUDA {}", version_text(loaded().version)) : library.c_str(),
                  module.empty() ? "of another release" : module.c_str()),
-            text("{}{}", advice, who_named(*driver_facts().chosen))};
+            text("{}{}", advice, who_named(loaded()))};
 }
 
 Verdict no_permission(sys::Result code, const DeniedNode& node) {
@@ -176,7 +181,7 @@ std::string compiler_warning() {
 
 Verdict explain_load() {
     const DriverFacts& facts = driver_facts();
-    switch (const ProbeStatus status = load_status()) {
+    switch (const ProbeStatus status = facts.gpu_load_status()) {
     case ProbeStatus::disabled:
         return disabled(facts.disabled);
     case ProbeStatus::no_driver:
@@ -192,7 +197,7 @@ Verdict explain_init(sys::Result code) {
     switch (code) {
     case sys::error_stub_library:
         return unusable(ProbeStatus::stub_library,
-                        {.path = {driver().path()}, .origin = driver_facts().chosen->origin, .outcome = Outcome::stub});
+                        {.path = {loaded().path.view()}, .origin = loaded().origin, .outcome = Outcome::stub});
     case sys::error_system_driver_mismatch:
     case sys::error_compat_not_supported_on_device:
         return mismatch(code);
@@ -234,9 +239,38 @@ Verdict explain_devices(sys::Result code, std::span<const DeviceInfo> devices) {
         return no_device(sys::error_no_device);
     const std::string& first = devices.front().name;
     return {ProbeStatus::ready, sys::success,
-            text("CUDA {} is ready: {}{}", version_text(driver().version()), first.empty() ? "a GPU" : printable(first),
+            text("CUDA {} is ready: {}{}", version_text(loaded().version), first.empty() ? "a GPU" : printable(first),
                  devices.size() > 1 ? text(" and {} more", devices.size() - 1) : ""),
             compiler_warning()};
+}
+
+Verdict explain_cpu(const DeviceInfo& device) {
+    const Verdict gpu = explain_no_gpu();
+    return {ProbeStatus::ready, sys::success,
+            text("Kernels run on the CPU, on {} thread{}. {}", device.multiprocessors,
+                 device.multiprocessors == 1 ? "" : "s", gpu.summary),
+            gpu.advice};
+}
+
+Verdict explain_cpu_failure(sys::Result code) {
+    if (code == sys::error_not_initialized)
+        return explain_fork();
+    const Verdict gpu = explain_no_gpu();
+    return {ProbeStatus::init_failed, code,
+            text("The CPU device failed to start with {}. {}", code_text(code), gpu.summary), gpu.advice};
+}
+
+Verdict explain_no_gpu() {
+    const DriverFacts& facts = driver_facts();
+    if (facts.is_cpu_forced && facts.disabled == Disabled::by_environment)
+        return {ProbeStatus::disabled, sys::error_no_device, "LATECU_CPU forces that, so no GPU was looked for",
+                "Unset LATECU_CPU to use the GPU."};
+    if (facts.is_cpu_forced)
+        return {ProbeStatus::disabled, sys::error_no_device, "The program forces that, so no GPU was looked for",
+                disabled(facts.disabled).advice};
+    if (facts.counted)
+        return explain_devices(*facts.counted, {});
+    return facts.started ? explain_init(*facts.started) : explain_load();
 }
 
 Verdict explain_fork() {

@@ -25,6 +25,12 @@ Verdict explain_init(sys::Result code);
 /// What to make of a started driver's answers about its devices.
 Verdict explain_devices(sys::Result code, std::span<const DeviceInfo> devices);
 
+/// Why the CPU device has taken a GPU's place.
+Verdict explain_no_gpu();
+/// How it started, and that reason.
+Verdict explain_cpu(const DeviceInfo& device);
+Verdict explain_cpu_failure(sys::Result code);
+
 Verdict explain_fork();
 
 } // namespace latecu::detail

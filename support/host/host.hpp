@@ -1,4 +1,4 @@
-// What latecu needs from an operating system. Each of the sources beside this file supplies it for one.
+// What latecu needs from an operating system. The sources beside this file supply it for each.
 #pragma once
 
 #include <cstddef>
@@ -11,8 +11,16 @@ namespace latecu::detail::host {
 /// `root`, under which the system's files are looked for.
 std::size_t cpu_allowance(std::string_view root = {});
 
+struct Memory {
+    std::size_t total = 0;
+    std::size_t available = 0; ///< Without swapping, and counting caches that the system would give up.
+};
+
+/// The machine's, or the tightest control group's or job's. `root` is as above.
+Memory memory(std::string_view root = {});
+
 /// Starts a thread that may run wherever the process may, and that receives none of the program's signals.
-std::thread start_worker(void (*run)(void*), void* argument);
+std::thread start_worker(const char* name, void (*run)(void*), void* argument);
 
 /// Untouched memory for pinning: in huge pages if possible, and not inherited by a forked child. Null if there is none.
 std::byte* allocate_pages(std::size_t bytes) noexcept;

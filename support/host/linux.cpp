@@ -1,7 +1,6 @@
 #include "support/host/host.hpp"
 
-#include "support/take.hpp"
-#include "support/text.hpp"
+#include "support/host/control_groups.hpp"
 
 #include <pthread.h>
 #include <sched.h>
@@ -13,7 +12,6 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
-#include <fstream>
 
 namespace latecu::detail::host {
 namespace {
@@ -26,42 +24,15 @@ bool get_process_affinity(CpuSet& cpus) {
     return sched_getaffinity(getpid(), sizeof cpus, cpus.data()) == 0;
 }
 
-/// Empty if there is no such file.
-std::string read_system_file(const std::string& path) {
-    std::string contents;
-    std::getline(std::ifstream(path), contents, '\0');
-    return contents;
-}
-
 /// The whole processors that one control group's quota pays for.
-std::size_t quota_of(std::string_view root, std::string_view group, bool version_1) {
-    const auto read = [&](const char* name) {
-        return read_system_file(text("{}/sys/fs/cgroup{}{}/{}", root, version_1 ? "/cpu" : "", group, name));
-    };
+std::size_t quota_of(const ControlGroup& group) {
     // Version 2 has both numbers in one file. No limit is "-1" in version 1, and "max" in version 2.
-    const std::string numbers = version_1 ? read("cpu.cfs_quota_us") + read("cpu.cfs_period_us") : read("cpu.max");
+    const std::string numbers =
+        group.is_version_1 ? group.read("cpu.cfs_quota_us") + group.read("cpu.cfs_period_us") : group.read("cpu.max");
     char* rest = nullptr;
     const long long quota = std::strtoll(numbers.c_str(), &rest, 10);
     const long long period = std::strtoll(rest, nullptr, 10);
     return quota > 0 && period > 0 ? static_cast<std::size_t>(quota / period) : SIZE_MAX;
-}
-
-/// The least quota of the process's control groups and their ancestors. A container may see only the last of these.
-std::size_t cpu_quota(std::string_view root) {
-    std::size_t least = SIZE_MAX;
-    const std::string groups = read_system_file(text("{}/proc/self/cgroup", root));
-    for (std::string_view lines = groups; !lines.empty();) {
-        std::string_view group = take_until(lines, '\n'); // id:controllers:/path
-        take_until(group, ':');
-        const std::string_view controllers = take_until(group, ':');
-        const bool version_1 = text(",{},", controllers).find(",cpu,") != std::string::npos;
-        if (!version_1 && !controllers.empty())
-            continue;
-        for (; group.starts_with('/'); group = group.substr(0, group.rfind('/')))
-            least = std::min(least, quota_of(root, group, version_1));
-        least = std::min(least, quota_of(root, "", version_1));
-    }
-    return least;
 }
 
 /// Blocks signals on the calling thread, and so on those that it starts. Faults stay open for crash handlers.
@@ -94,14 +65,16 @@ std::atomic<const AtUnload*> unload_hooks{nullptr};
 
 std::size_t cpu_allowance(std::string_view root) {
     CpuSet cpus{};
-    const std::size_t usable = get_process_affinity(cpus) ? CPU_COUNT_S(sizeof cpus, cpus.data()) : 1;
-    return std::max<std::size_t>(std::min(usable, cpu_quota(root)), 1);
+    std::size_t usable = get_process_affinity(cpus) ? CPU_COUNT_S(sizeof cpus, cpus.data()) : 1;
+    for (const ControlGroup& group : control_groups("cpu", root))
+        usable = std::min(usable, quota_of(group));
+    return std::max<std::size_t>(usable, 1);
 }
 
-std::thread start_worker(void (*run)(void*), void* argument) {
+std::thread start_worker(const char* name, void (*run)(void*), void* argument) {
     const SignalsBlocked blocked;
-    return std::thread([run, argument] {
-        pthread_setname_np(pthread_self(), "latecu-copy");
+    return std::thread([name, run, argument] {
+        pthread_setname_np(pthread_self(), name);
         if (CpuSet cpus{}; get_process_affinity(cpus))
             sched_setaffinity(0, sizeof cpus, cpus.data());
         run(argument);

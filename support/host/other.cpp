@@ -1,5 +1,7 @@
-// For systems that NVIDIA makes no CUDA driver for, where standard C++ is enough.
+// For systems that NVIDIA makes no CUDA driver for, where standard C++ and POSIX are enough.
 #include "support/host/host.hpp"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,7 +12,12 @@ std::size_t cpu_allowance(std::string_view /*root*/) {
     return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-std::thread start_worker(void (*run)(void*), void* argument) {
+Memory memory(std::string_view /*root*/) {
+    const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    return {installed, installed};
+}
+
+std::thread start_worker(const char* /*name*/, void (*run)(void*), void* argument) {
     return std::thread(run, argument);
 }
 

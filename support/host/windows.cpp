@@ -31,7 +31,14 @@ std::size_t cpu_allowance(std::string_view /*root*/) {
     return std::clamp<std::size_t>(cpu_quota(), 1, usable);
 }
 
-std::thread start_worker(void (*run)(void*), void* argument) {
+Memory memory(std::string_view /*root*/) {
+    MEMORYSTATUSEX machine{.dwLength = sizeof machine};
+    GlobalMemoryStatusEx(&machine);
+    // The second is what this process can still commit, which a job's limit bounds too.
+    return {machine.ullTotalPhys, std::min(machine.ullAvailPhys, machine.ullAvailPageFile)};
+}
+
+std::thread start_worker(const char* /*name*/, void (*run)(void*), void* argument) {
     return std::thread(run, argument);
 }
 

@@ -1,11 +1,11 @@
-# The one suite. Here it runs on the simulator; without LATECU_DRIVER, the same program runs on a real GPU.
+# The one suite. Here it runs on the simulator and the CPU device; with no variable set, the same program runs on a real GPU.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS suite.cpp *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "_linux_test\\.cpp$")
 if(WIN32)
     list(FILTER sources EXCLUDE REGEX "fork_test")
 endif()
 latecu_add_program(latecu-tests ${sources} ${PROJECT_SOURCE_DIR}/examples/common/headless_opengl.cpp)
-target_link_libraries(latecu-tests PRIVATE latecu::latecu latecu-test-support fmt::fmt-header-only)
+target_link_libraries(latecu-tests PRIVATE latecu::latecu latecu::cpu latecu-test-support fmt::fmt-header-only)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     include(Linux.cmake)
@@ -22,6 +22,7 @@ latecu_add_test(suite-on-simulator-13.2 LABEL suite COMMAND latecu-tests
     ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
 latecu_add_test(suite-on-simulator-two-devices LABEL suite COMMAND latecu-tests
     ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim> LATECU_SIM_DEVICES=2 LATECU_SIM_CHECK=all LATECU_SIM_SEED=1)
+latecu_add_test(suite-on-cpu LABEL suite COMMAND latecu-tests ENVIRONMENT LATECU_CPU=1)
 # These levels turn down a newer toolkit's NVRTC, which leaks when it is unloaded. A leak checker must not meet it.
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=.*address")
     set(without_nvrtc LATECU_NVRTC=${CMAKE_CURRENT_BINARY_DIR}/no-nvrtc)

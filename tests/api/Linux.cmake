@@ -12,7 +12,7 @@ target_link_options(latecu-tests PRIVATE LINKER:--wrap=_Znwm,--wrap=malloc,--wra
 
 add_library(latecu-test-plugin MODULE core/plugin.cpp)
 latecu_configure_target(latecu-test-plugin)
-target_link_libraries(latecu-test-plugin PRIVATE latecu::latecu)
+target_link_libraries(latecu-test-plugin PRIVATE latecu::latecu latecu::cpu)
 latecu_hide_symbols(latecu-test-plugin)
 set_target_properties(latecu-test-plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(latecu-tests latecu-test-plugin)

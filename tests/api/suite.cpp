@@ -11,6 +11,9 @@
 namespace test {
 namespace {
 
+// A run that is meant for a GPU must not pass without one.
+const bool cpu_only_when_asked = std::getenv("LATECU_CPU") != nullptr || configure_driver({.cpu = CpuUse::never});
+
 std::mutex reports_mutex;
 std::vector<std::string> reports;
 
@@ -22,7 +25,8 @@ void keep_report(const Error& error) {
 } // namespace
 
 constinit const Needs simulator{"the simulator", [] { return sim::active(); }};
-constinit const Needs real_gpu{"a real GPU", [] { return !sim::active(); }};
+constinit const Needs real_gpu{"a real GPU", [] { return !sim::active() && !driver().is_cpu(); }};
+constinit const Needs any_gpu{"a GPU or the simulator", [] { return !driver().is_cpu(); }};
 constinit const Needs two_devices{"two devices", [] { return Device::count() >= 2; }};
 
 Clean::Clean() {

@@ -1,4 +1,4 @@
-// What the suite's tests share. Every test runs unchanged on the simulator and on a real GPU.
+// What the suite's tests share. Every test runs unchanged on the simulator, on the CPU device and on a real GPU.
 #pragma once
 
 #include "tests/harness/test.hpp"
@@ -15,6 +15,7 @@ namespace test {
 
 extern const Needs simulator;
 extern const Needs real_gpu;
+extern const Needs any_gpu; ///< Real or simulated.
 extern const Needs two_devices;
 
 template <Feature feature>

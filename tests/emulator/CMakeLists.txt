@@ -1,4 +1,5 @@
 add_subdirectory(ptx)
 add_subdirectory(sim)
 add_subdirectory(driver)
+add_subdirectory(cpu)
 add_subdirectory(corpus)

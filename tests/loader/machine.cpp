@@ -93,8 +93,8 @@ std::string Seen::outcome(const std::string& path) const {
 }
 
 Machine::Machine() : subject_(beside_program("latecu-loader-subject" PROGRAM_SUFFIX)) {
-    for (const char* variable : {"LATECU_DRIVER", "LATECU_DISABLE", "CUDA_VISIBLE_DEVICES", "CUDA_HOME", "CUDA_PATH",
-                                 "CONDA_PREFIX", "VIRTUAL_ENV", "LD_LIBRARY_PATH"})
+    for (const char* variable : {"LATECU_DRIVER", "LATECU_DISABLE", "LATECU_CPU", "CUDA_VISIBLE_DEVICES", "CUDA_HOME",
+                                 "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV", "LD_LIBRARY_PATH"})
         environment[variable] = std::nullopt;
 }
 
@@ -123,6 +123,10 @@ std::string Machine::move_subject(const std::string& folder) {
     subject_ = write(folder + "/subject" PROGRAM_SUFFIX, read_file(subject_));
     fs::permissions(to_path(subject_), fs::perms::owner_all);
     return subject_;
+}
+
+void Machine::link_cpu_device() {
+    subject_ = beside_program("latecu-loader-subject-cpu" PROGRAM_SUFFIX);
 }
 
 Seen Machine::run(const std::vector<std::string>& steps) const {

@@ -9,6 +9,7 @@
 #include "loader/search/words.hpp"
 
 #include <latecu/late_library.hpp>
+#include <latecu/latecu.h>
 #include <latecu/probe.hpp>
 
 #include <algorithm>
@@ -40,6 +41,8 @@ void say_candidates(std::span<const Candidate> candidates) {
 void say_report() {
     const Report& report = probe();
     say("status", name(report.status()));
+    say("gpu status", name(report.gpu_status()));
+    say_number("cpu", report.is_cpu());
     say("summary", report.summary());
     say("advice", report.advice());
     say("path", detail::shown(report.driver_path()).view());
@@ -194,6 +197,12 @@ bool step(std::string_view name, const std::string& argument) {
         say_number("configured", configure_driver({.path = argument}));
     else if (name == "disable")
         say_number("configured", configure_driver({.disable = true}));
+    else if (name == "cpu")
+        say_number("configured", configure_driver({.cpu = argument == "always" ? CpuUse::always : CpuUse::never}));
+    else if (name == "cpu-in-c")
+        say_number("configured", latecu_use_cpu(argument == "always" ? LATECU_CPU_ALWAYS : LATECU_CPU_NEVER));
+    else if (name == "is-cpu")
+        say_number("is cpu", latecu_is_cpu());
     else if (name == "announce")
         configure_driver({.on_open = [](const char* path) { say("event", path); }});
     else if (name == "watch")

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from check_cpu import check_cpu_with_cmake, cpu
 from check_kernels import embed, kernels_clang, kernels_nvcc
 from check_libraries import check_library_dropins, check_library_pkg_config
 from scratch import ROOT, Scratch, expect, need
@@ -55,6 +56,8 @@ def find_package(scratch: Scratch) -> None:
     build = scratch.build(scratch.projects / "c_only", CMAKE_PREFIX_PATH=prefix)
     output = scratch.run(build / "legacy", LATECU_DRIVER=scratch.options.simulator)
     expect(output, "result 0, devices 1\n", "a project with no C++ uses the drop-in")
+    output = scratch.run(build / "legacy-cpu", LATECU_DISABLE="1")
+    expect(output, "result 0, devices 1\n", "and the CPU device")
     check_library_dropins(scratch, CMAKE_PREFIX_PATH=prefix)
 
 
@@ -234,10 +237,11 @@ def shared(scratch: Scratch) -> None:
     shutil.rmtree(build)
 
     for library in prefix.glob("lib*/**/liblatecu*.so"):
-        foreign = [name for name in scratch.exports(library) if not re.match("_Z(T[A-Z])?N[KRO]*6latecu", name)]
+        foreign = [name for name in scratch.exports(library) if not re.match("_Z(T[A-Z])?N[KRO]*6latecu|latecu_", name)]
         expect(foreign, [], f"{library.name} exports only latecu's names")
     programs = check_install(scratch, prefix)
     expect("liblatecu" in scratch.needed(programs / "app"), True, "the program uses the shared library")
+    check_cpu_with_cmake(scratch, prefix)
     report = scratch.run(prefix / "bin/latecu-probe", LATECU_DRIVER=scratch.options.simulator)
     expect("ready" in report, True, "the installed latecu-probe finds its library")
 
@@ -252,6 +256,7 @@ def main() -> None:
         cpack,
         own_fmt,
         plugins,
+        cpu,
         embed,
         kernels_clang,
         kernels_nvcc,

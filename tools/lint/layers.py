@@ -24,7 +24,7 @@ USES: dict[str, tuple[str, ...]] = {
 }
 # Within these places, a folder may include only those before it.
 ORDER: dict[str, tuple[str, ...]] = {
-    "loader": ("generated", "core", "search", "diagnosis", "late", "trace", "dropin"),
+    "loader": ("generated", "core", "search", "diagnosis", "late", "trace", "cpu", "dropin"),
     "api": ("core", "context", "stream", "memory", "copy", "kernel", "graph", "texture", "interop"),
     "emulator": ("ptx", "driver", "sim", "cpu"),
 }

@@ -3,4 +3,4 @@ latecu_add_program(latecu-probe
     $<IF:$<PLATFORM_ID:Windows>,system_windows.cpp,system_posix.cpp>)
 target_compile_definitions(latecu-probe PRIVATE LATECU_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(latecu-probe PRIVATE
-    latecu::nvml latecu::trace CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt-header-only)
+    latecu::cpu latecu::nvml latecu::trace CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt-header-only)

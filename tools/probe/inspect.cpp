@@ -9,6 +9,8 @@
 #include <latecu/requirements.hpp>
 
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 #include <exception>
 
 namespace latecu::command {
@@ -74,7 +76,8 @@ public:
         load();
         const Report& cuda = start();
         // Before any check, whose context would take memory.
-        take_readings(cuda.devices());
+        if (!cuda.is_cpu())
+            take_readings(cuda.devices());
         if (options_.json || options_.attributes)
             read_attributes(cuda.devices());
         if (options_.requirements)
@@ -97,12 +100,19 @@ public:
 private:
     void before(const std::string& action) const { progress_(report_, {action}); }
 
+    /// A machine with no GPU must not pass a health check by falling back.
+    CpuUse cpu_use() const {
+        const char* const setting = std::getenv("LATECU_CPU");
+        const bool is_set = setting != nullptr && setting[std::strspn(setting, " \t\r\n")] != '\0';
+        return options_.cpu ? CpuUse::always : is_set ? CpuUse::automatic : CpuUse::never;
+    }
+
     void load() {
         before("looking for the driver");
         // Opening a library runs its code, and the search cannot be asked afterwards what it died of.
         static Inspection* self = nullptr;
         self = this;
-        configure_driver({.on_open = [](const char* path) noexcept { self->opening(path); }});
+        configure_driver({.on_open = [](const char* path) noexcept { self->opening(path); }, .cpu = cpu_use()});
 
         report_["candidates"] = describe(driver_candidates());
         if (*driver().path() != '\0')
@@ -127,6 +137,7 @@ private:
         before("starting (cuInit) and listing its devices");
         const Report& cuda = probe();
         report_.update({{"status", name(cuda.status())},
+                        {"cpu", cuda.is_cpu()},
                         {"summary", cuda.summary()},
                         {"advice", cuda.advice()},
                         {"code", static_cast<int>(cuda.code())},
@@ -208,6 +219,7 @@ private:
 Json blank_report() {
     return {{"schema", 1},
             {"status", nullptr},
+            {"cpu", false},
             {"ok", false},
             {"summary", ""},
             {"advice", ""},

@@ -13,6 +13,7 @@ constexpr const char* footer = R"(Examples:
   latecu-probe --require "cuda>=12.4, cc>=8.0, memory>=16GiB, memory_pools"
   latecu-probe --require "free_memory>=8GiB, most_free_memory"
   latecu-probe --self-test --json
+  latecu-probe --cpu --self-test
   latecu-probe --image kernels.fatbin --gpu sm_90 --cuda 12.4
 
 Exit status: 0 if CUDA is ready and all that was asked for holds, 1 if not, 2 for wrong usage.)";
@@ -74,6 +75,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
     app.add_flag("--search", options.search, "Show every place where a driver was looked for");
     app.add_flag("-a,--all", all, "Show all three");
     app.add_flag("--libraries", options.libraries, "Load NVML, cuBLAS and NVIDIA's other libraries, and list them");
+    app.add_flag("--cpu", options.cpu, "Look at the CPU device, and for no GPU");
     app.add_option("--require", needs, "Fail unless a device meets these needs")
         ->type_name("NEEDS")
         ->allow_extra_args(false);
@@ -87,7 +89,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
     auto* const image = app.add_option("--image", options.images, "Only list what this image holds, with no driver")
                             ->type_name("FILE")
                             ->allow_extra_args(false)
-                            ->excludes("--require", "--self-test", "--module", "--libraries");
+                            ->excludes("--require", "--self-test", "--module", "--libraries", "--cpu");
     auto* const gpu = app.add_option("--gpu", gpus, "Fail unless each image has code for this GPU")
                           ->type_name("sm_NN")
                           ->allow_extra_args(false)

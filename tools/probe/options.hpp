@@ -15,6 +15,7 @@ struct Options {
     bool functions = false;
     bool search = false;
     bool libraries = false;
+    bool cpu = false;
 
     std::optional<Requirements> requirements;
     bool self_test = false;

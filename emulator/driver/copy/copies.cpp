@@ -1,5 +1,6 @@
 // Every copy is one between two boxes of rows and slices.
 #include "emulator/driver/copy/copies.hpp"
+#include "emulator/driver/copy/rows.hpp"
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/texture/arrays.hpp"
 
@@ -90,14 +91,22 @@ void move_bytes(const Box& from, const Box& to, Extent extent) {
     for (const Box* end : {&from, &to})
         if (end->owner)
             end->owner->require_usable();
-    for (std::size_t z = 0; z < extent.depth; ++z) {
-        for (std::size_t y = 0; y < extent.height; ++y) {
-            std::byte* const row = to.data + z * to.slice_pitch + y * to.pitch;
-            std::memmove(row, from.data + z * from.slice_pitch + y * from.pitch, extent.width);
-            if (to.written)
-                to.written->mark(row, extent.width);
-        }
-    }
+    const std::size_t rows = extent.height * extent.depth;
+    const auto start = [&](const Box& end, std::size_t row) {
+        return end.data + row / extent.height * end.slice_pitch + row % extent.height * end.pitch;
+    };
+    const auto move = [&](std::size_t row, std::size_t offset, std::size_t size) {
+        std::byte* const place = start(to, row) + offset;
+        std::memmove(place, start(from, row) + offset, size);
+        if (to.written)
+            to.written->mark(place, size);
+    };
+    const std::span read(from.data, start(from, rows - 1) + extent.width);
+    const std::span written(to.data, start(to, rows - 1) + extent.width);
+    if (read.data() >= written.data() + written.size() || written.data() >= read.data() + read.size())
+        return for_each_row(extent.width, rows, {read, written}, std::ref(move));
+    for (std::size_t row = 0; row < rows; ++row) // Parts that overlap would spoil each other.
+        move(row, 0, extent.width);
 }
 
 // Where managed memory cannot be shared with the host, a node has to say which side it is to be on.
@@ -146,6 +155,8 @@ void copy(const End& source, const End& destination, Extent extent, Form form = 
         return wait_for({enqueue(*stream, copy_work(from, to, extent))});
     if (!from.is_pageable())
         return submit(*stream, copy_work(from, to, extent));
+    if (personality().takes_shortcuts() && are_reached(predecessors(*stream)))
+        return wait_for({enqueue(*stream, copy_work(from, to, extent))});
     const auto staging = make_storage(extent.width * extent.height * extent.depth);
     const Box staged{staging.get(), extent.width, extent.width * extent.height, nullptr, true};
     move_bytes(from, staged, extent);

@@ -1,5 +1,6 @@
 // Every fill is one of rows.
 #include "emulator/driver/copy/copies.hpp"
+#include "emulator/driver/copy/rows.hpp"
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/memory/memory.hpp"
 
@@ -38,12 +39,14 @@ void fill(sys::Deviceptr to, T value, std::size_t count) {
 template <class T>
 void store_rows(const Range& range, const sys::MemsetNodeParams& fill) {
     std::byte* const start = range.use();
-    for (std::size_t y = 0; y < fill.height; ++y) {
-        std::byte* const row = start + y * fill.pitch;
-        std::fill_n(reinterpret_cast<T*>(row), fill.width, static_cast<T>(fill.value));
+    const auto store = [&](std::size_t row, std::size_t offset, std::size_t size) {
+        std::byte* const place = start + row * fill.pitch + offset;
+        std::fill_n(reinterpret_cast<T*>(place), size / sizeof(T), static_cast<T>(fill.value));
         if (WriteRecord* written = range.written())
-            written->mark(row, fill.width * sizeof(T));
-    }
+            written->mark(place, size);
+    };
+    const std::size_t width = fill.width * sizeof(T);
+    for_each_row(width, fill.height, {{start, (fill.height - 1) * fill.pitch + width}}, std::ref(store));
 }
 
 } // namespace

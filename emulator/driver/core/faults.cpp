@@ -16,7 +16,7 @@ struct Kernels {
 } // namespace
 
 void set_fault(sys::Result code, const std::string& cause) {
-    auto& process = the<Process>();
+    auto& process = this_process();
     if (process.fault != sys::success)
         return;
     process.fault = code;
@@ -26,7 +26,7 @@ void set_fault(sys::Result code, const std::string& cause) {
 }
 
 void report_fault() {
-    const auto& process = the<Process>();
+    const auto& process = this_process();
     if (process.fault != sys::success)
         refuse(process.fault, "earlier work faulted: " + process.fault_cause);
 }
@@ -44,7 +44,7 @@ void evict_kernels(sys::Deviceptr address, std::size_t size) {
     auto& kernels = the<Kernels>();
     const auto is_user = [&](const Running* kernel) { return kernel->uses(address, size); };
     while (std::any_of(kernels.running.begin(), kernels.running.end(), is_user)) {
-        set_fault(sys::error_illegal_address, "memory was unmapped while a kernel was using it");
+        set_fault(sys::error_illegal_address, "memory was unmapped while a kernel or a copy was using it");
         kernels.one_ended.wait(model_lock());
     }
 }

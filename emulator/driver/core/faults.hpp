@@ -10,7 +10,7 @@ void set_fault(sys::Result code, const std::string& cause);
 /// Refuses if there has been a fault.
 void report_fault();
 
-/// A kernel that is running without the lock. It is made and destroyed with the lock held.
+/// A kernel or a copy that is running without the lock. It is made and destroyed with the lock held.
 class Running {
 public:
     Running();

@@ -26,6 +26,11 @@ enum class Export : std::size_t;
 
 using AnyFunction = void (*)();
 
+enum class Urgency {
+    soon,   ///< Nobody is waiting yet, and whoever does will do the job instead.
+    at_once ///< Somebody is waiting for it.
+};
+
 /// Which bytes of an allocation have been written.
 class WriteRecord : public ptx::Written {
 public:
@@ -35,7 +40,7 @@ public:
 };
 
 /// Every choice that the driver's objects leave open. As it stands it makes the plain ones: work starts at once, and
-/// nothing is checked that a GPU would not check. All but `execute` are called with the model's lock held.
+/// nothing is checked that a GPU would not check. All but `execute` and `divide` are called with the model's lock held.
 class Personality {
 public:
     /// The CUDA version to claim. Entries and attributes that came later are refused.
@@ -52,9 +57,21 @@ public:
     /// Sees each call first. Any result but success is what the call fails with.
     virtual sys::Result intercept(const Entry& /*entry*/) { return sys::success; }
 
+    /// Whether work may be done, and freed memory given out again, sooner than a program can count on.
+    virtual bool takes_shortcuts() const { return true; }
     /// Work has been queued up to `end`. A thread that waits for it will run it; `hurry` starts it without one.
     virtual void queued(const Mark& end);
+    /// Whether a launch returns only when its work is done.
+    virtual bool launches_block() const { return false; }
+    /// Has a thread of the driver's run a job, with the lock held. As it stands, each job gets a new thread.
+    virtual void run_in_background(std::function<void()> job, Urgency urgency);
+    /// Calls `part` with each number below `count`, on any threads, and returns when all is done.
+    virtual void divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept;
 
+    /// The memory of a device that can still be had.
+    virtual std::size_t free_memory(const Device& device);
+    /// Sees host memory that is about to serve a device, and may refuse it. It may write zeros there.
+    virtual void claim(std::span<std::byte> /*fresh*/) {}
     /// Sees memory whose contents a GPU leaves undefined.
     virtual void prepare(std::span<std::byte> /*fresh*/) {}
     /// The same, for memory that kernels can address. Null if its writes need no record.
@@ -70,7 +87,7 @@ public:
     /// Sets the checks, the seed and the budget of a kernel that is about to run.
     virtual void tune(ptx::Launch& /*launch*/) {}
     /// Has threads work on a kernel, and returns when they all have. As it stands, this thread does it all.
-    virtual void execute(ptx::Execution& kernel) noexcept;
+    virtual void execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept;
     /// Hears what a kernel died of.
     virtual void found(const std::string& /*finding*/) {}
 

@@ -1,6 +1,7 @@
 // The little that the driver needs from the operating system.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 
@@ -15,7 +16,13 @@ void decommit(std::byte* start, std::size_t size);
 /// Undoes `reserve`.
 void release(std::byte* start, std::size_t size);
 
+/// Asks that a usable range be kept in huge pages, which are quicker to fault in and to look up.
+void prefer_huge_pages(std::byte* start, std::size_t size);
+
 unsigned process_id();
+
+/// The shortest sleep that ends about when it should; zero if even a millisecond is too short for that.
+std::chrono::microseconds shortest_sleep();
 
 /// Has these called around each fork, where there is such a thing.
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
@@ -29,6 +36,7 @@ public:
     explicit ThreadSlot(void (*at_thread_exit)(void*));
     ThreadSlot(const ThreadSlot&) = delete;
     ThreadSlot& operator=(const ThreadSlot&) = delete;
+    ~ThreadSlot();
 
     void set(void* value) const;
 

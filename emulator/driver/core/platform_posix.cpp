@@ -40,6 +40,16 @@ void release(std::byte* start, std::size_t size) {
     munmap(start, size);
 }
 
+void prefer_huge_pages([[maybe_unused]] std::byte* start, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_HUGEPAGE
+    madvise(start, size, MADV_HUGEPAGE);
+#endif
+}
+
+std::chrono::microseconds shortest_sleep() {
+    return std::chrono::microseconds(50);
+}
+
 unsigned process_id() {
     return static_cast<unsigned>(getpid());
 }
@@ -60,6 +70,10 @@ ThreadSlot::ThreadSlot(void (*at_thread_exit)(void*)) {
     if (const int error = pthread_key_create(&key, at_thread_exit))
         throw std::system_error(error, std::generic_category(), "pthread_key_create");
     key_ = key;
+}
+
+ThreadSlot::~ThreadSlot() {
+    pthread_key_delete(static_cast<pthread_key_t>(key_));
 }
 
 void ThreadSlot::set(void* value) const {

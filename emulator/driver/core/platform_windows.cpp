@@ -20,6 +20,12 @@ void release(std::byte* start, std::size_t) {
     VirtualFree(start, 0, MEM_RELEASE);
 }
 
+void prefer_huge_pages(std::byte*, std::size_t) {}
+
+std::chrono::microseconds shortest_sleep() {
+    return {};
+}
+
 unsigned process_id() {
     return GetCurrentProcessId();
 }
@@ -33,6 +39,10 @@ ThreadSlot::ThreadSlot(void (*at_thread_exit)(void*)) : key_(FlsAlloc(at_thread_
     HMODULE self = nullptr;
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                        reinterpret_cast<LPCWSTR>(at_thread_exit), &self);
+}
+
+ThreadSlot::~ThreadSlot() {
+    FlsFree(static_cast<DWORD>(key_));
 }
 
 void ThreadSlot::set(void* value) const {

@@ -11,12 +11,24 @@ namespace latecu::emulator {
 /// The CUDA version that the driver claims: 11040, say.
 int level();
 
-/// The one T of the process. It is never destroyed, because programs call the driver from static destructors.
+/// An entry in the list of all that `the` has made.
+struct Singleton {
+    explicit Singleton(void (*destroy)()) noexcept;
+
+    void (*end)();
+    const Singleton* earlier;
+};
+
+/// The one T of the process. It outlives static destructors, since programs call the driver from those.
 template <class T>
 T& the() {
     static T* const instance = new T;
+    static const Singleton entry([] { delete instance; });
     return *instance;
 }
+
+/// Destroys them all, newest first, for a driver that is about to be unloaded.
+void end_singletons();
 
 /// One lock guards the whole model. The gate takes it, and it is let go only to wait and to run the user's code.
 std::mutex& model_lock();
@@ -35,7 +47,11 @@ struct Process {
     bool forked = false;
     sys::Result fault = sys::success; ///< What a kernel died of. It sticks.
     std::string fault_cause;
+    std::size_t calls = 0;     ///< How many threads are in one, with the lock or without.
+    std::size_t callbacks = 0; ///< How many of the program's functions are running.
 };
+
+Process& this_process();
 
 /// Set without the lock, which at exit a thread that Windows has killed may hold.
 inline std::atomic<bool> exiting = false;
@@ -46,6 +62,7 @@ struct Call {
     bool per_thread_stream = false; ///< Whether the null stream means the thread's own.
     bool is_doomed = false;         ///< Whether it will report a failure whatever it does.
     bool in_user_code = false;      ///< Whether this thread is running a kernel or a callback.
+    bool on_own_thread = false;     ///< Whether this thread is the driver's, and not the program's.
 };
 Call& this_call();
 

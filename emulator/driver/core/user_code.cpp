@@ -1,6 +1,8 @@
 #include "emulator/driver/core/user_code.hpp"
+#include "emulator/driver/core/personality.hpp"
 #include "emulator/driver/core/process.hpp"
 
+#include <condition_variable>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -12,14 +14,41 @@ struct Finalizers {
     std::vector<std::function<void()>> due;
 };
 
+void call_here(const std::function<void()>& function) noexcept {
+    ++this_process().callbacks;
+    this_call().in_user_code = true;
+    {
+        const Unlocked unlocked;
+        function();
+    }
+    this_call().in_user_code = false;
+    --this_process().callbacks;
+}
+
 } // namespace
 
+void Personality::run_in_background(std::function<void()> job, Urgency) {
+    std::thread([job = std::move(job)] {
+        const std::lock_guard lock(model_lock());
+        this_call().on_own_thread = true;
+        job();
+    }).detach();
+}
+
 void call_on_driver_thread(const std::function<void()>& function) {
-    const Unlocked unlocked;
-    std::thread([&] {
-        this_call().in_user_code = true;
-        function();
-    }).join();
+    if (exiting)
+        return;
+    if (this_call().on_own_thread)
+        return call_here(function);
+    std::condition_variable_any returned;
+    bool has_returned = false;
+    const auto job = [&] {
+        call_here(function);
+        has_returned = true;
+        returned.notify_one();
+    };
+    personality().run_in_background(job, Urgency::at_once);
+    returned.wait(model_lock(), [&] { return has_returned; });
 }
 
 void add_finalizer(std::function<void()> function) {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 #include <deque>
 
 namespace latecu::emulator {
@@ -59,7 +58,7 @@ void Device::require_feature(sys::DeviceAttribute which) const {
 
 sys::Uuid Device::uuid() const {
     sys::Uuid id{};
-    std::memcpy(id.bytes, "latecu sim GPU ", sizeof id.bytes);
+    uuid_stem.copy(id.bytes, sizeof id.bytes - 1);
     id.bytes[sizeof id.bytes - 1] = static_cast<char>(ordinal);
     return id;
 }
@@ -73,6 +72,10 @@ void Device::require_room(std::size_t bytes) const {
     if (bytes > free_memory())
         refuse(sys::error_out_of_memory,
                std::to_string(bytes) + " bytes were asked of a device with " + std::to_string(free_memory()) + " free");
+}
+
+std::size_t Personality::free_memory(const Device& device) {
+    return device.free_memory();
 }
 
 void Charge::set(Device& device, std::size_t bytes) {

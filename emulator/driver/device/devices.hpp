@@ -27,6 +27,7 @@ struct Device {
 
     int ordinal;
     std::string name;
+    std::string uuid_stem; ///< The first 15 bytes. The last is the ordinal.
     std::size_t total_memory = 0;
     std::size_t used_memory = 0;
     std::map<int, int> attributes;

@@ -19,16 +19,26 @@ void thread_ends(void* given) {
     }
 }
 
+struct StateSlot : platform::ThreadSlot {
+    StateSlot() : ThreadSlot(thread_ends) {}
+};
+
 } // namespace
 
 ThreadState& this_thread_state() {
     static Id last = 0;
-    static const platform::ThreadSlot slot(thread_ends);
     if (!own_state) {
         own_state = new ThreadState{++last};
-        slot.set(own_state);
+        the<StateSlot>().set(own_state);
     }
     return *own_state;
+}
+
+void end_this_thread() {
+    if (!own_state)
+        return;
+    the<StateSlot>().set(nullptr);
+    thread_ends(own_state);
 }
 
 void forget_ended_threads() {

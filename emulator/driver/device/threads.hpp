@@ -17,6 +17,8 @@ struct ThreadState {
 
 ThreadState& this_thread_state();
 
+/// Counts the calling thread among those that have ended.
+void end_this_thread();
 /// Destroys what was kept for threads that have ended. Work in their streams still runs.
 void forget_ended_threads();
 

@@ -24,10 +24,10 @@ void initialize(unsigned flags) {
     require(flags == 0, "the flags must be 0");
     personality().initialize();
     require(device_count() > 0, sys::error_no_device, "the number of devices is 0");
-    if (!std::exchange(the<Process>().initialized, true))
+    if (!std::exchange(this_process().initialized, true))
         platform::on_fork([] { model_lock().lock(); }, [] { model_lock().unlock(); },
                           [] {
-                              the<Process>().forked = true;
+                              this_process().forked = true;
                               model_lock().unlock();
                           });
 }

@@ -65,7 +65,8 @@ Table::Table() {
 } // namespace
 
 std::span<const Entry> entries() {
-    return the<Table>().entries;
+    static const Table table; // It has no destructor to run.
+    return table.entries;
 }
 
 } // namespace latecu::emulator

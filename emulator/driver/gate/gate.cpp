@@ -2,6 +2,7 @@
 #include "emulator/driver/core/faults.hpp"
 #include "emulator/driver/core/user_code.hpp"
 #include "emulator/driver/device/threads.hpp"
+#include "emulator/ptx/arithmetic/float_mode.hpp"
 #include "support/text.hpp"
 
 #include <cstdio>
@@ -16,15 +17,17 @@ sys::Result explain(sys::Result code, const char* why) {
     return explanation.code = code;
 }
 
-// Like the real driver, this one shuts down before the exit handlers that were registered before it was loaded.
-const struct Shutdown {
-    ~Shutdown() { exiting = true; }
-} shutdown;
+struct Counted {
+    Counted() { ++this_process().calls; }
+    ~Counted() { --this_process().calls; }
+    Counted(const Counted&) = delete;
+    Counted& operator=(const Counted&) = delete;
+};
 
 void admit(const Entry& entry) {
     if (entry.always_works)
         return;
-    const auto& process = the<Process>();
+    const auto& process = this_process();
     require(!process.forked, sys::error_not_initialized, "this process was forked after cuInit");
     require(!exiting, sys::error_deinitialized, "the process is exiting");
     require(process.initialized || entry.name == "cuInit", sys::error_not_initialized, "cuInit has not succeeded");
@@ -34,9 +37,12 @@ void admit(const Entry& entry) {
 } // namespace
 
 sys::Result guard(void (*body)(const void*), const void* closure) noexcept {
+    // Reading PTX takes floating-point arithmetic too, and threads inherit the mode of the one that starts them.
+    const ptx::DefaultFloatMode mode;
     try {
         try {
             const std::lock_guard lock(model_lock());
+            const Counted counted;
             body(closure);
             return sys::success;
         } catch (const Refusal& refusal) {
@@ -71,7 +77,7 @@ sys::Result pass_gate(Export which, void (*invoke)(AnyFunction, const void*), co
         forget_ended_threads();
         this_call().function = entry.name.data();
         this_call().per_thread_stream = entry.per_thread;
-        this_call().is_doomed = injected != sys::success || the<Process>().fault != sys::success;
+        this_call().is_doomed = injected != sys::success || this_process().fault != sys::success;
         invoke(entry.model, closure);
         if (!entry.always_works)
             run_finalizers();

@@ -114,6 +114,7 @@ void launch(sys::GraphExec which, sys::Stream where) {
     for (const Step& step : instance->steps)
         enqueue(*stream, step.work);
     instance->last_launch = {enqueue(*stream, {.run = [holds = instance->holds] {}})};
+    finish_launch(*stream);
 }
 
 template <class Params, class... MaybeContext>

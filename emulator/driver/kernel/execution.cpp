@@ -67,7 +67,7 @@ public:
 
     void run() {
         const Unlocked unlocked;
-        personality().execute(execution_);
+        personality().execute(execution_, launch_);
         execution_.finish();
     }
 
@@ -107,7 +107,7 @@ std::function<void()> prepare_execution(const std::shared_ptr<const PreparedLaun
     }
 }
 
-void Personality::execute(ptx::Execution& kernel) noexcept {
+void Personality::execute(ptx::Execution& kernel, const ptx::Launch&) noexcept {
     ptx::Workspace workspace;
     kernel.work(workspace);
 }

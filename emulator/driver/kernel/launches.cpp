@@ -132,6 +132,7 @@ void launch_on(sys::Stream where, const Launch& launch) {
         else if (id == sys::launch_attribute_launch_completion_event)
             record_event(value.launchCompletionEvent.event, where);
     }
+    finish_launch(*stream);
 }
 
 Launch read_config(const sys::LaunchConfig& config, sys::Function function, void** arguments, void** extra) {

@@ -55,12 +55,13 @@ bool Surroundings::uses(sys::Deviceptr address, std::size_t size) const {
 }
 
 ptx::Allocation Surroundings::find(std::uint64_t address) {
-    const auto known = at_start_.memory.lower_bound(address);
-    if (known != at_start_.memory.end() && address - known->first < known->second.view.size)
-        return known->second.view;
+    if (const ptx::Allocation* view = at_start_.find(address))
+        return *view;
     if (address >= Heap::first_address)
         return heap_ ? heap_.load()->find(address) : ptx::Allocation{};
-    const std::lock_guard lock(model_lock());
+    if (const std::shared_lock reading(since_mutex_); const ptx::Allocation* view = since_.find(address))
+        return *view;
+    const std::scoped_lock lock(model_lock(), since_mutex_);
     if (const ptx::Allocation* view = since_.add_memory(address, context_))
         return *view;
     const auto meant = nearest_allocation(address);
@@ -78,17 +79,11 @@ std::string Surroundings::describe(std::uint64_t address) {
 }
 
 const ptx::Image* Surroundings::texture(std::uint64_t handle) {
-    if (const auto known = at_start_.textures.find(handle); known != at_start_.textures.end())
-        return &known->second;
-    const std::lock_guard lock(model_lock());
-    return add_binding(since_.textures, handle, prepared_.texture(handle));
+    return find_binding(&Known::textures, handle, &PreparedLaunch::texture);
 }
 
 const ptx::Image* Surroundings::surface(std::uint64_t handle) {
-    if (const auto known = at_start_.surfaces.find(handle); known != at_start_.surfaces.end())
-        return &known->second;
-    const std::lock_guard lock(model_lock());
-    return add_binding(since_.surfaces, handle, prepared_.surface(handle));
+    return find_binding(&Known::surfaces, handle, &PreparedLaunch::surface);
 }
 
 void Surroundings::print(std::string_view text) {
@@ -115,10 +110,29 @@ Heap& Surroundings::heap() {
     return *heap_;
 }
 
+const ptx::Image* Surroundings::find_binding(Bindings Known::*kind, Id handle,
+                                             const Sampler* (PreparedLaunch::*look_up)(Id) const) {
+    const auto in = [&](const Known& known) {
+        const auto found = (known.*kind).find(handle);
+        return found != (known.*kind).end() ? &found->second : nullptr;
+    };
+    if (const Binding* binding = in(at_start_))
+        return binding;
+    if (const std::shared_lock reading(since_mutex_); const Binding* binding = in(since_))
+        return binding;
+    const std::scoped_lock lock(model_lock(), since_mutex_);
+    return add_binding(since_.*kind, handle, (prepared_.*look_up)(handle));
+}
+
 const Surroundings::Binding* Surroundings::add_binding(Bindings& bindings, Id handle, const Sampler* sampler) {
     if (!sampler || sampler->levels.empty() || !sampler->levels.front().owner->is_usable())
         return nullptr;
     return &bindings.try_emplace(handle, *sampler).first->second;
+}
+
+const ptx::Allocation* Surroundings::Known::find(std::uint64_t address) const {
+    const auto below = memory.lower_bound(address);
+    return below != memory.end() && address - below->first < below->second.view.size ? &below->second.view : nullptr;
 }
 
 const ptx::Allocation* Surroundings::Known::add_memory(std::uint64_t address, const Context& context) {

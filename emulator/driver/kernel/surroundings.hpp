@@ -4,10 +4,12 @@
 #include "emulator/driver/kernel/launches.hpp"
 #include "emulator/driver/memory/heap.hpp"
 
+#include <shared_mutex>
+
 namespace latecu::emulator {
 
 /// It is made and destroyed with the model's lock held, and used without. All that the kernel's arguments and variables
-/// lead to is looked up at the start, so only an address that it reads from memory takes the lock.
+/// lead to is looked up at the start, so only an address that it reads from memory takes the lock, and only once.
 class Surroundings final : public ptx::Host {
 public:
     explicit Surroundings(const PreparedLaunch& prepared);
@@ -42,6 +44,7 @@ private:
 
     /// What the kernel has been given, which is kept alive until it ends.
     struct Known {
+        const ptx::Allocation* find(std::uint64_t address) const;
         const ptx::Allocation* add_memory(std::uint64_t address, const Context& context);
         bool overlaps(sys::Deviceptr address, std::size_t size) const;
 
@@ -49,14 +52,17 @@ private:
         Bindings textures, surfaces;
     };
 
+    const ptx::Image* find_binding(Bindings Known::*kind, Id handle,
+                                   const Sampler* (PreparedLaunch::*look_up)(Id) const);
     static const Binding* add_binding(Bindings& bindings, Id handle, const Sampler* sampler);
     Heap& heap();
 
     const PreparedLaunch& prepared_;
     Context& context_;
-    Known at_start_;                  ///< Never changed afterwards.
-    Known since_;                     ///< Guarded by the model's lock.
-    std::shared_ptr<Heap> kept_heap_; ///< Likewise.
+    Known at_start_; ///< Never changed afterwards.
+    Known since_;    ///< Written under both the model's lock and the next, and so read under either.
+    std::shared_mutex since_mutex_;
+    std::shared_ptr<Heap> kept_heap_; ///< Guarded by the model's lock.
     std::atomic<Heap*> heap_;
 };
 

@@ -1,37 +1,21 @@
 #include "emulator/driver/kernel/unpack.hpp"
 #include "emulator/driver/core/refusal.hpp"
+#include "emulator/driver/kernel/decompress.h"
 #include "emulator/ptx/syntax/parse.hpp"
-
-#ifdef LATECU_HAS_LZ4
-#include <lz4.h>
-#endif
-#ifdef LATECU_HAS_ZSTD
-#include <zstd.h>
-#endif
 
 namespace latecu::emulator {
 namespace {
 
 using detail::Compression;
 
-// Gives the size that came out, or nothing if the bytes are damaged.
-using Unpacker = std::optional<std::size_t> (*)(std::string_view packed, std::span<char> room);
-
-Unpacker unpacker_for([[maybe_unused]] Compression compression) {
+decltype(&latecu_unpack_zstd) unpacker_for([[maybe_unused]] Compression compression) {
 #ifdef LATECU_HAS_ZSTD
     if (compression == Compression::zstd)
-        return [](std::string_view packed, std::span<char> room) {
-            const std::size_t size = ZSTD_decompress(room.data(), room.size(), packed.data(), packed.size());
-            return ZSTD_isError(size) ? std::nullopt : std::optional(size);
-        };
+        return latecu_unpack_zstd;
 #endif
 #ifdef LATECU_HAS_LZ4
     if (compression == Compression::lz4)
-        return [](std::string_view packed, std::span<char> room) {
-            const int size = LZ4_decompress_safe(packed.data(), room.data(), static_cast<int>(packed.size()),
-                                                 static_cast<int>(room.size()));
-            return size < 0 ? std::nullopt : std::optional<std::size_t>(size);
-        };
+        return latecu_unpack_lz4;
 #endif
     return nullptr;
 }
@@ -60,10 +44,10 @@ std::string unpack(const detail::Code& code) {
             sys::error_invalid_image, "the image cannot be read: a compressed entry claims more than 1 GiB");
     // It is left untouched, so that a false claim costs no memory.
     const std::unique_ptr<char[]> room(new char[code.unpacked_size]);
-    const auto size =
-        unpacker_for(code.compression)(code.bytes, {room.get(), static_cast<std::size_t>(code.unpacked_size)});
-    require(size.has_value(), sys::error_invalid_image, "the image cannot be read: a compressed entry is damaged");
-    return {room.get(), size.value_or(0)};
+    const int size = unpacker_for(code.compression)(code.bytes.data(), static_cast<int>(code.bytes.size()), room.get(),
+                                                    static_cast<int>(code.unpacked_size));
+    require(size >= 0, sys::error_invalid_image, "the image cannot be read: a compressed entry is damaged");
+    return {room.get(), static_cast<std::size_t>(size)};
 }
 
 } // namespace latecu::emulator

@@ -78,7 +78,7 @@ void model_memory(Model& cu) {
 
     cu.MemGetInfo_v2 = [](std::size_t* free, std::size_t* total) {
         const Device& gpu = *current_context()->device;
-        offer(free, gpu.free_memory());
+        offer(free, personality().free_memory(gpu));
         offer(total, gpu.total_memory);
     };
     cu.MemAlloc_v2 = [](sys::Deviceptr* out, std::size_t size) {

@@ -96,13 +96,27 @@ struct Pool : Object {
     void retire() override;
     /// Gives back to the device what is unused, down to `keep` bytes.
     void trim(std::uint64_t keep);
+    /// Keeps the storage of an allocation that is freed at this point of a stream.
+    void put_back(const Allocation& allocation, const Mark& freed);
+    /// Kept storage of just this size that `stream` can use from here on; null if there is none.
+    std::shared_ptr<std::byte> take(std::size_t size, const Stream& stream);
+    /// Lets go of kept storage until it fits in what is reserved and unused.
+    void drop_spares();
+
+    struct Spare {
+        std::shared_ptr<std::byte> storage;
+        Mark freed;
+    };
 
     Device* device = nullptr;
     Charge reserved;
     std::size_t used = 0, max_size = 0;
+    std::size_t being_freed = 0; ///< By streams that have yet to get there. It cannot be given back until they do.
     std::uint64_t used_high = 0, reserved_high = 0, release_threshold = 0;
     std::map<int, int> reuse_policy;
     std::map<int, sys::MemAccessFlags> access; ///< By device, for those but its own.
+    std::multimap<std::size_t, Spare> spares;  ///< By size.
+    std::size_t spare_bytes = 0;
 };
 
 /// The device that a location names, which has to be a device.

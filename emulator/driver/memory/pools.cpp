@@ -46,10 +46,14 @@ sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size
     if (pool->used + size > pool->reserved.bytes())
         pool->reserved.set(*pool->device, round_up(pool->used + size, pool_growth));
     // It has no parent: destroying a context does not free what was allocated in a stream's order.
-    const auto allocation = add_allocation(Allocation::pooled, stream.context, nullptr, size);
+    const auto spare = pool->take(size, stream);
+    const auto allocation =
+        spare ? add_allocation(Allocation::pooled, stream.context, nullptr, Owner::program, spare, size)
+              : add_allocation(Allocation::pooled, stream.context, nullptr, size);
     allocation->device = pool->device;
     allocation->pool = pool;
     pool->used += size;
+    pool->drop_spares();
     pool->used_high = std::max<std::uint64_t>(pool->used_high, pool->used);
     pool->reserved_high = std::max<std::uint64_t>(pool->reserved_high, pool->reserved.bytes());
     return allocation->address;
@@ -64,10 +68,19 @@ void free_async(sys::Deviceptr address, sys::Stream where) {
     require(allocation->address == address && allocation->creator &&
                 (allocation->kind == Allocation::pooled || allocation->kind == Allocation::plain),
             "the pointer is not the start of a device allocation");
-    free_in_order(*stream, {allocation}, [pool = allocation->pool] {
-        if (pool)
-            pool->trim(pool->release_threshold);
+    const std::shared_ptr<Pool> pool = allocation->pool;
+    const std::size_t size = allocation->size;
+    const Mark freed = free_in_order(*stream, {allocation}, [pool, size] {
+        if (!pool)
+            return;
+        pool->being_freed -= size;
+        pool->trim(pool->alive ? pool->release_threshold : 0);
     });
+    if (!pool)
+        return;
+    pool->being_freed += size;
+    if (personality().takes_shortcuts())
+        pool->put_back(*allocation, freed);
 }
 
 bool is_reuse_policy(sys::MemPoolAttribute attribute) {
@@ -138,8 +151,33 @@ void Pool::retire() {
 }
 
 void Pool::trim(std::uint64_t keep) {
-    if (keep < reserved.bytes())
-        reserved.set(*device, round_up(std::max(used, static_cast<std::size_t>(keep)), pool_growth));
+    const std::uint64_t needed = std::max<std::uint64_t>(used + being_freed, keep);
+    if (needed < reserved.bytes())
+        reserved.set(*device, round_up(static_cast<std::size_t>(needed), pool_growth));
+    drop_spares();
+}
+
+void Pool::put_back(const Allocation& allocation, const Mark& freed) {
+    spares.emplace(allocation.size, Spare{allocation.storage, freed});
+    spare_bytes += allocation.size;
+    drop_spares();
+}
+
+// Work that is still queued finds its memory by address, so what takes that address has to be of the same size.
+std::shared_ptr<std::byte> Pool::take(std::size_t size, const Stream& stream) {
+    const auto [first, last] = spares.equal_range(size);
+    const auto found = std::find_if(first, last, [&](const auto& entry) {
+        return entry.second.freed.stream.get() == &stream || are_reached({entry.second.freed});
+    });
+    if (found == last)
+        return nullptr;
+    spare_bytes -= size;
+    return spares.extract(found).mapped().storage;
+}
+
+void Pool::drop_spares() {
+    while (!spares.empty() && used + spare_bytes > reserved.bytes())
+        spare_bytes -= spares.extract(std::prev(spares.end())).key();
 }
 
 void model_pools(Model& cu) {

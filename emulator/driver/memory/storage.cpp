@@ -25,6 +25,12 @@ std::shared_ptr<std::byte> from_pages(std::size_t size) {
     return storage;
 }
 
+std::shared_ptr<std::byte> claim(std::size_t size) {
+    auto storage = size <= largest_on_heap ? from_heap(size) : from_pages(size);
+    personality().claim({storage.get(), size});
+    return storage;
+}
+
 } // namespace
 
 std::size_t gap_after(std::size_t size) {
@@ -32,16 +38,15 @@ std::size_t gap_after(std::size_t size) {
 }
 
 std::shared_ptr<std::byte> make_storage(std::size_t size) {
-    auto storage = size <= largest_on_heap ? from_heap(size) : from_pages(size);
+    auto storage = claim(size);
     personality().prepare({storage.get(), size});
     return storage;
 }
 
 std::shared_ptr<std::byte> make_zeros(std::size_t size) {
-    if (size > largest_on_heap)
-        return from_pages(size);
-    auto storage = from_heap(size);
-    std::fill_n(storage.get(), size, std::byte{});
+    auto storage = claim(size);
+    if (size <= largest_on_heap)
+        std::fill_n(storage.get(), size, std::byte{});
     return storage;
 }
 

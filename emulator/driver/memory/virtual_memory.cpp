@@ -119,6 +119,7 @@ void map(sys::Deviceptr address, std::size_t size, std::size_t offset, sys::MemG
 
     std::byte* start = pointer_to(address);
     require(platform::commit(start, size), sys::error_out_of_memory, "the host has no room for the device's memory");
+    personality().claim({start, size});
     for (const auto& [at, page] : std::exchange(memory->contents, {}))
         std::copy(page.begin(), page.end(), start + at);
     memory->is_mapped = true;

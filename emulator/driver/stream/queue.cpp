@@ -24,11 +24,11 @@ Mark tail(Stream& stream) {
     return {share(stream), stream.submitted};
 }
 
-// A stream with a runner stays in the list until the runner leaves.
-void run_in_background(Id id) {
-    const std::lock_guard lock(model_lock());
+// A stream with a runner stays in the list until the runner leaves. It leaves the work to any other thread that is in
+// it or waiting for it, since one that has to be woken for every task costs more than a small task does.
+void run_stream(Id id) {
     const auto stream = the<Scheduler>().busy.at(id);
-    while (stream->completed < stream->hurried && !exiting) {
+    while (stream->completed < stream->hurried && stream->waiters == 0 && !exiting) {
         finish({{stream, stream->completed + 1}});
         run_finalizers();
     }
@@ -37,9 +37,19 @@ void run_in_background(Id id) {
         the<Scheduler>().busy.erase(id);
 }
 
+void find_runner(Stream& stream) {
+    if (stream.completed >= stream.hurried || stream.has_runner || stream.waiters != 0 || exiting)
+        return;
+    try {
+        personality().run_in_background([id = stream.id] { run_stream(id); }, Urgency::soon);
+        stream.has_runner = true;
+    } catch (const std::exception&) { // With no thread to be had, whoever waits for the work runs it.
+    }
+}
+
 // Whoever ends the stall may be the host or any other stream, so all of those are set going.
 void stall(const Work& work) {
-    while (the<Process>().fault == sys::success && !work.ready()) {
+    while (this_process().fault == sys::success && !work.ready()) {
         hurry_idle_streams();
         the<Scheduler>().progress.wait_for(model_lock(), 1ms);
     }
@@ -56,7 +66,7 @@ void run_first_task(Stream& stream) {
     try {
         if (task.work.ready)
             stall(task.work);
-        if (task.work.run && (task.work.despite_fault || the<Process>().fault == sys::success))
+        if (task.work.run && (task.work.despite_fault || this_process().fault == sys::success))
             task.work.run();
     } catch (const Refusal& refusal) {
         set_fault(refusal.code, task.work.label + ": " + refusal.why);
@@ -75,6 +85,9 @@ void run_first_task(Stream& stream) {
 
 void reach(const Mark& mark) {
     Stream& stream = *mark.stream;
+    if (reached(mark))
+        return;
+    ++stream.waiters;
     while (!reached(mark)) {
         const Marks& after = stream.tasks.front().after;
         if (const auto pending = std::find_if_not(after.begin(), after.end(), reached); pending != after.end())
@@ -84,6 +97,8 @@ void reach(const Mark& mark) {
         else
             run_first_task(stream);
     }
+    --stream.waiters;
+    find_runner(stream);
 }
 
 // The legacy stream and the blocking streams of its context wait for each other.
@@ -117,6 +132,11 @@ void submit(Stream& stream, Work work) {
         enqueue(stream, std::move(work));
 }
 
+void finish_launch(Stream& stream) {
+    if (personality().launches_block() && !stream.capture)
+        wait_for({tail(stream)});
+}
+
 Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<Resident>>& objects,
                    const std::function<void()>& done) {
     const auto run = [objects, done] {
@@ -135,10 +155,14 @@ Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<Resident>>&
     return mark;
 }
 
-Marks tails(Stream& stream) {
-    Marks marks = stream.is_legacy() ? implicit_marks(stream) : Marks{};
+Marks predecessors(Stream& stream) {
+    Marks marks = implicit_marks(stream);
     marks.push_back(tail(stream));
     return marks;
+}
+
+Marks tails(Stream& stream) {
+    return stream.is_legacy() ? predecessors(stream) : Marks{tail(stream)};
 }
 
 Marks tails(const Context& context) {
@@ -159,8 +183,12 @@ void wait_for(const Marks& marks) {
     report_fault();
 }
 
+bool are_reached(const Marks& marks) {
+    return std::all_of(marks.begin(), marks.end(), reached);
+}
+
 void poll(const Marks& marks) {
-    if (std::all_of(marks.begin(), marks.end(), reached))
+    if (are_reached(marks))
         return;
     for (const Mark& mark : marks)
         hurry(mark);
@@ -175,10 +203,7 @@ void poll(const Marks& marks) {
 void hurry(const Mark& mark) {
     Stream& stream = *mark.stream;
     stream.hurried = std::max(stream.hurried, mark.count);
-    if (reached(mark) || stream.has_runner)
-        return;
-    std::thread(run_in_background, stream.id).detach();
-    stream.has_runner = true;
+    find_runner(stream);
 }
 
 void hurry_idle_streams() {

@@ -57,7 +57,8 @@ struct Stream : Resident {
     std::deque<Task> tasks;
     std::uint64_t submitted = 0, completed = 0;
     std::uint64_t hurried = 0;                      ///< How far a background thread has been asked to take it.
-    bool has_runner = false;                        ///< Whether that thread exists.
+    bool has_runner = false;                        ///< Whether one has been given the job.
+    std::size_t waiters = 0;                        ///< The threads that need some of its tasks, and so will run them.
     std::optional<Clock::time_point> running_since; ///< Set while some thread is in the first task.
     Clock::time_point clock; ///< When a GPU that started each task on time would have ended the last one.
     std::shared_ptr<Capture> capture;
@@ -73,15 +74,20 @@ void record_event(sys::Event which, sys::Stream where);
 Mark enqueue(Stream& stream, Work work, Marks after = {});
 /// Queues work, or makes it a node if the stream is being captured.
 void submit(Stream& stream, Work work);
+/// What a launch does last.
+void finish_launch(Stream& stream);
 /// Destroys objects now, but lets the work that is already in a stream go on using them; then calls `done`.
 Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<Resident>>& objects,
                    const std::function<void()>& done = {});
 
+/// What new work in this stream would wait for.
+Marks predecessors(Stream& stream);
 /// What a wait for this stream waits for.
 Marks tails(Stream& stream);
 /// The end of every stream of a context.
 Marks tails(const Context& context);
 
+bool are_reached(const Marks& marks);
 /// Runs the work up to these marks. Lets go of the lock meanwhile.
 void finish(const Marks& marks);
 /// The same, and then reports any fault.

@@ -36,7 +36,7 @@ void model_callbacks(Model& cu) {
         if (stream->capture)
             spoil(*stream->capture, sys::error_stream_capture_unsupported, "a status callback cannot be captured");
         const auto run = [=] {
-            call_on_driver_thread([=, status = the<Process>().fault] { callback(where, status, data); });
+            call_on_driver_thread([=, status = this_process().fault] { callback(where, status, data); });
         };
         enqueue(*stream, {.label = "callback", .run = run, .despite_fault = true});
     };

@@ -1,6 +1,7 @@
 #include "grammar.hpp"
 #include "constants.hpp"
 
+#include <atomic>
 #include <map>
 
 namespace latecu::ptx {
@@ -114,14 +115,18 @@ struct Rule {
     bool is_checked = true;
 };
 
+using Rules = std::multimap<std::string_view, Rule>;
+
+// It has no static destructor, since a module may be loaded while the process exits.
+std::atomic<const Rules*> made_rules = nullptr;
+
 auto rules_of(std::string_view opcode) {
-    static const auto& rules = *[] {
-        // Never freed, since a module may be loaded while the process exits.
-        auto* table = new std::multimap<std::string_view, Rule>;
+    static const Rules& rules = *[] {
+        auto* table = new Rules;
         for (const RuleText& text : rule_texts)
             for (const std::string_view name : split(text.opcodes, '|'))
                 table->emplace(name, text);
-        return table;
+        return made_rules = table;
     }();
     return rules.equal_range(opcode);
 }
@@ -268,6 +273,10 @@ std::vector<std::string> spellings_of(std::string_view opcode) {
     std::ranges::sort(all);
     all.erase(std::unique(all.begin(), all.end()), all.end());
     return all;
+}
+
+void forget_rules() {
+    delete made_rules.exchange(nullptr);
 }
 
 } // namespace latecu::ptx

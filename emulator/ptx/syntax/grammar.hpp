@@ -34,4 +34,7 @@ Syntax syntax_of(std::string_view spelling, std::uint32_t line);
 /// Every checked form of an opcode, each with its words in one order.
 std::vector<std::string> spellings_of(std::string_view opcode);
 
+/// Frees the table behind all this, for code that is about to be unloaded. No PTX can be parsed afterwards.
+void forget_rules();
+
 } // namespace latecu::ptx

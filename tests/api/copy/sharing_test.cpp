@@ -175,7 +175,7 @@ STAGING_TEST("a staged copy makes no event, for which it would queue behind the 
     CHECK(sim::call_count("cuEventCreate") + sim::call_count("cuEventDestroy") == before);
 }
 
-TEST_CASE("staged copies go on after other code has reset the device and started it again" * test::two_processors) {
+TEST_CASE("staged copies go on after other code has reset the device and started it again" * test::staging) {
     if (!test::isolated())
         return;
     const Bytes source = noise(4 * mebibyte);

@@ -19,6 +19,10 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20;
 
 inline const Needs two_processors{"two processors", [] { return detail::host::cpu_allowance() >= 2; }};
 
+/// The CPU device reads pageable memory where it is.
+inline const Needs staging{"two processors, and a GPU or the simulator",
+                           [] { return two_processors.met() && any_gpu.met(); }};
+
 /// Bytes that repeat only at a distance which no chunk, block or row has.
 inline Bytes noise(std::size_t size, unsigned seed = 1) {
     constexpr std::size_t period = 10007;
@@ -62,4 +66,4 @@ struct Staging : Gpu {
 } // namespace test
 
 using StagingFixture = test::Staging;
-#define STAGING_TEST(...) TEST_CASE_FIXTURE(StagingFixture, __VA_ARGS__* test::two_processors)
+#define STAGING_TEST(...) TEST_CASE_FIXTURE(StagingFixture, __VA_ARGS__* test::staging)

@@ -130,7 +130,7 @@ STAGING_TEST("a child forked during staged copies gets errors and exits, and the
     CHECK((test::download_unstaged(scratch) == source));
 }
 
-TEST_CASE("a process with workers exits in silence, and so does its forked child" * test::two_processors) {
+TEST_CASE("a process with workers exits in silence, and so does its forked child" * test::staging) {
     // In the child, the leak checker would complain of the parent's threads.
     if (!test::isolated(no_leak_check))
         return;
@@ -147,7 +147,7 @@ TEST_CASE("a process with workers exits in silence, and so does its forked child
     CHECK(status == 0);
 }
 
-TEST_CASE("a child that is forked while the workers' end is postponed exits in silence" * test::two_processors) {
+TEST_CASE("a child that is forked while the workers' end is postponed exits in silence" * test::staging) {
     if (!test::isolated(no_leak_check))
         return;
     const Stream stream{Context()};
@@ -187,7 +187,7 @@ TEST_CASE("unloading a plugin waits for its graphs and callbacks, and leaves not
     }
 }
 
-TEST_CASE("a plugin takes its workers, pinned memory and pool with it" * test::two_processors) {
+TEST_CASE("a plugin takes its workers, pinned memory and pool with it" * test::staging) {
     // The plugin's report stays on the heap, as docs/building.md says.
     if (!test::isolated(no_leak_check))
         return;

@@ -79,7 +79,9 @@ GPU_TEST("a query, a record or a launch switches context only for a driver that 
     CHECK(sim::call_count() == before + 3);
 }
 
-GPU_TEST("queries, records and launches neither allocate nor lock, and a stream allocation takes one block of heap") {
+// The CPU device is part of this program, so its own locks and heap would be counted.
+GPU_TEST("queries, records and launches neither allocate nor lock, and a stream allocation takes one block of heap" *
+         test::any_gpu) {
     REQUIRE(costs_of([&] { Event(gpu).reset(); }).allocations != 0);
     REQUIRE(costs_of([&] { ContextRef::from_native(gpu.native()); }).locks != 0);
 

@@ -206,7 +206,7 @@ OPENGL_TEST("a buffer object is mapped and unmapped by the legacy calls") {
     CHECK_ERROR("12345 names a buffer object", opengl::LegacyBuffer(gpu, 12345));
 }
 
-GPU_TEST("with no OpenGL context, one can ask first, and the error says so") {
+GPU_TEST("with no OpenGL context, one can ask first, and the error says so" * test::any_gpu) {
     std::unique_ptr<example::OpenGlContext> restores;
     if (sim::active()) {
         restores = open_opengl();

@@ -15,7 +15,7 @@ namespace {
 
 /// Words that an import's error has, unless the simulator has turned it down before.
 const char* on_a_gpu(const char* words) {
-    return sim::active() ? "needs a real GPU" : words;
+    return test::real_gpu.met() ? words : "needs a real GPU";
 }
 
 } // namespace

@@ -125,7 +125,8 @@ GPU_TEST("a fatbin loads from memory and from a file" * compiled_images) {
     CHECK_ERROR("cut short", Module(gpu, bytes.substr(0, bytes.size() - 1)));
 }
 
-GPU_TEST("a cubin loads on its own architecture, and elsewhere the error names both" * compiled_images) {
+GPU_TEST("a cubin loads on its own architecture, and elsewhere the error names both" * compiled_images *
+         test::any_gpu) {
     const StoreStandIn stand_in;
     const ComputeCapability device = gpu.device().compute_capability();
     for (const auto& [image, built_for] : {std::pair{Image(basic_sm75_cubin), ComputeCapability{7, 5}},

@@ -68,7 +68,7 @@ GPU_TEST("a size that overflows is refused, and one that is too large names the 
     CHECK(download(DeviceBuffer<int>(stream, {1})) == std::vector{1});
 }
 
-GPU_TEST("a buffer above 4 GiB has the right size, and its far end is its own") {
+GPU_TEST("a buffer above 4 GiB has the right size, and its far end is its own" * test::any_gpu) {
     constexpr std::size_t four_gibibytes = std::size_t{1} << 32;
     const DeviceBuffer<char> buffer(gpu, four_gibibytes + 64);
     CHECK(buffer.size() == four_gibibytes + 64);

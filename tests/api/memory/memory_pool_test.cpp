@@ -64,7 +64,8 @@ GPU_TEST("a buffer keeps its pool alive, be that the user's or a released shared
     CHECK_ERROR("memory pool holds nothing", DeviceBuffer<int>(stream, 2, pool));
 }
 
-GPU_TEST("the shared pool gives its memory back when another allocation needs it" * pools) {
+// On the CPU device it would take most of the machine's memory.
+GPU_TEST("the shared pool gives its memory back when another allocation needs it" * pools * test::any_gpu) {
     const auto shared = MemoryPoolRef::shared();
     const std::size_t keep = shared.keep_bytes();
     if (sim::active())

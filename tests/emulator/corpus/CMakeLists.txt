@@ -4,10 +4,11 @@ string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
 option(LATECU_NVCC_CORPUS "Compile the tests of CUB, cooperative groups and libdevice with nvcc" ${is_release})
 
 latecu_add_program(latecu-corpus corpus.cpp libraries.cpp mistakes.cpp patterns.cpp)
-target_link_libraries(latecu-corpus PRIVATE latecu::latecu latecu-test-support)
+target_link_libraries(latecu-corpus PRIVATE latecu::latecu latecu::cpu latecu-test-support)
 target_compile_definitions(latecu-corpus PRIVATE LATECU_MISTAKES="${CMAKE_CURRENT_SOURCE_DIR}/kernels/mistakes.cu")
 add_dependencies(latecu-corpus latecu-sim)
 latecu_add_test(corpus LABEL sim COMMAND latecu-corpus ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
+latecu_add_test(corpus-on-cpu LABEL cpu COMMAND latecu-corpus ENVIRONMENT LATECU_CPU=1)
 
 latecu_find_kernel_compiler(clang clang)
 if(clang)

@@ -30,6 +30,7 @@ if(has_clang AND TARGET image-filter)
     add_simulated_example(image-filter image_filter)
     latecu_add_kernels(simulated-image-filter filters COMPILER clang
         SOURCES ${PROJECT_SOURCE_DIR}/examples/image_filter/filters.cu)
+    target_link_libraries(simulated-image-filter PRIVATE latecu::cpu)
     add_picture_test(image-filter)
 else()
     latecu_skip_test(example-image-filter pictures clang)

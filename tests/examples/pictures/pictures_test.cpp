@@ -5,6 +5,7 @@
 #include <latecu/latecu.hpp>
 #include <latecu/sim.hpp>
 
+#include <algorithm>
 #include <random>
 
 using namespace latecu;
@@ -45,6 +46,24 @@ Picture noise(Extent extent) {
     return picture;
 }
 
+Picture blurred(const Picture& in) {
+    constexpr int bell[] = {1, 6, 15, 20, 15, 6, 1};
+    const int width = static_cast<int>(in.extent.width), height = static_cast<int>(in.extent.height);
+    Picture out = in;
+    for (int at = 0; at < width * height; ++at) {
+        for (int channel = 0; channel < 4; ++channel) {
+            int sum = 0;
+            for (int i = 0; i < 49; ++i) {
+                const int x = std::clamp(at % width + i % 7 - 3, 0, width - 1);
+                const int y = std::clamp(at / width + i / 7 - 3, 0, height - 1);
+                sum += bell[i % 7] * bell[i / 7] * in.pixels[y * width + x][channel];
+            }
+            out.pixels[at][channel] = static_cast<std::uint8_t>(sum / (64 * 64));
+        }
+    }
+    return out;
+}
+
 bool has_other_vendors_opengl() {
     try {
         return !example::open_headless_opengl()->is_nvidias();
@@ -71,14 +90,14 @@ TEST_CASE_FIXTURE(Fixture, "with no GPU, a dot is spread into a bell") {
             CHECK(out.pixels[i][channel] == dot.pixels[60][channel] * bell[i % 11] * bell[i / 11] / (64 * 64));
 }
 
-TEST_CASE_FIXTURE(Fixture, "each compiler's kernel gives the CPU's pixels, and so does a GPU that fails") {
+TEST_CASE_FIXTURE(Fixture, "each compiler's kernel gives the right pixels, on the simulator and on the CPU device") {
     for (const Extent extent : {Extent{1, 1}, Extent{37, 18}}) {
         const std::string input = save(noise(extent));
-        const Picture expected = run("image-filter", "Blurred on the CPU", no_cuda, input);
-        for (const char* program : {"image-filter", "simulated-image-filter"})
+        const Picture expected = blurred(noise(extent));
+        for (const char* program : {"image-filter", "simulated-image-filter"}) {
             CHECK((run(program, "Blurred on the GPU", {{"LATECU_SIM_CHECK", "all"}}, input).pixels == expected.pixels));
-        CHECK((run("simulated-image-filter", "Blurred on the CPU", {{"TEST_OUT_OF_MEMORY", "1"}}, input).pixels ==
-               expected.pixels));
+            CHECK((run(program, "Blurred on the CPU", no_cuda, input).pixels == expected.pixels));
+        }
     }
 }
 

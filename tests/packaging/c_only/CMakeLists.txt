@@ -4,3 +4,6 @@ project(consumer C)
 find_package(latecu REQUIRED)
 add_executable(legacy ../programs/legacy.c)
 target_link_libraries(legacy PRIVATE latecu::dropin latecu::headers)
+
+add_executable(legacy-cpu ../programs/legacy.c)
+target_link_libraries(legacy-cpu PRIVATE latecu::dropin latecu::headers latecu::cpu)

@@ -425,3 +425,16 @@ TEST_CASE("the libraries are listed on request, and one that crashes takes only 
     CHECK(crashed.at("status") == "crashed");
     CHECK_CONTAINS(crashed.at("summary").get<std::string>(), "NVML's readings of device 0");
 }
+
+TEST_CASE("the CPU device is self-tested when it is asked for, and is never a fallback") {
+    const test::Environment no_gpu{{"LATECU_DISABLE", "1"}, {"LATECU_CPU", std::nullopt}};
+    CHECK(report({"--self-test"}, no_gpu, 1).at("cpu") == false);
+    for (const json& found :
+         {report({"--cpu", "--self-test"}, simulator(), 0), report({"--self-test"}, {{"LATECU_CPU", "1"}}, 0)}) {
+        CHECK(found.at("cpu") == true);
+        CHECK(found.at("driver").is_null());
+        CHECK(found.at("devices").at(0).at("name") == "latecu CPU device");
+        CHECK(found.at("checks").at(0).at("passed") == true);
+    }
+    CHECK_CONTAINS(run({"--cpu"}).out, "Kernels run on the CPU");
+}

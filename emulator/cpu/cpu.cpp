@@ -1,0 +1,104 @@
+#include "emulator/cpu/cpu.hpp"
+#include "emulator/cpu/budget.hpp"
+#include "emulator/cpu/crew.hpp"
+#include "emulator/cpu/runners.hpp"
+#include "emulator/driver/core/platform.hpp"
+#include "emulator/driver/device/devices.hpp"
+#include "emulator/driver/gate/shut_down.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace latecu::emulator {
+namespace {
+
+struct Threads {
+    /// The calling thread's own would keep a plugin from being unloaded, so it borrows one.
+    void share(std::uint64_t parts, const Crew::Work& work) {
+        std::list<ptx::Workspace> borrowed;
+        if (const std::lock_guard lock(shelf_mutex); !shelf.empty())
+            borrowed.splice(borrowed.end(), shelf, shelf.begin());
+        crew.share(parts, borrowed.empty() ? borrowed.emplace_back() : borrowed.front(), work);
+        if (const std::lock_guard lock(shelf_mutex); shelf.size() < count)
+            shelf.splice(shelf.begin(), borrowed);
+    }
+
+    const std::size_t count = detail::host::cpu_allowance();
+    Crew crew{count - 1};
+    std::mutex shelf_mutex;
+    std::list<ptx::Workspace> shelf;
+};
+
+// A forked child has none of the threads, and what they held stays held.
+void shut_down() {
+    const std::lock_guard lock(model_lock());
+    if (this_process().forked || !bring_to_rest())
+        return;
+    the<Runners>().stop();
+    free_everything();
+}
+
+} // namespace
+
+Personality& personality() {
+    static constinit Cpu cpu;
+    return cpu;
+}
+
+void Cpu::equip(Device& device) {
+    device.name = "latecu CPU device";
+    device.uuid_stem = "latecu CPU";
+    device.total_memory = the<Budget>().total();
+    device.attributes[sys::device_attribute_multiprocessor_count] = static_cast<int>(the<Threads>().count);
+    device.attributes[sys::device_attribute_integrated] = 1;
+    device.attributes[sys::device_attribute_cluster_launch] = 0;
+    device.attributes[sys::device_attribute_pci_bus_id] = 0;
+}
+
+void Cpu::initialize() {
+    static const detail::host::AtUnload at_unload(shut_down);
+}
+
+bool Cpu::launches_block() const {
+    static const bool is_set = [] {
+        const char* const value = std::getenv("CUDA_LAUNCH_BLOCKING");
+        return value != nullptr && std::string_view(value) == "1";
+    }();
+    return is_set;
+}
+
+void Cpu::run_in_background(std::function<void()> job, Urgency urgency) {
+    the<Runners>().run(std::move(job), urgency);
+}
+
+void Cpu::divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&](ptx::Workspace&) {
+        for (std::size_t index = next++; index < count; index = next++)
+            part(index);
+    };
+    the<Threads>().share(count, std::ref(work));
+}
+
+void Cpu::execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept {
+    the<Threads>().share(launch.grid.count(), [&](ptx::Workspace& workspace) { kernel.work(workspace); });
+}
+
+std::size_t Cpu::free_memory(const Device& device) {
+    return std::min(device.free_memory(), the<Budget>().available());
+}
+
+void Cpu::claim(std::span<std::byte> fresh) {
+    constexpr std::size_t page = 4 << 10, huge_page = 2 << 20;
+    the<Budget>().spend(fresh.size());
+    if (fresh.size() >= huge_page)
+        platform::prefer_huge_pages(fresh.data(), fresh.size());
+    if (fresh.empty())
+        return;
+    divide((fresh.size() + huge_page - 1) / huge_page, [fresh](std::size_t part) {
+        for (std::size_t at = part * huge_page; at < std::min(fresh.size(), (part + 1) * huge_page); at += page)
+            fresh[at] = {};
+    });
+}
+
+} // namespace latecu::emulator

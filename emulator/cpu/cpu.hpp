@@ -1,0 +1,26 @@
+// What makes a fast device of the driver's objects.
+#pragma once
+
+#include "emulator/driver/core/personality.hpp"
+
+namespace latecu::emulator {
+
+class Cpu final : public Personality {
+public:
+    static constexpr int cuda_version = 13020;
+
+    int version() const override { return cuda_version; }
+    void equip(Device& device) override;
+    AnyFunction address_of(Export which) const override;
+    void initialize() override;
+
+    bool launches_block() const override;
+    void run_in_background(std::function<void()> job, Urgency urgency) override;
+    void divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept override;
+    void execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept override;
+
+    std::size_t free_memory(const Device& device) override;
+    void claim(std::span<std::byte> fresh) override;
+};
+
+} // namespace latecu::emulator

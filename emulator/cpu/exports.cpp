@@ -1,0 +1,54 @@
+// The device's functions. They have no names that a linker sees, so a drop-in can be in the same binary.
+#include "emulator/cpu/cpu.hpp"
+#include "emulator/driver/gate/gate.hpp"
+#include "support/cpu_device.hpp"
+
+#include <algorithm>
+
+namespace latecu::emulator {
+namespace {
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define LATECU_ENTRY(name, since, parameters, arguments, names)                                                        \
+    sys::Result cu##name parameters {                                                                                  \
+        return Door<decltype(Model::name)>{Export::name} arguments;                                                    \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+#include "support/generated/entries.inc"
+#include "support/generated/legacy.inc"
+#undef LATECU_ENTRY
+
+constexpr std::string_view export_names[] = {
+#define LATECU_ENTRY(name, since, parameters, arguments, names) "cu" #name,
+#include "support/generated/entries.inc"
+#include "support/generated/legacy.inc"
+#undef LATECU_ENTRY
+};
+
+AnyFunction find_export(const char* export_name) noexcept {
+    const auto* const found = std::ranges::find(export_names, std::string_view(export_name));
+    return found != std::end(export_names) ? personality().address_of(static_cast<Export>(found - export_names))
+                                           : nullptr;
+}
+
+const char* explanation(sys::Result* code) noexcept {
+    *code = last_refusal().code;
+    return last_refusal().text;
+}
+
+} // namespace
+
+AnyFunction Cpu::address_of(Export which) const {
+    static const AnyFunction addresses[] = {
+#define LATECU_ENTRY(name, since, parameters, arguments, names) reinterpret_cast<AnyFunction>(cu##name),
+#include "support/generated/entries.inc"
+#include "support/generated/legacy.inc"
+#undef LATECU_ENTRY
+    };
+    return addresses[static_cast<std::size_t>(which)];
+}
+
+} // namespace latecu::emulator
+
+constinit const latecu::detail::CpuDevice latecu::detail::cpu_device{emulator::Cpu::cuda_version, emulator::find_export,
+                                                                     emulator::explanation};

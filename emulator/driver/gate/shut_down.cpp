@@ -1,0 +1,57 @@
+#include "emulator/driver/gate/shut_down.hpp"
+#include "emulator/driver/memory/memory.hpp"
+#include "emulator/ptx/syntax/grammar.hpp"
+
+#include <algorithm>
+#include <thread>
+
+namespace latecu::emulator {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool is_at_rest() {
+    return this_process().calls == 0 &&
+           std::ranges::none_of(busy_streams(), [](const auto& entry) { return entry.second->has_runner; });
+}
+
+// Static, so that a leak checker sees them as still in use.
+void keep_for_ever(std::shared_ptr<std::byte> storage) {
+    static auto* const kept = new std::vector<std::shared_ptr<std::byte>>;
+    kept->push_back(std::move(storage));
+}
+
+} // namespace
+
+bool bring_to_rest() {
+    exiting = true;
+    set_fault(sys::error_deinitialized, "the process is exiting");
+    for (const auto deadline = Clock::now() + 1s; !is_at_rest();) {
+        if (this_call().in_user_code || (this_process().callbacks != 0 && Clock::now() > deadline))
+            return false;
+        const Unlocked unlocked;
+        std::this_thread::sleep_for(100us);
+    }
+    return true;
+}
+
+void free_everything() {
+    while (!busy_streams().empty())
+        finish(tails(*busy_streams().begin()->second->context));
+    end_this_thread();
+    forget_ended_threads();
+    for (const auto& [id, object] : the<Objects>()) {
+        if (auto* context = dynamic_cast<Context*>(object.get()))
+            context->legacy_stream.reset();
+        const auto* memory = dynamic_cast<const Allocation*>(object.get());
+        if (memory && (memory->kind == Allocation::pinned || memory->kind == Allocation::managed))
+            keep_for_ever(memory->storage);
+    }
+    while (!the<Objects>().empty())
+        destroy(*the<Objects>().rbegin()->second);
+    end_singletons();
+    ptx::forget_rules();
+    std::string().swap(this_process().fault_cause);
+}
+
+} // namespace latecu::emulator

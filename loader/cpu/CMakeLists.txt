@@ -1,0 +1,15 @@
+# emulator/cpu adds the device itself.
+latecu_add_library(cpu STATIC choose.cpp)
+latecu_anchor(latecu-cpu latecu_cpu_anchor)
+
+# A project that has only C links with a compiler that leaves the C++ runtime out.
+set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER runtime INCLUDE REGEX "^((std)?c\\+\\+|m)$")
+foreach(library IN LISTS runtime)
+    target_link_libraries(latecu-cpu INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)
+endforeach()
+
+# A shared latecu would go on calling into a plugin that had brought the device.
+if(LATECU_SHARED AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    target_link_options(latecu-cpu INTERFACE LINKER:-z,nodelete)
+endif()
