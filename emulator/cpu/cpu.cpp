@@ -25,7 +25,7 @@ struct Threads {
 
     const std::size_t count = detail::host::cpu_allowance();
     Crew crew{count - 1};
-    std::mutex shelf_mutex;
+    Lock shelf_mutex;
     std::list<ptx::Workspace> shelf;
 };
 
@@ -67,8 +67,12 @@ bool Cpu::launches_block() const {
     return is_set;
 }
 
-void Cpu::run_in_background(std::function<void()> job, Urgency urgency) {
-    the<Runners>().run(std::move(job), urgency);
+void Cpu::run_in_background(std::function<void()> job) {
+    the<Runners>().run(std::move(job));
+}
+
+void Cpu::hasten() {
+    the<Runners>().hasten();
 }
 
 void Cpu::divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept {

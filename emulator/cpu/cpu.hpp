@@ -15,7 +15,8 @@ public:
     void initialize() override;
 
     bool launches_block() const override;
-    void run_in_background(std::function<void()> job, Urgency urgency) override;
+    void run_in_background(std::function<void()> job) override;
+    void hasten() override;
     void divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept override;
     void execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept override;
 

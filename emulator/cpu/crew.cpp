@@ -26,12 +26,6 @@ bool stay_awake_until(const Condition& holds) {
     return true;
 }
 
-/// The lock is held for a few instructions at a time, and all want it at the same moments.
-void take(std::unique_lock<std::mutex>& lock) {
-    if (!stay_awake_until([&](auto) { return lock.try_lock(); }))
-        lock.lock();
-}
-
 } // namespace
 
 Crew::~Crew() {
@@ -54,16 +48,14 @@ void Crew::share(std::uint64_t parts, ptx::Workspace& workspace, const Work& wor
 }
 
 void Crew::post(Job& job) {
-    std::unique_lock lock(mutex_, std::defer_lock);
-    take(lock);
+    const std::lock_guard lock(mutex_);
     job.next = std::exchange(jobs_, &job);
     opens_ = std::min(opens_.load(), Clock::now() + head_start);
     call_helpers(1); // It calls the others, if the job lasts.
 }
 
 void Crew::withdraw(Job& job) {
-    std::unique_lock lock(mutex_, std::defer_lock);
-    take(lock);
+    std::unique_lock lock(mutex_);
     Job** link = &jobs_;
     while (*link != &job)
         link = &(*link)->next;
@@ -100,7 +92,7 @@ void Crew::serve() {
         call_helpers(std::min<std::size_t>(job->seats, looking_ + 2) + (job->seats == 0 && open_job() ? 1 : 0));
         lock.unlock();
         job->work(workspace);
-        take(lock);
+        lock.lock();
         ++looking_;
         job->seats = 0; // No part is left.
         announce();
@@ -109,13 +101,13 @@ void Crew::serve() {
     }
 }
 
-Crew::Job* Crew::wait_for_job(std::unique_lock<std::mutex>& lock) {
+Crew::Job* Crew::wait_for_job(std::unique_lock<Lock>& lock) {
     while (!is_ending_) {
         if (opens_.load() <= Clock::now())
             return open_job();
         lock.unlock();
         const bool is_wanted = stay_awake_until([&](Clock::time_point now) { return opens_.load() <= now; });
-        take(lock);
+        lock.lock();
         if (is_wanted || open_job())
             continue;
         --looking_;

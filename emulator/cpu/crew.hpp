@@ -1,13 +1,13 @@
 // The threads over which a kernel's blocks, or a large copy, are spread.
 #pragma once
 
+#include "emulator/driver/core/lock.hpp"
 #include "emulator/ptx/execution.hpp"
 
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <thread>
 
 namespace latecu::emulator {
@@ -42,13 +42,13 @@ private:
     void withdraw(Job& job);
     void call_helpers(std::size_t wanted) noexcept;
     void serve();
-    Job* wait_for_job(std::unique_lock<std::mutex>& lock);
+    Job* wait_for_job(std::unique_lock<Lock>& lock);
     Job* open_job() const;
     void announce();
 
     const std::size_t most_helpers_;
-    std::mutex mutex_;
-    std::condition_variable called_, left_;
+    Lock mutex_;
+    std::condition_variable_any called_, left_;
     std::vector<std::thread> helpers_;
     Job* jobs_ = nullptr;
     std::size_t looking_ = 0, asleep_ = 0, calls_ = 0; ///< Those that are called count as looking, not as asleep.

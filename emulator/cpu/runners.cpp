@@ -12,13 +12,16 @@ constexpr std::size_t most_asleep = 16;
 
 } // namespace
 
-void Runners::run(std::function<void()> job, Urgency urgency) {
+void Runners::run(std::function<void()> job) {
     if (!watcher_)
         find_watcher();
-    else if (urgency == Urgency::at_once)
-        watcher_->woken.notify_one();
     jobs_.push_back(std::move(job));
     has_had_job_ = true;
+}
+
+void Runners::hasten() {
+    if (watcher_ && !jobs_.empty())
+        watcher_->woken.notify_one();
 }
 
 void Runners::stop() {

@@ -1,12 +1,12 @@
 // The threads that take streams through their work, and call the program's callbacks.
 #pragma once
 
-#include "emulator/driver/core/personality.hpp"
-
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <list>
 #include <thread>
+#include <vector>
 
 namespace latecu::emulator {
 
@@ -14,7 +14,7 @@ namespace latecu::emulator {
 /// guarded by the model's lock.
 ///
 /// Waking a thread costs more than a small launch does. So while jobs keep coming one thread naps instead of sleeping,
-/// and those that are not urgent wait for the end of its nap.
+/// and a new job waits for the end of its nap.
 class Runners {
 public:
     Runners() = default;
@@ -22,7 +22,9 @@ public:
     Runners& operator=(const Runners&) = delete;
 
     /// Throws if it needs a thread and can start none.
-    void run(std::function<void()> job, Urgency urgency);
+    void run(std::function<void()> job);
+    /// Cuts a nap short.
+    void hasten();
     /// Ends the threads, once their jobs are done. Lets go of the lock meanwhile.
     void stop();
 

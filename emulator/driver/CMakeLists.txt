@@ -15,6 +15,8 @@ add_library(latecu-emulator-objects OBJECT
     core/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 latecu_configure_target(latecu-emulator-objects)
 latecu_set_visibility(latecu-emulator-objects)
+# It is bookkeeping, which -O3 only makes larger.
+target_compile_options(latecu-emulator-objects PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${MSVC}>>>:-O2>)
 target_include_directories(latecu-emulator-objects PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(latecu-emulator-objects SYSTEM PUBLIC
     $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)

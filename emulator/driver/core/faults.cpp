@@ -44,7 +44,7 @@ void evict_kernels(sys::Deviceptr address, std::size_t size) {
     auto& kernels = the<Kernels>();
     const auto is_user = [&](const Running* kernel) { return kernel->uses(address, size); };
     while (std::any_of(kernels.running.begin(), kernels.running.end(), is_user)) {
-        set_fault(sys::error_illegal_address, "memory was unmapped while a kernel or a copy was using it");
+        set_fault(sys::error_illegal_address, "memory was unmapped while work was using it");
         kernels.one_ended.wait(model_lock());
     }
 }

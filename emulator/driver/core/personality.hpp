@@ -26,11 +26,6 @@ enum class Export : std::size_t;
 
 using AnyFunction = void (*)();
 
-enum class Urgency {
-    soon,   ///< Nobody is waiting yet, and whoever does will do the job instead.
-    at_once ///< Somebody is waiting for it.
-};
-
 /// Which bytes of an allocation have been written.
 class WriteRecord : public ptx::Written {
 public:
@@ -63,8 +58,10 @@ public:
     virtual void queued(const Mark& end);
     /// Whether a launch returns only when its work is done.
     virtual bool launches_block() const { return false; }
-    /// Has a thread of the driver's run a job, with the lock held. As it stands, each job gets a new thread.
-    virtual void run_in_background(std::function<void()> job, Urgency urgency);
+    /// Has a thread of the driver's run a job soon, with the lock held. As it stands, each job gets a new thread.
+    virtual void run_in_background(std::function<void()> job);
+    /// Somebody is waiting for those jobs, and cannot do them instead.
+    virtual void hasten() {}
     /// Calls `part` with each number below `count`, on any threads, and returns when all is done.
     virtual void divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept;
 

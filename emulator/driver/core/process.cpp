@@ -20,8 +20,8 @@ int level() {
     return personality().version();
 }
 
-std::mutex& model_lock() {
-    static detail::Immortal<std::mutex> lock;
+Lock& model_lock() {
+    static detail::Immortal<Lock> lock;
     return *lock;
 }
 

@@ -1,10 +1,10 @@
 // What the whole driver shares: its lock, its state, and the call that each thread is in.
 #pragma once
 
+#include "emulator/driver/core/lock.hpp"
 #include "emulator/driver/core/refusal.hpp"
 
 #include <atomic>
-#include <mutex>
 
 namespace latecu::emulator {
 
@@ -31,7 +31,7 @@ T& the() {
 void end_singletons();
 
 /// One lock guards the whole model. The gate takes it, and it is let go only to wait and to run the user's code.
-std::mutex& model_lock();
+Lock& model_lock();
 
 /// Lets go of the lock for a scope, in which any handle may be destroyed.
 struct Unlocked {

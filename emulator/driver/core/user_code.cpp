@@ -27,7 +27,7 @@ void call_here(const std::function<void()>& function) noexcept {
 
 } // namespace
 
-void Personality::run_in_background(std::function<void()> job, Urgency) {
+void Personality::run_in_background(std::function<void()> job) {
     std::thread([job = std::move(job)] {
         const std::lock_guard lock(model_lock());
         this_call().on_own_thread = true;
@@ -47,7 +47,8 @@ void call_on_driver_thread(const std::function<void()>& function) {
         has_returned = true;
         returned.notify_one();
     };
-    personality().run_in_background(job, Urgency::at_once);
+    personality().run_in_background(job);
+    personality().hasten();
     returned.wait(model_lock(), [&] { return has_returned; });
 }
 

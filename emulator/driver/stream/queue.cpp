@@ -41,7 +41,7 @@ void find_runner(Stream& stream) {
     if (stream.completed >= stream.hurried || stream.has_runner || stream.waiters != 0 || exiting)
         return;
     try {
-        personality().run_in_background([id = stream.id] { run_stream(id); }, Urgency::soon);
+        personality().run_in_background([id = stream.id] { run_stream(id); });
         stream.has_runner = true;
     } catch (const std::exception&) { // With no thread to be had, whoever waits for the work runs it.
     }
@@ -192,6 +192,7 @@ void poll(const Marks& marks) {
         return;
     for (const Mark& mark : marks)
         hurry(mark);
+    personality().hasten();
     {
         // A caller that spins would otherwise starve the work of the lock.
         const Unlocked unlocked;

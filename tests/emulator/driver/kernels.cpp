@@ -168,7 +168,7 @@ KERNEL_TEST("a running kernel ends at a fault, and when its memory is unmapped" 
 
     start_spinning(flag);
     GIVES(illegal_address, MemUnmap(flag, mapping_size));
-    faulted(cu().StreamSynchronize(stream), "unmapped while a kernel was using it");
+    faulted(cu().StreamSynchronize(stream), "unmapped while work was using it");
     OK(MemAddressFree(flag, mapping_size));
 }
 
