@@ -13,6 +13,8 @@ struct CpuDevice {
     Function (*find)(const char* export_name) noexcept;
     /// Why this thread's latest failed call did, and with what.
     const char* (*explanation)(sys::Result* code) noexcept;
+    /// Needs no context.
+    std::size_t (*free_memory)();
 };
 
 /// Defined in emulator/cpu, and so only in a program that links latecu::cpu.

@@ -1,4 +1,5 @@
 // The device's functions. They have no names that a linker sees, so a drop-in can be in the same binary.
+#include "emulator/cpu/budget.hpp"
 #include "emulator/cpu/cpu.hpp"
 #include "emulator/driver/gate/gate.hpp"
 #include "support/cpu_device.hpp"
@@ -50,5 +51,8 @@ AnyFunction Cpu::address_of(Export which) const {
 
 } // namespace latecu::emulator
 
-constinit const latecu::detail::CpuDevice latecu::detail::cpu_device{emulator::Cpu::cuda_version, emulator::find_export,
-                                                                     emulator::explanation};
+constinit const latecu::detail::CpuDevice latecu::detail::cpu_device{
+    .cuda_version = emulator::Cpu::cuda_version,
+    .find = emulator::find_export,
+    .explanation = emulator::explanation,
+    .free_memory = [] { return emulator::Budget().available(); }};

@@ -3,7 +3,10 @@
 
 #include "libraries/catalog/catalog.hpp"
 #include "libraries/product/dropin_major.hpp"
+#include "libraries/product/emulation.hpp"
 #include "loader/core/os.hpp"
+
+#include <latecu/driver.hpp>
 
 #include <atomic>
 #include <cstring>
@@ -90,6 +93,9 @@ const Product* product_of(const latecu_dropin& dropin) noexcept {
 Finding search(const latecu_dropin& dropin) noexcept {
     const Product* const product = product_of(dropin);
     Finding found{product ? find_product(*product, {.cuda_major = dropin.cuda_major}) : find_unknown(dropin)};
+    // Were it to find a GPU by itself, it would be given the CPU device's pointers.
+    if (product != nullptr && driver().is_cpu())
+        refuse_if_emulated(*product, found.facts);
     if (found.facts.library == nullptr) {
         found.explanation = {found.facts.summary.view()};
         return found;

@@ -1,6 +1,7 @@
 #include "libraries/nvml/session.hpp"
 
 #include "libraries/nvml/product.hpp"
+#include "loader/core/find_driver.hpp"
 #include "loader/diagnosis/free_memory.hpp"
 #include "loader/late/from_facts.hpp"
 #include "support/text.hpp"
@@ -61,6 +62,8 @@ std::string NvmlSession::words_for(Return status) const {
 }
 
 FreeMemory free_memory_of(const DeviceInfo& device) {
+    if (const CpuDevice* cpu = driver_facts().cpu)
+        return {.bytes = cpu->free_memory()};
     const NvmlSession& session = NvmlSession::get();
     NvmlSession::Found found = session.find(device.uuid);
     if (!found.problem.empty())

@@ -266,8 +266,7 @@ Verdict explain_no_gpu() {
         return {ProbeStatus::disabled, sys::error_no_device, "LATECU_CPU forces that, so no GPU was looked for",
                 "Unset LATECU_CPU to use the GPU."};
     if (facts.is_cpu_forced)
-        return {ProbeStatus::disabled, sys::error_no_device, "The program forces that, so no GPU was looked for",
-                disabled(facts.disabled).advice};
+        return {ProbeStatus::disabled, sys::error_no_device, "The program forces that, so no GPU was looked for", ""};
     if (facts.counted)
         return explain_devices(*facts.counted, {});
     return facts.started ? explain_init(*facts.started) : explain_load();

@@ -10,6 +10,7 @@ endfunction()
 add_fake_product(fake-product-12 CUDA=12)
 add_fake_product(fake-product-13 CUDA=13)
 add_fake_product(fake-product-with-kernels CUDA=13 WITH_KERNELS)
+add_fake_product(fake-product-12-with-kernels CUDA=12 WITH_KERNELS)
 add_compile_definitions(FAKE_SUFFIX="${CMAKE_SHARED_MODULE_SUFFIX}")
 
 add_subdirectory(cusparse)

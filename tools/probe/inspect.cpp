@@ -76,8 +76,7 @@ public:
         load();
         const Report& cuda = start();
         // Before any check, whose context would take memory.
-        if (!cuda.is_cpu())
-            take_readings(cuda.devices());
+        take_readings(cuda.devices());
         if (options_.json || options_.attributes)
             read_attributes(cuda.devices());
         if (options_.requirements)

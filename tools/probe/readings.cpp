@@ -1,6 +1,7 @@
 // NVML's readings of a device, and what is worth a warning among them.
 #include "readings.hpp"
 
+#include <latecu/driver.hpp>
 #include <latecu/nvml.hpp>
 
 #include <fmt/core.h>
@@ -62,6 +63,8 @@ Json warnings_of(const nvml::Readings& now) {
 } // namespace
 
 Json live_part(const DeviceInfo& device) {
+    if (driver().is_cpu())
+        return {{"free_memory", or_null(nvml::free_memory(device))}};
     const nvml::Readings now = nvml::read(device);
     if (!now)
         return {{"why_no_readings", now.problem}};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cfenv>
+#include <optional>
 
 namespace latecu::ptx {
 
@@ -13,7 +14,7 @@ public:
     ~DefaultFloatMode();
 
 private:
-    std::fenv_t environment_{};
+    std::optional<std::fenv_t> environment_;
     unsigned control_ = 0;
 };
 

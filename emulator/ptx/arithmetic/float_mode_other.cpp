@@ -3,12 +3,12 @@
 namespace latecu::ptx {
 
 DefaultFloatMode::DefaultFloatMode() {
-    std::fegetenv(&environment_);
+    std::fegetenv(&environment_.emplace());
     std::fesetenv(FE_DFL_ENV);
 }
 
 DefaultFloatMode::~DefaultFloatMode() {
-    std::fesetenv(&environment_);
+    std::fesetenv(&*environment_);
 }
 
 } // namespace latecu::ptx

@@ -4,15 +4,25 @@
 
 namespace latecu::ptx {
 
-// Not every C library's environment covers flushing to zero, so the SSE control word is set as well.
+#ifdef __MINGW32__
+constexpr bool library_uses_x87 = true;
+#else
+constexpr bool library_uses_x87 = false;
+#endif
+
+// The SSE control word is all that our own code heeds. Swapping the whole environment is slow,
+// and is needed only for the C library, which reads its rounding mode from the x87 unit.
 DefaultFloatMode::DefaultFloatMode() : control_(_mm_getcsr()) {
-    std::fegetenv(&environment_);
-    std::fesetenv(FE_DFL_ENV);
+    if (library_uses_x87 || std::fegetround() != FE_TONEAREST) {
+        std::fegetenv(&environment_.emplace());
+        std::fesetenv(FE_DFL_ENV);
+    }
     _mm_setcsr(_MM_MASK_MASK);
 }
 
 DefaultFloatMode::~DefaultFloatMode() {
-    std::fesetenv(&environment_);
+    if (environment_)
+        std::fesetenv(&*environment_);
     _mm_setcsr(control_);
 }
 

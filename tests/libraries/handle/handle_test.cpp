@@ -120,6 +120,15 @@ TEST_CASE("on the simulator, a library with kernels of its own is unavailable") 
     CHECK(listed.version == "12.0.2");
 }
 
+TEST_CASE("on the CPU device, such a library is unavailable to its drop-in too") {
+    if (!test::isolated({{"LATECU_CPU", "1"}, {"LATECU_CUBLAS", test::fake("product-12-with-kernels")}}))
+        return;
+    CHECK_ERROR("cuBLAS is unavailable: it cannot start on the CPU device", cublas::Handle(Stream(Context())));
+    CHECK_FALSE(latecu_cublas_library().loaded);
+    CHECK(latecu_cublas_library().summary == cublas::library().summary());
+    CHECK(cublasGetStream_v2(nullptr, nullptr) == 1); // Not initialised.
+}
+
 TEST_CASE("a library that the driver is too old for is listed, and not used") {
     if (!with_fakes("product-13", "12.0"))
         return;

@@ -19,7 +19,6 @@ void check_on_cpu(const Seen& seen, const std::string& gpu_status, const char* w
     CHECK(seen["path"] == "");
     CHECK(seen["summary"].starts_with("Kernels run on the CPU"));
     CHECK_CONTAINS(seen["summary"], why);
-    CHECK_FALSE(seen["advice"].empty());
 }
 
 } // namespace
@@ -95,6 +94,7 @@ TEST_CASE_FIXTURE(WithCpu, "the CPU device can be forced, and then no driver is 
     environment["LATECU_CPU"] = "1";
     const Seen seen = run({"probe", "cpu=never"});
     check_on_cpu(seen, "disabled", "LATECU_CPU forces");
+    CHECK_CONTAINS(seen["advice"], "Unset LATECU_CPU");
     CHECK(seen.times("fake loaded") == 0);
     CHECK(seen["configured"] == "0");
     environment["LATECU_CPU"] = "0";

@@ -434,7 +434,9 @@ TEST_CASE("the CPU device is self-tested when it is asked for, and is never a fa
         CHECK(found.at("cpu") == true);
         CHECK(found.at("driver").is_null());
         CHECK(found.at("devices").at(0).at("name") == "latecu CPU device");
+        CHECK(found.at("devices").at(0).at("free_memory") > 0);
         CHECK(found.at("checks").at(0).at("passed") == true);
     }
+    report({"--cpu", "--require", "free_memory>=1MiB"}, no_gpu, 0);
     CHECK_CONTAINS(run({"--cpu"}).out, "Kernels run on the CPU");
 }
