@@ -40,6 +40,12 @@ foreach(target IN LISTS libraries)
     if(target STREQUAL "latecu")
         latecu_install_pkg_config(latecu DESCRIPTION "${PROJECT_DESCRIPTION} (C++20)"
             CFLAGS "-I\${includedir}" LIBS "-L\${libdir}" -llatecu ${system_libraries})
+    elseif(target STREQUAL "latecu-cpu")
+        # pkg-config would drop its -Xlinker as a repeat of the tracer's, so it names the anchor's object instead.
+        set(choice cpu${CMAKE_CXX_OUTPUT_EXTENSION})
+        install(FILES $<TARGET_OBJECTS:latecu-cpu-choice> DESTINATION ${CMAKE_INSTALL_LIBDIR}/latecu RENAME ${choice})
+        latecu_install_pkg_config(${target} DESCRIPTION "Runs kernels on the CPU where there is no GPU" REQUIRES latecu
+            LIBS "\${libdir}/latecu/${choice}" "-L\${libdir}" -l${target})
     else()
         get_property(options TARGET ${target} PROPERTY INTERFACE_LINK_OPTIONS)
         if(NOT APPLE)

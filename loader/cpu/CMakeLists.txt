@@ -1,5 +1,8 @@
+add_library(latecu-cpu-choice OBJECT choose.cpp)
+latecu_configure_part(latecu-cpu-choice)
+
 # emulator/cpu adds the device itself.
-latecu_add_library(cpu STATIC choose.cpp)
+latecu_add_library(cpu STATIC $<TARGET_OBJECTS:latecu-cpu-choice>)
 latecu_anchor(latecu-cpu latecu_cpu_anchor)
 
 # A project that has only C links with a compiler that leaves the C++ runtime out.

@@ -31,9 +31,11 @@ def cpu(scratch: Scratch) -> None:
         scratch.run(scratch.options.cxx, "-std=c++20", "-O2", "-s", "-I.", source, *flags, "-o", packages[-1])
         return scratch.path / packages[-1]
 
-    program = link(ROOT / "examples/driver_api.c", "latecu-dropin", "latecu-headers", "latecu-cpu")
+    program = link(ROOT / "examples/driver_api.c", "latecu-dropin", "latecu-headers", "latecu-trace", "latecu-cpu")
     wanted = "device: latecu CPU device\nfirst 21, last 65556, sum 2148827136\n"
     expect(scratch.run(program, LATECU_DISABLE="1"), wanted, "a plain driver-API program runs its PTX")
+    traced = scratch.run(program, LATECU_DISABLE="1", LATECU_TRACE="1")
+    expect("cuLaunchKernel" in traced, True, "its calls can be traced")
 
     (scratch.path / "twice_ptx.h").write_text('const char twice_ptx[] = "";\n', "utf-8")
     without, with_cpu = (link(scratch.projects / "programs/app.cpp", package) for package in ("latecu", "latecu-cpu"))
