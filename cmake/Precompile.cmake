@@ -1,9 +1,19 @@
 # Precompiled headers for the large targets. They would hide a missing #include, so plain builds go without.
-set(standard_headers <algorithm> <array> <atomic> <memory> <mutex> <optional> <span> <stdexcept> <string> <vector>)
-target_precompile_headers(latecu PRIVATE ${standard_headers} <latecu/latecu.hpp>)
-foreach(target latecu-emulator-objects latecu-sim-model)
-    target_precompile_headers(${target} PRIVATE ${standard_headers} <functional> <map> <set> <thread>)
-endforeach()
-if(LATECU_BUILD_TESTS)
-    target_precompile_headers(latecu-tests PRIVATE ${standard_headers} <thread> tests/api/suite.hpp)
-endif()
+function(latecu_precompile)
+    cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "TARGETS;HEADERS")
+    foreach(target IN LISTS arg_TARGETS)
+        if(TARGET ${target})
+            target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <memory> <mutex> <optional> <span>
+                <stdexcept> <string> <vector> ${arg_HEADERS})
+        endif()
+    endforeach()
+endfunction()
+
+latecu_precompile(TARGETS latecu HEADERS <latecu/latecu.hpp>)
+latecu_precompile(TARGETS latecu-ptx latecu-emulator-objects latecu-sim-model
+    HEADERS <cmath> <functional> <map> <set> <thread> <unordered_map> support/text.hpp)
+
+latecu_precompile(TARGETS latecu-tests HEADERS <thread> tests/api/suite.hpp)
+latecu_precompile(TARGETS latecu-sim-tests HEADERS <thread> tests/emulator/driver/fixture.hpp)
+latecu_precompile(TARGETS latecu-loader-tests HEADERS <thread> tests/loader/machine.hpp)
+latecu_precompile(TARGETS latecu-ptx-machine-tests HEADERS tests/emulator/ptx/device.hpp)

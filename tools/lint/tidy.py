@@ -22,8 +22,8 @@ FILES_A_UNIT = 16
 
 Flags = tuple[str, ...]
 
-# Macros would reach the files that follow, and unused using-declarations are looked for in a unit's main file only.
-GOES_ALONE = re.compile(r"^\s*(#\s*define|using (?!namespace)[\w:]+;)|\bint main\(", re.MULTILINE)
+MACRO = re.compile(r"^\s*#\s*define (\w+)", re.MULTILINE)
+USING = re.compile(r"^\s*using [\w:]*::(\w+);", re.MULTILINE)
 
 
 def run(*command: Path | str) -> subprocess.CompletedProcess[str]:
@@ -32,7 +32,9 @@ def run(*command: Path | str) -> subprocess.CompletedProcess[str]:
 
 @functools.cache
 def target_flags(compiler: str) -> Flags:
-    """Clang does not find the C++ library of Debian's MinGW by itself."""
+    """What makes clang read a file as a cross compiler does. It does not find MinGW's C++ library by itself."""
+    if "aarch64" in compiler:
+        return ("--target=aarch64-linux-gnu",)
     if "mingw" not in compiler:
         return ()
     folders = re.findall(r"^ (\S*/c\+\+\S*)$", run(compiler, "-xc++", "-E", "-v", "-").stdout, re.MULTILINE)
@@ -53,6 +55,18 @@ def flags_by_file(builds: list[Path]) -> dict[Path, Flags]:
     return found
 
 
+def goes_alone(file: Path) -> bool:
+    """A program does. So does a file that may not need a using-declaration, which is noticed only in a main file."""
+    text = file.read_text("utf-8")
+    return "int main(" in text or any(len(re.findall(rf"\b{name}\b", text)) == 1 for name in USING.findall(text))
+
+
+def inclusion(file: Path) -> str:
+    """Includes a file, and keeps its macros from those that follow."""
+    macros = MACRO.findall(file.read_text("utf-8"))
+    return f'#include "{file}" // NOLINT\n' + "".join(f"#undef {macro}\n" for macro in macros)
+
+
 def tidy(file: Path, flags: Flags) -> str:
     done = run("clang-tidy-14", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", file, "--", *flags)
     return f"{done.stdout}\n" if done.returncode != 0 else ""
@@ -63,7 +77,7 @@ def tidy_together(files: list[Path], flags: Flags) -> str:
         return "".join(tidy(file, flags) for file in files)
     with tempfile.TemporaryDirectory() as folder:
         unit = Path(folder, "unit.cpp")
-        unit.write_text("".join(f'#include "{file}" // NOLINT\n' for file in files), encoding="utf-8")
+        unit.write_text("".join(map(inclusion, files)), encoding="utf-8")
         parsed = run("clang++-14", "-fsyntax-only", "-ferror-limit=0", *flags, unit)
         if parsed.returncode == 0:
             return tidy(unit, flags)
@@ -85,14 +99,17 @@ def main() -> None:
 
     groups: dict[tuple[Flags, Path | None], list[Path]] = defaultdict(list)
     for file in files:
-        groups[flags[file], file if GOES_ALONE.search(file.read_text("utf-8")) else None].append(file)
+        groups[flags[file], file if goes_alone(file) else None].append(file)
     units = [group[i : i + FILES_A_UNIT] for group in groups.values() for i in range(0, len(group), FILES_A_UNIT)]
     units.sort(key=len, reverse=True)
 
+    failed = False
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        findings = "".join(pool.map(lambda unit: tidy_together(unit, flags[unit[0]]), units))
-    print(f"{findings}clang-tidy checked {len(files)} files")
-    sys.exit(1 if findings else 0)
+        for findings in pool.map(lambda unit: tidy_together(unit, flags[unit[0]]), units):
+            print(findings, end="", flush=True)
+            failed |= bool(findings)
+    print(f"clang-tidy checked {len(files)} files")
+    sys.exit(1 if failed else 0)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ set_up() {
         case $stage in
         style) packages+=(clang-format-16 mypy python3-clang shellcheck) ;;
         tests) packages+=(ccache make pkg-config) ;;
-        tidy) packages+=(clang-14 clang-tidy-14 g++-mingw-w64-x86-64-posix) ;;
+        tidy) packages+=(clang-14 clang-tidy-14 g++-aarch64-linux-gnu g++-mingw-w64-x86-64-posix) ;;
         asan | tsan) packages+=(clang-14 libclang-rt-14-dev llvm-14) ;;
         windows) packages+=(g++-mingw-w64-x86-64-posix wine wine64) ;;
         aarch64) packages+=(g++-aarch64-linux-gnu qemu-user) ;;
@@ -162,8 +162,9 @@ stage_tidy() {
     # Some sources include headers that the build writes.
     build "$work/tests" | quietly
     configure_stage windows --toolchain cmake/toolchains/mingw.cmake "${quick[@]}"
+    configure_stage aarch64 --toolchain cmake/toolchains/aarch64.cmake "${quick[@]}"
     mapfile -t files < <(written '*.cpp')
-    "$python" -B tools/lint/tidy.py --build "$work/tests" --build "$work/windows" "${files[@]}"
+    "$python" -B tools/lint/tidy.py --build="$work"/{tests,windows,aarch64} "${files[@]}"
 }
 
 # configure_sanitized STAGE SANITIZERS. This is also where Clang builds the project.
