@@ -55,7 +55,7 @@ TALLY_TEST("waiting for the context beside a capture throws, and leaves the capt
     beside_a_capture(*this, [&] { CHECK_ERROR("a stream of the context is being captured", gpu.synchronize()); });
 }
 
-TALLY_TEST("a green context may die beside a capture" * test::supported<Feature::green_contexts>) {
+TALLY_TEST("a green context may die beside a capture" * test::real_gpu * test::supported<Feature::green_contexts>) {
     Split split = split_multiprocessors(gpu.device(), {8});
     beside_a_capture(*this, [&] { split = {}; });
 }
