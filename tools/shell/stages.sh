@@ -9,15 +9,18 @@ nvidia_packages=(
     cuda-driver-dev_linux-64=13.2.75
     cuda-profiler-api=13.2.20
 )
-# nvcc with the headers of the runtime and of CCCL, for a machine that has none.
+# What the tests use of a CUDA toolkit, for a machine that has none.
 nvcc_version=13.0.88
-nvcc_packages=(
-    cuda-{crt-tools,nvcc-tools,nvvm-impl,nvvm-tools}"=$nvcc_version"
+toolkit_packages=(
+    cuda-{crt-tools,nvcc-tools,nvrtc,nvvm-impl,nvvm-tools}"=$nvcc_version"
     cuda-{crt,nvcc,nvvm}-dev_linux-64"=$nvcc_version"
     cuda-cccl_linux-64=13.0.85
-    cuda-cudart-dev_linux-64=13.0.96
+    cuda-{cudart,cudart-dev,cudart-static,driver-dev}_linux-64=13.0.96
+    libcublas{,-dev}=13.1.0.3
+    libcufft{,-dev}=12.0.0.61
 )
-PATH=$PATH:/usr/local/cuda/bin:$work/nvcc-$nvcc_version/bin
+own_toolkit=$work/cuda-$nvcc_version
+PATH=$PATH:/usr/local/cuda/bin:$own_toolkit/bin
 # The headers and link stubs of the other libraries, 1 MB a release. Between them these declare every function of both
 # majors: some came and went within one.
 declare -A library_packages=(
@@ -81,7 +84,10 @@ set_up() {
         done
     fi
     if [[ $mode != plain ]] && ! command -v nvcc >/dev/null; then
-        from_conda_forge "${nvcc_packages[0]}" "$work/nvcc-$nvcc_version" "${nvcc_packages[@]:1}"
+        from_conda_forge "${toolkit_packages[0]}" "$own_toolkit" "${toolkit_packages[@]:1}"
+        # As NVIDIA lays a toolkit out.
+        ln -sfnT targets/x86_64-linux/include "$own_toolkit/include"
+        ln -sfnT targets/x86_64-linux/lib "$own_toolkit/lib64"
     fi
 }
 
@@ -95,6 +101,7 @@ configure_stage() {
     local stage=$1 strict=ON
     shift
     [[ $mode != plain ]] || strict=OFF
+    [[ $(command -v nvcc) != "$own_toolkit"/* ]] || export CUDA_PATH=$own_toolkit
     configure "$work/$stage" -DLATECU_NVIDIA_DIR="$nvidia" -DLATECU_WARNINGS_AS_ERRORS="$strict" \
         -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
 }
@@ -187,7 +194,7 @@ stage_tsan() {
 # cross STAGE TOOLCHAIN
 cross() {
     configure_stage "$1" --toolchain "cmake/toolchains/$2.cmake" "${quick[@]}"
-    if [[ $mode == ci ]]; then run_tests "$1" loader libraries/dropin; else run_tests "$1"; fi
+    if [[ $mode == ci ]]; then run_tests "$1" loader libraries/dropin emulator/cpu; else run_tests "$1"; fi
 }
 
 stage_old_glibc() {
