@@ -20,7 +20,7 @@ namespace {
 #undef LATECU_ENTRY
 
 constexpr std::string_view export_names[] = {
-#define LATECU_ENTRY(name, since, parameters, arguments, names) "cu" #name,
+#define LATECU_ENTRY(name, since, parameters, arguments, names) ("cu" #name),
 #include "support/generated/entries.inc"
 #include "support/generated/legacy.inc"
 #undef LATECU_ENTRY
