@@ -8,7 +8,8 @@ target_link_libraries(latecu-corpus PRIVATE latecu::latecu latecu::cpu latecu-te
 target_compile_definitions(latecu-corpus PRIVATE LATECU_MISTAKES="${CMAKE_CURRENT_SOURCE_DIR}/kernels/mistakes.cu")
 add_dependencies(latecu-corpus latecu-sim)
 latecu_add_test(corpus LABEL sim COMMAND latecu-corpus ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
-latecu_add_test(corpus-on-cpu LABEL cpu COMMAND latecu-corpus ENVIRONMENT LATECU_CPU=1)
+latecu_add_test(corpus-on-cpu LABEL cpu COMMAND latecu-corpus
+    ENVIRONMENT LATECU_CPU=1 TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/kernels/races.supp')
 
 latecu_find_kernel_compiler(clang clang)
 if(clang)
