@@ -29,10 +29,13 @@ struct Threads {
     std::list<ptx::Workspace> shelf;
 };
 
-// A forked child has none of the threads, and what they held stays held.
 void shut_down() {
+    exiting = true;
+    if (this_call().is_inside || this_call().in_user_code) // The process exits from a signal handler or a callback.
+        return;
     const std::lock_guard lock(model_lock());
-    if (this_process().forked || !bring_to_rest())
+    // A forked child has none of the threads. At exit they may be left running, but not in code that is unloaded.
+    if (this_process().forked || !bring_to_rest(detail::host::is_being_unloaded()))
         return;
     the<Runners>().stop();
     free_everything();
@@ -94,7 +97,7 @@ std::size_t Cpu::free_memory(const Device& device) {
 
 void Cpu::claim(std::span<std::byte> fresh) {
     constexpr std::size_t page = 4 << 10, huge_page = 2 << 20;
-    the<Budget>().spend(fresh.size());
+    the<Budget>().spend(fresh.size() + page); // Even a few bytes have their gap and their records.
     if (fresh.size() >= huge_page)
         platform::prefer_huge_pages(fresh.data(), fresh.size());
     if (fresh.empty())

@@ -5,7 +5,7 @@ add_library(latecu-emulator-objects OBJECT
     stream/events.cpp stream/queue.cpp stream/streams.cpp
     context/contexts.cpp
     memory/allocating.cpp memory/heap.cpp memory/managed.cpp memory/memory.cpp memory/pointers.cpp memory/pools.cpp
-    memory/storage.cpp memory/stream_values.cpp memory/virtual_memory.cpp
+    memory/spares.cpp memory/storage.cpp memory/stream_values.cpp memory/virtual_memory.cpp
     texture/arrays.cpp texture/sampling.cpp texture/textures.cpp
     copy/copies.cpp copy/fills.cpp copy/rows.cpp
     kernel/code.cpp kernel/contents.cpp kernel/execution.cpp kernel/functions.cpp kernel/jit.cpp kernel/launches.cpp

@@ -35,4 +35,7 @@ struct AtUnload {
     const AtUnload* next = nullptr;
 };
 
+/// For such a function: whether the process will go on without this copy, rather than exit.
+bool is_being_unloaded() noexcept;
+
 } // namespace latecu::detail::host

@@ -12,6 +12,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
+#include <cstdlib>
 
 namespace latecu::detail::host {
 namespace {
@@ -55,6 +56,13 @@ private:
 
 std::atomic<const AtUnload*> unload_hooks{nullptr};
 
+// `exit` runs a binary's exit handlers before these functions. `dlclose` runs them after those that have no priority.
+std::atomic<bool> has_run_exit_handlers{false}, is_unloading{false};
+
+[[gnu::destructor]] void note_unloading() {
+    is_unloading = !has_run_exit_handlers;
+}
+
 /// The priority puts this after the destructors of the program's static objects, which may still use latecu.
 [[gnu::destructor(101)]] void run_unload_hooks() {
     for (const AtUnload* hook = unload_hooks.load(); hook != nullptr; hook = hook->next)
@@ -97,6 +105,12 @@ void free_pages(std::byte* pages, std::size_t bytes) noexcept {
 
 AtUnload::AtUnload(void (*function)()) noexcept : run(function) {
     next = unload_hooks.exchange(this);
+    if (!is_unloading) // Or the handler would outlive its code.
+        std::atexit([] { has_run_exit_handlers = true; });
+}
+
+bool is_being_unloaded() noexcept {
+    return is_unloading;
 }
 
 } // namespace latecu::detail::host

@@ -34,4 +34,8 @@ AtUnload::AtUnload(void (*function)()) noexcept : run(function) {
     std::atexit(function);
 }
 
+bool is_being_unloaded() noexcept {
+    return false;
+}
+
 } // namespace latecu::detail::host

@@ -56,4 +56,8 @@ AtUnload::AtUnload(void (*function)()) noexcept : run(function) {
                        reinterpret_cast<const wchar_t*>(this), &module);
 }
 
+bool is_being_unloaded() noexcept {
+    return false;
+}
+
 } // namespace latecu::detail::host

@@ -119,7 +119,23 @@ void require_placed(const End& end) {
                 "a copy node cannot take managed memory as unified while a device lacks concurrent managed access");
 }
 
-Work copy_work(const Box& from, const Box& to, Extent extent, const std::shared_ptr<std::byte>& staging = {}) {
+// A pageable source, kept until its stream gets to the copy. Beyond this much, the caller waits instead.
+constexpr std::size_t most_staged_bytes = 16 << 20;
+
+struct Staging {
+    Staging(Stream& owner, std::size_t size) : stream(share(owner)), storage(make_storage(size)), bytes(size) {
+        stream->staged_bytes += bytes;
+    }
+    Staging(const Staging&) = delete;
+    Staging& operator=(const Staging&) = delete;
+    ~Staging() { stream->staged_bytes -= bytes; }
+
+    std::shared_ptr<Stream> stream;
+    std::shared_ptr<std::byte> storage;
+    std::size_t bytes;
+};
+
+Work copy_work(const Box& from, const Box& to, Extent extent, const std::shared_ptr<Staging>& staging = {}) {
     return {.type = sys::graph_node_type_memcpy,
             .label = "copy of " + std::to_string(extent.width * extent.height * extent.depth) + " bytes",
             .run = [from, to, extent, staging] { move_bytes(from, to, extent); }};
@@ -155,10 +171,12 @@ void copy(const End& source, const End& destination, Extent extent, Form form = 
         return wait_for({enqueue(*stream, copy_work(from, to, extent))});
     if (!from.is_pageable())
         return submit(*stream, copy_work(from, to, extent));
-    if (personality().takes_shortcuts() && are_reached(predecessors(*stream)))
+    const std::size_t bytes = extent.width * extent.height * extent.depth;
+    if (personality().takes_shortcuts() &&
+        (are_reached(predecessors(*stream)) || stream->staged_bytes + bytes > most_staged_bytes))
         return wait_for({enqueue(*stream, copy_work(from, to, extent))});
-    const auto staging = make_storage(extent.width * extent.height * extent.depth);
-    const Box staged{staging.get(), extent.width, extent.width * extent.height, nullptr, true};
+    const auto staging = std::make_shared<Staging>(*stream, bytes);
+    const Box staged{staging->storage.get(), extent.width, extent.width * extent.height, nullptr, true};
     move_bytes(from, staged, extent);
     submit(*stream, copy_work(staged, to, extent, staging));
 }

@@ -62,6 +62,7 @@ struct Call {
     bool per_thread_stream = false; ///< Whether the null stream means the thread's own.
     bool is_doomed = false;         ///< Whether it will report a failure whatever it does.
     bool in_user_code = false;      ///< Whether this thread is running a kernel or a callback.
+    bool is_inside = false;         ///< Whether this thread is in a call, and has not called out of it.
     bool on_own_thread = false;     ///< Whether this thread is the driver's, and not the program's.
 };
 Call& this_call();

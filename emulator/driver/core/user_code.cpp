@@ -3,6 +3,7 @@
 #include "emulator/driver/core/process.hpp"
 
 #include <condition_variable>
+#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -47,7 +48,11 @@ void call_on_driver_thread(const std::function<void()>& function) {
         has_returned = true;
         returned.notify_one();
     };
-    personality().run_in_background(job);
+    try {
+        personality().run_in_background(job);
+    } catch (const std::system_error&) { // No thread is to be had.
+        return call_here(function);
+    }
     personality().hasten();
     returned.wait(model_lock(), [&] { return has_returned; });
 }

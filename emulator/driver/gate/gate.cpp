@@ -6,6 +6,7 @@
 #include "support/text.hpp"
 
 #include <cstdio>
+#include <utility>
 
 namespace latecu::emulator {
 namespace {
@@ -24,6 +25,15 @@ struct Counted {
     Counted& operator=(const Counted&) = delete;
 };
 
+struct Inside {
+    Inside() : was_inside(std::exchange(this_call().is_inside, true)) {}
+    ~Inside() { this_call().is_inside = was_inside; }
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
+
+    const bool was_inside;
+};
+
 void admit(const Entry& entry) {
     if (entry.always_works)
         return;
@@ -37,6 +47,10 @@ void admit(const Entry& entry) {
 } // namespace
 
 sys::Result guard(void (*body)(const void*), const void* closure) noexcept {
+    // A signal handler that calls `exit` runs static destructors, which would wait for the call that it interrupted.
+    const Inside inside;
+    if (inside.was_inside && !this_call().in_user_code)
+        return explain(sys::error_deinitialized, "a signal has interrupted another call on this thread");
     // Reading PTX takes floating-point arithmetic too, and threads inherit the mode of the one that starts them.
     const ptx::DefaultFloatMode mode;
     try {

@@ -23,11 +23,10 @@ void keep_for_ever(std::shared_ptr<std::byte> storage) {
 
 } // namespace
 
-bool bring_to_rest() {
-    exiting = true;
+bool bring_to_rest(bool outwaits_callbacks) {
     set_fault(sys::error_deinitialized, "the process is exiting");
     for (const auto deadline = Clock::now() + 1s; !is_at_rest();) {
-        if (this_call().in_user_code || (this_process().callbacks != 0 && Clock::now() > deadline))
+        if (!outwaits_callbacks && this_process().callbacks != 0 && Clock::now() > deadline)
             return false;
         const Unlocked unlocked;
         std::this_thread::sleep_for(100us);

@@ -30,7 +30,9 @@ void best_block_size(int* grid, int* block, sys::Function function, sys::Occupan
          threads = (threads - 1) / 32 * 32) {
         if (shared_for) {
             const Unlocked unlocked;
+            this_call().is_inside = false;
             shared_bytes = shared_for(threads);
+            this_call().is_inside = true;
         }
         const auto blocks = static_cast<int>(traits.resident_blocks(threads, shared_bytes));
         if (blocks * threads > *grid * *block) {

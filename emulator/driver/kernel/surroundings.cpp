@@ -136,7 +136,7 @@ const ptx::Allocation* Surroundings::Known::find(std::uint64_t address) const {
 }
 
 const ptx::Allocation* Surroundings::Known::add_memory(std::uint64_t address, const Context& context) {
-    const auto allocation = find_allocation(address);
+    const auto allocation = find_allocation_in_use(address);
     if (!allocation || !allocation->is_usable())
         return nullptr;
     const sys::MemAccessFlags access = access_to(*allocation, context);

@@ -28,9 +28,27 @@ void require_within(const Allocation& first, sys::Deviceptr address, std::size_t
     }
 }
 
+// What stands for several mappings, for queued work and textures to hold on to.
+std::shared_ptr<Allocation> span_mappings(const Allocation& first, sys::Deviceptr end) {
+    auto span = std::make_shared<Allocation>();
+    span->kind = Allocation::mapped;
+    span->alive = true;
+    for (sys::Deviceptr address = first.address; address < end;) {
+        Allocation& mapping = *find_allocation(address);
+        if (mapping.spans.size() == mapping.spans.capacity())
+            std::erase_if(mapping.spans, [](const auto& other) { return other.expired(); });
+        mapping.spans.push_back(span);
+        address += mapping.size;
+    }
+    return span;
+}
+
 } // namespace
 
 void Allocation::retire() {
+    for (const auto& span : spans)
+        if (const auto held = span.lock())
+            held->alive = false;
     charge.clear();
     if (pool) {
         pool->used -= size;
@@ -98,6 +116,16 @@ std::shared_ptr<Allocation> find_allocation(sys::Deviceptr address) {
     return address - found->first < found->second->size ? found->second : nullptr;
 }
 
+std::shared_ptr<Allocation> find_allocation_in_use(sys::Deviceptr address) {
+    const auto& allocations = the<AddressSpace>().allocations;
+    auto found = allocations.upper_bound(address);
+    if (found == allocations.begin())
+        return nullptr;
+    const std::shared_ptr<Allocation>& latest = (--found)->second;
+    const auto& in_use = latest->lot && !latest->lot->leaving.empty() ? latest->lot->leaving.front() : latest;
+    return address - in_use->address < in_use->size ? in_use : nullptr;
+}
+
 std::shared_ptr<Allocation> get_allocation(sys::Deviceptr address) {
     auto allocation = find_allocation(address);
     require(allocation != nullptr, "the address is in no memory that the driver knows");
@@ -159,6 +187,8 @@ Range unified_range(sys::Deviceptr address, std::size_t size) {
     auto allocation = find_allocation(address);
     if (allocation)
         require_within(*allocation, address, size);
+    if (allocation && address + size > allocation->address + allocation->size)
+        allocation = span_mappings(*allocation, address + size);
     return {pointer_to(address), std::move(allocation)};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emulator/driver/core/personality.hpp"
+#include "emulator/driver/memory/spares.hpp"
 #include "emulator/driver/memory/storage.hpp"
 #include "emulator/driver/stream/queue.hpp"
 
@@ -37,8 +38,10 @@ struct Allocation : Resident {
     unsigned flags = 0;
     bool sync_memops = false;
     std::shared_ptr<Pool> pool;
-    std::map<std::size_t, Advice> advice;      ///< Managed: runs of pages, by their offsets.
-    std::map<int, sys::MemAccessFlags> access; ///< Mapped: by device.
+    std::shared_ptr<Lot> lot;                     ///< Pooled, unless freed memory is never given out again.
+    std::map<std::size_t, Advice> advice;         ///< Managed: runs of pages, by their offsets.
+    std::map<int, sys::MemAccessFlags> access;    ///< Mapped: by device.
+    std::vector<std::weak_ptr<Allocation>> spans; ///< Mapped: ranges over it and its neighbours, which die with it.
 };
 
 /// Gives an allocation an address and a handle. It belongs to `parent`.
@@ -54,7 +57,9 @@ void forget(const Allocation& allocation);
 std::shared_ptr<Allocation> allocate(Allocation::Kind kind, std::size_t size);
 /// The allocation that holds an address, which may have been freed lately; null for pageable memory.
 std::shared_ptr<Allocation> find_allocation(sys::Deviceptr address);
-/// The same, but it has to be there and alive.
+/// The same as running work sees it: a pool may have given the address out again to work that is queued behind.
+std::shared_ptr<Allocation> find_allocation_in_use(sys::Deviceptr address);
+/// The same as the first, but it has to be there and alive.
 std::shared_ptr<Allocation> get_allocation(sys::Deviceptr address);
 /// The first allocation that overlaps a range; null if there is none.
 std::shared_ptr<Allocation> find_overlap(sys::Deviceptr address, std::size_t size);
@@ -96,17 +101,8 @@ struct Pool : Object {
     void retire() override;
     /// Gives back to the device what is unused, down to `keep` bytes.
     void trim(std::uint64_t keep);
-    /// Keeps the storage of an allocation that is freed at this point of a stream.
-    void put_back(const Allocation& allocation, const Mark& freed);
-    /// Kept storage of just this size that `stream` can use from here on; null if there is none.
-    std::shared_ptr<std::byte> take(std::size_t size, const Stream& stream);
-    /// Lets go of kept storage until it fits in what is reserved and unused.
-    void drop_spares();
-
-    struct Spare {
-        std::shared_ptr<std::byte> storage;
-        Mark freed;
-    };
+    /// Storage for an allocation on a stream.
+    std::shared_ptr<Lot> find_lot(std::size_t size, const Stream& stream);
 
     Device* device = nullptr;
     Charge reserved;
@@ -115,8 +111,7 @@ struct Pool : Object {
     std::uint64_t used_high = 0, reserved_high = 0, release_threshold = 0;
     std::map<int, int> reuse_policy;
     std::map<int, sys::MemAccessFlags> access; ///< By device, for those but its own.
-    std::multimap<std::size_t, Spare> spares;  ///< By size.
-    std::size_t spare_bytes = 0;
+    Spares spares;
 };
 
 /// The device that a location names, which has to be a device.

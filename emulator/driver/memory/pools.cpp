@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace latecu::emulator {
 namespace {
@@ -43,17 +44,18 @@ sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size
         return 0;
     require(size <= pool->device->total_memory && (pool->max_size == 0 || pool->used + size <= pool->max_size),
             sys::error_out_of_memory, "the allocation is larger than the pool can grow");
-    if (pool->used + size > pool->reserved.bytes())
-        pool->reserved.set(*pool->device, round_up(pool->used + size, pool_growth));
+    const std::size_t reserved = std::max(pool->reserved.bytes(), round_up(pool->used + size, pool_growth));
+    pool->device->require_room(reserved - pool->reserved.bytes());
+    const auto lot = personality().takes_shortcuts() ? pool->find_lot(size, stream) : nullptr;
     // It has no parent: destroying a context does not free what was allocated in a stream's order.
-    const auto spare = pool->take(size, stream);
     const auto allocation =
-        spare ? add_allocation(Allocation::pooled, stream.context, nullptr, Owner::program, spare, size)
-              : add_allocation(Allocation::pooled, stream.context, nullptr, size);
+        lot ? add_allocation(Allocation::pooled, stream.context, nullptr, Owner::program, lot->storage, size)
+            : add_allocation(Allocation::pooled, stream.context, nullptr, size);
     allocation->device = pool->device;
     allocation->pool = pool;
+    allocation->lot = lot;
+    pool->reserved.set(*pool->device, reserved);
     pool->used += size;
-    pool->drop_spares();
     pool->used_high = std::max<std::uint64_t>(pool->used_high, pool->used);
     pool->reserved_high = std::max<std::uint64_t>(pool->reserved_high, pool->reserved.bytes());
     return allocation->address;
@@ -69,18 +71,19 @@ void free_async(sys::Deviceptr address, sys::Stream where) {
                 (allocation->kind == Allocation::pooled || allocation->kind == Allocation::plain),
             "the pointer is not the start of a device allocation");
     const std::shared_ptr<Pool> pool = allocation->pool;
-    const std::size_t size = allocation->size;
-    const Mark freed = free_in_order(*stream, {allocation}, [pool, size] {
-        if (!pool)
-            return;
-        pool->being_freed -= size;
+    if (!pool) {
+        free_in_order(*stream, {allocation});
+        return;
+    }
+    free_in_order(*stream, {allocation}, [pool, allocation] {
+        pool->being_freed -= allocation->size;
+        if (const auto lot = std::exchange(allocation->lot, nullptr))
+            pool->spares.end_freeing(lot, *allocation);
         pool->trim(pool->alive ? pool->release_threshold : 0);
     });
-    if (!pool)
-        return;
-    pool->being_freed += size;
-    if (personality().takes_shortcuts())
-        pool->put_back(*allocation, freed);
+    pool->being_freed += allocation->size;
+    if (allocation->lot)
+        pool->spares.start_freeing(allocation->lot, allocation, stream->id);
 }
 
 bool is_reuse_policy(sys::MemPoolAttribute attribute) {
@@ -154,30 +157,18 @@ void Pool::trim(std::uint64_t keep) {
     const std::uint64_t needed = std::max<std::uint64_t>(used + being_freed, keep);
     if (needed < reserved.bytes())
         reserved.set(*device, round_up(static_cast<std::size_t>(needed), pool_growth));
-    drop_spares();
+    spares.shrink_to(reserved.bytes() - std::min(used, reserved.bytes()));
 }
 
-void Pool::put_back(const Allocation& allocation, const Mark& freed) {
-    spares.emplace(allocation.size, Spare{allocation.storage, freed});
-    spare_bytes += allocation.size;
-    drop_spares();
-}
-
-// Work that is still queued finds its memory by address, so what takes that address has to be of the same size.
-std::shared_ptr<std::byte> Pool::take(std::size_t size, const Stream& stream) {
-    const auto [first, last] = spares.equal_range(size);
-    const auto found = std::find_if(first, last, [&](const auto& entry) {
-        return entry.second.freed.stream.get() == &stream || are_reached({entry.second.freed});
-    });
-    if (found == last)
-        return nullptr;
-    spare_bytes -= size;
-    return spares.extract(found).mapped().storage;
-}
-
-void Pool::drop_spares() {
-    while (!spares.empty() && used + spare_bytes > reserved.bytes())
-        spare_bytes -= spares.extract(std::prev(spares.end())).key();
+std::shared_ptr<Lot> Pool::find_lot(std::size_t size, const Stream& stream) {
+    std::shared_ptr<Lot> lot = spares.take(size, stream.id);
+    if (!lot) {
+        spares.shrink_to(reserved.bytes() - std::min(used + size, reserved.bytes()));
+        const std::size_t capacity = Spares::capacity_for(size);
+        lot = std::make_shared<Lot>(Lot{.storage = make_storage(capacity), .capacity = capacity});
+    }
+    lot->last_size = size;
+    return lot;
 }
 
 void model_pools(Model& cu) {

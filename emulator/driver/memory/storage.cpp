@@ -3,16 +3,18 @@
 #include "emulator/driver/core/platform.hpp"
 
 #include <algorithm>
-#include <new>
 
 namespace latecu::emulator {
 namespace {
 
+// It is aligned by hand, because glibc does not reuse what its own aligned blocks leave.
 std::shared_ptr<std::byte> from_heap(std::size_t size) {
-    static constexpr std::align_val_t alignment{allocation_alignment};
-    auto* bytes = static_cast<std::byte*>(::operator new(size + gap_after(size), alignment));
-    platform::poison(bytes + size, gap_after(size));
-    return {bytes, [](std::byte* start) { ::operator delete(start, alignment); }};
+    const std::size_t whole = size + gap_after(size) + allocation_alignment;
+    const std::shared_ptr<std::byte[]> block(new std::byte[whole]);
+    const std::size_t before = (0 - reinterpret_cast<std::uintptr_t>(block.get())) % allocation_alignment;
+    platform::poison(block.get(), before);
+    platform::poison(block.get() + before + size, whole - before - size);
+    return {block, block.get() + before};
 }
 
 std::shared_ptr<std::byte> from_pages(std::size_t size) {

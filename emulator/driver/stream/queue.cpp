@@ -2,7 +2,6 @@
 #include "emulator/driver/core/personality.hpp"
 
 #include <algorithm>
-#include <condition_variable>
 #include <thread>
 #include <utility>
 
@@ -13,7 +12,7 @@ using namespace std::chrono_literals;
 
 struct Scheduler {
     std::map<Id, std::shared_ptr<Stream>> busy; // Streams with tasks, destroyed ones too.
-    std::condition_variable_any progress;
+    std::condition_variable_any value_written;
 };
 
 bool reached(const Mark& mark) {
@@ -24,13 +23,30 @@ Mark tail(Stream& stream) {
     return {share(stream), stream.submitted};
 }
 
-// A stream with a runner stays in the list until the runner leaves. It leaves the work to any other thread that is in
-// it or waiting for it, since one that has to be woken for every task costs more than a small task does.
+const Mark* pending_mark(const Stream& stream) {
+    const Marks& after = stream.tasks.front().after;
+    const auto pending = std::find_if_not(after.begin(), after.end(), reached);
+    return pending != after.end() ? &*pending : nullptr;
+}
+
+// It leaves the work to any other thread that is waiting for it, since one that has to be woken for every task costs
+// more than a small task does.
+bool needs_runner(const Stream& stream) {
+    return stream.completed < stream.hurried && stream.awaited.empty() && !stream.is_parked && !exiting;
+}
+
+// A stream with a runner stays in the list until the runner leaves.
 void run_stream(Id id) {
     const auto stream = the<Scheduler>().busy.at(id);
-    while (stream->completed < stream->hurried && stream->waiters == 0 && !exiting) {
-        finish({{stream, stream->completed + 1}});
-        run_finalizers();
+    while (needs_runner(*stream)) {
+        if (const Mark* pending = pending_mark(*stream)) {
+            pending->stream->followers.emplace(pending->count, stream);
+            stream->is_parked = true;
+            hurry(*pending);
+        } else {
+            finish({{stream, stream->completed + 1}});
+            run_finalizers();
+        }
     }
     stream->has_runner = false;
     if (stream->tasks.empty())
@@ -38,20 +54,32 @@ void run_stream(Id id) {
 }
 
 void find_runner(Stream& stream) {
-    if (stream.completed >= stream.hurried || stream.has_runner || stream.waiters != 0 || exiting)
+    if (stream.has_runner || !needs_runner(stream))
         return;
     try {
         personality().run_in_background([id = stream.id] { run_stream(id); });
         stream.has_runner = true;
-    } catch (const std::exception&) { // With no thread to be had, whoever waits for the work runs it.
+    } catch (const std::exception&) { // With no thread to be had, whoever asks for the work runs it.
     }
 }
 
-// Whoever ends the stall may be the host or any other stream, so all of those are set going.
+void announce_progress(Stream& stream) {
+    if (*stream.awaited.begin() <= stream.completed)
+        stream.progress.notify_all();
+    while (!stream.followers.empty() && stream.followers.begin()->first <= stream.completed) {
+        const auto follower = stream.followers.extract(stream.followers.begin()).mapped();
+        follower->is_parked = false;
+        find_runner(*follower);
+    }
+}
+
+// Whoever ends the stall may be the host, which says nothing, or any other stream.
 void stall(const Work& work) {
-    while (this_process().fault == sys::success && !work.ready()) {
-        hurry_idle_streams();
-        the<Scheduler>().progress.wait_for(model_lock(), 1ms);
+    for (auto pause = 50us; this_process().fault == sys::success && !work.ready();
+         pause = std::min(2 * pause, 5000us)) {
+        if (!personality().takes_shortcuts())
+            hurry_idle_streams();
+        the<Scheduler>().value_written.wait_for(model_lock(), pause);
     }
 }
 
@@ -73,42 +101,58 @@ void run_first_task(Stream& stream) {
     } catch (const std::exception& error) {
         set_fault(sys::error_launch_failed, task.work.label + ": " + error.what());
     }
-    stream.clock += Clock::now() - start + 1us;
+    const auto end = Clock::now();
+    stream.clock = std::min(stream.clock + (end - start) + 1us, end);
     stream.running_since.reset();
 
+    if (task.work.type == sys::graph_node_type_batch_mem_op && task.work.run)
+        the<Scheduler>().value_written.notify_all();
     stream.tasks.pop_front();
     ++stream.completed;
     if (stream.tasks.empty() && !stream.has_runner)
         the<Scheduler>().busy.erase(stream.id);
-    the<Scheduler>().progress.notify_all();
+    announce_progress(stream);
 }
 
 void reach(const Mark& mark) {
     Stream& stream = *mark.stream;
     if (reached(mark))
         return;
-    ++stream.waiters;
+    const auto entry = stream.awaited.insert(mark.count);
     while (!reached(mark)) {
-        const Marks& after = stream.tasks.front().after;
-        if (const auto pending = std::find_if_not(after.begin(), after.end(), reached); pending != after.end())
+        if (const Mark* pending = pending_mark(stream))
             reach(Mark(*pending)); // A copy: another thread may run the task, and drop it, meanwhile.
         else if (stream.running_since)
-            the<Scheduler>().progress.wait(model_lock());
+            stream.progress.wait(model_lock());
         else
             run_first_task(stream);
     }
-    --stream.waiters;
-    find_runner(stream);
+    // Somebody else has to take it from here.
+    stream.awaited.erase(entry);
+    if (stream.awaited.empty())
+        find_runner(stream);
+    else if (!stream.running_since)
+        stream.progress.notify_all();
 }
 
 // The legacy stream and the blocking streams of its context wait for each other.
 Marks implicit_marks(const Stream& stream) {
     Marks marks;
-    if (stream.is_blocking())
+    if (stream.is_legacy()) {
         for (const auto& [id, other] : the<Scheduler>().busy)
-            if (other->context == stream.context && other->is_blocking() && other->is_legacy() != stream.is_legacy())
+            if (other->context == stream.context && other->is_blocking() && !other->is_legacy())
                 marks.push_back(tail(*other));
+    } else if (const auto& legacy = stream.context->legacy_stream;
+               stream.is_blocking() && legacy && !legacy->tasks.empty()) {
+        marks.push_back(tail(*legacy));
+    }
     return marks;
+}
+
+void keep_queue_short(Stream& stream) {
+    constexpr std::size_t most_tasks = 1 << 16;
+    if (stream.tasks.size() > most_tasks)
+        reach({share(stream), stream.submitted - most_tasks / 2});
 }
 
 } // namespace
@@ -127,14 +171,15 @@ Mark enqueue(Stream& stream, Work work, Marks after) {
 
 void submit(Stream& stream, Work work) {
     if (stream.capture)
-        capture_work(stream, std::move(work));
-    else
-        enqueue(stream, std::move(work));
+        return capture_work(stream, std::move(work));
+    enqueue(stream, std::move(work));
+    keep_queue_short(stream);
 }
 
 void finish_launch(Stream& stream) {
     if (personality().launches_block() && !stream.capture)
         wait_for({tail(stream)});
+    keep_queue_short(stream);
 }
 
 Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<Resident>>& objects,
@@ -193,6 +238,9 @@ void poll(const Marks& marks) {
     for (const Mark& mark : marks)
         hurry(mark);
     personality().hasten();
+    for (const Mark& mark : marks)
+        if (!mark.stream->has_runner && needs_runner(*mark.stream))
+            reach(mark);
     {
         // A caller that spins would otherwise starve the work of the lock.
         const Unlocked unlocked;

@@ -9,6 +9,7 @@
 #include "emulator/driver/device/threads.hpp"
 
 #include <chrono>
+#include <condition_variable>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -56,9 +57,13 @@ struct Stream : Resident {
     int priority = 0;
     std::deque<Task> tasks;
     std::uint64_t submitted = 0, completed = 0;
-    std::uint64_t hurried = 0;                      ///< How far a background thread has been asked to take it.
-    bool has_runner = false;                        ///< Whether one has been given the job.
-    std::size_t waiters = 0;                        ///< The threads that need some of its tasks, and so will run them.
+    std::uint64_t hurried = 0; ///< How far a background thread has been asked to take it.
+    bool has_runner = false;   ///< Whether one has been given the job.
+    bool is_parked = false;    ///< Whether it is among another stream's followers.
+    std::multimap<std::uint64_t, std::shared_ptr<Stream>> followers; ///< They get a runner once it has got so far.
+    std::multiset<std::uint64_t> awaited; ///< How far each thread needs it that is waiting, and so will run it.
+    std::condition_variable_any progress; ///< Wakes those threads.
+    std::size_t staged_bytes = 0;         ///< Of pageable memory, held for copies that are still queued.
     std::optional<Clock::time_point> running_since; ///< Set while some thread is in the first task.
     Clock::time_point clock; ///< When a GPU that started each task on time would have ended the last one.
     std::shared_ptr<Capture> capture;
@@ -72,9 +77,9 @@ void record_event(sys::Event which, sys::Stream where);
 
 /// Queues work, behind `after` and what the legacy stream's rules add.
 Mark enqueue(Stream& stream, Work work, Marks after = {});
-/// Queues work, or makes it a node if the stream is being captured.
+/// Queues work, or makes it a node if the stream is being captured. As on a GPU, it waits if the queue is very long.
 void submit(Stream& stream, Work work);
-/// What a launch does last.
+/// What a launch does last: it waits if launches block, or if the stream is too far behind.
 void finish_launch(Stream& stream);
 /// Destroys objects now, but lets the work that is already in a stream go on using them; then calls `done`.
 Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<Resident>>& objects,

@@ -118,14 +118,16 @@ TEST_CASE_FIXTURE(Kernels, "a pool gives a stream its own memory again, and anot
     stream.enqueue([opened = gate.get_future()] { opened.wait(); });
     std::vector<const unsigned*> addresses;
     for (unsigned round = 0; round < 3; ++round) {
-        DeviceBuffer<unsigned> buffer(stream, 256, pool);
+        // Each is shorter than the last, whose kernel has yet to run.
+        const unsigned size = 4096 - 32 * round;
+        DeviceBuffer<unsigned> buffer(stream, size, pool);
         stream.fill(buffer, 10 * round);
-        stream.launch(count, cover(256), buffer);
-        stream.copy(buffer, results.subspan(256 * round, 256));
+        stream.launch(count, cover(size, 32), buffer);
+        stream.copy(buffer.subspan(size - 256), results.subspan(256 * round, 256));
         addresses.push_back(buffer.data());
     }
     CHECK(addresses == std::vector(3, addresses.front()));
-    CHECK(DeviceBuffer<unsigned>(other, 256, pool).data() != addresses.front());
+    CHECK(DeviceBuffer<unsigned>(other, 4096, pool).data() != addresses.front());
     other.synchronize();
     pool.trim();
     CHECK(pool.usage().reserved_bytes != 0); // Which is how an allocator knows that waiting would help.
@@ -135,6 +137,36 @@ TEST_CASE_FIXTURE(Kernels, "a pool gives a stream its own memory again, and anot
     CHECK(pool.usage().reserved_bytes == 0);
     const Words found = download(results);
     CHECK((Words{found[0], found[256], found[767]} == Words{1, 11, 21}));
+}
+
+TEST_CASE_FIXTURE(Kernels, "uploads behind other work wait, rather than pile up") {
+    const Words frame(1 << 20, 5);
+    DeviceBuffer<unsigned> buffer(cpu, frame.size());
+    std::atomic<int> begun = 0;
+    for (int queued = 1; queued <= 12; ++queued) {
+        stream.enqueue([&] {
+            ++begun;
+            std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        });
+        stream.copy(frame, buffer);
+        CHECK(queued - begun <= 4); // 16 MiB.
+    }
+    stream.synchronize();
+}
+
+TEST_CASE_FIXTURE(Kernels, "a queue does not grow without end, and events keep the host's time") {
+    PinnedBuffer<unsigned> word(cpu, 1);
+    as_atomic(word[0]) = 0;
+    const auto before = std::chrono::steady_clock::now();
+    const Event start = stream.record();
+    stream.enqueue([] { std::this_thread::sleep_for(std::chrono::milliseconds(300)); });
+    stream.launch(meet, {.grid = {1}, .block = {1}}, word.data(), 0U);
+    const DeviceBuffer<unsigned> filled(cpu, 1);
+    for (int task = 0; task < 66'000; ++task)
+        stream.fill(filled, 1U);
+    CHECK(as_atomic(word[0]) == 1);
+    const float elapsed = stream.record().milliseconds_since(start);
+    CHECK(elapsed <= std::chrono::duration<float, std::milli>(std::chrono::steady_clock::now() - before).count());
 }
 
 TEST_CASE_FIXTURE(Kernels, "a copy that is cut into parts is whole, also onto itself") {
@@ -183,6 +215,7 @@ TEST_CASE_FIXTURE(Kernels, "memory that the host lacks is error 2, of whatever k
     void* pointer = nullptr;
     CHECK(driver().MemAlloc_v2(&address, all) == sys::error_out_of_memory);
     CHECK(driver().MemAllocAsync(&address, all, stream.native()) == sys::error_out_of_memory);
+    CHECK(cpu.memory_info().free > (64 << 20)); // The pool has not kept what it failed to get.
     CHECK(driver().MemAllocManaged(&address, all, sys::mem_attach_global) == sys::error_out_of_memory);
     CHECK(driver().MemAllocHost_v2(&pointer, all) == sys::error_out_of_memory);
     CHECK(download(DeviceBuffer<unsigned>(stream, Words(1 << 20, 3))) == Words(1 << 20, 3));

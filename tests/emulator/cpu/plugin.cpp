@@ -27,3 +27,15 @@ extern "C" [[gnu::visibility("default")]] unsigned count_and_abandon() {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
     return failed ? 0 : words.back();
 }
+
+/// The wrappers would wait for it themselves, so it goes through the table.
+extern "C" [[gnu::visibility("default")]] void start_long_callback(std::atomic<int>* steps) {
+    const Context cpu;
+    const ContextScope scope(cpu);
+    const auto callback = [](void* given) {
+        ++*static_cast<std::atomic<int>*>(given);
+        std::this_thread::sleep_for(std::chrono::milliseconds(1300));
+        ++*static_cast<std::atomic<int>*>(given);
+    };
+    driver().LaunchHostFunc(nullptr, callback, steps);
+}

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <future>
@@ -88,6 +89,24 @@ TEST_CASE_FIXTURE(Kernels, "idle threads sleep, and do not wake") {
         CHECK(thread.starts_with("State:\tS"));
 }
 
+TEST_CASE_FIXTURE(Kernels, "streams that wait for an event take no thread, and go on by themselves") {
+    PinnedBuffer<unsigned> present(cpu, 1);
+    auto& seen = test::as_atomic(present[0]);
+    seen = 0;
+    stream.launch(meet, {.grid = {1}, .block = {1}}, present.data(), 2U);
+    const Event opened = stream.record();
+    std::vector<Stream> followers;
+    for (int i = 0; i < 200; ++i) {
+        followers.emplace_back(cpu).wait(opened);
+        followers.back().launch(meet, {.grid = {1}, .block = {1}}, present.data(), 0U);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    CHECK(std::ssize(device_threads()) < 100 + cpu.device().info().multiprocessors);
+    ++seen;
+    CHECK(eventually([&] { return seen == 202; }));
+    cpu.synchronize();
+}
+
 TEST_CASE("a child that is forked beside a running kernel is refused, and exits") {
     if (!test::isolated(no_leak_check))
         return;
@@ -129,6 +148,35 @@ TEST_CASE("a process exits beside an endless kernel and a thread that waits for 
         }
         CHECK(status_of(child) == 0);
     }
+}
+
+TEST_CASE("a process exits from a signal handler that has interrupted a wait") {
+    if (!test::isolated(no_leak_check))
+        return;
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0) {
+        static const Kernels kernels;
+        static const DeviceBuffer<unsigned> present(kernels.cpu, {0U});
+        std::signal(SIGALRM, [](int) { std::exit(0); }); // NOLINT(bugprone-signal-handler): programs do.
+        kernels.stream.launch(kernels.meet, {.grid = {4}, .block = {1}}, present, 5U);
+        ualarm(500'000, 0);
+        kernels.stream.synchronize();
+        std::_Exit(1);
+    }
+    CHECK(status_of(child) == 0);
+}
+
+TEST_CASE("unloading a plugin outwaits a callback that exit would give up on") {
+    if (!test::isolated(no_leak_check))
+        return;
+    void* const plugin = dlopen(test::beside_program("liblatecu-cpu-plugin.so").c_str(), RTLD_NOW);
+    REQUIRE(plugin != nullptr);
+    std::atomic<int> steps = 0;
+    reinterpret_cast<void (*)(std::atomic<int>*)>(dlsym(plugin, "start_long_callback"))(&steps);
+    REQUIRE(eventually([&] { return steps == 1; }));
+    dlclose(plugin);
+    CHECK(steps == 2);
 }
 
 TEST_CASE("a plugin takes its device with it: threads, memory and a kernel that is still running") {

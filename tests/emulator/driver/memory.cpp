@@ -195,3 +195,24 @@ SIM_TEST("virtual memory joins mappings, and keeps its contents from one address
     CHECK(free_memory() == while_mapped + size);
     OK(MemAddressFree(base, 3 * size));
 }
+
+TEST_CASE_FIXTURE(Gpu, "queued work over two mappings faults if the second is unmapped" * simulator) {
+    constexpr std::size_t size = 2 << 20;
+    sys::MemAllocationProp properties{};
+    properties.type = sys::mem_allocation_type_pinned;
+    properties.location.type = sys::mem_location_type_device;
+    const sys::MemAccessDesc access{properties.location, sys::mem_access_flags_prot_readwrite};
+    const auto base = make<sys::Deviceptr>(cu().MemAddressReserve, 2 * size, 0, 0, 0);
+    for (const sys::Deviceptr address : {base, base + size}) {
+        const auto memory = make<sys::MemGenericAllocationHandle>(cu().MemCreate, size, &properties, 0);
+        OK(MemMap(address, size, 0, memory, 0));
+        OK(MemRelease(memory));
+    }
+    OK(MemSetAccess(base, 2 * size, &access, 1));
+    OK(MemsetD32Async(base + size - 4, 7, 2, stream));
+    OK(MemUnmap(base + size, size));
+    GIVES(illegal_address, StreamSynchronize(stream));
+    sim::clear_fault();
+    OK(MemUnmap(base, size));
+    OK(MemAddressFree(base, 2 * size));
+}
