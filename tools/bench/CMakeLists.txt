@@ -1,9 +1,5 @@
-# latecu-bench. Its rivals are the directly linked driver and the CUDA runtime, so it alone needs a toolkit.
+# latecu-bench.
 find_package(CUDAToolkit 12.8 QUIET)
-if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::cuda_driver OR NOT TARGET CUDA::cudart_static)
-    message(STATUS "latecu: latecu-bench is left out, since it needs a CUDA toolkit of 12.8 or later")
-    return()
-endif()
 
 add_library(latecu-bench-common OBJECT example.cpp row.cpp)
 latecu_configure_target(latecu-bench-common)
@@ -13,9 +9,17 @@ target_link_libraries(latecu-bench-common PUBLIC latecu::latecu fmt::fmt-header-
 # The program that users run links no CUDA library, so it starts anywhere.
 latecu_add_program(latecu-bench main.cpp crowds.cpp fresh.cpp footprint.cpp process.cpp)
 target_link_libraries(latecu-bench PRIVATE latecu-bench-common CLI11::CLI11 ${CMAKE_DL_LIBS})
-target_compile_definitions(latecu-bench PRIVATE
-    SOURCE_DIR="${PROJECT_SOURCE_DIR}" TOOLKIT_DIR="${CUDAToolkit_BIN_DIR}/..")
+target_compile_definitions(latecu-bench PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    TOOLKIT_DIR="$<IF:$<BOOL:${CUDAToolkit_FOUND}>,${CUDAToolkit_BIN_DIR}/..,/usr/local/cuda>")
 set_target_properties(latecu-bench PROPERTIES LATECU_PACK_ONLY TRUE)
+
+add_subdirectory(cpu)
+
+# The rest is for the rivals on a GPU: the directly linked driver and the CUDA runtime.
+if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::cuda_driver OR NOT TARGET CUDA::cudart_static)
+    message(STATUS "latecu: latecu-bench will skip the groups that need a CUDA toolkit of 12.8 or later")
+    return()
+endif()
 
 # The drop-in defines the same names as the driver, so it gets a library to itself.
 add_library(latecu-bench-dropin SHARED linked/call_loop.cpp)

@@ -1,4 +1,4 @@
-// latecu-bench: latecu beside the directly linked driver and the CUDA runtime. See docs/performance.md.
+// latecu-bench: latecu beside the directly linked driver, the CUDA runtime and plain loops. See docs/performance.md.
 #include "crowds.hpp"
 #include "footprint.hpp"
 #include "fresh.hpp"
@@ -15,7 +15,24 @@ namespace {
 
 using namespace bench;
 
-Rows rows_of(const std::string& group, const Toolchain& toolchain) {
+Rows cpu_rows(bool is_quick) {
+    const std::filesystem::path program = beside_program("latecu-bench-cpu");
+    if (!exists(program))
+        return {{.name = "cpu", .skipped = "latecu-bench-cpu is not there; it is built where there is nvcc or clang"}};
+    Rows rows;
+    for (const char* cores : {"one-core", "all-cores"}) {
+        std::vector<std::string> command{program, cores};
+        if (is_quick)
+            command.emplace_back("--quick");
+        for (Row& row : from_json_text(output_of(command)).rows)
+            rows.push_back(std::move(row));
+    }
+    return rows;
+}
+
+Rows rows_of(const std::string& group, const Toolchain& toolchain, bool is_quick) {
+    if (group == "cpu")
+        return cpu_rows(is_quick);
     if (group == "loading")
         return loading_rows();
     if (group == "footprint")
@@ -26,25 +43,32 @@ Rows rows_of(const std::string& group, const Toolchain& toolchain) {
         return crowd_rows();
     if (group == "first-copy")
         return first_copy_rows();
+    const std::filesystem::path linked = beside_program("latecu-bench-linked");
+    if (!exists(linked))
+        return {{.name = group,
+                 .skipped =
+                     "latecu-bench-linked is not there; it is built where there is a CUDA toolkit of 12.8 or later"}};
     if (group == "example")
         return example_rows();
-    return from_json_text(output_of({beside_program("latecu-bench-linked"), group})).rows;
+    return from_json_text(output_of({linked, group})).rows;
 }
 
 } // namespace
 
 int main(int argc, char** argv) try {
-    const std::vector<std::string> all{"calls",      "launches", "allocation", "copies",   "crowds",
-                                       "first-copy", "example",  "loading",    "footprint"};
+    const std::vector<std::string> all{"calls",      "launches", "allocation", "copies",    "crowds",
+                                       "first-copy", "example",  "loading",    "footprint", "cpu"};
     std::vector<std::string> groups = all;
     Toolchain toolchain{"c++", SOURCE_DIR, TOOLKIT_DIR};
-    bool json = false;
+    bool json = false, is_quick = false;
     std::string sample;
     std::size_t bytes = 0;
 
-    CLI::App app("Times latecu beside the directly linked driver and the CUDA runtime, and checks every result.");
+    CLI::App app("Times latecu beside the directly linked driver and the CUDA runtime, and its CPU device beside plain "
+                 "loops. It checks every result.");
     app.add_option("groups", groups, "The rows to measure; by default, all")->check(CLI::IsMember(all));
     app.add_flag("--json", json, "Print JSON instead of a table");
+    app.add_flag("--quick", is_quick, "For cpu: check results on small data, whose times mean little");
     app.add_option("--compiler", toolchain.compiler, "For footprint: the C++ compiler")->capture_default_str();
     app.add_option("--source-dir", toolchain.source_dir, "For footprint: latecu's sources")->capture_default_str();
     app.add_option("--toolkit-dir", toolchain.toolkit_dir, "For footprint: a CUDA toolkit")->capture_default_str();
@@ -59,7 +83,7 @@ int main(int argc, char** argv) try {
     }
     Report report{fmt::format("{}; {} processors", latecu::probe().summary(), std::thread::hardware_concurrency()), {}};
     for (const std::string& group : groups)
-        for (Row& row : rows_of(group, toolchain))
+        for (Row& row : rows_of(group, toolchain, is_quick))
             report.rows.push_back(std::move(row));
     fmt::print("{}", json ? to_json_text(report) : to_table(report));
     return 0;

@@ -1,4 +1,4 @@
-# The benchmark's figures need a GPU, and are no test. These check what it says without one, and its chart.
+# The benchmark's figures are no test. These check its chart, what it says without a GPU, and its kernels' results.
 latecu_add_python_test(bench-chart bench ${PROJECT_SOURCE_DIR}/tools/bench/chart.py --check
     ${PROJECT_SOURCE_DIR}/docs/performance.json ${PROJECT_SOURCE_DIR}/docs/bandwidth.svg)
 
@@ -7,4 +7,11 @@ if(TARGET latecu-bench)
         ENVIRONMENT LATECU_DISABLE=1)
     set_tests_properties(bench-without-a-driver PROPERTIES
         PASS_REGULAR_EXPRESSION "with no driver\n +latecu +[0-9.]+ ms.*copies\n +skipped: .*LATECU_DISABLE")
+endif()
+
+# A wrong result ends the program before it prints any row.
+if(TARGET latecu-bench-cpu)
+    latecu_add_test(bench-cpu-results LABEL bench COMMAND latecu-bench --quick cpu)
+    set_tests_properties(bench-cpu-results PROPERTIES
+        PASS_REGULAR_EXPRESSION "geometric mean, one core\n +latecu +[0-9.]+ ms.*1 MB of PTX[^\n]*\n +latecu +[0-9.]+ ms")
 endif()

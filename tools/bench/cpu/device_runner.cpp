@@ -1,0 +1,54 @@
+#include "everyday_kernels.hpp"
+#include "runners.hpp"
+
+#include <latecu/latecu.hpp>
+
+namespace bench {
+namespace {
+
+class DeviceJob final : public Job {
+public:
+    DeviceJob(latecu::ContextRef device, const latecu::Module& module, const Workload& workload)
+        : stream_(device), kernel_(module.any_kernel(workload.kernel)), launch_(workload.launch), size_(workload.size) {
+        for (const auto& input : workload.inputs)
+            buffers_.emplace_back(device, *input);
+        buffers_.emplace_back(device, workload.output_bytes);
+        for (const auto& buffer : buffers_)
+            addresses_.push_back(buffer.data());
+        for (std::byte*& address : addresses_)
+            arguments_.push_back(static_cast<void*>(&address));
+        arguments_.push_back(&size_);
+    }
+
+    void clear_output() override {
+        stream_.fill(buffers_.back(), std::byte{});
+        stream_.synchronize();
+    }
+    void run() override {
+        stream_.launch_indirect(kernel_, launch_, arguments_);
+        stream_.synchronize();
+    }
+    Bytes output() override {
+        Bytes bytes(buffers_.back().size());
+        latecu::copy(buffers_.back(), bytes);
+        return bytes;
+    }
+
+private:
+    latecu::Stream stream_;
+    latecu::AnyKernel kernel_;
+    latecu::LaunchConfig launch_;
+    int size_;
+    std::vector<latecu::DeviceBuffer<std::byte>> buffers_; ///< The output is last.
+    std::vector<std::byte*> addresses_;
+    std::vector<void*> arguments_;
+};
+
+} // namespace
+
+Runner device_runner(latecu::ContextRef device) {
+    return [device, module = std::make_shared<latecu::Module>(device, everyday_kernels::image)](
+               const Workload& workload) { return std::make_unique<DeviceJob>(device, *module, workload); };
+}
+
+} // namespace bench

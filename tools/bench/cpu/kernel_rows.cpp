@@ -1,0 +1,76 @@
+#include "rows.hpp"
+#include "runners.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace bench {
+namespace {
+
+constexpr const char *plain_loop = "plain loop", *threaded_loop = "threaded loop";
+
+struct Rival {
+    std::string name;
+    Runner runner;
+};
+
+Row measure_workload(const Row& row, const Workload& workload, const std::vector<Rival>& rivals, Rounds rounds) {
+    Bytes expected(workload.output_bytes);
+    workload.loop({0, workload.items}, expected.data());
+
+    std::vector<std::unique_ptr<Job>> jobs;
+    std::vector<Arm> arms;
+    for (const Rival& rival : rivals)
+        arms.push_back({rival.name, [job = jobs.emplace_back(rival.runner(workload)).get()] {
+                            job->clear_output();
+                            return seconds([&] { job->run(); }) * 1e3;
+                        }});
+    Row measured = measure(row, arms, rounds);
+    for (std::size_t i = 0; i < jobs.size(); ++i)
+        verify(workload.agrees(jobs[i]->output(), expected), rivals[i].name + " in " + row.name);
+    return measured;
+}
+
+Row with_geometric_means(Row row, const Rows& rows) {
+    for (std::size_t arm = 0; arm < rows.front().figures.size(); ++arm) {
+        double logarithms = 0, spreads = 0;
+        for (const Row& each : rows) {
+            logarithms += std::log(each.figures[arm].median);
+            spreads += each.figures[arm].spread;
+        }
+        const auto count = static_cast<double>(rows.size());
+        row.figures.push_back({rows.front().figures[arm].arm, std::exp(logarithms / count), spreads / count});
+    }
+    return row;
+}
+
+} // namespace
+
+Rows kernel_rows(latecu::ContextRef device, int threads, bool is_quick) {
+    const bool is_alone = threads == 1;
+    std::vector<Rival> rivals{{"latecu", device_runner(device)}, {plain_loop, loop_runner(1)}};
+    if (!is_alone)
+        rivals.push_back({threaded_loop, loop_runner(threads)});
+    // PoCL takes many seconds to compile the kernels.
+    Runner pocl = is_quick ? nullptr : pocl_runner(threads);
+    const bool lacks_pocl = !is_quick && !pocl;
+    if (pocl)
+        rivals.push_back({"PoCL", std::move(pocl)});
+
+    const std::string cores = is_alone ? "one core" : fmt::format("{} cores", threads);
+    const Rounds rounds = is_quick ? Rounds{.timed = 1} : Rounds{.timed = is_alone ? 5 : 9, .warm_up = 1};
+    Rows rows;
+    for (const Workload& workload : make_workloads(is_quick)) {
+        const Target target{Target::speed, plain_loop, 1.0 / 6};
+        rows.push_back(measure_workload({workload.name + ", " + cores, "ms", 0, {target}}, workload, rivals, rounds));
+    }
+    const Target target{Target::speed, plain_loop, is_alone ? 1.0 / 3 : 3};
+    rows.push_back(with_geometric_means({"The kernels' geometric mean, " + cores, "ms", 0, {target}}, rows));
+    if (lacks_pocl)
+        rows.push_back({.name = "PoCL, " + cores,
+                        .skipped = "it is not installed, or this program was built without OpenCL's headers"});
+    return rows;
+}
+
+} // namespace bench
