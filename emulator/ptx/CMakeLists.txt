@@ -4,10 +4,12 @@ add_library(latecu-ptx OBJECT
     syntax/body.cpp syntax/constants.cpp syntax/declarations.cpp syntax/facts.cpp syntax/grammar.cpp
     syntax/instructions.cpp syntax/operands.cpp syntax/parse.cpp syntax/scopes.cpp syntax/tokens.cpp syntax/words.cpp
     host/fault.cpp
-    machine/block.cpp machine/code.cpp machine/gang.cpp machine/grid.cpp machine/meetings.cpp machine/memory.cpp
-    machine/presets.cpp machine/registers.cpp machine/stacks.cpp machine/worker.cpp
-    decode/assemble.cpp decode/decoder.cpp decode/drop_needless_steps.cpp decode/flow.cpp decode/linker.cpp
-    decode/order_blocks.cpp decode/share_slots.cpp
+    machine/block.cpp machine/code.cpp machine/gang.cpp machine/geometry.cpp machine/grid.cpp
+    machine/meetings.cpp machine/memory.cpp machine/presets.cpp machine/registers.cpp machine/stacks.cpp
+    machine/sums.cpp machine/worker.cpp
+    decode/assemble.cpp decode/decoder.cpp decode/drop_needless_steps.cpp decode/flow.cpp
+    decode/hoist_invariants.cpp decode/linker.cpp decode/order_blocks.cpp decode/relax_nans.cpp
+    decode/share_slots.cpp
     instructions/compute/bits.cpp instructions/compute/comparisons.cpp instructions/compute/compute.cpp
     instructions/compute/conversions.cpp instructions/compute/floats.cpp instructions/compute/indexing.cpp
     instructions/compute/integers.cpp instructions/compute/reals.cpp instructions/compute/video.cpp
@@ -33,6 +35,10 @@ target_include_directories(latecu-ptx SYSTEM PRIVATE
 # vectorise only if the compiler knows that.
 if(NOT MSVC)
     target_compile_options(latecu-ptx PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+endif()
+# GCC would turn the loops that move a few vectors into calls of memmove.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(latecu-ptx PRIVATE -fno-tree-loop-distribute-patterns)
 endif()
 # For Windows, GCC spills AVX registers with aligned moves to a stack that it has not aligned.
 if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -17,6 +17,7 @@ Execution::Execution(const Code& kernel, const Launch& launch, Host& host)
         add_unwritten_check(*grid_, checks_);
     for (const auto& check : checks_)
         grid_->observers.push_back(check.get());
+    grid_->plan_turns();
     for (Observer* observer : grid_->observers)
         observer->launch_starts(*grid_);
 }

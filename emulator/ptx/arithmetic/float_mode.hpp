@@ -1,5 +1,7 @@
 #pragma once
 
+#include "formats.hpp"
+
 #include <cfenv>
 #include <optional>
 
@@ -17,5 +19,8 @@ private:
     std::optional<std::fenv_t> environment_;
     unsigned control_ = 0;
 };
+
+/// For a thread whose mode is otherwise the default.
+void set_rounding_mode(arithmetic::Rounding rounding);
 
 } // namespace latecu::ptx

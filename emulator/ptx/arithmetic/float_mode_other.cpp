@@ -11,4 +11,9 @@ DefaultFloatMode::~DefaultFloatMode() {
     std::fesetenv(&*environment_);
 }
 
+void set_rounding_mode(arithmetic::Rounding rounding) {
+    constexpr int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    std::fesetround(modes[static_cast<unsigned>(rounding)]);
+}
+
 } // namespace latecu::ptx

@@ -26,4 +26,9 @@ DefaultFloatMode::~DefaultFloatMode() {
     _mm_setcsr(control_);
 }
 
+void set_rounding_mode(arithmetic::Rounding rounding) {
+    constexpr unsigned modes[] = {_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN, _MM_ROUND_UP};
+    _MM_SET_ROUNDING_MODE(modes[static_cast<unsigned>(rounding)]);
+}
+
 } // namespace latecu::ptx

@@ -78,6 +78,16 @@ private:
                places_[routine].first[is_wide] + drafts_[routine].lifetimes[value.id].slot;
     }
 
+    Op op_of(u32 routine, const Step& step) {
+        Op op = step.op;
+        op.slots = code_.operands.data() + code_.operands.size();
+        for (u32 i = 0; i < u32{op.results} + op.sources; ++i)
+            code_.operands.push_back(slot_of(routine, drafts_[routine].operands[step.first_operand + i]));
+        code_.most_results = std::max<u32>(code_.most_results, op.results);
+        code_.most_sources = std::max<u32>(code_.most_sources, op.sources);
+        return op;
+    }
+
     void add(u32 routine) {
         Draft& draft = drafts_[routine];
         const Op* const entry = code_.ops.data() + code_.ops.size();
@@ -87,14 +97,11 @@ private:
         code_.routines[routine].entry = entry;
         code_.routines[routine].length = static_cast<u32>(starts.back() - entry);
 
+        for (const Step& step : draft.prologue)
+            code_.prologue.push_back(op_of(routine, step));
         for (const BasicBlock& block : draft.blocks)
             for (const Step& step : block.steps) {
-                Op& op = code_.ops.emplace_back(step.op);
-                op.slots = code_.operands.data() + code_.operands.size();
-                for (u32 i = 0; i < u32{op.results} + op.sources; ++i)
-                    code_.operands.push_back(slot_of(routine, draft.operands[step.first_operand + i]));
-                code_.most_results = std::max<u32>(code_.most_results, op.results);
-                code_.most_sources = std::max<u32>(code_.most_sources, op.sources);
+                Op& op = code_.ops.emplace_back(op_of(routine, step));
                 if (step.kind == Step::Kind::call)
                     save_across(routine, *op.state<const Call*>(), 2 * static_cast<u32>(&op - entry + 1));
                 else if (step.kind >= Step::Kind::jump)

@@ -21,6 +21,17 @@ void read_timer(Gang& gang, const Op& op) {
     gang.set_uniform(op.result(), static_cast<u64>(now.count()) >> op.state<unsigned>());
 }
 
+void on_predicates(Gang& gang, const Op& op) {
+    const auto apply = [logic = op.state<Modifier>()](const auto& a, const auto& b) {
+        return logic == Modifier::and_ ? a & b : logic == Modifier::or_ ? a | b : a ^ b;
+    };
+    const Contents &a = gang[op.source(0)], &b = gang[op.source(1)];
+    if ((a.shape | b.shape) == uniform)
+        gang.set_uniform(op.result(), static_cast<u32>(apply(a.base, b.base)));
+    else
+        gang.set_predicate(op.result(), apply(gang.where(op.source(0)), gang.where(op.source(1))));
+}
+
 void note_reads(std::span<const Operand> operands, std::vector<bool>& is_read) {
     for (const Operand& operand : operands) {
         if (operand.kind == Operand::Kind::reg && !operand.is_written)
@@ -136,7 +147,7 @@ Value Decoder::upper_half(Index reg) {
 // A uniform preset has no lanes, and so any width.
 bool Decoder::has_width(Value value, bool is_wide) const {
     if (value.is_preset())
-        return !is_wide || !differs_by_thread(code().presets[value.id - Value::first_preset]);
+        return !is_wide || !has_lanes(code().presets[value.id - Value::first_preset]);
     return draft_.is_wide[value.id] == is_wide;
 }
 
@@ -157,7 +168,11 @@ void Decoder::copy(Value to, Value from) {
         vectorize<AlwaysLinear>(to, {from}, [](u64 a) { return a; });
     else
         vectorize<AlwaysLinear>(to, {from}, [](u32 a) { return a; });
-    draft_.blocks[block_].steps.back().kind = Step::Kind::copy;
+    last_step().kind = Step::Kind::copy;
+}
+
+void Decoder::combine_predicates(Value to, const Values& from, Modifier logic) {
+    emit_step(op_of(handlers<on_predicates>, logic), Step::Kind::pure, {to}, from);
 }
 
 Value Decoder::plus(Value value, u64 offset, bool is_wide) {
@@ -209,7 +224,7 @@ Value Decoder::source(const Operand& operand) {
     if (!operand.is_negated || operand.type != Type::pred)
         return value;
     const Value negated = temporary(false);
-    vectorize(negated, {value}, [](u32 a) { return ~a; });
+    combine_predicates(negated, {value, constant(UINT32_MAX)}, Modifier::xor_);
     return negated;
 }
 

@@ -1,6 +1,7 @@
 // Turns one function's instructions into steps. Each family of instructions does so through this.
 #pragma once
 
+#include "../arithmetic/float_mode.hpp"
 #include "../machine/lanewise.hpp"
 #include "../machine/memory.hpp"
 #include "draft.hpp"
@@ -25,6 +26,12 @@ struct Address {
     Value base;
     Reference reference;
 };
+
+template <class Function>
+inline constexpr Handlers plain_handlers = Lanewise<Function>::template by_warp<NeverLinear>();
+template <class Fused, class Unfused>
+inline constexpr Handlers fused_handlers{baseline_has_fma ? plain_handlers<Fused>[0] : plain_handlers<Unfused>[0],
+                                         plain_handlers<Fused>[1], plain_handlers<Fused>[2]};
 
 class Decoder {
 public:
@@ -73,6 +80,8 @@ public:
     /// These two truncate a value, or extend it with zeros, as they need to.
     Value fit(Value value, bool is_wide);
     void copy(Value to, Value from);
+    /// `logic` is `.and`, `.or` or `.xor`.
+    void combine_predicates(Value to, const Values& from, Modifier logic);
     /// The preset that a load from an address gives, if that is all in one of the kernel's parameters.
     std::optional<Value> parameter_at(const Address& address, Type type);
 
@@ -96,8 +105,7 @@ public:
     template <class Rule = NeverLinear, class Function>
     void vectorize(Value to, const Values& from, const Function& function) {
         using Of = Lanewise<Function>;
-        emit_pure(op_of(vector_handlers<Of::template by_warp<Rule>>, function), {to}, Of::wide_results, from,
-                  Of::wide_sources);
+        emit_pure(op_of(Of::template by_warp<Rule>(), function), {to}, Of::wide_results, from, Of::wide_sources);
     }
     template <class Rule = NeverLinear, class Function>
     void vectorize(const Function& function) {
@@ -108,11 +116,21 @@ public:
     template <class Fused, class Unfused>
     void vectorize_fused(Value to, const Values& from) {
         using Of = Lanewise<Fused>;
-        constexpr Handlers fused = vector_handlers<Of::template by_warp<NeverLinear>>;
-        constexpr Handlers unfused = vector_handlers<Lanewise<Unfused>::template by_warp<NeverLinear>>;
-        constexpr Handlers run{baseline_has_fma ? fused[0] : unfused[0], fused[1], fused[2]};
-        emit_pure(op_of(run, Fused{}), {to}, Of::wide_results, from, Of::wide_sources);
+        emit_pure(op_of(fused_handlers<Fused, Unfused>, Fused{}), {to}, Of::wide_results, from, Of::wide_sources);
     }
+
+    /// The same for a multiply-add in a directed rounding, which such a processor does in its own rounding mode.
+    template <class Fused, class Unfused>
+    void vectorize_directed(Value to, const Values& from, const Unfused& unfused) {
+        using Of = Lanewise<Unfused>;
+        constexpr Handler* directed = run_body<in_rounding_mode<Fused, Unfused>>;
+        constexpr Handler* by_hand = plain_handlers<Unfused>[0];
+        constexpr Handlers run{baseline_has_fma ? directed : by_hand, directed, directed};
+        emit_pure(op_of(run, unfused), {to}, Of::wide_results, from, Of::wide_sources);
+    }
+
+    /// The step that was emitted last, to say what it does with NaNs.
+    Step& last_step() { return draft_.blocks[block_].steps.back(); }
 
     /// Any other op. A result may be in the slot of a source, so its handler reads a lane's sources first.
     template <class State = u64>
@@ -129,6 +147,16 @@ public:
     Code& code() const;
 
 private:
+    // The call through a pointer keeps the compiler from moving arithmetic across the changes of mode.
+    template <class Fused, class State>
+    static void in_rounding_mode(Gang& gang, const Op& op) {
+        Op stateless = op;
+        stateless.set_state(Fused{});
+        set_rounding_mode(op.state<State>().rounding);
+        plain_handlers<Fused>[gang.variant](gang, stateless);
+        set_rounding_mode(arithmetic::Rounding::nearest);
+    }
+
     template <class State>
     static Op op_of(const Handlers& run, const State& state) {
         Op op{.run = run};

@@ -32,6 +32,8 @@ struct Step {
     Op op;
     u32 first_operand = 0; ///< Into Draft::operands.
     Kind kind = Kind::other;
+    bool treats_nans_alike = false;    ///< In its sources.
+    const Handlers* relaxed = nullptr; ///< Quicker handlers, if there are any, whose result may be any NaN.
 };
 
 /// Its last step is a jump, a branch or a table, which goes to one of `next`; or else it leaves the function.
@@ -52,7 +54,18 @@ struct Draft {
         return {operands.data() + step.first_operand + step.op.results, step.op.sources};
     }
 
+    /// By value: how many steps write it.
+    std::vector<u32> count_writes() {
+        std::vector<u32> writes(is_wide.size());
+        for (const BasicBlock& block : blocks)
+            for (const Step& step : block.steps)
+                for (const Value result : results_of(step))
+                    ++writes[result.id];
+        return writes;
+    }
+
     std::vector<BasicBlock> blocks; ///< It starts with the first.
+    std::vector<Step> prologue;     ///< See Code::prologue.
     std::vector<Value> operands;
     std::vector<bool> is_wide;              ///< By value.
     std::vector<Index> callees, candidates; ///< Into Code::routines: those that it names, and may reach by pointer.
@@ -70,8 +83,12 @@ Graph reversed(const Graph& graph);
 
 /// Sorts the blocks as Code::ops has to be, and drops those that nothing leads to and the jumps that need not be made.
 void order_blocks(Draft& draft);
-/// Reads presets where they are, and not from copies; drops what is computed and never read.
+/// Reads values where they are, and not from copies; drops what is computed and never read.
 void drop_needless_steps(Draft& draft);
+/// Leaves NaNs as the processor makes them where nothing can see their bits.
+void relax_nans(Draft& draft);
+/// For a kernel: moves what is the same in every block to the prologue, and makes presets of its results.
+void hoist_invariants(Draft& draft, std::vector<Preset>& presets);
 /// Sets `lifetimes` and `slots`.
 void share_slots(Draft& draft);
 

@@ -5,12 +5,7 @@ namespace latecu::ptx {
 namespace {
 
 void bypass_copies_of_presets(Draft& draft) {
-    std::vector<u32> writes(draft.is_wide.size());
-    for (const BasicBlock& block : draft.blocks)
-        for (const Step& step : block.steps)
-            for (const Value result : draft.results_of(step))
-                ++writes[result.id];
-
+    const std::vector<u32> writes = draft.count_writes();
     // A value that is only ever set to a preset is that preset, wherever it means anything.
     std::vector<std::optional<Value>> same_as(writes.size());
     for (const BasicBlock& block : draft.blocks)
@@ -24,6 +19,31 @@ void bypass_copies_of_presets(Draft& draft) {
             if (from.is_preset() && writes[to.id] == 1)
                 same_as[to.id] = from;
         }
+}
+
+// Within a block, until either is written again.
+void bypass_other_copies(Draft& draft) {
+    struct Copy {
+        Value from;
+        u32 time = 0;
+    };
+    std::vector<Copy> copies(draft.is_wide.size());
+    std::vector<u32> written_at(copies.size());
+    u32 time = 0;
+    for (const BasicBlock& block : draft.blocks) {
+        const u32 start = time;
+        for (const Step& step : block.steps) {
+            ++time;
+            for (Value& source : draft.sources_of(step))
+                if (const Copy copy = source.is_preset() ? Copy{} : copies[source.id];
+                    copy.time > start && written_at[source.id] == copy.time && written_at[copy.from.id] < copy.time)
+                    source = copy.from;
+            for (const Value result : draft.results_of(step))
+                written_at[result.id] = time;
+            if (step.kind == Step::Kind::copy && !draft.sources_of(step)[0].is_preset())
+                copies[draft.results_of(step)[0].id] = {draft.sources_of(step)[0], time};
+        }
+    }
 }
 
 void drop_unread(Draft& draft) {
@@ -54,6 +74,7 @@ void drop_unread(Draft& draft) {
 
 void drop_needless_steps(Draft& draft) {
     bypass_copies_of_presets(draft);
+    bypass_other_copies(draft);
     drop_unread(draft);
 }
 

@@ -33,6 +33,9 @@ void Linker::link(Index kernel) {
             Decoder(*this, routine, draft, module.functions[code.routines[routine].function]).decode_function();
             order_blocks(draft);
             drop_needless_steps(draft);
+            relax_nans(draft);
+            if (routine == 0)
+                hoist_invariants(draft, code.presets);
             share_slots(draft);
         } catch (const Fault& fault) {
             draft.refusal = fault.finding;

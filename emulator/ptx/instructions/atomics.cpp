@@ -14,52 +14,84 @@ struct Update {
 
 /// `Combine` gives the new value from the old, the operands, and whether it is in shared memory.
 template <class T, class Combine>
-void update(Gang& gang, const Op& op) {
+void update_at(Gang& gang, const Op& op, const Pointers pointers) {
     using Word = BitsOf<T>;
     const auto& [reference, compares] = op.state<Update>();
-    const u64* addresses = gang.memory->addresses(gang, op.source(), reference);
-    const Pointers pointers = gang.memory->locate(gang, op, reference, addresses);
     const auto a = gang.read<Lane<T>>(op.source(1), 1), b = gang.read<Lane<T>>(op.source(op.sources - 1U), 2);
     Lane<T>* const found = gang.spare<Lane<T>>();
-    const auto apply = [&](Word old, unsigned lane, bool is_shared) {
-        found[lane] = old;
-        return std::bit_cast<Word>(
-            static_cast<T>(Combine{}(std::bit_cast<T>(old), from_lane<T>(a[lane]), from_lane<T>(b[lane]), is_shared)));
+    const auto apply = [=](T old, std::size_t lane, bool is_shared) {
+        found[lane] = std::bit_cast<Word>(old);
+        return static_cast<T>(Combine{}(old, from_lane<T>(a[lane]), from_lane<T>(b[lane]), is_shared));
     };
 
-    const Mask active = gang.active;
-    const auto shared = reinterpret_cast<std::uintptr_t>(gang.block->shared);
-    const u32 shared_bytes = gang.grid->shared_bytes();
-    const auto is_shared = [&](unsigned lane) {
-        return reinterpret_cast<std::uintptr_t>(pointers[lane]) - shared < shared_bytes;
-    };
-    const auto word_of = [&](unsigned lane) -> Word& { return *reinterpret_cast<Word*>(pointers[lane]); };
-    if (reference.space == Space::shared)
-        for (const unsigned warp : Bits{gang.active_warps})
-            for (const unsigned in_warp : Bits{active.warp(warp)}) {
-                const unsigned lane = warp * warp_size + in_warp;
-                word_of(lane) = apply(word_of(lane), lane, true);
-            }
-    for (auto lane = active.begin(); reference.space != Space::shared && lane != Mask::end();) {
+    if (reference.space == Space::shared || gang.memory->located_space() == Space::shared) {
+        gang.for_each_lane([=](std::size_t lane) {
+            Word& word = *reinterpret_cast<Word*>(pointers[lane]);
+            word = std::bit_cast<Word>(apply(std::bit_cast<T>(word), lane, true));
+        });
+    } else {
+        u8 lanes[gang_size];
+        std::size_t count = 0;
+        gang.for_each_lane([&](std::size_t lane) { lanes[count++] = static_cast<u8>(lane); });
         // Neighbours with one address, as in a sum or a counter, make one exchange between them.
-        const std::atomic_ref atomic(word_of(*lane));
-        const auto first = lane;
-        Word old = atomic.load(std::memory_order_relaxed), next;
-        do {
-            next = old;
-            for (lane = first; lane != Mask::end() && pointers[*lane] == pointers[*first]; ++lane)
-                next = apply(next, *lane, is_shared(*lane));
-        } while (!atomic.compare_exchange_weak(old, next));
+        for (std::size_t first = 0, end = 0; first < count; first = end) {
+            std::byte* const pointer = pointers[lanes[first]];
+            const bool is_shared = gang.block->is_in_shared(pointer);
+            const std::atomic_ref atomic(*reinterpret_cast<Word*>(pointer));
+            for (Word old = atomic.load();;) {
+                T value = std::bit_cast<T>(old);
+                for (end = first; end < count && pointers[lanes[end]] == pointer; ++end)
+                    value = apply(value, lanes[end], is_shared);
+                // One that changes nothing, as most that seek a maximum do, leaves the cache line to all who read it.
+                const auto next = std::bit_cast<Word>(value);
+                if ((next == old && reference.order <= Order::acquire) || atomic.compare_exchange_weak(old, next))
+                    break;
+            }
+        }
     }
 
     if (gang.is_observed) {
         Mask stored;
-        for (const unsigned lane : active)
+        for (const unsigned lane : gang.active)
             if (!compares || static_cast<Word>(found[lane]) == static_cast<Word>(a[lane]))
                 stored.add(lane);
-        gang.memory->report(gang, op, reference, addresses, active, stored);
+        gang.memory->report(gang, op, reference, gang.memory->addresses(gang, op.source(), reference), gang.active,
+                            stored);
     }
     gang.commit_all(op);
+}
+
+template <class T, class Combine>
+void update(Gang& gang, const Op& op) {
+    update_at<T, Combine>(gang, op, gang.memory->locate(gang, op, op.state<Update>().reference));
+}
+
+struct Add {
+    template <class T>
+    T operator()(T old, T a, T /*b*/, bool /*is_shared*/) const {
+        return old + a;
+    }
+};
+
+template <class T>
+void add_later(Gang& gang, const Op& op) {
+    if (gang.is_observed)
+        return update<T, Add>(gang, op);
+    Reference reference = op.state<Update>().reference;
+    reference.may_wait = true;
+    const Pointers pointers = gang.memory->locate(gang, op, reference);
+    if (gang.memory->located_space() != Space::global)
+        return update_at<T, Add>(gang, op, pointers);
+
+    const auto amounts = gang.read<T>(op.source(1), 1);
+    Sums& sums = gang.memory->sums;
+    sums.make_room();
+    if (gang[op.source()].shape != uniform)
+        return gang.for_each_lane(
+            [&sums, pointers, amounts](std::size_t lane) { sums.add(pointers[lane], amounts[lane]); });
+    T total = 0;
+    gang.for_each_lane([&](std::size_t lane) { total += amounts[lane]; });
+    sums.add(pointers[gang.first_active], total);
 }
 
 // The sources are the address, then the halves of what it compares with, if it does, and of what it stores.
@@ -90,8 +122,7 @@ void update_128(Gang& gang, const Op& op) {
 }
 
 void check_vector(Gang& gang, const Op& op) {
-    const auto& reference = op.state<Reference>();
-    gang.memory->locate(gang, op, reference, gang.memory->addresses(gang, op.source(), reference));
+    gang.memory->locate(gang, op, op.state<Reference>());
 }
 
 template <class T, class Combine>
@@ -104,7 +135,7 @@ Handlers for_integer(Modifier operation, bool is_signed) {
     using Signed = std::make_signed_t<T>;
     switch (operation) {
     case Modifier::add:
-        return updating<T>([](T old, T a, T, bool) { return old + a; });
+        return updating<T>(Add{});
     case Modifier::and_:
         return updating<T>([](T old, T a, T, bool) { return old & a; });
     case Modifier::or_:
@@ -173,6 +204,10 @@ Handlers choose_update(Decoder& d, Modifier operation) {
     case Type::f32:
         // Only the adders beside global memory flush subnormal numbers.
         return updating<float>([](float old, float a, float, bool is_shared) {
+            // A branch keeps the rare cases out of the chain of sums.
+            constexpr float least = std::numeric_limits<float>::min();
+            if (std::abs(old + a) >= least && std::abs(old) >= least && std::abs(a) >= least) [[likely]]
+                return old + a;
             return canonical(is_shared ? old + a : flushed(flushed(old) + flushed(a)));
         });
     case Type::f64:
@@ -187,8 +222,10 @@ Handlers choose_update(Decoder& d, Modifier operation) {
 
 void fence(Gang& gang, const Op& op) {
     const auto& reference = op.state<Reference>();
-    if (reference.scope != Scope::block)
+    if (reference.scope != Scope::block) {
+        gang.memory->settle();
         std::atomic_thread_fence(std::memory_order_seq_cst);
+    }
     for (Observer* observer : gang.grid->observers)
         for (const unsigned warp : Bits{gang.active_warps})
             observer->fenced(gang.threads(warp, gang.active.warp(warp)), reference.order, reference.scope);
@@ -200,13 +237,16 @@ void decode_atom(Decoder& d) {
     const Modifier operation =
         d.take_one({M::add, M::and_, M::or_, M::xor_, M::exch, M::cas, M::inc, M::dec, M::min, M::max})
             .value_or(M::add);
-    const Handlers run = choose_update(d, operation);
+    Handlers run = choose_update(d, operation);
     const std::size_t first = d.opcode() == Opcode::atom ? 1 : 0;
     auto [base, reference] = d.address(d.operand(first), d.form().spaces[0]);
     reference.kind = Access::Kind::update;
     reference.size = static_cast<u8>(bytes_of(d.type()));
     reference.returns_value = first == 1 && d.is_read(d.operand(0));
     take_ordering(d, reference, Order::relaxed, Scope::device);
+    if (operation == M::add && !is_float(d.type()) && !reference.returns_value && reference.space != Space::shared &&
+        reference.order == Order::relaxed && reference.scope != Scope::system)
+        run = reference.size == sizeof(u64) ? handlers<add_later<u64>> : handlers<add_later<u32>>;
 
     Values from = d.sources(d.operand(first + 1));
     const Values to = reference.returns_value ? d.results(d.operand(0)) : Values{};

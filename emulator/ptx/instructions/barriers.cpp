@@ -61,6 +61,8 @@ void decode_bar(Decoder& d) {
     Values from = d.sources();
     if (from.size() == (operation ? 2U : 1U))
         from.insert(from.begin() + 1, d.constant(0));
+    const Value zero = d.constant(0);
+    d.code().has_elaborate_barriers |= from != Values{zero, zero} || d.form().has(M::arrive);
     d.emit(handlers<ptx::arrive>, {}, from, !d.take(M::arrive));
     if (operation)
         d.emit(handlers<read_tally>, d.results(), {}, *operation);

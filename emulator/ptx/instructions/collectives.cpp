@@ -49,6 +49,13 @@ void shuffle(const Exchange& warp) {
     }
 }
 
+// What it reads beyond the warp, and drops, is still within the gang's registers.
+LATECU_PTX_INLINE void slide(u32* __restrict to, const u32* __restrict from, std::ptrdiff_t distance,
+                             const u32* __restrict moves) {
+    for (std::ptrdiff_t lane = 0; lane < std::ptrdiff_t{warp_size}; ++lane)
+        to[lane] = (from[lane + distance] & moves[lane]) | (from[lane] & ~moves[lane]);
+}
+
 // Nearly always, whole warps shuffle, and all alike.
 template <Modifier mode>
 LATECU_PTX_INLINE const Op* shuffle_alike(Gang& gang, const Op& op) {
@@ -66,7 +73,15 @@ LATECU_PTX_INLINE const Op* shuffle_alike(Gang& gang, const Op& op) {
         lanes[lane] = picked.lane;
         is_in_range[lane] = to_lane(picked.is_in_range);
     }
-    permute_warps[gang.variant](gang.spare<u32>(), gang.read<u32>(op.source(1), 1).lanes, lanes, gang.active_warps);
+    const u32* const from = gang.read<u32>(op.source(1), 1).lanes;
+    if constexpr (mode == Modifier::up || mode == Modifier::down) {
+        const auto distance = static_cast<std::ptrdiff_t>(b.base % warp_size);
+        for (const std::size_t warp : Bits{gang.active_warps})
+            slide(gang.spare<u32>() + warp * warp_size, from + warp * warp_size,
+                  mode == Modifier::up ? -distance : distance, is_in_range);
+    } else {
+        permute_warps[gang.variant](gang.spare<u32>(), from, lanes, gang.active_warps);
+    }
     if (op.results > 1)
         for (const unsigned warp : Bits{gang.active_warps})
             std::copy_n(is_in_range, warp_size, gang.spare<u32>(1) + warp * warp_size);

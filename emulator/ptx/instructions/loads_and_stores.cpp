@@ -7,7 +7,8 @@
 namespace latecu::ptx {
 namespace {
 
-constexpr std::ptrdiff_t half_warp = warp_size / 2;
+template <std::size_t n>
+using Count = std::integral_constant<std::size_t, n>;
 
 template <class T>
 LATECU_PTX_INLINE T read_as(const std::byte* bytes) {
@@ -19,6 +20,14 @@ LATECU_PTX_INLINE T read_as(const std::byte* bytes) {
 template <class T>
 LATECU_PTX_INLINE void write_as(std::byte* bytes, T value) {
     std::memcpy(bytes, &value, sizeof value);
+}
+
+/// Calls `action(address, lane)` with the start of each row.
+template <class Action>
+LATECU_PTX_INLINE void for_each_row(const Geometry& geometry, const Sweep sweep, Action action) {
+    auto row = reinterpret_cast<std::uintptr_t>(sweep.of(geometry, sweep.first));
+    for (std::size_t first = sweep.first; first < sweep.end; first += sweep.pitch, row += sweep.down)
+        action(reinterpret_cast<std::byte*>(row), first);
 }
 
 /// Values of type T, side by side in memory and each in a register of its own.
@@ -39,72 +48,84 @@ struct Elements {
         (write_as(to + i * sizeof(T), static_cast<T>(from[lane])), ...);
     }
 
-    // Each of these is a loop over half a warp, which is a row of the commonest blocks of two dimensions.
-    // Left to itself, GCC would unroll them whole before it tried to vectorise them.
-    LATECU_PTX_INLINE static void load_half(const std::byte* __restrict from, std::ptrdiff_t step, u32 lanes,
-                                            Lanes<i> __restrict... to) {
-#pragma GCC unroll 8
-        for (std::ptrdiff_t lane = 0; lane < half_warp; ++lane)
-            if (lanes == whole_warp || (lanes & lane_bits[lane]) != 0)
-                ((to[lane] = to_lane(read_as<T>(from + lane * step + i * sizeof(T)))), ...);
+    // Left to itself, GCC would unroll these whole before it tried to vectorise them.
+    template <std::ptrdiff_t count>
+    LATECU_PTX_INLINE static void load_piece(const std::byte* __restrict from, std::ptrdiff_t step,
+                                             Lanes<i> __restrict... to) {
+#pragma GCC unroll 4
+        for (std::ptrdiff_t lane = 0; lane < count; ++lane)
+            ((to[lane] = to_lane(read_as<T>(from + lane * step + i * sizeof(T)))), ...);
     }
-    LATECU_PTX_INLINE static void store_half(std::byte* __restrict to, std::ptrdiff_t step, u32 lanes,
-                                             ConstLanes<i> __restrict... from) {
-#pragma GCC unroll 8
-        for (std::ptrdiff_t lane = 0; lane < half_warp; ++lane)
-            if (lanes == whole_warp || (lanes & lane_bits[lane]) != 0)
-                (write_as(to + lane * step + i * sizeof(T), static_cast<T>(from[lane])), ...);
-    }
-
-    /// Calls `move(address, step, lanes, first lane)` for halves of warps, with what constants it can, or else
-    /// `move_one(address, lane)`.
-    template <class Move, class MoveOne>
-    LATECU_PTX_INLINE static void for_each_half(const Gang& gang, const Sweep sweep, Move move, MoveOne move_one) {
-        for (const unsigned warp : Bits{gang.active_warps}) {
-            const unsigned first = warp * warp_size;
-            const u32 lanes = gang.active.warp(warp);
-            const auto both = [&](std::ptrdiff_t step, u32 low, u32 high) {
-                std::byte* const address = sweep.of(gang.geometry, first);
-                move(address, step, low, first);
-                move(address + sweep.half, step, high, first + half_warp);
-            };
-            if (lanes == whole_warp && sweep.across == size)
-                both(size, whole_warp, whole_warp);
-            else if (lanes == whole_warp && sweep.across == 0)
-                both(0, whole_warp, whole_warp);
-            else if (lanes == whole_warp)
-                both(sweep.across, whole_warp, whole_warp);
-            else if (sizeof...(i) == 1 && sweep.across == size)
-                both(size, lanes & UINT16_MAX, lanes >> half_warp);
-            else
-                for (const unsigned lane : Bits{lanes})
-                    move_one(sweep.of(gang.geometry, first + lane), first + lane);
-        }
+    template <std::ptrdiff_t count>
+    LATECU_PTX_INLINE static void store_piece(std::byte* __restrict to, std::ptrdiff_t step,
+                                              ConstLanes<i> __restrict... from) {
+#pragma GCC unroll 4
+        for (std::ptrdiff_t lane = 0; lane < count; ++lane)
+            (write_as(to + lane * step + i * sizeof(T), static_cast<T>(from[lane])), ...);
     }
 
+    /// Covers a sweep by calls of `move(Count<n>, address, step, first lane)`, with what constants it can.
+    template <class Move>
+    LATECU_PTX_INLINE static void cover(const Geometry& geometry, const Sweep& sweep, Move move) {
+        const auto rows = [&](auto count, std::ptrdiff_t step, std::size_t length) {
+            for_each_row(geometry, sweep, [=](std::byte* row, std::size_t first) {
+                const auto from_column = [&](std::size_t column) {
+                    move(count, row + static_cast<std::ptrdiff_t>(column) * step, step, first + column);
+                };
+                // The last piece may overlap the one before.
+                for (std::size_t column = 0; column < length - count; column += count)
+                    from_column(column);
+                from_column(length - count);
+            });
+        };
+        // The commonest blocks of two dimensions have rows of 16.
+        constexpr bool is_single = sizeof...(i) == 1;
+        const std::size_t length = sweep.length;
+        if (is_single && sweep.across == size && length == 16)
+            rows(Count<16>{}, size, 16);
+        else if (sweep.across == size && length >= 16)
+            rows(Count<16>{}, size, length);
+        else if (is_single && sweep.across == size && length >= 8)
+            rows(Count<8>{}, size, length);
+        else if (is_single && sweep.across == 0 && length >= 16)
+            rows(Count<16>{}, 0, length);
+        else if (length >= 8)
+            rows(Count<8>{}, sweep.across, length);
+        else
+            rows(Count<1>{}, sweep.across, length);
+    }
+
+    // Idle lanes are read too, unless they are many and would be read singly.
     LATECU_PTX_INLINE static void load_sweep(const Gang& gang, const Sweep& sweep, Lanes<i>... to) {
-        for_each_half(
-            gang, sweep,
-            [=](const std::byte* from, std::ptrdiff_t step, u32 lanes, std::size_t first) {
-                load_half(from, step, lanes, to + first...);
-            },
-            [=](const std::byte* from, std::size_t lane) { load_one(from, lane, to...); });
+        if constexpr (size == 1 && std::is_unsigned_v<T>)
+            if ((sweep.across == 3 || sweep.across == 4) && sweep.length >= 8)
+                return for_each_row(gang.geometry, sweep, [&](const std::byte* row, std::size_t first) {
+                    read_channel[gang.variant](to + first..., reinterpret_cast<const u8*>(row), sweep.across,
+                                               sweep.length);
+                });
+        if (!sweep.is_exact && sweep.across != size && 3 * gang.active.count() < sweep.end - sweep.first)
+            return gang.active.for_each(
+                [&, sweep](std::size_t lane) { load_one(sweep.of(gang.geometry, lane), lane, to...); });
+        cover(gang.geometry, sweep, [=](auto count, const std::byte* from, std::ptrdiff_t step, std::size_t first) {
+            load_piece<count>(from, step, to + first...);
+        });
     }
 
     LATECU_PTX_INLINE static void store_sweep(const Gang& gang, const Sweep& sweep, const Sources<i>... from) {
-        for_each_half(
-            gang, sweep,
-            [=](std::byte* to, std::ptrdiff_t step, u32 lanes, std::size_t first) {
-                store_half(to, step, lanes, from.lanes + (first & from.wrap)...);
-            },
-            [=](std::byte* to, std::size_t lane) { store_one(to, 0, from.lanes + (lane & from.wrap)...); });
+        if (!sweep.is_exact)
+            return gang.active.for_each(
+                [&, sweep](std::size_t lane) { store_one(sweep.of(gang.geometry, lane), 0, from.from(lane)...); });
+        cover(gang.geometry, sweep, [=](auto count, std::byte* to, std::ptrdiff_t step, std::size_t first) {
+            store_piece<count>(to, step, from.from(first)...);
+        });
     }
 
     [[gnu::noinline]] static void gather(Gang& gang, const Op& op, Lanes<i>... to) {
         const Pointers from = gang.memory->access(gang, op, op.state<Reference>());
         for (const std::size_t warp : Bits{gang.active_warps})
-            for (std::size_t lane = warp * warp_size; lane < (warp + 1) * warp_size; ++lane)
-                load_one(from[lane], lane, to...);
+#pragma GCC unroll 8
+            for (std::size_t lane = 0; lane < warp_size; ++lane)
+                load_one(from[warp * warp_size + lane], warp * warp_size + lane, to...);
     }
 
     [[gnu::noinline]] static void scatter(Gang& gang, const Op& op, const Sources<i>... from) {
@@ -112,14 +133,12 @@ struct Elements {
         if (gang.is_observed) {
             std::byte values[gang_size * size];
             for (const unsigned lane : gang.active)
-                store_one(values + lane * size, 0, from.lanes + (lane & from.wrap)...);
+                store_one(values + lane * size, 0, from.from(lane)...);
             return gang.memory->store(gang, op, reference, gang.memory->addresses(gang, op.source(), reference),
                                       values);
         }
         const Pointers to = gang.memory->access(gang, op, reference);
-        for (const unsigned warp : Bits{gang.active_warps})
-            for (const unsigned lane : Bits{gang.active.warp(warp)})
-                store_one(to[warp * warp_size + lane], lane, from.warp(warp)...);
+        gang.for_each_lane([=](std::size_t lane) { store_one(to[lane], 0, from.from(lane)...); });
     }
 
     static void load_singly(Gang& gang, const Op& op) {

@@ -7,12 +7,18 @@ namespace latecu::ptx {
 void Block::prepare(Grid& launch, Memory& worker_memory) {
     grid = &launch;
     memory = &worker_memory;
+    id = 0;
+    index_ = {0, 0, 0};
     constexpr std::size_t alignment = 64;
-    shared_storage_.resize(std::max(shared_storage_.size(), grid->shared_bytes() + alignment));
+    const u64 shared_room = round_up(grid->shared_bytes(), alignment);
+    shared_stride = grid->blocks_in_gang > 1 ? static_cast<u32>(shared_room) : 0;
+    shared_storage_.resize(
+        std::max<std::size_t>(shared_storage_.size(), shared_room * grid->blocks_in_gang + alignment));
     shared =
         reinterpret_cast<std::byte*>(round_up(reinterpret_cast<std::uintptr_t>(shared_storage_.data()), alignment));
 
-    const unsigned threads = grid->threads_in_block, lanes = grid->gang_lanes;
+    threads = grid->threads_in_block * grid->blocks_in_gang;
+    const unsigned lanes = grid->blocks_in_gang > 1 ? threads : grid->gang_lanes;
     gangs_in_use_ = (threads + lanes - 1) / lanes;
     gangs_.resize(std::max(gangs_.size(), gangs_in_use_));
     for (unsigned i = 0; i < gangs_in_use_; ++i)
@@ -22,10 +28,15 @@ void Block::prepare(Grid& launch, Memory& worker_memory) {
 }
 
 void Block::start(BlockId which) {
+    // Most blocks follow on from the one before, which spares two divisions.
+    if (which > id && which - id < grid->launch().grid.x - index_.x)
+        index_.x += static_cast<u32>(which - id);
+    else
+        index_ = index_in(grid->launch().grid, which);
     id = which;
-    index_ = index_in(grid->launch().grid, id);
+    threads = grid->threads_in_block * std::min(grid->blocks_in_gang, grid->launch().grid.x - index_.x);
     random_ = grid->launch().shuffle_seed == 0 ? 0 : mix(grid->launch().shuffle_seed, id);
-    live_warps_ = whole_warp >> (most_warps_in_block - (grid->threads_in_block + warp_size - 1) / warp_size);
+    live_warps_ = whole_warp >> (most_warps_in_block - (threads + warp_size - 1) / warp_size);
     for (const unsigned number : Bits{std::exchange(busy_barriers_, 0)})
         barriers_[number] = {};
     std::fill_n(shared, reserved_shared_bytes - grid->code.shared_start, std::byte{});

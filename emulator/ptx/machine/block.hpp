@@ -36,6 +36,10 @@ public:
     u64 value_of(const Preset& preset) const;
     void values_of(const Preset& preset, unsigned first_thread, std::span<u32> values) const;
 
+    bool is_in_shared(const std::byte* pointer) const {
+        return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(shared_storage_.data()) <
+               shared_storage_.size();
+    }
     bool has_one_gang() const { return gangs_in_use_ == 1; }
     /// The caller parks the lanes. Those that have to wait are held.
     void arrive(Gang& gang, const Mask& lanes, const Arrival& arrival);
@@ -48,7 +52,9 @@ public:
     Grid* grid = nullptr;
     Memory* memory = nullptr;
     BlockId id = 0;
+    unsigned threads = 0;        ///< With those of the blocks that run beside it: see Grid::blocks_in_gang.
     std::byte* shared = nullptr; ///< From Code::shared_start.
+    u32 shared_stride = 0;       ///< To that of the next block beside it, if there is one.
 
 private:
     using ByWarp = std::array<u32, most_warps_in_block>;

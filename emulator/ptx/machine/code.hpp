@@ -63,10 +63,11 @@ inline constexpr Handlers vector_handlers = vectorized<run_body<body>>;
 struct Preset {
     enum class Kind : u8 {
         constant,
-        variable,      ///< Launch::variables[index], plus `value`.
-        parameter,     ///< The `type` at offset `value` of the kernel's parameters.
-        special,       ///< As in an Operand.
-        dynamic_shared ///< Where dynamic shared memory starts, plus `value`.
+        variable,       ///< Launch::variables[index], plus `value`.
+        parameter,      ///< The `type` at offset `value` of the kernel's parameters.
+        special,        ///< As in an Operand.
+        dynamic_shared, ///< Where dynamic shared memory starts, plus `value`.
+        computed        ///< By Code::prologue. Its `type` is `b32` or `b64`.
     };
     auto operator<=>(const Preset&) const = default; // NOLINT(modernize-use-nullptr): it means the 0 in `<=> 0`.
 
@@ -107,7 +108,8 @@ struct Code {
     /// Callees come before their callers, and the whole of a loop before what follows it. So lanes that have parted
     /// meet again if those at the earliest op always run first.
     std::vector<Op> ops;
-    std::vector<u64> needed; ///< For each op, bit `slot % 64` of each slot that a lane waiting there may still read.
+    std::vector<Op> prologue; ///< Runs for all lanes once a launch, when the other presets are set.
+    std::vector<u64> needed;  ///< For each op, bit `slot % 64` of each slot that a lane waiting there may still read.
     std::vector<const Instruction*> sites;
 
     /// The slots are the presets, then those of 32 bits, then those of 64.
@@ -118,8 +120,9 @@ struct Code {
     u64 parameter_bytes = 0;
     std::vector<SharedVariable> shared_variables;
     u64 shared_start = 0, shared_end = 0, dynamic_shared_start = 0;
-    bool moves_stack = false; ///< Whether it has calls or `alloca`.
-    bool polls = false;       ///< Whether it reads memory in a way that could wait for another thread.
+    bool moves_stack = false;            ///< Whether it has calls or `alloca`.
+    bool has_elaborate_barriers = false; ///< Any but `__syncthreads`.
+    bool polls = false;                  ///< Whether it reads memory in a way that could wait for another thread.
 
     std::vector<Slot> operands;                    ///< What Op::slots points into.
     std::vector<std::shared_ptr<const void>> kept; ///< What the ops' states point to.

@@ -1,6 +1,6 @@
 #include "gang.hpp"
 
-#include "block.hpp"
+#include "memory.hpp"
 
 namespace latecu::ptx {
 namespace {
@@ -38,6 +38,9 @@ void Gang::prepare(Block& owner, unsigned first, unsigned lanes) {
             block_presets_.push_back(slot);
         else
             set_preset(slot, code_->presets[slot]);
+    activate(Mask::first_lanes(lanes));
+    for (const Op& op : code_->prologue)
+        op.run[variant](*this, op);
 }
 
 void Gang::set_preset(Slot slot, const Preset& preset) {
@@ -49,11 +52,14 @@ void Gang::set_preset(Slot slot, const Preset& preset) {
 
 void Gang::start() {
     kept_ = 0;
-    for (const Slot slot : block_presets_)
-        set_uniform(slot, block->value_of(code_->presets[slot]));
-    live_ = Mask::first_lanes(geometry.lanes);
+    for (const Slot slot : block_presets_) {
+        const Preset& preset = code_->presets[slot];
+        set_linear(slot, block->value_of(preset), 0, grid->blocks_in_gang > 1 && has_lanes(preset));
+    }
+    live_ = Mask::first_lanes(std::min(geometry.lanes, block->threads));
     held_ = resting_ = meeting_ = {};
-    parked_.assign(1, {code_->routines.front().entry, live_});
+    parked_.clear();
+    parked_.push_back({code_->routines.front().entry, live_});
     patience_ = slice_;
     unused_patience_ = 0;
     last_seen_ = {};
@@ -87,7 +93,8 @@ Threads Gang::threads(unsigned warp, u32 lanes) const {
 
 void Gang::fail(const Op& op, unsigned lane, Finding::Kind kind, std::string problem,
                 std::optional<Target> target) const {
-    Finding finding = grid->finding(kind, std::move(problem), op.site, block->id, first_thread + lane);
+    const unsigned thread = first_thread + lane, threads = grid->threads_in_block;
+    Finding finding = grid->finding(kind, std::move(problem), op.site, block->id + thread / threads, thread % threads);
     finding.target = std::move(target);
     throw Fault(std::move(finding));
 }
@@ -111,10 +118,39 @@ void Gang::unpark(const Mask& lanes) {
 }
 
 const Op* Gang::resume() {
+    if (parked_.empty())
+        return nullptr;
+    if (held_ | resting_)
+        return resume_those_ready();
+    const Op* const next = parked_.back().at;
+    activate(parked_.back().lanes);
+    parked_.pop_back();
+    survey_parked();
+    return next;
+}
+
+const Op* Gang::catch_up(const Op* to) {
+    if (to != parked_.back().at || held_ | resting_) {
+        park(to, active);
+        return resume();
+    }
+    activate(active | parked_.back().lanes);
+    parked_.pop_back();
+    survey_parked();
+    return to;
+}
+
+void Gang::survey_parked() {
+    horizon_ = parked_.empty() ? code_->ops.data() + code_->ops.size() : parked_.back().at;
+    kept_ = 0;
+    for (const Path& path : parked_)
+        kept_ |= needed_at(path.at);
+}
+
+const Op* Gang::resume_those_ready() {
     const Mask waiting = held_ | resting_;
-    const Op* const first = code_->ops.data();
     const Op* next = nullptr;
-    horizon_ = first + code_->ops.size();
+    horizon_ = code_->ops.data() + code_->ops.size();
     kept_ = 0;
     for (auto path = parked_.end(); path != parked_.begin();) {
         --path;
@@ -123,15 +159,14 @@ const Op* Gang::resume() {
                 horizon_ = std::min(horizon_, path->at);
             } else {
                 next = path->at;
-                active = ready;
-                active_warps = ready.warps();
+                activate(ready);
                 if (!(path->lanes -= ready)) {
                     path = parked_.erase(path);
                     continue;
                 }
             }
         }
-        kept_ |= code_->needed[static_cast<std::size_t>(path->at - first)];
+        kept_ |= needed_at(path->at);
     }
     return next;
 }
@@ -142,10 +177,9 @@ const Op* Gang::split(const Op& from, const Mask& some, const Op* to, const Op* 
     const Op* earlier = some_are_first ? to : rest_to;
     const Op* later = some_are_first ? rest_to : to;
     park(later, some_are_first ? rest : some);
-    active = some_are_first ? some : rest;
-    active_warps = active.warps();
+    activate(some_are_first ? some : rest);
     horizon_ = std::min(horizon_, later);
-    kept_ |= code_->needed[static_cast<std::size_t>(later - code_->ops.data())];
+    kept_ |= needed_at(later);
     return earlier > &from ? go(earlier) : go_again(from, earlier, &from - earlier + 1);
 }
 
@@ -176,6 +210,7 @@ void Gang::poll(Gang& gang, const Op& op) {
 // Time is charged to the lanes that were running when it ran out, which over many slices is fair.
 const Op* Gang::take_stock(const Op& from, const Mask& lanes) {
     grid->throw_if_stopped();
+    memory->settle();
     const auto used = static_cast<u64>(slice_ - patience_ - unused_patience_);
     if (const u64 budget = grid->launch().budget; budget != 0)
         for (const unsigned lane : lanes)

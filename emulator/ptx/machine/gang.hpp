@@ -45,12 +45,7 @@ public:
     // Control. What returns an op returns the one to run next.
 
     /// Sends the active lanes to an op.
-    const Op* go(const Op* to) {
-        if (to < horizon_)
-            return to;
-        park(to, active);
-        return resume();
-    }
+    const Op* go(const Op* to) { return to < horizon_ ? to : catch_up(to); }
     /// The same, after they have run about `cost` instructions that they may run again.
     const Op* go_again(const Op& from, const Op* to, s64 cost) {
         if ((patience_ -= cost) >= 0)
@@ -112,6 +107,11 @@ private:
     };
 
     void set_preset(Slot slot, const Preset& preset);
+    u64 needed_at(const Op* op) const { return code_->needed[static_cast<std::size_t>(op - code_->ops.data())]; }
+    const Op* catch_up(const Op* to);
+    const Op* resume_those_ready();
+    /// Sets `horizon_` and `kept_`, if no lane waits.
+    void survey_parked();
     const Op* take_stock(const Op& from, const Mask& lanes);
     void unpark(const Mask& lanes);
     const Op* await(const Op& op, bool needs_same_op);

@@ -6,10 +6,13 @@
 namespace latecu::ptx {
 namespace {
 
-// Gangs that hold whole rows of their block see its thread indexes as linear.
+// Gangs that hold whole rows of one plane of their block see its thread indexes as linear.
 unsigned lanes_in_gang(const Launch& launch) {
     if (launch.shuffle_seed != 0)
         return warp_size;
+    const unsigned plane = launch.block.x * launch.block.y;
+    if (launch.block.y > 1 && plane % warp_size == 0 && plane > warp_size && plane <= gang_size)
+        return plane;
     const unsigned rows_and_warps = std::lcm(launch.block.x, warp_size);
     return rows_and_warps <= gang_size ? gang_size / rows_and_warps * rows_and_warps : gang_size;
 }
@@ -80,12 +83,25 @@ Grid::Grid(const Code& kernel, const Launch& launch, Host& host)
     const u64 shared_end =
         launch.dynamic_shared_bytes == 0 ? code.shared_end : code.dynamic_shared_start + launch.dynamic_shared_bytes;
     shared_bytes_ = static_cast<u32>(shared_end - code.shared_start);
-    blocks_ = launch.grid.count();
     launch_.resident_blocks = launch.is_cooperative ? UINT32_MAX : std::max(launch.resident_blocks, 1U);
     launch_.multiprocessors = std::max(launch.multiprocessors, 1U);
-    // A block that waits for an earlier one relies on that having started, or on there being room for it to start.
-    turns_at_once_ = code.polls ? 1 : std::clamp<u64>(blocks_ / 512, 1, 64);
-    shuffled_together_ = code.polls ? std::min<u64>(launch_.resident_blocks, blocks_) : blocks_;
+}
+
+void Grid::plan_turns() {
+    constexpr u32 most_shared_side_by_side = 16 << 10;
+    const u64 blocks = launch_.grid.count();
+    const bool are_alone = observers.empty() && !code.has_elaborate_barriers && !code.polls && code.shared_start != 0 &&
+                           shared_bytes_ <= most_shared_side_by_side;
+    if (are_alone && launch_.shuffle_seed == 0 && threads_in_block == launch_.block.x &&
+        threads_in_block % warp_size == 0) {
+        // Every host thread should still get several turns.
+        u64 together = std::min<u64>(gang_size / threads_in_block, blocks / (4 * u64{launch_.multiprocessors}));
+        while (together > 1 && blocks != launch_.grid.x && launch_.grid.x % together != 0)
+            --together;
+        blocks_in_gang = std::max(static_cast<unsigned>(together), 1U);
+    }
+    turns_ = (blocks + blocks_in_gang - 1) / blocks_in_gang;
+    shuffled_together_ = code.polls ? std::min<u64>(launch_.resident_blocks, turns_) : turns_;
 }
 
 Finding Grid::finding(Finding::Kind kind, std::string problem, Site site, BlockId block, u32 thread) const {
@@ -115,17 +131,23 @@ Target Grid::target_in_shared(s64 offset) const {
     return {"the block's shared memory", shared_bytes_, offset};
 }
 
+// Long runs keep host threads off this counter and out of each other's cache lines, and short ones at the end let them
+// finish together. A block that waits for an earlier one relies on that having started, or on there being room for it.
 Turns Grid::take_turns() {
-    const u64 first = next_turn_.fetch_add(turns_at_once_, std::memory_order_relaxed);
-    return {std::min(first, blocks_), std::min(first + turns_at_once_, blocks_)};
+    const u64 left = turns_ - std::min(next_turn_.load(std::memory_order_relaxed), turns_);
+    if (left == 0)
+        return {};
+    const u64 count = code.polls ? 1 : std::clamp<u64>(left / (8 * u64{launch_.multiprocessors}), 1, 256);
+    const u64 first = next_turn_.fetch_add(count, std::memory_order_relaxed);
+    return {std::min(first, turns_), std::min(first + count, turns_)};
 }
 
 BlockId Grid::block_at(u64 turn) const {
     if (launch_.shuffle_seed == 0)
-        return turn;
+        return turn * blocks_in_gang;
     const u64 first = turn - turn % shuffled_together_;
     return first +
-           shuffle(turn - first, std::min(shuffled_together_, blocks_ - first), mix(launch_.shuffle_seed, first));
+           shuffle(turn - first, std::min(shuffled_together_, turns_ - first), mix(launch_.shuffle_seed, first));
 }
 
 void Grid::stop(std::exception_ptr reason) noexcept {

@@ -39,6 +39,8 @@ public:
     Target target(const Access& access, unsigned lane) const override;
     Target target_in_shared(s64 offset) const;
 
+    /// For when the observers are all there.
+    void plan_turns();
     /// Whether this host thread may work on the launch.
     bool admit_worker() { return observers.empty() || !has_worker_.exchange(true); }
     /// The next blocks to run. There are none when all have been given out.
@@ -57,6 +59,9 @@ public:
     const Code& code;
     const unsigned variant;
     unsigned threads_in_block = 0, gang_lanes = 0;
+    /// Small blocks run side by side, as one Block with one gang, and take one turn. Each is a row, with shared memory
+    /// of its own. They wait for one another at a barrier, which they cannot tell.
+    unsigned blocks_in_gang = 1;
     std::vector<Observer*> observers;
     Tracer* tracer = nullptr;
     /// Two words, as cooperative groups expects: a size that it does not read, and the barrier's count.
@@ -68,7 +73,7 @@ private:
     Launch launch_;
     Host& host_;
     u32 shared_bytes_ = 0;
-    u64 blocks_ = 0, turns_at_once_ = 1, shuffled_together_ = 1;
+    u64 turns_ = 0, shuffled_together_ = 1;
     std::atomic<bool> is_stopped_ = false, has_worker_ = false;
     std::exception_ptr reason_;
     [[maybe_unused]] std::array<std::byte, 64>

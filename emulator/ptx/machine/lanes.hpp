@@ -48,14 +48,19 @@ inline constexpr std::array<u32, warp_size> lane_bits = [] {
 /// Some of a gang's lanes, and a range of their numbers.
 class Mask {
 public:
-    static Mask first_lanes(unsigned count) {
-        Mask mask;
-        for (unsigned i = 0; i < words; ++i)
-            mask.words_[i] = count >= (i + 1) * warp_size ? whole_warp
-                             : count > i * warp_size      ? (1U << count % warp_size) - 1
-                                                          : 0;
-        return mask;
+    static Mask first_lanes(std::size_t count) {
+        static constexpr auto all = [] {
+            std::array<Mask, gang_size + 1> masks{};
+            for (unsigned lane = 0; lane < gang_size; ++lane)
+                (masks[lane + 1] = masks[lane]).words_[lane / warp_size] |= 1U << lane % warp_size;
+            return masks;
+        }();
+        return all[count];
     }
+    /// From `first` to just before `end`.
+    static Mask between(std::size_t first, std::size_t end) { return first_lanes(end) - first_lanes(first); }
+    /// The same 64 lanes over and over.
+    static Mask repeating(u64 lanes) { return std::bit_cast<Mask>(Quarters{lanes, lanes, lanes, lanes}); }
     static Mask of_warp(unsigned warp, u32 lanes) {
         Mask mask;
         mask.add(warp, lanes);
@@ -63,8 +68,8 @@ public:
     }
 
     explicit operator bool() const {
-        const auto pairs = std::bit_cast<std::array<u64, 4>>(words_);
-        return (pairs[0] | pairs[1] | pairs[2] | pairs[3]) != 0;
+        const Quarters all = quarters();
+        return (all[0] | all[1] | all[2] | all[3]) != 0;
     }
     bool has(unsigned lane) const { return words_[lane / warp_size] >> lane % warp_size & 1; }
     u32 warp(std::size_t index) const { return words_[index]; }
@@ -75,7 +80,31 @@ public:
             found |= u32{words_[i] != 0} << i;
         return found;
     }
-    unsigned first() const { return *begin(); }
+    unsigned count() const {
+        int found = 0;
+        for (const u64 quarter : quarters())
+            found += std::popcount(quarter);
+        return static_cast<unsigned>(found);
+    }
+    /// These two are for a mask that is not empty.
+    unsigned first() const {
+        const Quarters all = quarters();
+        const unsigned i = all[0] != 0 ? 0 : all[1] != 0 ? 1 : all[2] != 0 ? 2 : 3;
+        return 64 * i + static_cast<unsigned>(std::countr_zero(all[i]));
+    }
+    unsigned last() const {
+        const Quarters all = quarters();
+        const unsigned i = all[3] != 0 ? 3 : all[2] != 0 ? 2 : all[1] != 0 ? 1 : 0;
+        return 64 * i + 63 - static_cast<unsigned>(std::countl_zero(all[i]));
+    }
+    /// Quicker than the iterator.
+    template <class Action>
+    void for_each(Action action) const {
+        const Quarters all = quarters();
+        for (std::size_t i = 0; i < all.size(); ++i)
+            for (u64 rest = all[i]; rest != 0; rest &= rest - 1)
+                action(64 * i + static_cast<unsigned>(std::countr_zero(rest)));
+    }
 
     void add(unsigned lane) { add(lane / warp_size, 1U << lane % warp_size); }
     void add(unsigned warp, u32 lanes) { words_[warp] |= lanes; }
@@ -94,10 +123,16 @@ public:
             words_[i] &= ~other.words_[i];
         return *this;
     }
+    Mask& operator^=(const Mask& other) {
+        for (unsigned i = 0; i < words; ++i)
+            words_[i] ^= other.words_[i];
+        return *this;
+    }
+    friend Mask operator^(Mask a, const Mask& b) { return a ^= b; }
     friend Mask operator|(Mask a, const Mask& b) { return a |= b; }
     friend Mask operator&(Mask a, const Mask& b) { return a &= b; }
     friend Mask operator-(Mask a, const Mask& b) { return a -= b; }
-    friend bool operator==(const Mask& a, const Mask& b) { return !((a - b) | (b - a)); }
+    friend bool operator==(const Mask& a, const Mask& b) { return !(a ^ b); }
 
     struct End {};
     struct Iterator {
@@ -124,6 +159,9 @@ public:
     static End end() { return {}; }
 
 private:
+    using Quarters = std::array<u64, 4>;
+    Quarters quarters() const { return std::bit_cast<Quarters>(words_); }
+
     static constexpr unsigned words = gang_size / warp_size;
     u32 words_[words]{};
 };

@@ -1,6 +1,7 @@
 // Runs a function of one lane's values for a whole gang.
 #pragma once
 
+#include "../arithmetic/formats.hpp"
 #include "gang.hpp"
 
 #include <tuple>
@@ -32,9 +33,11 @@ LATECU_PTX_INLINE Lane<T> to_lane(T value) {
 }
 
 /// Whether a function's result rises evenly across the lanes, given sources that do or are uniform.
-enum class Linearity { no, yes, inspect };
+enum class Linearity { no, yes, inspect, parted };
 
 /// A rule answers that. It has a `static Linearity check(const Geometry&, const Contents&... sources)`.
+/// One that may answer `parted` is a comparison's, and has `static std::optional<Mask> part(...)` with the same
+/// parameters: the lanes where it holds, or else those where it does not.
 struct NeverLinear {};
 
 template <class Function, class Signature = decltype(&Function::operator())>
@@ -55,10 +58,17 @@ struct Lanewise<Function, Result (Class::*)(Arguments...) const> {
         each_lane(gang, op, std::make_index_sequence<result_count>{}, std::index_sequence_for<Arguments...>{});
     }
 
-    /// Calls it for all lanes of each active warp, in a loop that the compiler can vectorise.
+    /// Calls it for all lanes of each active warp, in a loop that the compiler can vectorise. It may have a quicker
+    /// `static unless_nan`, which is right but for the bits of a NaN.
     template <class Rule>
-    LATECU_PTX_INLINE static void by_warp(Gang& gang, const Op& op) {
-        each_warp<Rule>(gang, op, std::index_sequence_for<Arguments...>{});
+    static constexpr Handlers by_warp() {
+        // Values of 8 and 16 bits wrap round within their lanes, so they do not stay linear.
+        constexpr bool fills_lanes = (sizeof(Result) >= 4 || std::is_same_v<Result, bool>)&&(
+            (sizeof(Arguments) >= 4 || std::is_same_v<Arguments, bool>)&&...);
+        if constexpr (fills_lanes && !std::is_same_v<Rule, NeverLinear>)
+            return handlers<Sources<std::index_sequence_for<Arguments...>>::template by_rule<Rule>>;
+        else
+            return vector_handlers<Sources<std::index_sequence_for<Arguments...>>::unless_uniform>;
     }
 
 private:
@@ -80,6 +90,16 @@ private:
 
     LATECU_PTX_INLINE static void one_warp(const Function function, Lane<Result>* __restrict results,
                                            const Lane<Arguments>* __restrict... sources) {
+        if constexpr (requires { &Function::unless_nan; }) {
+            Lane<Result> nans = 0;
+            for (std::size_t lane = 0; lane < warp_size; ++lane) {
+                const Result result = Function::unless_nan(from_lane<Arguments>(sources[lane])...);
+                results[lane] = to_lane(result);
+                nans |= arithmetic::is_nan(result) ? ~Lane<Result>{0} : 0;
+            }
+            if (nans == 0)
+                return;
+        }
         for (std::size_t lane = 0; lane < warp_size; ++lane)
             results[lane] = to_lane(function(from_lane<Arguments>(sources[lane])...));
     }
@@ -90,40 +110,57 @@ private:
             one_warp(function, results + warp * warp_size, sources.warp(warp)...);
     }
 
-    template <class Rule, std::size_t... i>
-    LATECU_PTX_INLINE static void each_warp(Gang& gang, const Op& op, std::index_sequence<i...>) {
-        const auto& function = op.state<Function>();
-        const Slot* slots = op.slots;
-        const auto in = [&](std::size_t index) -> const Contents& { return gang[slots[1 + index]]; };
-        const auto at = [&](std::conditional_t<true, u64, Arguments>... values) {
-            return to_lane(function(from_lane<Arguments>(static_cast<Lane<Arguments>>(values))...));
-        };
-        const int shape = (in(i).shape | ...);
-        if (shape == uniform)
-            return gang.set_uniform(slots[0], at(in(i).base...));
+    template <class Indexes>
+    struct Sources;
 
-        Linearity linearity = Linearity::no;
-        // Values of 8 and 16 bits wrap round within their lanes, so they do not stay linear.
-        constexpr bool fills_lanes = (sizeof(Result) >= 4 || std::is_same_v<Result, bool>)&&(
-            (sizeof(Arguments) >= 4 || std::is_same_v<Arguments, bool>)&&...);
-        if constexpr (fills_lanes && !std::is_same_v<Rule, NeverLinear>) {
-            if (shape == linear)
-                linearity = Rule::check(gang.geometry, in(i)...);
+    template <std::size_t... i>
+    struct Sources<std::index_sequence<i...>> {
+        LATECU_PTX_INLINE static Lane<Result> at(const Op& op, std::conditional_t<true, u64, Arguments>... values) {
+            return to_lane(op.state<Function>()(from_lane<Arguments>(static_cast<Lane<Arguments>>(values))...));
+        }
+
+        LATECU_PTX_INLINE static void into_spare(Gang& gang, const Op& op, u32 warps) {
+            some_warps(op.state<Function>(), warps, gang.spare<Lane<Result>>(),
+                       gang.read<Lane<Arguments>>(op.slots[1 + i], i)...);
+        }
+
+        LATECU_PTX_INLINE static void unless_uniform(Gang& gang, const Op& op) {
+            if ((gang[op.slots[1 + i]].shape | ...) == uniform)
+                return gang.set_uniform(op.result(), at(op, gang[op.slots[1 + i]].base...));
+            into_spare(gang, op, gang.active_warps);
+            gang.commit(op.result());
+        }
+
+        LATECU_PTX_INLINE static const Op* in_lanes(Gang& gang, const Op& op, bool inspects) {
+            into_spare(gang, op, inspects ? gang.geometry.warps : gang.active_warps);
+            inspects ? gang.commit_and_inspect(op.result()) : gang.commit(op.result());
+            return &op + 1;
+        }
+
+        // Most indexes need no vectors, and this is quicker for having none.
+        template <class Rule>
+        LATECU_PTX_INLINE static const Op* by_rule(Gang& gang, const Op& op) {
+            const std::array<const Contents*, sizeof...(i)> in{&gang[op.slots[1 + i]]...};
+            const int shape = (in[i]->shape | ...);
+            if (shape == uniform)
+                return gang.set_uniform(op.result(), at(op, in[i]->base...)), &op + 1;
+            const Linearity linearity = shape == linear ? Rule::check(gang.geometry, *in[i]...) : Linearity::no;
             if (linearity == Linearity::yes) {
                 using Step = std::make_signed_t<Lane<Result>>;
-                const Lane<Result> base = at(in(i).base...);
-                return gang.set_linear(slots[0], base, static_cast<Step>(at(in(i).base + in(i).across...) - base),
-                                       static_cast<Step>(at(in(i).base + in(i).down...) - base));
+                const Lane<Result> base = at(op, in[i]->base...);
+                gang.set_linear(op.result(), base, static_cast<Step>(at(op, in[i]->base + in[i]->across...) - base),
+                                static_cast<Step>(at(op, in[i]->base + in[i]->down...) - base));
+                return &op + 1;
             }
+            if constexpr (requires { &Rule::part; })
+                if (const auto part =
+                        linearity == Linearity::parted ? Rule::part(gang.geometry, *in[i]...) : std::nullopt) {
+                    const bool holds_there = part->has(0) == (at(op, in[i]->base...) != 0);
+                    return gang.set_predicate(op.result(), holds_there ? *part : gang.active - *part), &op + 1;
+                }
+            return vectorized<in_lanes>[gang.variant](gang, op, linearity == Linearity::inspect);
         }
-        const bool inspects = linearity == Linearity::inspect;
-        some_warps(function, inspects ? gang.geometry.warps : gang.active_warps, gang.spare<Lane<Result>>(),
-                   gang.read<Lane<Arguments>>(slots[1 + i], i)...);
-        if (inspects)
-            gang.commit_and_inspect(slots[0]);
-        else
-            gang.commit(slots[0]);
-    }
+    };
 };
 
 /// Sums, differences and truncations.

@@ -5,34 +5,42 @@
 namespace latecu::ptx {
 namespace {
 
+constexpr u64 surely_cached = 1 << 20;
+
 template <class Lane>
 LATECU_PTX_INLINE void add_offset(u64* __restrict addresses, Source<Lane> bases, u64 offset, u64 mask, u32 warps) {
     for (const std::size_t warp : Bits{warps}) {
-        const Lane* __restrict from = bases.warp(static_cast<unsigned>(warp));
+        const Lane* __restrict from = bases.warp(warp);
         for (std::size_t i = 0; i < warp_size; ++i)
             addresses[warp * warp_size + i] = (from[i] + offset) & mask;
     }
 }
 
-// Whether every active lane's address is aligned and in the region, which has room for one access at least.
-LATECU_PTX_INLINE bool translate(std::byte** __restrict pointers, const u64* __restrict addresses, const Gang& gang,
+// Whether every active lane's address is aligned and in the region, which has room for one access at least. Sums of
+// addresses and offsets wrap round as a Word.
+template <class Lane, class Word>
+LATECU_PTX_INLINE bool translate(std::byte** __restrict pointers, Source<Lane> bases, u64 offset, const Gang& gang,
                                  const Region& region, u64 size, std::byte* sink) {
-    const u64 start = region.start, last = region.size - size;
+    const auto to_region = static_cast<Word>(offset - region.start), last = static_cast<Word>(region.size - size);
     const auto data = reinterpret_cast<std::uintptr_t>(region.data), idle = reinterpret_cast<std::uintptr_t>(sink);
-    // An offset outside the region sets the top bit of itself or of what is left.
-    u64 outside = 0, low_bits = 0;
+    // A place outside the region sets the top bit of itself or of what is left.
+    const Word top_bit = Word{1} << (8 * sizeof(Word) - 1), wrong_bits = top_bit | static_cast<Word>(size - 1);
+    Word wrong = static_cast<Word>(region.start) & static_cast<Word>(size - 1);
     for (const std::size_t warp : Bits{gang.active_warps}) {
-        const u64 active = gang.active.warp(warp);
-        for (u64 i = 0; i < warp_size; ++i) {
-            const u64 address = addresses[warp * warp_size + i], offset = address - start;
-            const u64 is_active = 0 - (active >> i & 1);
-            outside |= (offset | (last - offset)) & is_active;
-            low_bits |= address & is_active;
-            pointers[warp * warp_size + i] =
-                reinterpret_cast<std::byte*>(((data + offset) & is_active) | (idle & ~is_active));
-        }
+        const Lane* __restrict from = bases.warp(warp);
+        const auto one_warp = [&](auto is_active) {
+            for (std::size_t i = 0; i < warp_size; ++i) {
+                const Word place = static_cast<Word>(from[i]) + to_region;
+                wrong |= (place | ((last - place) & top_bit)) & (Word{0} - is_active(i));
+                pointers[warp * warp_size + i] = reinterpret_cast<std::byte*>(is_active(i) ? data + place : idle);
+            }
+        };
+        if (const u32 active = gang.active.warp(warp); active == whole_warp)
+            one_warp([](std::size_t) { return true; });
+        else
+            one_warp([active](std::size_t i) { return (active & lane_bits[i]) != 0; });
     }
-    return outside >> 63 == 0 && (low_bits & (size - 1)) == 0;
+    return (wrong & wrong_bits) == 0;
 }
 
 struct Spread {
@@ -74,7 +82,7 @@ Region Memory::ask_host(Gang& gang, u64 address) {
         found = grid.host().find(address);
     if (!found.data || address - found.address >= found.size)
         return {};
-    return recent_[answers_++ % recent_.size()] = {found.address, found.size,         found.data,   0,
+    return recent_[answers_++ % recent_.size()] = {found.address, found.size,         found.data,   0, 0,
                                                    Space::global, found.is_read_only, found.written};
 }
 
@@ -93,14 +101,24 @@ Region Memory::look_up(Gang& gang, const Op& op, Space space, u64 address, unsig
     const Grid& grid = *gang.grid;
     switch (space) {
     case Space::shared:
-        return {base + grid.code.shared_start, grid.shared_bytes(), gang.block->shared, 0, space};
+        return {base + grid.code.shared_start,
+                grid.shared_bytes(),
+                gang.block->shared,
+                0,
+                gang.block->shared_stride,
+                space};
     case Space::local:
-        return {base, lane == gang_size ? gang.stacks.lowest_top(gang.active) : gang.stacks.top(lane),
-                gang.stacks.memory(0), static_cast<u32>(gang.stacks.stride()), space};
+        return {base,
+                lane == gang_size ? gang.stacks.lowest_top(gang.active) : gang.stacks.top(lane),
+                gang.stacks.memory(0),
+                gang.stacks.stride(),
+                gang.stacks.stride() * gang.geometry.columns,
+                space};
     case Space::param:
         return {base + first_parameter,
                 grid.code.parameter_bytes,
                 const_cast<std::byte*>(grid.launch().parameters.data()),
+                0,
                 0,
                 space,
                 true};
@@ -112,47 +130,97 @@ Region Memory::look_up(Gang& gang, const Op& op, Space space, u64 address, unsig
     }
 }
 
-LATECU_PTX_INLINE Region Memory::region_of(Gang& gang, const Op& op, Space space, u64 address) {
+void Memory::settle() {
+    sums.settle();
+    summed_.clear();
+}
+
+void Memory::order_with_sums(const Region& region, const Reference& reference) {
+    if (region.space != Space::global)
+        return;
+    const bool is_summed = std::ranges::find(summed_, region.data) != summed_.end();
+    if (reference.may_wait && !is_summed) {
+        constexpr std::size_t most_regions = 16;
+        if (summed_.size() == most_regions)
+            settle();
+        summed_.push_back(region.data);
+    } else if (!reference.may_wait && (is_summed || reference.order > Order::relaxed)) {
+        settle();
+    }
+}
+
+LATECU_PTX_INLINE Region Memory::region_of(Gang& gang, const Op& op, const Reference& reference, u64 address) {
+    const Space space = reference.space;
     if (space == Space::shared)
-        return {gang.grid->code.shared_start, gang.grid->shared_bytes(), gang.block->shared, 0, Space::shared};
+        return {gang.grid->code.shared_start, gang.grid->shared_bytes(),
+                gang.block->shared,           0,
+                gang.block->shared_stride,    Space::shared};
     const Region& hint = hints_[op.site % hints_.size()];
-    if (space != Space::local && space != Space::param && hint.holds(address, 1))
+    if (space != Space::local && space != Space::param && hint.holds(address, 1)) {
+        keep_order(hint, reference);
         return hint;
-    return look_up(gang, op, space, address, gang_size);
+    }
+    const Region region = look_up(gang, op, space, address, gang_size);
+    keep_order(region, reference);
+    return region;
 }
 
 bool Memory::sweep(Gang& gang, const Op& op, const Reference& reference, Sweep& found) {
     const Contents& address = gang[op.source()];
     const Geometry& geometry = gang.geometry;
-    const s64 across = address.across, down = address.down;
+    const s64 across = address.across, down = address.down, columns = geometry.columns;
     if (address.shape == varying || gang.is_observed || !address.has_short_steps())
         return false;
-    const bool is_flat = geometry.rows == 1 || down == across * geometry.columns;
-    if (!is_flat && geometry.columns != warp_size / 2 && geometry.columns % warp_size != 0)
-        return false;
 
-    // The active lanes lie between the first and the last of them, or else at least in the rows between those.
-    const unsigned first_warp = *Bits{gang.active_warps}, last_warp = 31U - std::countl_zero(gang.active_warps);
-    const unsigned first = first_warp * warp_size + *Bits{gang.active.warp(first_warp)};
-    const unsigned last = last_warp * warp_size + 31U - std::countl_zero(gang.active.warp(last_warp));
-    const s64 top = is_flat ? across * first : down * geometry.row_of[first];
-    const s64 bottom = is_flat ? across * last : down * geometry.row_of[last];
-    const s64 width = is_flat ? 0 : across * (geometry.columns - 1);
-    const s64 least = std::min(top, bottom) + std::min<s64>(width, 0);
-    const s64 most = std::max(top, bottom) + std::max<s64>(width, 0);
+    // The rectangle to check, and how far the least and the greatest of its addresses are from lane 0's.
+    s64 top = geometry.row_of[gang.first_active], bottom = geometry.row_of[gang.last_active];
+    s64 left = geometry.column_of[gang.first_active], right = geometry.column_of[gang.last_active];
+    const bool is_one_row = top == bottom || (geometry.is_flat(across, down) && (gang.is_dense || !gang.is_rectangle) &&
+                                              (gang.block->shared_stride == 0 || reference.space == Space::global));
+    if (is_one_row) {
+        right += (bottom - top) * columns;
+        bottom = top;
+    } else if (!gang.is_rectangle) {
+        left = 0;
+        right = columns - 1;
+    }
+    const s64 least = std::min(across * left, across * right) + std::min(down * top, down * bottom);
+    const s64 most = across * (left + right) + down * (top + bottom) - least;
 
     u64 lowest = address.base + reference.offset + least;
     if (!reference.is_wide)
         lowest = static_cast<u32>(lowest);
-    const Region region = region_of(gang, op, reference.space, lowest);
+    const Region region = region_of(gang, op, reference, lowest);
     if (((lowest | across | down) & (reference.size - 1)) != 0 || !region.allows(reference) ||
         !region.holds(lowest, static_cast<u64>(most - least) + reference.size))
         return false;
-    found.first = reinterpret_cast<std::uintptr_t>(region.data) + (lowest - region.start) - least;
-    found.across = across + region.stride;
-    found.down = down + s64{region.stride} * geometry.columns;
-    found.half = geometry.columns == warp_size / 2 ? found.down : found.across * (warp_size / 2);
+    found = {.origin = reinterpret_cast<std::uintptr_t>(region.data) + (lowest - region.start) - least,
+             .across = across + static_cast<s64>(region.across),
+             .down = down + static_cast<s64>(region.down),
+             .first = static_cast<std::size_t>(top * columns + left),
+             .end = static_cast<std::size_t>(bottom * columns + right + 1),
+             .length = static_cast<std::size_t>(right - left + 1),
+             .pitch = is_one_row ? gang_size : geometry.columns,
+             .is_exact = is_one_row ? gang.is_dense : gang.is_rectangle};
+    if (region.size > surely_cached)
+        look_ahead(geometry, op.site, found);
     return true;
+}
+
+// The processor's own prefetching follows addresses within a page. An instruction that has twice leapt further by the
+// same step, as in a grid-stride loop, is taken to go on so.
+void Memory::look_ahead(const Geometry& geometry, Site site, const Sweep& sweep) {
+    constexpr std::uintptr_t page = 4096;
+    Trail& trail = trails_[site % trails_.size()];
+    const auto start = reinterpret_cast<std::uintptr_t>(sweep.of(geometry, sweep.first));
+    const std::uintptr_t step = start - std::exchange(trail.last, start);
+    if (std::exchange(trail.step, step) != step || step <= page || static_cast<u64>(sweep.across) > cache_line / 4)
+        return;
+    const std::size_t bytes = sweep.length * sweep.across, end = sweep.down == 0 ? sweep.first + 1 : sweep.end;
+    std::uintptr_t row = start + step;
+    for (std::size_t lane = sweep.first; lane < end; lane += sweep.pitch, row += sweep.down)
+        for (std::size_t done = 0; done < bytes; done += cache_line)
+            prefetch(reinterpret_cast<const void*>(row + done));
 }
 
 const u64* Memory::addresses(Gang& gang, Slot slot, const Reference& reference) {
@@ -167,15 +235,41 @@ const u64* Memory::addresses(Gang& gang, Slot slot, const Reference& reference) 
     return addresses_.data();
 }
 
+template <class Lane>
+bool Memory::locate_together(Gang& gang, const Op& op, const Reference& reference, Source<Lane> bases, u64 offset) {
+    const u64 first = bases[gang.first_active] + offset;
+    const Region region = region_of(gang, op, reference, reference.is_wide ? first : static_cast<u32>(first));
+    // Addresses of 32 bits reach only regions that end well within those.
+    if (region.size < reference.size || !region.allows(reference) ||
+        (!reference.is_wide && region.start + region.size > INT32_MAX))
+        return false;
+    const auto& check_all = reference.is_wide ? vectorized<translate<Lane, Lane>> : vectorized<translate<Lane, u32>>;
+    if (!check_all[gang.variant](pointers_.data(), bases, offset, gang, region, reference.size, sink_.data()))
+        return false;
+    if (region.down != 0)
+        gang.for_each_lane([&, region](std::size_t lane) { pointers_[lane] += region.offset_of(gang.geometry, lane); });
+    located_space_ = region.space;
+    return true;
+}
+
 Pointers Memory::locate(Gang& gang, const Op& op, const Reference& reference, const u64* addresses) {
-    const Region region = region_of(gang, op, reference.space, addresses[gang.active.first()]);
-    if (region.size >= reference.size && region.allows(reference) &&
-        vectorized<translate>[gang.variant](pointers_.data(), addresses, gang, region, reference.size, sink_.data())) {
-        if (region.stride != 0)
-            for (const unsigned lane : gang.active)
-                pointers_[lane] += std::size_t{lane} * region.stride;
-        return pointers_.data();
-    }
+    return locate_together<u64>(gang, op, reference, {addresses, SIZE_MAX}, 0)
+               ? pointers_.data()
+               : locate_singly(gang, op, reference, addresses);
+}
+
+Pointers Memory::locate(Gang& gang, const Op& op, const Reference& reference) {
+    const Slot slot = op.source();
+    const auto offset = static_cast<u64>(reference.offset);
+    const bool are_together =
+        gang[slot].is_wide
+            ? locate_together(gang, op, reference, gang.read<u64>(slot, 0), offset)
+            : !reference.is_wide && locate_together(gang, op, reference, gang.read<u32>(slot, 0), offset);
+    return are_together ? pointers_.data() : locate_singly(gang, op, reference, addresses(gang, slot, reference));
+}
+
+Pointers Memory::locate_singly(Gang& gang, const Op& op, const Reference& reference, const u64* addresses) {
+    located_space_ = Space::generic;
     pointers_.fill(sink_.data());
     for (const unsigned lane : gang.active)
         pointers_[lane] = check(gang, op, reference, addresses[lane], lane);
@@ -186,7 +280,8 @@ std::byte* Memory::check(Gang& gang, const Op& op, const Reference& reference, u
     const Region region = look_up(gang, op, reference.space, address, lane);
     if (!region.holds(address, reference.size) || !region.allows(reference) || address % reference.size != 0)
         refuse(gang, op, reference, address, lane);
-    return region.data + (address - region.start) + std::size_t{lane} * region.stride;
+    keep_order(region, reference);
+    return region.data + (address - region.start) + region.offset_of(gang.geometry, lane);
 }
 
 void Memory::refuse(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane) {
@@ -268,10 +363,10 @@ void Memory::report(Gang& gang, const Op& op, const Reference& reference, const 
 }
 
 Pointers Memory::access(Gang& gang, const Op& op, const Reference& reference) {
-    const u64* wanted = addresses(gang, op.source(), reference);
-    const Pointers found = locate(gang, op, reference, wanted);
+    const Pointers found = locate(gang, op, reference);
     if (gang.is_observed)
-        report(gang, op, reference, wanted, gang.active, reference.writes() ? gang.active : Mask{});
+        report(gang, op, reference, addresses(gang, op.source(), reference), gang.active,
+               reference.writes() ? gang.active : Mask{});
     return found;
 }
 

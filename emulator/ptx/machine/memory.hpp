@@ -2,6 +2,7 @@
 #pragma once
 
 #include "block.hpp"
+#include "sums.hpp"
 
 namespace latecu::ptx {
 
@@ -17,31 +18,38 @@ struct Reference {
     Order order = Order::weak;
     Scope scope = Scope::system;
     bool returns_value = true;
+    bool may_wait = false; ///< Whether it goes to Memory::sums.
 };
 
 /// A stretch of addresses that all may be used.
 struct Region {
     bool holds(u64 address, u64 bytes) const { return address - start < size && size - (address - start) >= bytes; }
     bool allows(const Reference& reference) const { return !is_read_only || !reference.writes(); }
+    std::size_t offset_of(const Geometry& geometry, std::size_t lane) const {
+        return across * geometry.column_of[lane] + down * geometry.row_of[lane];
+    }
 
     u64 start = 0, size = 0;
     std::byte* data = nullptr;
-    u32 stride = 0; ///< Between lanes, in local memory.
+    std::size_t across = 0,
+                down = 0; ///< What a lane's column and row add to `data`, where each thread or block has its own.
     Space space = Space::global;
     bool is_read_only = false;
     Written* written = nullptr;
 };
 
-/// Host addresses that rise evenly along each half of each warp.
+/// Host addresses that rise evenly along rows of lanes. The rows hold all the active lanes, and are wholly in bounds.
 struct Sweep {
     std::byte* of(const Geometry& geometry, std::size_t lane) const {
         return reinterpret_cast<std::byte*>(
-            first + static_cast<std::uintptr_t>(across * geometry.column_of[lane] + down * geometry.row_of[lane]));
+            origin + static_cast<std::uintptr_t>(across * geometry.column_of[lane] + down * geometry.row_of[lane]));
     }
 
-    std::uintptr_t first = 0; ///< The first lane's, which may be idle and out of bounds.
-    std::ptrdiff_t across = 0, down = 0;
-    std::ptrdiff_t half = 0; ///< From a warp's first half to its second.
+    std::uintptr_t origin; ///< Lane 0's, which may be idle and out of bounds.
+    std::ptrdiff_t across, down;
+    std::size_t first, end;    ///< Lanes.
+    std::size_t length, pitch; ///< Of a row, and from one to the next. Rows that follow on count as one.
+    bool is_exact;             ///< Whether it holds no idle lane.
 };
 
 /// A pointer for each lane. Those of the idle lanes of active warps point to bytes that may be read and written.
@@ -53,6 +61,9 @@ public:
     /// Forgets what the host has said.
     void forget();
 
+    /// Makes the additions that wait in `sums`. Any access that could tell that they have not been made does so first.
+    void settle();
+
     /// Succeeds if the addresses in the op's first source make a sweep, are good, and are not observed.
     bool sweep(Gang& gang, const Op& op, const Reference& reference, Sweep& found);
 
@@ -60,21 +71,38 @@ public:
     const u64* addresses(Gang& gang, Slot slot, const Reference& reference);
     /// Checks the active lanes' addresses. The next call overwrites the result.
     Pointers locate(Gang& gang, const Op& op, const Reference& reference, const u64* addresses);
+    /// The same for those in the op's first source.
+    Pointers locate(Gang& gang, const Op& op, const Reference& reference);
+    /// The space that those two last found all the addresses in, or else `generic`.
+    Space located_space() const { return located_space_; }
     /// Tells observers of an access that `locate` has checked.
     void report(Gang& gang, const Op& op, const Reference& reference, const u64* addresses, const Mask& lanes,
                 const Mask& stored, const Mask& unchanged = {});
-    /// All three, for the address in the op's first source.
+    /// Checks and reports the addresses in the op's first source.
     Pointers access(Gang& gang, const Op& op, const Reference& reference);
     /// Checks, makes and reports a plain store. `values` has `reference.size` bytes for each lane of the gang.
     void store(Gang& gang, const Op& op, const Reference& reference, const u64* addresses, const std::byte* values);
     /// Checks and reports one lane's access.
     std::byte* access(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
 
+    Sums sums;
+
 private:
+    /// Comes before every access to global memory.
+    void keep_order(const Region& region, const Reference& reference) {
+        if (reference.may_wait || !summed_.empty()) [[unlikely]]
+            order_with_sums(region, reference);
+    }
+    void order_with_sums(const Region& region, const Reference& reference);
     /// The region that holds an address in all active lanes, or else an empty one.
-    Region region_of(Gang& gang, const Op& op, Space space, u64 address);
+    Region region_of(Gang& gang, const Op& op, const Reference& reference, u64 address);
     /// The same for one lane, unless `lane` is `gang_size`.
     Region look_up(Gang& gang, const Op& op, Space space, u64 address, unsigned lane);
+    /// Checks the addresses in some lanes, with an offset, if they are all in one region.
+    template <class Lane>
+    bool locate_together(Gang& gang, const Op& op, const Reference& reference, Source<Lane> bases, u64 offset);
+    Pointers locate_singly(Gang& gang, const Op& op, const Reference& reference, const u64* addresses);
+    void look_ahead(const Geometry& geometry, Site site, const Sweep& sweep);
     Region ask_host(Gang& gang, u64 address);
     std::byte* check(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
     [[noreturn]] void refuse(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
@@ -82,6 +110,12 @@ private:
     std::array<Region, 64> hints_;  ///< What an instruction last reached, by its site.
     std::array<Region, 32> recent_; ///< The host's last answers.
     std::size_t answers_ = 0;
+    Space located_space_ = Space::generic;
+    struct Trail {
+        std::uintptr_t last, step;
+    };
+    std::array<Trail, 64> trails_{};       ///< Where an instruction's sweeps have started, by its site.
+    std::vector<const std::byte*> summed_; ///< The data of the regions that `sums` has been given addresses in.
     std::array<u64, gang_size> addresses_{};
     std::array<std::byte*, gang_size> pointers_{};
     std::array<std::byte, 32> sink_{};

@@ -73,6 +73,8 @@ u64 Block::value_of(const Preset& preset) const {
         return parameter(launch.parameters, preset.value, preset.type);
     case Preset::Kind::dynamic_shared:
         return grid->code.dynamic_shared_start + preset.value;
+    case Preset::Kind::computed:
+        return 0;
     case Preset::Kind::special:
         break;
     }
@@ -111,10 +113,11 @@ void Block::values_of(const Preset& preset, unsigned first_thread, std::span<u32
     const Dimensions& size = grid->launch().block;
     Dimensions index = index_in(size, first_thread);
     for (unsigned lane = 0; lane < values.size(); ++lane) {
-        values[lane] =
-            special == Special::tid ? component(index, preset.value) : of_thread(special, first_thread + lane);
+        values[lane] = special == Special::tid ? component(index, preset.value)
+                                               : of_thread(special, (first_thread + lane) % grid->threads_in_block);
         if (++index.x == size.x)
-            index = index.y + 1 == size.y ? Dimensions{0, 0, index.z + 1} : Dimensions{0, index.y + 1, index.z};
+            index =
+                index.y + 1 == size.y ? Dimensions{0, 0, (index.z + 1) % size.z} : Dimensions{0, index.y + 1, index.z};
     }
 }
 

@@ -3,30 +3,55 @@
 namespace latecu::ptx {
 namespace {
 
-constexpr std::size_t cache_line = 64;
-
 template <class Lane>
-LATECU_PTX_INLINE void spread(Lane* __restrict lanes, const Contents& value, const Geometry& geometry) {
+LATECU_PTX_INLINE void spread(Lane* __restrict lanes, const Contents& value, const Geometry& geometry, u32 warps) {
     const auto base = static_cast<Lane>(value.base), across = static_cast<Lane>(value.across),
                down = static_cast<Lane>(value.down);
-    const unsigned count = (geometry.lanes + warp_size - 1) / warp_size * warp_size;
-    if ((across | down) == 0)
-        for (std::size_t i = 0; i < count; ++i)
-            lanes[i] = base;
-    else
-        for (std::size_t i = 0; i < count; ++i)
-            lanes[i] = base + across * geometry.column_of[i] + down * geometry.row_of[i];
+    const unsigned columns = geometry.columns;
+    const auto each_warp = [&](auto of_lane) {
+        for (const std::size_t warp : Bits{warps})
+            for (std::size_t i = 0; i < warp_size; ++i)
+                lanes[warp * warp_size + i] = of_lane(warp * warp_size, i);
+    };
+    const auto at = [&](std::size_t lane) -> Lane {
+        return across * geometry.column_of[lane] + down * geometry.row_of[lane];
+    };
+    if ((across | down) == 0) {
+        each_warp([&](std::size_t, std::size_t) { return base; });
+    } else if (std::has_single_bit(columns) || columns % warp_size == 0) {
+        // Each warp is then the first, moved, which spares most of the products.
+        Lane in_warp[warp_size];
+        for (std::size_t i = 0; i < warp_size; ++i)
+            in_warp[i] = base + at(i);
+        each_warp([&](std::size_t first, std::size_t i) { return at(first) + in_warp[i]; });
+    } else {
+        each_warp([&](std::size_t first, std::size_t i) { return base + at(first + i); });
+    }
+}
+
+LATECU_PTX_INLINE void expand(u32* __restrict lanes, const Mask& mask, u32 warps) {
+    for (const std::size_t warp : Bits{warps}) {
+        const u32 chosen = mask.warp(warp);
+        for (std::size_t i = 0; i < warp_size; ++i)
+            lanes[warp * warp_size + i] = (chosen & lane_bits[i]) == lane_bits[i] ? UINT32_MAX : 0;
+    }
 }
 
 template <class Lane>
-LATECU_PTX_INLINE void blend(Lane* __restrict to, const Lane* __restrict from, const Mask& mask, u32 warps) {
-    for (const std::size_t warp : Bits{warps}) {
-        const u32 chosen = mask.warp(warp);
+LATECU_PTX_INLINE void blend(void* to_lanes, const void* from_lanes, const Mask& mask, u32 warps) {
+    const auto one_warp = [](Lane* __restrict to, const Lane* __restrict from, u32 chosen) {
         for (std::size_t i = 0; i < warp_size; ++i) {
-            const Lane taken = Lane{0} - ((chosen & lane_bits[i]) != 0);
-            Lane& lane = to[warp * warp_size + i];
-            lane = (from[warp * warp_size + i] & taken) | (lane & ~taken);
+            const Lane kept = Lane{0} - ((chosen & lane_bits[i]) == 0);
+            to[i] = (from[i] & ~kept) | (to[i] & kept);
         }
+    };
+    for (const std::size_t warp : Bits{warps}) {
+        Lane* const to = static_cast<Lane*>(to_lanes) + warp * warp_size;
+        const Lane* const from = static_cast<const Lane*>(from_lanes) + warp * warp_size;
+        if (const u32 chosen = mask.warp(warp); chosen == whole_warp)
+            one_warp(to, from, whole_warp);
+        else if (chosen != 0)
+            one_warp(to, from, chosen);
     }
 }
 
@@ -49,24 +74,16 @@ LATECU_PTX_INLINE bool fit(Contents& value, const Geometry& geometry) {
 
 } // namespace
 
-void Geometry::arrange(unsigned lane_count, unsigned row_length) {
-    if (lanes == lane_count && columns == row_length)
-        return;
-    lanes = lane_count;
-    columns = row_length;
-    rows = lanes / columns;
-    warps = Mask::first_lanes(lanes).warps();
-    for (unsigned lane = 0; lane < gang_size; ++lane) {
-        column_of[lane] = lane % columns;
-        row_of[lane] = lane / columns;
-    }
-}
-
 bool differs_by_thread(const Preset& preset) {
     const auto special = static_cast<Special>(preset.index);
     return preset.kind == Preset::Kind::special &&
            (special == Special::tid || special == Special::laneid || special == Special::warpid ||
             (special >= Special::lanemask_eq && special <= Special::lanemask_gt));
+}
+
+bool has_lanes(const Preset& preset) {
+    const Preset block_index{.kind = Preset::Kind::special, .index = static_cast<Index>(Special::ctaid)};
+    return differs_by_thread(preset) || preset == block_index || preset.kind == Preset::Kind::computed;
 }
 
 void RegisterFile::lay_out(const Code& code) {
@@ -78,7 +95,7 @@ void RegisterFile::lay_out(const Code& code) {
     // The odd line keeps the narrow values, which use half of their room, from all falling in the same cache sets.
     const std::size_t room = round_up(geometry.lanes, warp_size) * sizeof(u64) + cache_line;
     const std::size_t copy_room = warp_size * sizeof(u64);
-    const auto own_lanes = slots_.size() - presets + std::ranges::count_if(code.presets, differs_by_thread);
+    const auto own_lanes = slots_.size() - presets + std::ranges::count_if(code.presets, has_lanes);
     const std::size_t size = (own_lanes + spares_.size()) * room + copies_.size() * copy_room + cache_line;
     if (storage_.size() < size)
         storage_ = std::vector<std::byte>(size);
@@ -90,45 +107,50 @@ void RegisterFile::lay_out(const Code& code) {
     for (void*& spare : spares_)
         spare = take(room);
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
-        const bool is_scalar = slot < presets && !differs_by_thread(code.presets[slot]);
-        slots_[slot].is_wide = is_scalar || slot >= first_wide;
+        const bool is_scalar = slot < presets && !has_lanes(code.presets[slot]);
+        slots_[slot].is_wide =
+            is_scalar || slot >= first_wide || (slot < presets && code.presets[slot].type == Type::b64);
         slots_[slot].lanes = is_scalar ? nullptr : take(room);
     }
     kept_ = 0;
 }
 
-Mask RegisterFile::where(Slot slot) {
-    Contents& contents = slots_[slot];
-    if (contents.shape == uniform)
-        return static_cast<u32>(contents.base) != 0 ? active : Mask{};
+Mask RegisterFile::true_lanes(Contents& contents) {
     if (!contents.is_filled)
         fill(contents);
-    return top_bits[variant](static_cast<const u32*>(contents.lanes), active_warps) & active;
+    return top_bits[variant](static_cast<const u32*>(contents.lanes), active_warps);
 }
 
-void RegisterFile::fill(Contents& contents) {
-    if (contents.is_wide)
-        vectorized<spread<u64>>[variant](static_cast<u64*>(contents.lanes), contents, geometry);
+void RegisterFile::fill(Contents& contents, u32 warps) {
+    if (contents.shape == varying)
+        vectorized<expand>[variant](static_cast<u32*>(contents.lanes), mask_in(contents), warps);
+    else if (contents.is_wide)
+        vectorized<spread<u64>>[variant](static_cast<u64*>(contents.lanes), contents, geometry, warps);
     else
-        vectorized<spread<u32>>[variant](static_cast<u32*>(contents.lanes), contents, geometry);
+        vectorized<spread<u32>>[variant](static_cast<u32*>(contents.lanes), contents, geometry, warps);
     contents.is_filled = true;
 }
 
-void RegisterFile::make_varying(Contents& contents) {
+void RegisterFile::make_varying(Contents& contents, u32 warps) {
     if (!contents.is_filled)
-        fill(contents);
+        fill(contents, warps);
     contents.shape = varying;
 }
 
-void RegisterFile::merge(Slot slot, const void* lanes) {
+// It moves the active lanes into the slot, or else the idle ones out of it if they are the fewer.
+void RegisterFile::merge(Slot slot, void*& spare) {
     Contents& contents = slots_[slot];
-    make_varying(contents);
-    if (contents.is_wide)
-        vectorized<blend<u64>>[variant](static_cast<u64*>(contents.lanes), static_cast<const u64*>(lanes), active,
-                                        active_warps);
-    else
-        vectorized<blend<u32>>[variant](static_cast<u32*>(contents.lanes), static_cast<const u32*>(lanes), active,
-                                        active_warps);
+    const auto move = (contents.is_wide ? vectorized<blend<u64>> : vectorized<blend<u32>>)[variant];
+    if (!is_dense || 2 * (last_active - first_active) < geometry.lanes) {
+        make_varying(contents, geometry.warps);
+        return move(contents.lanes, spare, active, active_warps);
+    }
+    const Mask idle = Mask::first_lanes(geometry.lanes) - active;
+    const u32 idle_warps =
+        (geometry.warps & ~active_warps) | 1U << first_active / warp_size | 1U << last_active / warp_size;
+    make_varying(contents, idle_warps);
+    move(spare, contents.lanes, idle, idle_warps);
+    std::swap(contents.lanes, spare);
 }
 
 void RegisterFile::merge_linear(Slot slot, u64 base, s64 across, s64 down) {
@@ -136,8 +158,22 @@ void RegisterFile::merge_linear(Slot slot, u64 base, s64 across, s64 down) {
     if (old.shape != varying && old.base == base && old.across == across && old.down == down)
         return;
     Contents value{.base = base, .across = across, .down = down, .lanes = spares_[0], .is_wide = old.is_wide};
-    fill(value);
-    merge(slot, value.lanes);
+    fill(value, active_warps);
+    merge(slot, spares_[0]);
+}
+
+void RegisterFile::set_predicate(Slot slot, const Mask& chosen) {
+    const Mask lanes = chosen & active;
+    if (!lanes || lanes == active)
+        return set_uniform(slot, lanes ? UINT32_MAX : 0);
+    if (is_kept(slot)) {
+        vectorized<expand>[variant](spare<u32>(), lanes, active_warps);
+        return merge(slot, spares_[0]);
+    }
+    Contents& contents = slots_[slot];
+    std::memcpy(contents.lanes, &lanes, sizeof lanes);
+    contents.shape = varying;
+    contents.is_filled = false;
 }
 
 void RegisterFile::commit_and_inspect(Slot slot) {
@@ -152,6 +188,8 @@ u64 RegisterFile::get(Slot slot, unsigned lane) const {
     if (contents.is_filled)
         return contents.is_wide ? static_cast<const u64*>(contents.lanes)[lane]
                                 : static_cast<const u32*>(contents.lanes)[lane];
+    if (contents.shape == varying)
+        return mask_in(contents).has(lane) ? UINT32_MAX : 0;
     const u64 value = contents.base + static_cast<u64>(contents.across) * geometry.column_of[lane] +
                       static_cast<u64>(contents.down) * geometry.row_of[lane];
     return contents.is_wide ? value : static_cast<u32>(value);
@@ -159,7 +197,7 @@ u64 RegisterFile::get(Slot slot, unsigned lane) const {
 
 void RegisterFile::set(Slot slot, unsigned lane, u64 value) {
     Contents& contents = slots_[slot];
-    make_varying(contents);
+    make_varying(contents, geometry.warps);
     if (contents.is_wide)
         static_cast<u64*>(contents.lanes)[lane] = value;
     else

@@ -2,19 +2,12 @@
 #pragma once
 
 #include "code.hpp"
+#include "geometry.hpp"
 
+#include <cstring>
 #include <limits>
 
 namespace latecu::ptx {
-
-/// A gang's lanes as rows: those of its block if that has two dimensions, and otherwise its warps.
-struct Geometry {
-    void arrange(unsigned lane_count, unsigned row_length);
-
-    unsigned lanes = 0, columns = 0, rows = 0;
-    u32 warps = 0; ///< A bit each.
-    std::array<u32, gang_size> column_of{}, row_of{};
-};
 
 /// The shapes of several values, or'ed together, give the least regular of them.
 enum Shape : u8 { uniform = 0, linear = 1, varying = 3 };
@@ -36,7 +29,9 @@ struct Contents {
     /// For a value that is not varying. They are not known if it wraps round as a T.
     template <class T>
     Bounds<T> bounds(const Geometry& geometry) const {
-        const bool is_near = has_short_steps();
+        if (shape == uniform)
+            return {static_cast<T>(base), static_cast<T>(base), true};
+        const bool is_near = sizeof(T) < sizeof(u64) || has_short_steps();
         const s64 width = is_near ? across * (geometry.columns - 1) : 0,
                   height = is_near ? down * (geometry.rows - 1) : 0;
         const s64 below = std::min<s64>(width, 0) + std::min<s64>(height, 0), above = width + height - below;
@@ -49,18 +44,20 @@ struct Contents {
     s64 across = 0, down = 0; ///< What a column adds, and a row, modulo the lane's width.
     void* lanes = nullptr;
     Shape shape = uniform;
-    bool is_filled = false; ///< Whether `lanes` holds it.
+    bool is_filled = false; ///< Whether `lanes` holds it. If not, a varying value is a predicate, and there as a Mask.
     bool is_wide = false;
 };
 
 /// A value's lanes, a warp at a time. A uniform value has one warp that stands for all.
 template <class Lane>
 struct Source {
-    const Lane* warp(unsigned index) const { return lanes + (index * warp_size & wrap); }
-    Lane operator[](unsigned lane) const { return lanes[lane & wrap]; }
+    /// A warp's worth from a lane on.
+    const Lane* from(std::size_t lane) const { return lanes + (lane & wrap); }
+    const Lane* warp(std::size_t index) const { return from(index * warp_size); }
+    Lane operator[](std::size_t lane) const { return *from(lane); }
 
     const Lane* lanes;
-    unsigned wrap;
+    std::size_t wrap;
 };
 
 /// An op reads its sources, writes each result to a spare set of lanes, and then commits it. So results never overlap
@@ -78,14 +75,19 @@ public:
             const auto value = static_cast<Lane>(contents.base);
             for (unsigned i = 0; i < warp_size; ++i)
                 copies[i] = value;
-            return {copies, warp_size - 1};
+            return {copies, 0};
         }
         if (!contents.is_filled)
             fill(contents);
-        return {static_cast<const Lane*>(contents.lanes), gang_size - 1};
+        return {static_cast<const Lane*>(contents.lanes), SIZE_MAX};
     }
     /// The active lanes in which a predicate is true.
-    Mask where(Slot slot);
+    Mask where(Slot slot) {
+        Contents& contents = slots_[slot];
+        if (contents.shape == uniform)
+            return static_cast<u32>(contents.base) != 0 ? active : Mask{};
+        return (contents.shape == varying && !contents.is_filled ? mask_in(contents) : true_lanes(contents)) & active;
+    }
 
     template <class Lane>
     Lane* spare(unsigned which = 0) const {
@@ -120,12 +122,29 @@ public:
         contents.is_filled = false;
     }
 
+    /// Makes a predicate true in those active lanes that are chosen.
+    void set_predicate(Slot slot, const Mask& chosen);
+
     /// One lane at a time, active or not: simple and slow.
     u64 get(Slot slot, unsigned lane) const;
     void set(Slot slot, unsigned lane, u64 value);
 
+    /// Calls `action(lane)` for the active lanes, in order.
+    template <class Action>
+    void for_each_lane(Action action) const {
+        if (!is_dense)
+            return active.for_each(action);
+        for (std::size_t lane = first_active, end = last_active + 1; lane < end; ++lane)
+            action(lane);
+    }
+
+    // Only `activate` sets these.
     Mask active;
     u32 active_warps = 0;
+    unsigned first_active = 0, last_active = 0;
+    bool is_dense = false;     ///< Whether all lanes between those two are active.
+    bool is_rectangle = false; ///< Whether the active lanes are the rectangle with those corners.
+
     unsigned variant = 0; ///< Into Variants.
     Geometry geometry;
 
@@ -133,13 +152,31 @@ protected:
     /// Makes room for the slots of `code`, once the geometry is set.
     void lay_out(const Code& code);
 
+    void activate(const Mask& lanes) {
+        active = lanes;
+        first_active = lanes.first();
+        last_active = lanes.last();
+        is_dense = lanes == Mask::between(first_active, last_active + 1);
+        is_rectangle =
+            is_dense ? geometry.column_of[first_active] == 0 && geometry.column_of[last_active] + 1 == geometry.columns
+                     : geometry.is_rectangle(lanes, first_active, last_active);
+        active_warps = is_dense ? (2U << last_active / warp_size) - (1U << first_active / warp_size) : lanes.warps();
+    }
+
     u64 kept_ = 0; ///< Bit `slot % 64` of the slots that lanes which are not active may still read.
 
 private:
     bool is_kept(Slot slot) const { return kept_ >> slot % 64 & 1; }
-    void fill(Contents& contents);
-    void make_varying(Contents& contents);
-    void merge(Slot slot, const void* lanes);
+    static Mask mask_in(const Contents& contents) {
+        Mask mask;
+        std::memcpy(static_cast<void*>(&mask), contents.lanes, sizeof mask);
+        return mask;
+    }
+    Mask true_lanes(Contents& contents);
+    void fill(Contents& contents) { fill(contents, geometry.warps); }
+    void fill(Contents& contents, u32 warps);
+    void make_varying(Contents& contents, u32 warps);
+    void merge(Slot slot, void*& spare);
     void merge_linear(Slot slot, u64 base, s64 across, s64 down);
 
     std::vector<Contents> slots_;
@@ -147,7 +184,8 @@ private:
     std::vector<std::byte> storage_;
 };
 
-/// Whether a preset differs between the threads of a block.
+/// Whether a preset differs between the threads of a block; and whether it may between those of a gang.
 bool differs_by_thread(const Preset& preset);
+bool has_lanes(const Preset& preset);
 
 } // namespace latecu::ptx

@@ -31,6 +31,15 @@ inline constexpr bool baseline_has_fma = true;
 inline constexpr bool baseline_has_fma = false;
 #endif
 
+inline constexpr std::uintptr_t cache_line = 64;
+
+/// A hint, for any address.
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#endif
+}
+
 /// The index into Variants for what a launch asks for.
 unsigned choose_variant(Vectors wanted);
 
@@ -56,5 +65,7 @@ inline constexpr auto vectorized = Vectorized<function>::variants;
 extern const Variants<Mask(const u32* lanes, u32 warps)> top_bits;
 /// `to[i] = from[sources[i]]` within each of `warps`.
 extern const Variants<void(u32* to, const u32* from, const u32* sources, u32 warps)> permute_warps;
+/// `to[i] = from[step * i]`, for a step of 3 or 4 and a count of 8 or more: one channel of some pixels.
+extern const Variants<void(u32* to, const u8* from, std::size_t step, std::size_t count)> read_channel;
 
 } // namespace latecu::ptx

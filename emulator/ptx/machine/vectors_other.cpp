@@ -21,10 +21,16 @@ void permute(u32* to, const u32* from, const u32* sources, u32 warps) {
             to[warp * warp_size + i] = from[warp * warp_size + sources[i]];
 }
 
+void read_channel_singly(u32* to, const u8* from, std::size_t step, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i)
+        to[i] = from[step * i];
+}
+
 } // namespace
 
 const Variants<Mask(const u32*, u32)> top_bits = vectorized<gather_top_bits>;
 const Variants<void(u32*, const u32*, const u32*, u32)> permute_warps = vectorized<permute>;
+const Variants<void(u32*, const u8*, std::size_t, std::size_t)> read_channel = vectorized<read_channel_singly>;
 
 unsigned choose_variant(Vectors /*wanted*/) {
     return 0;

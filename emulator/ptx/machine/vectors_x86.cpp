@@ -1,4 +1,4 @@
-// x86-64: SSE2, AVX2 and AVX-512, and the two loops for which compilers do not find the instructions.
+// x86-64: SSE2, AVX2 and AVX-512, and the loops for which compilers do not find the instructions.
 #include "vectors.hpp"
 
 #include <algorithm>
@@ -30,6 +30,11 @@ void permute_sse2(u32* to, const u32* from, const u32* sources, u32 warps) {
             to[warp * warp_size + i] = from[warp * warp_size + sources[i]];
 }
 
+void read_channel_sse2(u32* to, const u8* from, std::size_t step, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i)
+        to[i] = from[step * i];
+}
+
 #ifdef LATECU_PTX_WIDE_VECTORS
 [[LATECU_PTX_AVX2]] Mask top_bits_avx2(const u32* lanes, u32 warps) {
     Mask mask;
@@ -58,6 +63,19 @@ void permute_sse2(u32* to, const u32* from, const u32* sources, u32 warps) {
                                               _mm256_blendv_ps(quarters[2], quarters[3], is_odd_quarter),
                                               is_upper_half));
         }
+    }
+}
+
+// Of eight lanes, four are in the 16 bytes that start with the first, and four in those that end with the last.
+[[LATECU_PTX_AVX2]] void read_channel_avx2(u32* to, const u8* from, std::size_t step, std::size_t count) {
+    const __m256i places =
+        step == 3 ? _mm256_setr_epi32(0, 3, 6, 9, 6, 9, 12, 15) : _mm256_setr_epi32(0, 4, 8, 12, 3, 7, 11, 15);
+    const __m256i picks = _mm256_or_si256(places, _mm256_set1_epi32(~0xFF));
+    for (std::size_t done = 0; done < count; done += 8) {
+        const std::size_t lane = std::min(done, count - 8);
+        const __m256i bytes = _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(from + step * (lane + 7) - 15),
+                                                  reinterpret_cast<const __m128i*>(from + step * lane));
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + lane), _mm256_shuffle_epi8(bytes, picks));
     }
 }
 
@@ -94,6 +112,7 @@ Vectors widest() {
 #else
 constexpr auto top_bits_avx2 = top_bits_sse2, top_bits_avx512 = top_bits_sse2;
 constexpr auto permute_avx2 = permute_sse2, permute_avx512 = permute_sse2;
+constexpr auto read_channel_avx2 = read_channel_sse2;
 
 Vectors widest() {
     return Vectors::baseline;
@@ -104,6 +123,8 @@ Vectors widest() {
 
 const Variants<Mask(const u32*, u32)> top_bits{top_bits_sse2, top_bits_avx2, top_bits_avx512};
 const Variants<void(u32*, const u32*, const u32*, u32)> permute_warps{permute_sse2, permute_avx2, permute_avx512};
+const Variants<void(u32*, const u8*, std::size_t, std::size_t)> read_channel{read_channel_sse2, read_channel_avx2,
+                                                                             read_channel_avx2};
 
 unsigned choose_variant(Vectors wanted) {
     return static_cast<unsigned>(std::min(wanted, widest()));

@@ -34,7 +34,16 @@ void Worker::work(Grid& grid) {
     running_ = prepared_ = 0;
     turns_ = {};
     memory_.forget();
+    try {
+        run_blocks(grid);
+    } catch (...) {
+        memory_.settle();
+        throw;
+    }
+    memory_.settle();
+}
 
+void Worker::run_blocks(Grid& grid) {
     for (unsigned idle_rounds = 0; running_ != 0 || start_block(grid);) {
         grid.throw_if_stopped();
         bool has_progressed = false;

@@ -13,6 +13,7 @@ public:
     void work(Grid& grid);
 
 private:
+    void run_blocks(Grid& grid);
     bool start_block(Grid& grid);
 
     Memory memory_;

@@ -76,7 +76,7 @@ void look_up(Decoder& d) {
         return;
     const Value is_set = d.temporary(false);
     compare_integers(d, is_set, {to[0], d.constant(0)}, Type::b32, less | greater);
-    combine(d, to[1], {is_set, from[4]}, *logic);
+    d.combine_predicates(to[1], {is_set, from[4]}, *logic);
 }
 
 } // namespace

@@ -7,15 +7,28 @@ namespace {
 
 using namespace arithmetic;
 
+// One that holds for NaNs is the opposite of one that does not.
 template <class Real>
-void compare_reals(Decoder& d, Value to, const Values& from, u8 relations, Real least) {
-    d.vectorize(to, from, [relations, least](Real x, Real y) {
-        const Real a = flushed(x, least), b = flushed(y, least);
-        const auto holds = [&](Relation relation) { return to_lane((relations & relation) != 0); };
-        const u32 unless_less = a > b ? holds(greater) : holds(unordered);
-        const u32 unless_equal = a < b ? holds(less) : unless_less;
-        return a == b ? holds(equal) : unless_equal;
-    });
+void compare_reals(Decoder& d, Value to, const Values& from, u8 relations) {
+    const bool is_inverted = (relations & unordered) != 0;
+    const auto has = [&](Relation relation) { return ((relations & relation) != 0) != is_inverted; };
+    d.vectorize(to, from,
+                [if_less = to_lane(has(less)), if_equal = to_lane(has(equal)), if_greater = to_lane(has(greater)),
+                 flip = to_lane(is_inverted)](Real a, Real b) {
+                    return ((to_lane(a < b) & if_less) | (to_lane(a == b) & if_equal) | (to_lane(a > b) & if_greater)) ^
+                           flip;
+                });
+    d.last_step().treats_nans_alike = true;
+}
+
+Values as_floats(Decoder& d, Values values, Type type, unsigned part, bool flushes) {
+    if (type != Type::f32 || !flushes)
+        return widened(d, values, type, part, flushes);
+    for (Value& value : values) {
+        const Value original = std::exchange(value, d.temporary(false));
+        d.vectorize(value, {original}, [](float a) { return flushed(a); });
+    }
+    return values;
 }
 
 // Compares one part of two values.
@@ -24,9 +37,9 @@ void compare(Decoder& d, Value to, const Values& from, Type type, unsigned part,
     if (!is_float(type))
         compare_integers(d, to, from, type, relations);
     else if (type == Type::f64)
-        compare_reals(d, to, from, relations, 0.0);
+        compare_reals<double>(d, to, from, relations);
     else
-        compare_reals(d, to, widened(d, from, type, part, options.flushes), relations, options.least());
+        compare_reals<float>(d, to, as_floats(d, from, type, part, options.flushes), relations);
 }
 
 // What set and setp share: a comparison, and the predicate that it may be combined with.
@@ -40,7 +53,7 @@ public:
         const Value compared = logic_ ? d_.temporary(false) : to;
         compare(d_, compared, {from_[0], from_[1]}, type_, part, is_inverted ? relations_ ^ any_relation : relations_);
         if (logic_)
-            combine(d_, to, {compared, from_[2]}, *logic_);
+            d_.combine_predicates(to, {compared, from_[2]}, *logic_);
     }
 
 private:
@@ -95,15 +108,6 @@ u8 take_comparison(Decoder& d) {
     d.refuse();
 }
 
-void combine(Decoder& d, Value to, const Values& from, Modifier logic) {
-    if (logic == M::and_)
-        d.vectorize(to, from, [](u32 a, u32 b) { return a & b; });
-    else if (logic == M::or_)
-        d.vectorize(to, from, [](u32 a, u32 b) { return a | b; });
-    else
-        d.vectorize(to, from, [](u32 a, u32 b) { return a ^ b; });
-}
-
 void decode_setp(Decoder& d) {
     const Condition condition(d, d.type());
     const Values to = d.results();
@@ -125,7 +129,7 @@ void decode_set(Decoder& d) {
     for_each_part(d, d.result(d.operand(0)), d.type(1), [&](Value to, unsigned part) {
         const Value holds = d.temporary(false);
         condition.emit(holds, part);
-        combine(d, to, {holds, d.constant(truth)}, M::and_);
+        d.vectorize(to, {holds}, [truth](u32 a) { return a & truth; });
     });
 }
 

@@ -42,8 +42,6 @@ void decode_slct(Decoder& d);
 void decode_testp(Decoder& d);
 /// Takes `.lt` or the like, and returns its relations.
 u8 take_comparison(Decoder& d);
-/// `logic` is `.and`, `.or` or `.xor`.
-void combine(Decoder& d, Value to, const Values& from, Modifier logic);
 
 /// Calls `action` with a value of the C++ type of an integer type of 16 bits or more. False for any other.
 template <class Action>

@@ -37,6 +37,9 @@ struct Fused {
     struct Floats {
         float operator()(float a, float b, float c) const { return canonical(of(a, b, c)); }
     };
+    struct AnyNan {
+        float operator()(float a, float b, float c) const { return of(a, b, c); }
+    };
     struct Flushing {
         float operator()(float a, float b, float c) const {
             const float x = flushed(a), y = flushed(b), z = flushed(c);
@@ -44,8 +47,23 @@ struct Fused {
         }
     };
     struct Doubles {
+        static double unless_nan(double a, double b, double c) { return of(a, b, c); }
         double operator()(double a, double b, double c) const { return or_nan_of(of(a, b, c), b, c, a); }
     };
+};
+
+struct DirectedFloats {
+    float operator()(float a, float b, float c) const {
+        return canonical(to_float(odd_sum(double{a} * b, c, rounding), rounding));
+    }
+
+    Rounding rounding;
+};
+
+template <class Operator>
+struct OnDoubles {
+    static double unless_nan(double a, double b) { return Operator{}(a, b); }
+    double operator()(double a, double b) const { return or_nan_of(unless_nan(a, b), b, a); }
 };
 
 // -0 is less than +0, and a NaN loses to a number. With the signs turned over before and after, it gives the greater.
@@ -99,6 +117,7 @@ private:
         d_.vectorize(to_, from_, [function, least = options_.least()](float a) {
             return canonical(flushed(function(flushed(a, least)), least));
         });
+        d_.last_step().treats_nans_alike = true;
     }
 
     template <class Function>
@@ -106,14 +125,13 @@ private:
         d_.vectorize(to_, from_, [function, least = options_.least()](float a, float b) {
             return canonical(flushed(function(flushed(a, least), flushed(b, least)), least));
         });
+        d_.last_step().treats_nans_alike = true;
     }
 
     void multiply_add() {
         const Values terms = as_multiply_add<float>(d_, from_, options_.rounding);
         if (options_.rounding != Rounding::nearest && !options_.flushes) // expf has one of these.
-            d_.vectorize(to_, terms, [rounding = options_.rounding](float a, float b, float c) {
-                return canonical(to_float(odd_sum(double{a} * b, c, rounding), rounding));
-            });
+            d_.vectorize_directed<Fused<true>::Floats>(to_, terms, DirectedFloats{options_.rounding});
         else if (options_.rounding != Rounding::nearest)
             d_.vectorize(to_, terms,
                          [rounding = options_.rounding, least = options_.least()](float a, float b, float c) {
@@ -122,17 +140,31 @@ private:
                              return canonical(to_float(sum, rounding, least));
                          });
         else if (d_.opcode() == Opcode::add)
-            commonest([](float a, float b) { return a + b; });
+            relaxable([](float a, float b) { return a + b; });
         else if (d_.opcode() == Opcode::sub)
-            commonest([](float a, float b) { return a - b; });
+            relaxable([](float a, float b) { return a - b; });
         else if (d_.opcode() == Opcode::mul && options_.flushes)
             binary([](float a, float b) { return flushed_result(a * b, 2 * a * b); });
         else if (d_.opcode() == Opcode::mul)
-            d_.vectorize(to_, from_, [](float a, float b) { return canonical(a * b); });
+            relaxable([](float a, float b) { return a * b; });
         else if (options_.flushes)
             d_.vectorize_fused<Fused<true>::Flushing, Fused<false>::Flushing>(to_, terms);
         else
-            d_.vectorize_fused<Fused<true>::Floats, Fused<false>::Floats>(to_, terms);
+            fuse(terms);
+    }
+
+    void fuse(const Values& terms) {
+        d_.vectorize_fused<Fused<true>::Floats, Fused<false>::Floats>(to_, terms);
+        d_.last_step().treats_nans_alike = true;
+        d_.last_step().relaxed = &fused_handlers<Fused<true>::AnyNan, Fused<false>::AnyNan>;
+    }
+
+    // For a function with no state.
+    template <class Function>
+    void relaxable(const Function& function) {
+        commonest(function);
+        if (!options_.flushes)
+            d_.last_step().relaxed = &plain_handlers<Function>;
     }
 
     // These are worth a loop of their own that does not flush.
@@ -141,6 +173,7 @@ private:
         if (options_.flushes)
             return binary(function);
         d_.vectorize(to_, from_, [function](float a, float b) { return canonical(function(a, b)); });
+        d_.last_step().treats_nans_alike = true;
     }
 
     void divide() {
@@ -151,7 +184,7 @@ private:
         else if (is_approximate) // A GPU multiplies by the reciprocal, which for these divisors is flushed to zero.
             return binary([](float a, float b) { return a / (std::abs(b) > 0x1p126F ? b * HUGE_VALF : b); });
         if (options_.rounding == Rounding::nearest && !(is_exact && options_.flushes))
-            return binary([](float a, float b) { return a / b; });
+            return commonest([](float a, float b) { return a / b; });
         binary([rounding = options_.rounding, least = options_.least()](float a, float b) {
             return to_float(double{a} / b, rounding, least);
         });
@@ -162,7 +195,7 @@ private:
         const bool keeps_nan = d_.take(M::propagate_nan);
         const bool by_size = d_.take(M::xorsign) && d_.take(M::abs);
         if (!keeps_nan && !by_size)
-            return binary([turn](float a, float b) { return lesser(a, b, turn); });
+            return commonest([turn](float a, float b) { return lesser(a, b, turn); });
         d_.compute({to_}, from_, [=, least = options_.least()](float a, float b) {
             const float sign = std::bit_cast<float>(word_of(a) ^ word_of(b));
             const float chosen =
@@ -244,11 +277,11 @@ void on_doubles(Decoder& d, const FloatOptions& options) {
         d.compute({to}, as_multiply_add<double>(d, from, rounding),
                   [=](double a, double b, double c) { return or_nan_of(fused(a, b, c, rounding), b, c, a); });
     else if (d.opcode() == Opcode::add)
-        d.vectorize(to, from, [](double a, double b) { return or_nan_of(a + b, b, a); });
+        d.vectorize(to, from, OnDoubles<std::plus<>>{});
     else if (d.opcode() == Opcode::sub)
-        d.vectorize(to, from, [](double a, double b) { return or_nan_of(a - b, b, a); });
+        d.vectorize(to, from, OnDoubles<std::minus<>>{});
     else if (d.opcode() == Opcode::mul)
-        d.vectorize(to, from, [](double a, double b) { return or_nan_of(a * b, b, a); });
+        d.vectorize(to, from, OnDoubles<std::multiplies<>>{});
     else
         d.vectorize_fused<Fused<true>::Doubles, Fused<false>::Doubles>(to, from);
 }

@@ -45,6 +45,25 @@ struct Apart {
     }
 };
 
+template <class T, bool is_less>
+struct Comparison {
+    static Linearity check(const Geometry& geometry, const Contents& a, const Contents& b) {
+        const Linearity linearity = Apart<T, is_less>::check(geometry, a, b);
+        const bool are_known = a.bounds<T>(geometry).are_known && b.bounds<T>(geometry).are_known;
+        return linearity == Linearity::no && are_known ? Linearity::parted : linearity;
+    }
+    static std::optional<Mask> part(const Geometry& geometry, const Contents& a, const Contents& b) {
+        // The two are not apart, so their difference is small.
+        const auto extended = [](u64 base) { return static_cast<u64>(static_cast<T>(base)); };
+        const auto base = static_cast<s64>(extended(a.base) - extended(b.base));
+        const s64 across = a.across - b.across, down = a.down - b.down;
+        const std::optional<Mask> less = geometry.where_negative(base, across, down);
+        if (is_less || !less)
+            return less;
+        return geometry.where_negative(base - 1, across, down).value_or(Mask{}) - *less;
+    }
+};
+
 // The low bits of these results depend on the low bits of their sources alone, whatever their sign.
 template <class T>
 bool decode_modular(Decoder& d) {
@@ -110,6 +129,33 @@ void decode_ordering(Decoder& d) {
             [](T a, u32 b) { return static_cast<T>(b < 8 * sizeof(T) ? a >> (b % (8 * sizeof(T))) : 0); });
 }
 
+// Every processor shifts all of a vector by one amount quickly. False if the amount is not a constant within the word.
+template <class T>
+bool decode_fixed_shift(Decoder& d) {
+    const Operand& amount = d.operand(2);
+    if constexpr (sizeof(T) >= 4) {
+        if (amount.kind != Operand::Kind::immediate || amount.value >= 8 * sizeof(T))
+            return false;
+        const Value from = d.source(d.operand(1)), to = d.result(d.operand(0));
+        const auto bits = static_cast<unsigned>(amount.value);
+        if (d.opcode() == Opcode::shr)
+            d.vectorize<MaybeLinear>(to, {from}, [bits](T a) { return a >> bits; });
+        else if constexpr (std::is_unsigned_v<T>)
+            d.vectorize<AlwaysLinear>(to, {from}, [bits](T a) { return a << bits; });
+    }
+    return sizeof(T) >= 4;
+}
+
+void decode_logic(Decoder& d) {
+    Values from = d.sources();
+    if (d.opcode() == Opcode::not_)
+        from.push_back(d.constant(to_lane(true)));
+    d.combine_predicates(d.result(d.operand(0)), from,
+                         d.opcode() == Opcode::and_  ? M::and_
+                         : d.opcode() == Opcode::or_ ? M::or_
+                                                     : M::xor_);
+}
+
 } // namespace
 
 // Each comparison is "equal" or "less", with its sources swapped or its result inverted.
@@ -121,9 +167,9 @@ void compare_integers(Decoder& d, Value to, Values from, Type type, u8 relations
         std::swap(from[0], from[1]);
     with_integer(type, [&, flip = to_lane(is_inverted)]<class T>(T) {
         if (tested == equal)
-            d.vectorize<Apart<T, false>>(to, from, [flip](T a, T b) { return to_lane(a == b) ^ flip; });
+            d.vectorize<Comparison<T, false>>(to, from, [flip](T a, T b) { return to_lane(a == b) ^ flip; });
         else
-            d.vectorize<Apart<T, true>>(to, from, [flip](T a, T b) { return to_lane(a < b) ^ flip; });
+            d.vectorize<Comparison<T, true>>(to, from, [flip](T a, T b) { return to_lane(a < b) ^ flip; });
     });
 }
 
@@ -137,6 +183,11 @@ void select(Decoder& d, Value to, const Values& from, Type type) {
 bool decode_indexing(Decoder& d) {
     const Type type = d.type();
     const std::size_t modifiers = d.form().modifiers.size();
+    bool is_done = false;
+    if (d.opcode() == Opcode::shl || d.opcode() == Opcode::shr)
+        with_integer(type, [&]<class T>(T) { is_done = decode_fixed_shift<T>(d); });
+    if (is_done)
+        return true;
     switch (d.opcode()) {
     case Opcode::selp: {
         const Values from = d.sources();
@@ -149,7 +200,9 @@ bool decode_indexing(Decoder& d) {
     default:
         if (d.take(Modifier::wide))
             return with_integer(type, [&]<class T>(T) { decode_wide_product<T>(d); });
-        if (type != Type::pred && !with_integer(type, [](auto) {}))
+        if (type == Type::pred)
+            return decode_logic(d), true;
+        if (!with_integer(type, [](auto) {}))
             return false;
         return bits_of(type) == 64 ? decode_modular<u64>(d) : decode_modular<u32>(d);
     }

@@ -48,3 +48,20 @@ TEST_CASE("forms that a GPU does not run as the manual says are refused") {
         CHECK_ERROR("is not implemented", result_of(body));
     }
 }
+
+TEST_CASE("a NaN is a GPU's wherever its bits can be seen, however it has come there") {
+    const std::string nan = "mov.b32 %f0, 0xFFC00123; mov.b32 %f1, %t; add.f32 %f2, %f0, %f1;";
+    CHECK(result_of(nan + "mul.f32 %f3, %f2, %f1; fma.rn.f32 %f4, %f3, %f2, %f1; mov.b32 %r0, %f4;") == 0x7FFFFFFF);
+    CHECK(result_of(nan + "mul.f32 %f3, %f2, %f1; mov.b32 %r0, %f3; mov.b32 %r1, %f2; and.b32 %r0, %r0, %r1;") ==
+          0x7FFFFFFF);
+    CHECK(result_of(nan + "copysign.f32 %f3, %f2, 1.0; mov.b32 %r0, %f3;") == 0x3F800000);
+    CHECK(result_of(nan + "min.xorsign.abs.f32 %f3, %f2, 1.0; mov.b32 %r0, %f3;") == 0x3F800000);
+}
+
+TEST_CASE("a directed rounding is for its own instruction alone") {
+    CHECK(result_of("add.rp.f32 %f0, 1.0, 1e-20; add.f32 %f0, %f0, 1e-20; mov.b32 %r0, %f0;") == 0x3F800001);
+}
+
+TEST_CASE("a copy keeps its value when the original changes") {
+    CHECK(result_of("ld.global.u32 %r1, [%in]; mov.u32 %r2, %r1; add.u32 %r1, %r1, 5; sub.u32 %r0, %r1, %r2;") == 5);
+}

@@ -160,3 +160,22 @@ TEST_CASE("an observer is told of each event, in order") {
     CHECK(log.text == "start 0; global 4 stored 7; block fence; met 7; shared 4 stored 7; barrier 2 of 7; "
                       "shared 4 stored 1 acquire; global 0 stored 0; end");
 }
+
+TEST_CASE("what is worked out once for all blocks follows each launch's parameters and shape") {
+    Device device(kernel(R"(
+        mov.u32 %r0, 0; mov.u32 %r1, %ctaid.x;
+    again:
+        setp.eq.u32 %p0, %r0, 0; @%p0 bra first;
+        add.u32 %r0, %r0, %r3;
+    first:
+        xor.b32 %r2, %t, %n; mul.wide.u32 %d0, %r2, %r2; cvt.u32.u64 %r3, %d0; setp.lt.u32 %p1, %t, %n;
+        add.u32 %r0, %r0, 1; @%p1 add.u32 %r0, %r0, 1000;
+        sub.s32 %r1, %r1, 1; setp.ge.s32 %p0, %r1, 0; @%p0 bra again;
+        st.global.u32 [%mine], %r0;)"));
+    for (const std::uint32_t threads : {40, 300})
+        for (const std::uint32_t n : {7, 280})
+            CHECK_WORDS(device.run({3}, {threads}, {0}, n), words(3 * threads, [&](auto i) {
+                            const auto block = i / threads, t = i % threads;
+                            return (block + 1) * (t < n ? 1001 : 1) + block * (t ^ n) * (t ^ n);
+                        }));
+}

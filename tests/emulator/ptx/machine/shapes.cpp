@@ -42,6 +42,11 @@ constexpr Operation operations[] = {
     {"setp.le.s32 %p0, A, B; selp.u32 D, A, 7, %p0;",
      [](u32 a, u32 b) { return with_sign(a) <= with_sign(b) ? a : 7; }},
     {"setp.ne.u32 %p0, A, B; selp.u32 D, B, 0, %p0;", [](u32 a, u32 b) { return a != b ? b : 0; }},
+    {"setp.lt.s32 %p0, A, B; setp.eq.u32 %p1, A, 5; not.pred %p1, %p1; and.pred %p0, %p0, %p1; selp.u32 D, 1, 2, %p0;",
+     [](u32 a, u32 b) { return with_sign(a) < with_sign(b) && a != 5 ? 1U : 2U; }},
+    {"cvt.u64.u32 %d0, A; cvt.s64.s32 %d1, B; setp.ge.u64 %p0, %d0, %d1; selp.u32 D, A, 3, %p0;",
+     [](u32 a, u32 b) { return with_sign(b) >= 0 && a >= b ? a : 3; }},
+    {"shr.s32 %r15, A, 2; shl.b32 D, %r15, 3;", [](u32 a, u32) { return static_cast<u32>(with_sign(a) >> 2) << 3; }},
     {"mul.wide.s32 %d0, A, B; shr.u64 %d0, %d0, 20; cvt.u32.u64 D, %d0;",
      [](u32 a, u32 b) { return static_cast<u32>(std::int64_t{with_sign(a)} * with_sign(b) >> 20); }},
     {"cvt.u64.u32 %d0, A; cvt.s64.s32 %d1, B; add.u64 %d0, %d0, %d1; mov.b64 {_, D}, %d0;",
@@ -119,8 +124,8 @@ private:
 } // namespace
 
 TEST_CASE("random programs give what each thread would by itself, with every width of vector") {
-    constexpr ptx::Dimensions blocks[] = {{64}, {16, 4}, {45}, {6, 7}, {288}, {3, 4, 5}};
-    for (unsigned seed = 0; seed < 150; ++seed) {
+    constexpr ptx::Dimensions blocks[] = {{64}, {16, 4}, {45}, {6, 7}, {288}, {3, 4, 5}, {8, 8, 2}, {40, 4}};
+    for (unsigned seed = 0; seed < 200; ++seed) {
         Writer writer(seed);
         const Piece program = writer.sequence(3);
         const u32 n = writer.edge(), kept = 1 + writer.below(8);

@@ -1,0 +1,73 @@
+#include "geometry.hpp"
+
+#include <algorithm>
+
+namespace latecu::ptx {
+namespace {
+
+struct Range {
+    u64 first, end;
+};
+
+// The i below `count` for which `base + step * i` is negative.
+Range negative_among(u64 count, s64 base, s64 step) {
+    const bool falls = step < 0;
+    // Falling, it looks for where the complement is negative, and takes the rest.
+    const s64 start = falls ? ~base : base, rise = falls ? -step : step;
+    const s64 turn = start >= 0 ? 0 : rise == 1 ? -start : rise == 0 ? gang_size : (rise - 1 - start) / rise;
+    const u64 before = std::min(static_cast<u64>(turn), count);
+    return falls ? Range{before, count} : Range{0, before};
+}
+
+} // namespace
+
+void Geometry::arrange(unsigned lane_count, unsigned row_length) {
+    if (lanes == lane_count && columns == row_length)
+        return;
+    lanes = lane_count;
+    columns = row_length;
+    rows = lanes / columns;
+    warps = Mask::first_lanes(lanes).warps();
+    for (unsigned lane = 0; lane < gang_size; ++lane) {
+        column_of[lane] = lane % columns;
+        row_of[lane] = lane / columns;
+    }
+    first_column_ = 0;
+    for (unsigned lane = 0; lane < 64 && 64 % columns == 0; lane += columns)
+        first_column_ |= u64{1} << lane;
+}
+
+std::optional<Mask> Geometry::where_negative(s64 base, s64 across, s64 down) const {
+    if (is_flat(across, down)) {
+        const auto [first, end] = negative_among(lanes, base, across);
+        return Mask::between(first, end);
+    }
+    if (across == 0) {
+        const auto [first, end] = negative_among(rows, base, down);
+        return Mask::between(first * columns, end * columns);
+    }
+    if (down != 0)
+        return {};
+    const auto [first, end] = negative_among(columns, base, across);
+    return in_columns(first, end);
+}
+
+std::optional<Mask> Geometry::in_columns(std::size_t first, std::size_t end) const {
+    if (first >= end)
+        return Mask{};
+    if (first_column_ != 0)
+        return Mask::repeating((UINT64_MAX >> (64 - (end - first)) << first) * first_column_);
+    if (rows > gang_size / warp_size)
+        return {};
+    Mask found;
+    for (std::size_t row = 0; row < lanes; row += columns)
+        found |= Mask::between(row + first, row + end);
+    return found;
+}
+
+bool Geometry::is_rectangle(const Mask& some, unsigned first, unsigned last) const {
+    return some ==
+           (in_columns(column_of[first], column_of[last] + 1).value_or(Mask{}) & Mask::between(first, last + 1));
+}
+
+} // namespace latecu::ptx
