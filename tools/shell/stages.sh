@@ -16,8 +16,8 @@ toolkit_packages=(
     cuda-{crt,nvcc,nvvm}-dev_linux-64"=$nvcc_version"
     cuda-cccl_linux-64=13.0.85
     cuda-{cudart,cudart-dev,cudart-static,driver-dev}_linux-64=13.0.96
-    libcublas{,-dev}=13.1.0.3
-    libcufft{,-dev}=12.0.0.61
+    libcublas{,-dev}"=13.1.0.3"
+    libcufft{,-dev}"=12.0.0.61"
 )
 own_toolkit=$work/cuda-$nvcc_version
 PATH=$PATH:/usr/local/cuda/bin:$own_toolkit/bin
