@@ -119,7 +119,8 @@ void model_libraries(Model& cu) {
         describe_variable(address, size, module_in(*get<Library>(library), current_context()), name);
     };
     cu.LibraryGetManaged = [](sys::Deviceptr* address, std::size_t* size, sys::Library library, const char* name) {
-        const Module& module = module_in(*get<Library>(library), current_context());
+        const auto context = current_context();
+        const Module& module = module_in(*get<Library>(library), context);
         require(get_variable(module, name).kind == Allocation::managed, sys::error_not_found,
                 "the variable is not managed");
         describe_variable(address, size, module, name);
