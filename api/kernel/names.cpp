@@ -24,10 +24,10 @@ Scalar scalar_of_ptx(std::string_view type) {
 /// Reads a kernel's list of parameters, from just after its opening bracket.
 std::vector<Scalar> read_parameters(PtxWords& words) {
     std::vector<Scalar> parameters;
-    for (std::string_view word = words.next(); !word.empty() && word != ")"; word = words.next()) {
+    for (std::string_view word = words.next(); !word.empty() && word[0] != ')'; word = words.next()) {
         if (word.starts_with(".param"))
             parameters.push_back(scalar_of_ptx(word.substr(6)));
-        else if (!parameters.empty() && (word == "[" || scalar_of_ptx(word) != Scalar::other))
+        else if (!parameters.empty() && (word[0] == '[' || (word[0] == '.' && scalar_of_ptx(word) != Scalar::other)))
             parameters.back() = scalar_of_ptx(word);
     }
     return parameters;
@@ -79,7 +79,7 @@ void Names::read_ptx(std::string_view ptx) {
     int depth = 0;
     bool is_in_variable = false;
     for (std::string_view word = words.next(); !word.empty(); word = words.next()) {
-        depth += word == "{" || word == "(" ? 1 : word == "}" || word == ")" ? -1 : 0;
+        depth += word[0] == '{' || word[0] == '(' ? 1 : word[0] == '}' || word[0] == ')' ? -1 : 0;
         if (depth != 0)
             continue;
         if (word == ".entry") {

@@ -36,9 +36,10 @@ target_include_directories(latecu-ptx SYSTEM PRIVATE
 if(NOT MSVC)
     target_compile_options(latecu-ptx PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 endif()
-# GCC would turn the loops that move a few vectors into calls of memmove.
+# GCC would turn the loops that move a few vectors into calls of memmove. It would also read pairs of scalars as vectors,
+# which stalls when they have just been written.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    target_compile_options(latecu-ptx PRIVATE -fno-tree-loop-distribute-patterns)
+    target_compile_options(latecu-ptx PRIVATE -fno-tree-loop-distribute-patterns -fno-tree-slp-vectorize)
 endif()
 # For Windows, GCC spills AVX registers with aligned moves to a stack that it has not aligned.
 if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -27,16 +27,20 @@ std::string_view PtxWords::next() {
         rest_.remove_prefix(end == std::string_view::npos ? rest_.size() : end + more);
     };
     while (!rest_.empty()) {
-        if (static_cast<signed char>(rest_[0]) <= ' ') {
+        const char first = rest_[0], second = rest_.size() > 1 ? rest_[1] : '\0';
+        if (static_cast<signed char>(first) <= ' ') {
             rest_.remove_prefix(1);
-        } else if (rest_.starts_with("//")) {
-            skip_to(rest_.find_first_of("\r\n"), 1);
-        } else if (rest_.starts_with("/*")) {
+        } else if (first == '/' && second == '/') {
+            while (!rest_.empty() && rest_[0] != '\r' && rest_[0] != '\n')
+                rest_.remove_prefix(1);
+        } else if (first == '/' && second == '*') {
             skip_to(rest_.find("*/", 2), 2);
-        } else if (rest_[0] == '"') {
+        } else if (first == '"') {
             skip_to(rest_.find_first_of("\"\r\n", 1), 1);
         } else {
-            const auto length = std::find_if_not(rest_.begin(), rest_.end(), is_in_word) - rest_.begin();
+            std::size_t length = 0;
+            while (length < rest_.size() && is_in_word(rest_[length]))
+                ++length;
             const std::string_view word = rest_.substr(0, std::max<std::size_t>(length, 1));
             rest_.remove_prefix(word.size());
             return word;

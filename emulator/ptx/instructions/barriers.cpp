@@ -16,14 +16,12 @@ Arrival arrival_of(Gang& gang, const Op& op, unsigned lane) {
 }
 
 // The sources are the barrier, the number of threads, and a predicate if it counts any. The state is whether it waits.
-const Op* arrive(Gang& gang, const Op& op) {
+[[gnu::noinline]] const Op* arrive(Gang& gang, const Op& op) {
     Block& block = *gang.block;
     const Contents &number = gang[op.source(0)], &expected = gang[op.source(1)];
     const bool is_uniform = number.shape == uniform && expected.shape == uniform;
     if (is_uniform && number.base < Block::barrier_count && expected.base == 0 && op.sources == 2 && op.state<bool>() &&
         gang.is_whole() && !gang.is_observed) {
-        if (block.has_one_gang())
-            return &op + 1;
         block.arrive_together(gang, static_cast<unsigned>(number.base));
     } else if (is_uniform) {
         block.arrive(gang, gang.active, arrival_of(gang, op, gang.active.first()));
@@ -33,6 +31,11 @@ const Op* arrive(Gang& gang, const Op& op) {
     }
     gang.park(&op + 1, gang.active);
     return gang.resume();
+}
+
+// Nothing need happen if the whole block is here.
+const Op* sync_threads(Gang& gang, const Op& op) {
+    return gang.block->has_one_gang() && !gang.is_observed && gang.is_whole() ? &op + 1 : arrive(gang, op);
 }
 
 void read_tally(Gang& gang, const Op& op) {
@@ -62,8 +65,9 @@ void decode_bar(Decoder& d) {
     if (from.size() == (operation ? 2U : 1U))
         from.insert(from.begin() + 1, d.constant(0));
     const Value zero = d.constant(0);
-    d.code().has_elaborate_barriers |= from != Values{zero, zero} || d.form().has(M::arrive);
-    d.emit(handlers<ptx::arrive>, {}, from, !d.take(M::arrive));
+    const bool is_elaborate = from != Values{zero, zero} || d.form().has(M::arrive);
+    d.code().has_elaborate_barriers |= is_elaborate;
+    d.emit(is_elaborate ? handlers<ptx::arrive> : handlers<sync_threads>, {}, from, !d.take(M::arrive));
     if (operation)
         d.emit(handlers<read_tally>, d.results(), {}, *operation);
 }

@@ -22,18 +22,28 @@ LATECU_PTX_INLINE void write_as(std::byte* bytes, T value) {
     std::memcpy(bytes, &value, sizeof value);
 }
 
-/// Calls `action(address, lane)` with the start of each row.
-template <class Action>
-LATECU_PTX_INLINE void for_each_row(const Geometry& geometry, const Sweep sweep, Action action) {
-    auto row = reinterpret_cast<std::uintptr_t>(sweep.of(geometry, sweep.first));
+/// Covers a row by calls of `move(Count<count>, address, step, first lane)`. The last may overlap the one before.
+template <std::size_t count, class Move>
+LATECU_PTX_INLINE void cover_row(std::byte* row, std::ptrdiff_t step, std::size_t first, std::size_t length,
+                                 const Move& move) {
+    const std::size_t last = length - count;
+    for (std::size_t column = 0; column < last; column += count)
+        move(Count<count>{}, row + static_cast<std::ptrdiff_t>(column) * step, step, first + column);
+    move(Count<count>{}, row + static_cast<std::ptrdiff_t>(last) * step, step, first + last);
+}
+
+template <std::size_t count, class Move>
+LATECU_PTX_INLINE void cover_rows(const Sweep sweep, std::ptrdiff_t step, std::size_t length, const Move& move) {
+    auto row = reinterpret_cast<std::uintptr_t>(sweep.start);
     for (std::size_t first = sweep.first; first < sweep.end; first += sweep.pitch, row += sweep.down)
-        action(reinterpret_cast<std::byte*>(row), first);
+        cover_row<count>(reinterpret_cast<std::byte*>(row), step, first, length, move);
 }
 
 /// Values of type T, side by side in memory and each in a register of its own.
 template <class T, std::size_t... i>
 struct Elements {
     static constexpr std::ptrdiff_t size = sizeof(T) * sizeof...(i);
+    static constexpr bool is_single = sizeof...(i) == 1;
     template <std::size_t>
     using Lanes = Lane<T>*;
     template <std::size_t>
@@ -64,60 +74,60 @@ struct Elements {
             (write_as(to + lane * step + i * sizeof(T), static_cast<T>(from[lane])), ...);
     }
 
-    /// Covers a sweep by calls of `move(Count<n>, address, step, first lane)`, with what constants it can.
+    LATECU_PTX_INLINE static auto loader(Lanes<i>... to) {
+        return [=](auto count, const std::byte* from, std::ptrdiff_t step, std::size_t first)
+                   LATECU_PTX_INLINE_LAMBDA { load_piece<count>(from, step, to + first...); };
+    }
+    LATECU_PTX_INLINE static auto storer(const Sources<i>... from) {
+        return [=](auto count, std::byte* to, std::ptrdiff_t step, std::size_t first)
+                   LATECU_PTX_INLINE_LAMBDA { store_piece<count>(to, step, from.from(first)...); };
+    }
+
+    // These two give `move` what constants they can.
     template <class Move>
-    LATECU_PTX_INLINE static void cover(const Geometry& geometry, const Sweep& sweep, Move move) {
-        const auto rows = [&](auto count, std::ptrdiff_t step, std::size_t length) {
-            for_each_row(geometry, sweep, [=](std::byte* row, std::size_t first) {
-                const auto from_column = [&](std::size_t column) {
-                    move(count, row + static_cast<std::ptrdiff_t>(column) * step, step, first + column);
-                };
-                // The last piece may overlap the one before.
-                for (std::size_t column = 0; column < length - count; column += count)
-                    from_column(column);
-                from_column(length - count);
-            });
-        };
+    LATECU_PTX_INLINE static void cover_run(const Gang& gang, std::byte* start, const Move& move) {
+        const std::size_t first = gang.first_active, length = gang.last_active + 1 - first;
+        if (length >= warp_size)
+            cover_row<warp_size>(start, size, first, length, move);
+        else if (length >= 8)
+            cover_row<8>(start, size, first, length, move);
+        else
+            cover_row<1>(start, size, first, length, move);
+    }
+    template <class Move>
+    LATECU_PTX_INLINE static void cover(const Sweep& sweep, const Move& move) {
         // The commonest blocks of two dimensions have rows of 16.
-        constexpr bool is_single = sizeof...(i) == 1;
         const std::size_t length = sweep.length;
         if (is_single && sweep.across == size && length == 16)
-            rows(Count<16>{}, size, 16);
+            cover_rows<16>(sweep, size, 16, move);
         else if (sweep.across == size && length >= 16)
-            rows(Count<16>{}, size, length);
+            cover_rows<16>(sweep, size, length, move);
         else if (is_single && sweep.across == size && length >= 8)
-            rows(Count<8>{}, size, length);
+            cover_rows<8>(sweep, size, length, move);
         else if (is_single && sweep.across == 0 && length >= 16)
-            rows(Count<16>{}, 0, length);
+            cover_rows<16>(sweep, 0, length, move);
         else if (length >= 8)
-            rows(Count<8>{}, sweep.across, length);
+            cover_rows<8>(sweep, sweep.across, length, move);
         else
-            rows(Count<1>{}, sweep.across, length);
+            cover_rows<1>(sweep, sweep.across, length, move);
     }
 
     // Idle lanes are read too, unless they are many and would be read singly.
     LATECU_PTX_INLINE static void load_sweep(const Gang& gang, const Sweep& sweep, Lanes<i>... to) {
         if constexpr (size == 1 && std::is_unsigned_v<T>)
-            if ((sweep.across == 3 || sweep.across == 4) && sweep.length >= 8)
-                return for_each_row(gang.geometry, sweep, [&](const std::byte* row, std::size_t first) {
-                    read_channel[gang.variant](to + first..., reinterpret_cast<const u8*>(row), sweep.across,
-                                               sweep.length);
-                });
+            if ((sweep.across == 1 || sweep.across == 3 || sweep.across == 4) && sweep.length >= 8)
+                return read_bytes[gang.variant](to..., sweep);
         if (!sweep.is_exact && sweep.across != size && 3 * gang.active.count() < sweep.end - sweep.first)
             return gang.active.for_each(
                 [&, sweep](std::size_t lane) { load_one(sweep.of(gang.geometry, lane), lane, to...); });
-        cover(gang.geometry, sweep, [=](auto count, const std::byte* from, std::ptrdiff_t step, std::size_t first) {
-            load_piece<count>(from, step, to + first...);
-        });
+        cover(sweep, loader(to...));
     }
 
     LATECU_PTX_INLINE static void store_sweep(const Gang& gang, const Sweep& sweep, const Sources<i>... from) {
         if (!sweep.is_exact)
             return gang.active.for_each(
                 [&, sweep](std::size_t lane) { store_one(sweep.of(gang.geometry, lane), 0, from.from(lane)...); });
-        cover(gang.geometry, sweep, [=](auto count, std::byte* to, std::ptrdiff_t step, std::size_t first) {
-            store_piece<count>(to, step, from.from(first)...);
-        });
+        cover(sweep, storer(from...));
     }
 
     [[gnu::noinline]] static void gather(Gang& gang, const Op& op, Lanes<i>... to) {
@@ -156,8 +166,7 @@ struct Elements {
         else if ((sweep.across | sweep.down) != 0)
             load_sweep(gang, sweep, gang.spare<Lane<T>>(i)...);
         else
-            return (gang.set_uniform(op.result(i), to_lane(read_as<T>(sweep.of(gang.geometry, 0) + i * sizeof(T)))),
-                    ...);
+            return (gang.set_uniform(op.result(i), to_lane(read_as<T>(sweep.start + i * sizeof(T)))), ...);
         (gang.commit(op.result(i), i), ...);
     }
 
@@ -168,6 +177,23 @@ struct Elements {
         else
             scatter(gang, op, from[i]...);
     }
+
+    // Words in one run are so common that they are tried first, by handlers with little to set up.
+    LATECU_PTX_INLINE static const Op* load_run(Gang& gang, const Op& op) {
+        std::byte* const start = gang.memory->known_run<size>(gang, op);
+        if (!start)
+            return vector_handlers<load>[gang.variant](gang, op);
+        cover_run(gang, start, loader(gang.spare<Lane<T>>(i)...));
+        gang.commit(op.result());
+        return &op + 1;
+    }
+    LATECU_PTX_INLINE static const Op* store_run(Gang& gang, const Op& op) {
+        std::byte* const start = gang.memory->known_run<size>(gang, op);
+        if (!start)
+            return vector_handlers<store>[gang.variant](gang, op);
+        cover_run(gang, start, storer(gang.read<Lane<T>>(op.slots[1 + i], 1 + i)...));
+        return &op + 1;
+    }
 };
 
 template <bool stores, class T, std::size_t... i>
@@ -175,7 +201,9 @@ Handlers mover() {
     // Only the common sizes are worth their time to compile for each width of vector.
     constexpr bool is_common = sizeof...(i) == 1 || (sizeof...(i) == 2 && sizeof(T) >= 4) ||
                                (sizeof...(i) == 4 && (std::is_same_v<T, u8> || std::is_same_v<T, u32>));
-    if constexpr (stores && is_common)
+    if constexpr (sizeof...(i) == 1 && sizeof(T) >= 4)
+        return stores ? vector_handlers<Elements<T, i...>::store_run> : vector_handlers<Elements<T, i...>::load_run>;
+    else if constexpr (stores && is_common)
         return vector_handlers<Elements<T, i...>::store>;
     else if constexpr (stores)
         return handlers<Elements<T, i...>::store_singly>;

@@ -38,7 +38,6 @@ void Gang::prepare(Block& owner, unsigned first, unsigned lanes) {
             block_presets_.push_back(slot);
         else
             set_preset(slot, code_->presets[slot]);
-    activate(Mask::first_lanes(lanes));
     for (const Op& op : code_->prologue)
         op.run[variant](*this, op);
 }
@@ -99,14 +98,12 @@ void Gang::fail(const Op& op, unsigned lane, Finding::Kind kind, std::string pro
     throw Fault(std::move(finding));
 }
 
-void Gang::park(const Op* at, const Mask& lanes) {
+void Gang::park_among_others(const Op* at, const Mask& lanes) {
     auto place = parked_.end();
     while (place != parked_.begin() && place[-1].at < at)
         --place;
     if (place != parked_.begin() && place[-1].at == at)
         place[-1].lanes |= lanes;
-    else if (place == parked_.end())
-        parked_.push_back({at, lanes});
     else
         parked_.insert(place, {at, lanes});
 }
@@ -172,12 +169,10 @@ const Op* Gang::resume_those_ready() {
 }
 
 const Op* Gang::split(const Op& from, const Mask& some, const Op* to, const Op* rest_to) {
-    const Mask rest = active - some;
-    const bool some_are_first = to < rest_to;
-    const Op* earlier = some_are_first ? to : rest_to;
-    const Op* later = some_are_first ? rest_to : to;
-    park(later, some_are_first ? rest : some);
-    activate(some_are_first ? some : rest);
+    const Op *earlier = std::min(to, rest_to), *later = std::max(to, rest_to);
+    const Mask ahead = to < rest_to ? active - some : some;
+    park(later, ahead);
+    describe(active - ahead, geometry);
     horizon_ = std::min(horizon_, later);
     kept_ |= needed_at(later);
     return earlier > &from ? go(earlier) : go_again(from, earlier, &from - earlier + 1);

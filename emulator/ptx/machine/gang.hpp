@@ -56,7 +56,12 @@ public:
     /// Sends some of them to one op and the rest to another.
     const Op* split(const Op& from, const Mask& some, const Op* to, const Op* rest_to);
     /// A handler that parks all the active lanes ends with one of the `resume`s.
-    void park(const Op* at, const Mask& lanes);
+    void park(const Op* at, const Mask& lanes) {
+        if (parked_.empty() || at < parked_.back().at)
+            parked_.push_back({at, lanes});
+        else
+            park_among_others(at, lanes);
+    }
     const Op* resume();
     const Op* resume_after(const Op& from, s64 cost) {
         return (patience_ -= cost) >= 0 ? resume() : take_stock(from, active);
@@ -108,6 +113,7 @@ private:
 
     void set_preset(Slot slot, const Preset& preset);
     u64 needed_at(const Op* op) const { return code_->needed[static_cast<std::size_t>(op - code_->ops.data())]; }
+    void park_among_others(const Op* at, const Mask& lanes);
     const Op* catch_up(const Op* to);
     const Op* resume_those_ready();
     /// Sets `horizon_` and `kept_`, if no lane waits.

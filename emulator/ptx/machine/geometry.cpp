@@ -65,9 +65,21 @@ std::optional<Mask> Geometry::in_columns(std::size_t first, std::size_t end) con
     return found;
 }
 
-bool Geometry::is_rectangle(const Mask& some, unsigned first, unsigned last) const {
-    return some ==
-           (in_columns(column_of[first], column_of[last] + 1).value_or(Mask{}) & Mask::between(first, last + 1));
+void Activity::describe(const Mask& lanes, const Geometry& geometry) {
+    const unsigned first = lanes.first(), last = lanes.last();
+    const unsigned left = geometry.column_of[first], right = geometry.column_of[last];
+    const Mask range = Mask::between(first, last + 1);
+    active = lanes;
+    first_active = first;
+    last_active = last;
+    is_dense = lanes == range;
+    if (is_dense) {
+        active_warps = (2U << last / warp_size) - (1U << first / warp_size);
+        is_rectangle = left == 0 && right + 1 == geometry.columns;
+    } else {
+        active_warps = active.warps();
+        is_rectangle = active == (geometry.in_columns(left, right + 1).value_or(Mask{}) & range);
+    }
 }
 
 } // namespace latecu::ptx

@@ -48,95 +48,74 @@ inline constexpr std::array<u32, warp_size> lane_bits = [] {
 /// Some of a gang's lanes, and a range of their numbers.
 class Mask {
 public:
-    static Mask first_lanes(std::size_t count) {
-        static constexpr auto all = [] {
-            std::array<Mask, gang_size + 1> masks{};
-            for (unsigned lane = 0; lane < gang_size; ++lane)
-                (masks[lane + 1] = masks[lane]).words_[lane / warp_size] |= 1U << lane % warp_size;
-            return masks;
-        }();
-        return all[count];
-    }
+    static Mask first_lanes(std::size_t count);
     /// From `first` to just before `end`.
     static Mask between(std::size_t first, std::size_t end) { return first_lanes(end) - first_lanes(first); }
     /// The same 64 lanes over and over.
-    static Mask repeating(u64 lanes) { return std::bit_cast<Mask>(Quarters{lanes, lanes, lanes, lanes}); }
+    static Mask repeating(u64 lanes) {
+        return combined([lanes](unsigned) { return lanes; });
+    }
     static Mask of_warp(unsigned warp, u32 lanes) {
         Mask mask;
         mask.add(warp, lanes);
         return mask;
     }
 
-    explicit operator bool() const {
-        const Quarters all = quarters();
-        return (all[0] | all[1] | all[2] | all[3]) != 0;
-    }
-    bool has(unsigned lane) const { return words_[lane / warp_size] >> lane % warp_size & 1; }
-    u32 warp(std::size_t index) const { return words_[index]; }
+    explicit operator bool() const { return (words_[0] | words_[1] | words_[2] | words_[3]) != 0; }
+    bool has(unsigned lane) const { return words_[lane / 64] >> lane % 64 & 1; }
+    u32 warp(std::size_t index) const { return static_cast<u32>(words_[index / 2] >> index % 2 * warp_size); }
     /// A bit for each warp that has a lane in it.
     u32 warps() const {
         u32 found = 0;
-        for (unsigned i = 0; i < words; ++i)
-            found |= u32{words_[i] != 0} << i;
+        for (unsigned i = 0; i < gang_size / warp_size; ++i)
+            found |= u32{warp(i) != 0} << i;
         return found;
     }
     unsigned count() const {
         int found = 0;
-        for (const u64 quarter : quarters())
-            found += std::popcount(quarter);
+        for (const u64 word : words_)
+            found += std::popcount(word);
         return static_cast<unsigned>(found);
     }
     /// These two are for a mask that is not empty.
     unsigned first() const {
-        const Quarters all = quarters();
-        const unsigned i = all[0] != 0 ? 0 : all[1] != 0 ? 1 : all[2] != 0 ? 2 : 3;
-        return 64 * i + static_cast<unsigned>(std::countr_zero(all[i]));
+        const auto in = [&](unsigned i) { return 64 * i + static_cast<unsigned>(std::countr_zero(words_[i])); };
+        return words_[0] != 0 ? in(0) : words_[1] != 0 ? in(1) : words_[2] != 0 ? in(2) : in(3);
     }
     unsigned last() const {
-        const Quarters all = quarters();
-        const unsigned i = all[3] != 0 ? 3 : all[2] != 0 ? 2 : all[1] != 0 ? 1 : 0;
-        return 64 * i + 63 - static_cast<unsigned>(std::countl_zero(all[i]));
+        const auto in = [&](unsigned i) { return 64 * i + 63 - static_cast<unsigned>(std::countl_zero(words_[i])); };
+        return words_[3] != 0 ? in(3) : words_[2] != 0 ? in(2) : words_[1] != 0 ? in(1) : in(0);
     }
     /// Quicker than the iterator.
     template <class Action>
     void for_each(Action action) const {
-        const Quarters all = quarters();
-        for (std::size_t i = 0; i < all.size(); ++i)
-            for (u64 rest = all[i]; rest != 0; rest &= rest - 1)
+        for (std::size_t i = 0; i < words; ++i)
+            for (u64 rest = words_[i]; rest != 0; rest &= rest - 1)
                 action(64 * i + static_cast<unsigned>(std::countr_zero(rest)));
     }
 
-    void add(unsigned lane) { add(lane / warp_size, 1U << lane % warp_size); }
-    void add(unsigned warp, u32 lanes) { words_[warp] |= lanes; }
-    Mask& operator|=(const Mask& other) {
-        for (unsigned i = 0; i < words; ++i)
-            words_[i] |= other.words_[i];
-        return *this;
+    constexpr void add(unsigned lane) { words_[lane / 64] |= u64{1} << lane % 64; }
+    void add(unsigned warp, u32 lanes) { words_[warp / 2] |= u64{lanes} << warp % 2 * warp_size; }
+    friend Mask operator|(const Mask& a, const Mask& b) {
+        return combined([&](unsigned i) { return a.words_[i] | b.words_[i]; });
     }
-    Mask& operator&=(const Mask& other) {
-        for (unsigned i = 0; i < words; ++i)
-            words_[i] &= other.words_[i];
-        return *this;
+    friend Mask operator&(const Mask& a, const Mask& b) {
+        return combined([&](unsigned i) { return a.words_[i] & b.words_[i]; });
     }
-    Mask& operator-=(const Mask& other) {
-        for (unsigned i = 0; i < words; ++i)
-            words_[i] &= ~other.words_[i];
-        return *this;
+    friend Mask operator^(const Mask& a, const Mask& b) {
+        return combined([&](unsigned i) { return a.words_[i] ^ b.words_[i]; });
     }
-    Mask& operator^=(const Mask& other) {
-        for (unsigned i = 0; i < words; ++i)
-            words_[i] ^= other.words_[i];
-        return *this;
+    friend Mask operator-(const Mask& a, const Mask& b) {
+        return combined([&](unsigned i) { return a.words_[i] & ~b.words_[i]; });
     }
-    friend Mask operator^(Mask a, const Mask& b) { return a ^= b; }
-    friend Mask operator|(Mask a, const Mask& b) { return a |= b; }
-    friend Mask operator&(Mask a, const Mask& b) { return a &= b; }
-    friend Mask operator-(Mask a, const Mask& b) { return a -= b; }
+    Mask& operator|=(const Mask& other) { return *this = *this | other; }
+    Mask& operator&=(const Mask& other) { return *this = *this & other; }
+    Mask& operator-=(const Mask& other) { return *this = *this - other; }
     friend bool operator==(const Mask& a, const Mask& b) { return !(a ^ b); }
 
     struct End {};
     struct Iterator {
-        unsigned operator*() const { return warp_size * word + static_cast<unsigned>(std::countr_zero(rest)); }
+        unsigned operator*() const { return 64 * word + static_cast<unsigned>(std::countr_zero(rest)); }
         void operator++() {
             rest &= rest - 1;
             skip_empty_words();
@@ -147,9 +126,9 @@ public:
                 rest = all[word];
         }
 
-        const u32* all;
+        const u64* all;
         unsigned word;
-        u32 rest;
+        u64 rest;
     };
     Iterator begin() const {
         Iterator at{words_, 0, words_[0]};
@@ -159,11 +138,26 @@ public:
     static End end() { return {}; }
 
 private:
-    using Quarters = std::array<u64, 4>;
-    Quarters quarters() const { return std::bit_cast<Quarters>(words_); }
+    template <class Word>
+    static Mask combined(Word word) {
+        Mask mask;
+        for (unsigned i = 0; i < words; ++i)
+            mask.words_[i] = word(i);
+        return mask;
+    }
 
-    static constexpr unsigned words = gang_size / warp_size;
-    u32 words_[words]{};
+    static constexpr unsigned words = gang_size / 64;
+    u64 words_[words]{};
 };
+
+inline Mask Mask::first_lanes(std::size_t count) {
+    static constexpr auto all = [] {
+        std::array<Mask, gang_size + 1> masks{};
+        for (unsigned lane = 0; lane < gang_size; ++lane)
+            (masks[lane + 1] = masks[lane]).add(lane);
+        return masks;
+    }();
+    return all[count];
+}
 
 } // namespace latecu::ptx

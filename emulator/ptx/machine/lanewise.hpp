@@ -33,11 +33,11 @@ LATECU_PTX_INLINE Lane<T> to_lane(T value) {
 }
 
 /// Whether a function's result rises evenly across the lanes, given sources that do or are uniform.
-enum class Linearity { no, yes, inspect, parted };
+enum class Linearity { no, yes, inspect };
 
 /// A rule answers that. It has a `static Linearity check(const Geometry&, const Contents&... sources)`.
-/// One that may answer `parted` is a comparison's, and has `static std::optional<Mask> part(...)` with the same
-/// parameters: the lanes where it holds, or else those where it does not.
+/// A comparison's has instead a `static bool decide(Gang&, Slot result, bool holds_in_lane_0, const Contents&...)`,
+/// which sets the result if it can do so with no loop.
 struct NeverLinear {};
 
 template <class Function, class Signature = decltype(&Function::operator())>
@@ -144,7 +144,13 @@ private:
             const int shape = (in[i]->shape | ...);
             if (shape == uniform)
                 return gang.set_uniform(op.result(), at(op, in[i]->base...)), &op + 1;
-            const Linearity linearity = shape == linear ? Rule::check(gang.geometry, *in[i]...) : Linearity::no;
+            Linearity linearity = Linearity::no;
+            if constexpr (requires { &Rule::decide; }) {
+                if (shape == linear && Rule::decide(gang, op.result(), at(op, in[i]->base...) != 0, *in[i]...))
+                    return &op + 1;
+            } else if (shape == linear) {
+                linearity = Rule::check(gang.geometry, *in[i]...);
+            }
             if (linearity == Linearity::yes) {
                 using Step = std::make_signed_t<Lane<Result>>;
                 const Lane<Result> base = at(op, in[i]->base...);
@@ -152,12 +158,6 @@ private:
                                 static_cast<Step>(at(op, in[i]->base + in[i]->down...) - base));
                 return &op + 1;
             }
-            if constexpr (requires { &Rule::part; })
-                if (const auto part =
-                        linearity == Linearity::parted ? Rule::part(gang.geometry, *in[i]...) : std::nullopt) {
-                    const bool holds_there = part->has(0) == (at(op, in[i]->base...) != 0);
-                    return gang.set_predicate(op.result(), holds_there ? *part : gang.active - *part), &op + 1;
-                }
             return vectorized<in_lanes>[gang.variant](gang, op, linearity == Linearity::inspect);
         }
     };

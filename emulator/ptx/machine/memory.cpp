@@ -5,7 +5,14 @@
 namespace latecu::ptx {
 namespace {
 
-constexpr u64 surely_cached = 1 << 20;
+void prefetch_rows(const Sweep& sweep, std::uintptr_t ahead) {
+    if (static_cast<u64>(sweep.across) > cache_line / 4)
+        return;
+    const std::size_t end = sweep.down == 0 ? sweep.first + 1 : sweep.end;
+    std::uintptr_t row = reinterpret_cast<std::uintptr_t>(sweep.start) + ahead;
+    for (std::size_t lane = sweep.first; lane < end; lane += sweep.pitch, row += sweep.down)
+        prefetch(row, sweep.length * sweep.across);
+}
 
 template <class Lane>
 LATECU_PTX_INLINE void add_offset(u64* __restrict addresses, Source<Lane> bases, u64 offset, u64 mask, u32 warps) {
@@ -70,6 +77,11 @@ void Memory::forget() {
     answers_ = 0;
 }
 
+void Memory::turn_to(const Block& block) {
+    shared_ = {
+        block.grid->code.shared_start, block.grid->shared_bytes(), block.shared, 0, block.shared_stride, Space::shared};
+}
+
 Region Memory::ask_host(Gang& gang, u64 address) {
     for (std::size_t i = 0; i < std::min(answers_, recent_.size()); ++i)
         if (recent_[i].holds(address, 1))
@@ -101,12 +113,7 @@ Region Memory::look_up(Gang& gang, const Op& op, Space space, u64 address, unsig
     const Grid& grid = *gang.grid;
     switch (space) {
     case Space::shared:
-        return {base + grid.code.shared_start,
-                grid.shared_bytes(),
-                gang.block->shared,
-                0,
-                gang.block->shared_stride,
-                space};
+        return {base + shared_.start, shared_.size, shared_.data, 0, shared_.down, space};
     case Space::local:
         return {base,
                 lane == gang_size ? gang.stacks.lowest_top(gang.active) : gang.stacks.top(lane),
@@ -149,78 +156,82 @@ void Memory::order_with_sums(const Region& region, const Reference& reference) {
     }
 }
 
-LATECU_PTX_INLINE Region Memory::region_of(Gang& gang, const Op& op, const Reference& reference, u64 address) {
+LATECU_PTX_INLINE const Region& Memory::region_of(Gang& gang, const Op& op, const Reference& reference, u64 address) {
     const Space space = reference.space;
     if (space == Space::shared)
-        return {gang.grid->code.shared_start, gang.grid->shared_bytes(),
-                gang.block->shared,           0,
-                gang.block->shared_stride,    Space::shared};
+        return shared_;
     const Region& hint = hints_[op.site % hints_.size()];
-    if (space != Space::local && space != Space::param && hint.holds(address, 1)) {
-        keep_order(hint, reference);
+    if (uses_hints(space) && hint.holds(address, 1) && !concerns_sums(reference))
         return hint;
-    }
-    const Region region = look_up(gang, op, space, address, gang_size);
-    keep_order(region, reference);
-    return region;
+    return region_of_anew(gang, op, reference, address);
+}
+
+[[gnu::noinline]] const Region& Memory::region_of_anew(Gang& gang, const Op& op, const Reference& reference,
+                                                       u64 address) {
+    other_ = look_up(gang, op, reference.space, address, gang_size);
+    if (concerns_sums(reference))
+        order_with_sums(other_, reference);
+    return other_;
+}
+
+/// A rectangle of one row may run on through those that follow.
+struct Memory::Rectangle {
+    s64 left, top, more_columns, more_rows;
+    bool is_exact;
+};
+
+LATECU_PTX_INLINE bool Memory::sweep_over(Gang& gang, const Op& op, const Reference& reference, const Rectangle& lanes,
+                                          Sweep& found) {
+    const Contents& address = gang[op.source()];
+    const s64 across = address.across, down = address.down, columns = gang.geometry.columns;
+    // How far the first lane's address is from lane 0's, and the least and the greatest from that.
+    const s64 corner = across * lanes.left + down * lanes.top;
+    const s64 width = across * lanes.more_columns, height = down * lanes.more_rows;
+    const s64 least = std::min<s64>(width, 0) + std::min<s64>(height, 0), most = width + height - least;
+
+    u64 lowest = address.base + reference.offset + corner + least;
+    if (!reference.is_wide)
+        lowest = static_cast<u32>(lowest);
+    if (((lowest | across | down) & (reference.size - 1)) != 0)
+        return false;
+    const Region& region = region_of(gang, op, reference, lowest);
+    if (!region.holds(lowest, static_cast<u64>(most - least) + reference.size) || !region.allows(reference))
+        return false;
+
+    std::byte* const start = region.data + (lowest - region.start - least);
+    found.start = start + (region.across * lanes.left + region.down * lanes.top);
+    found.origin = reinterpret_cast<std::uintptr_t>(start) - corner;
+    found.across = across + static_cast<s64>(region.across);
+    found.down = down + static_cast<s64>(region.down);
+    found.first = static_cast<std::size_t>(lanes.top * columns + lanes.left);
+    found.length = static_cast<std::size_t>(lanes.more_columns + 1);
+    found.end = found.first + static_cast<std::size_t>(lanes.more_rows * columns) + found.length;
+    found.pitch = lanes.more_rows == 0 ? gang_size : static_cast<std::size_t>(columns);
+    found.is_exact = lanes.is_exact;
+    if (const std::uintptr_t step = region.size > surely_cached ? leap(op.site, found.start) : 0)
+        prefetch_rows(found, step);
+    return true;
+}
+
+[[gnu::noinline]] bool Memory::sweep_rows(Gang& gang, const Op& op, const Reference& reference, Sweep& found) {
+    const Geometry& geometry = gang.geometry;
+    const s64 top = geometry.row_of[gang.first_active], more_rows = geometry.row_of[gang.last_active] - top;
+    const s64 left = geometry.column_of[gang.first_active], right = geometry.column_of[gang.last_active];
+    const bool is_exact = more_rows == 0 ? gang.is_dense : gang.is_rectangle;
+    const Rectangle lanes = is_exact || more_rows == 0 ? Rectangle{left, top, right - left, more_rows, is_exact}
+                                                       : Rectangle{0, top, geometry.columns - 1, more_rows, false};
+    return sweep_over(gang, op, reference, lanes, found);
 }
 
 bool Memory::sweep(Gang& gang, const Op& op, const Reference& reference, Sweep& found) {
     const Contents& address = gang[op.source()];
-    const Geometry& geometry = gang.geometry;
-    const s64 across = address.across, down = address.down, columns = geometry.columns;
     if (address.shape == varying || gang.is_observed || !address.has_short_steps())
         return false;
-
-    // The rectangle to check, and how far the least and the greatest of its addresses are from lane 0's.
-    s64 top = geometry.row_of[gang.first_active], bottom = geometry.row_of[gang.last_active];
-    s64 left = geometry.column_of[gang.first_active], right = geometry.column_of[gang.last_active];
-    const bool is_one_row = top == bottom || (geometry.is_flat(across, down) && (gang.is_dense || !gang.is_rectangle) &&
-                                              (gang.block->shared_stride == 0 || reference.space == Space::global));
-    if (is_one_row) {
-        right += (bottom - top) * columns;
-        bottom = top;
-    } else if (!gang.is_rectangle) {
-        left = 0;
-        right = columns - 1;
-    }
-    const s64 least = std::min(across * left, across * right) + std::min(down * top, down * bottom);
-    const s64 most = across * (left + right) + down * (top + bottom) - least;
-
-    u64 lowest = address.base + reference.offset + least;
-    if (!reference.is_wide)
-        lowest = static_cast<u32>(lowest);
-    const Region region = region_of(gang, op, reference, lowest);
-    if (((lowest | across | down) & (reference.size - 1)) != 0 || !region.allows(reference) ||
-        !region.holds(lowest, static_cast<u64>(most - least) + reference.size))
-        return false;
-    found = {.origin = reinterpret_cast<std::uintptr_t>(region.data) + (lowest - region.start) - least,
-             .across = across + static_cast<s64>(region.across),
-             .down = down + static_cast<s64>(region.down),
-             .first = static_cast<std::size_t>(top * columns + left),
-             .end = static_cast<std::size_t>(bottom * columns + right + 1),
-             .length = static_cast<std::size_t>(right - left + 1),
-             .pitch = is_one_row ? gang_size : geometry.columns,
-             .is_exact = is_one_row ? gang.is_dense : gang.is_rectangle};
-    if (region.size > surely_cached)
-        look_ahead(geometry, op.site, found);
-    return true;
-}
-
-// The processor's own prefetching follows addresses within a page. An instruction that has twice leapt further by the
-// same step, as in a grid-stride loop, is taken to go on so.
-void Memory::look_ahead(const Geometry& geometry, Site site, const Sweep& sweep) {
-    constexpr std::uintptr_t page = 4096;
-    Trail& trail = trails_[site % trails_.size()];
-    const auto start = reinterpret_cast<std::uintptr_t>(sweep.of(geometry, sweep.first));
-    const std::uintptr_t step = start - std::exchange(trail.last, start);
-    if (std::exchange(trail.step, step) != step || step <= page || static_cast<u64>(sweep.across) > cache_line / 4)
-        return;
-    const std::size_t bytes = sweep.length * sweep.across, end = sweep.down == 0 ? sweep.first + 1 : sweep.end;
-    std::uintptr_t row = start + step;
-    for (std::size_t lane = sweep.first; lane < end; lane += sweep.pitch, row += sweep.down)
-        for (std::size_t done = 0; done < bytes; done += cache_line)
-            prefetch(reinterpret_cast<const void*>(row + done));
+    if (!gang.geometry.is_flat(address.across, address.down) || (!gang.is_dense && gang.is_rectangle) ||
+        (shared_.down != 0 && reference.space != Space::global))
+        return sweep_rows(gang, op, reference, found);
+    return sweep_over(gang, op, reference,
+                      {gang.first_active, 0, gang.last_active - gang.first_active, 0, gang.is_dense}, found);
 }
 
 const u64* Memory::addresses(Gang& gang, Slot slot, const Reference& reference) {
@@ -238,7 +249,7 @@ const u64* Memory::addresses(Gang& gang, Slot slot, const Reference& reference) 
 template <class Lane>
 bool Memory::locate_together(Gang& gang, const Op& op, const Reference& reference, Source<Lane> bases, u64 offset) {
     const u64 first = bases[gang.first_active] + offset;
-    const Region region = region_of(gang, op, reference, reference.is_wide ? first : static_cast<u32>(first));
+    const Region& region = region_of(gang, op, reference, reference.is_wide ? first : static_cast<u32>(first));
     // Addresses of 32 bits reach only regions that end well within those.
     if (region.size < reference.size || !region.allows(reference) ||
         (!reference.is_wide && region.start + region.size > INT32_MAX))
@@ -280,7 +291,8 @@ std::byte* Memory::check(Gang& gang, const Op& op, const Reference& reference, u
     const Region region = look_up(gang, op, reference.space, address, lane);
     if (!region.holds(address, reference.size) || !region.allows(reference) || address % reference.size != 0)
         refuse(gang, op, reference, address, lane);
-    keep_order(region, reference);
+    if (concerns_sums(reference))
+        order_with_sums(region, reference);
     return region.data + (address - region.start) + region.offset_of(gang.geometry, lane);
 }
 

@@ -38,20 +38,6 @@ struct Region {
     Written* written = nullptr;
 };
 
-/// Host addresses that rise evenly along rows of lanes. The rows hold all the active lanes, and are wholly in bounds.
-struct Sweep {
-    std::byte* of(const Geometry& geometry, std::size_t lane) const {
-        return reinterpret_cast<std::byte*>(
-            origin + static_cast<std::uintptr_t>(across * geometry.column_of[lane] + down * geometry.row_of[lane]));
-    }
-
-    std::uintptr_t origin; ///< Lane 0's, which may be idle and out of bounds.
-    std::ptrdiff_t across, down;
-    std::size_t first, end;    ///< Lanes.
-    std::size_t length, pitch; ///< Of a row, and from one to the next. Rows that follow on count as one.
-    bool is_exact;             ///< Whether it holds no idle lane.
-};
-
 /// A pointer for each lane. Those of the idle lanes of active warps point to bytes that may be read and written.
 using Pointers = std::byte* const*;
 
@@ -61,11 +47,38 @@ public:
     /// Forgets what the host has said.
     void forget();
 
+    /// Before a block runs.
+    void turn_to(const Block& block);
     /// Makes the additions that wait in `sums`. Any access that could tell that they have not been made does so first.
     void settle();
 
     /// Succeeds if the addresses in the op's first source make a sweep, are good, and are not observed.
     bool sweep(Gang& gang, const Op& op, const Reference& reference, Sweep& found);
+
+    /// The same in a few instructions, for an op whose state is a Reference of this size. It gives the first active
+    /// lane's address if the others follow it with no gap, in memory that has been looked up before, and otherwise
+    /// null.
+    template <u64 size>
+    LATECU_PTX_INLINE std::byte* known_run(const Gang& gang, const Op& op) {
+        const auto& reference = op.state<Reference>();
+        const Contents& address = gang[op.source()];
+        if (address.shape != linear || address.across != size || !gang.geometry.is_flat(size, address.down) ||
+            !gang.is_dense || gang.is_observed)
+            return nullptr;
+        const bool is_shared = reference.space == Space::shared;
+        if (is_shared ? shared_.down != 0 : !uses_hints(reference.space) || !summed_.empty())
+            return nullptr;
+        const Region& region = is_shared ? shared_ : hints_[op.site % hints_.size()];
+        const u64 sum = address.base + reference.offset + size * gang.first_active;
+        const u64 first = reference.is_wide ? sum : static_cast<u32>(sum),
+                  bytes = size * (gang.last_active + 1 - gang.first_active);
+        if (first % size != 0 || !region.holds(first, bytes) || !region.allows(reference))
+            return nullptr;
+        std::byte* const start = region.data + (first - region.start);
+        if (const std::uintptr_t step = region.size > surely_cached ? leap(op.site, start) : 0)
+            prefetch(reinterpret_cast<std::uintptr_t>(start) + step, bytes);
+        return start;
+    }
 
     /// The addresses in a source, with the offset, for each lane of the active warps. The next call overwrites them.
     const u64* addresses(Gang& gang, Slot slot, const Reference& reference);
@@ -88,25 +101,38 @@ public:
     Sums sums;
 
 private:
-    /// Comes before every access to global memory.
-    void keep_order(const Region& region, const Reference& reference) {
-        if (reference.may_wait || !summed_.empty()) [[unlikely]]
-            order_with_sums(region, reference);
+    static constexpr u64 surely_cached = 1 << 20;
+
+    static bool uses_hints(Space space) { return space != Space::local && space != Space::param; }
+    /// The processor's own prefetching follows addresses within a page. An instruction that has twice leapt further by
+    /// the same step, as in a grid-stride loop, is taken to go on so. This gives that step, or else 0.
+    std::uintptr_t leap(Site site, const std::byte* to) {
+        constexpr std::uintptr_t page = 4096;
+        Trail& trail = trails_[site % trails_.size()];
+        const auto start = reinterpret_cast<std::uintptr_t>(to);
+        const std::uintptr_t step = start - std::exchange(trail.last, start);
+        return std::exchange(trail.step, step) == step && step > page ? step : 0;
     }
+    bool concerns_sums(const Reference& reference) const { return reference.may_wait || !summed_.empty(); }
+    /// Comes before every access that does.
     void order_with_sums(const Region& region, const Reference& reference);
     /// The region that holds an address in all active lanes, or else an empty one.
-    Region region_of(Gang& gang, const Op& op, const Reference& reference, u64 address);
+    const Region& region_of(Gang& gang, const Op& op, const Reference& reference, u64 address);
+    const Region& region_of_anew(Gang& gang, const Op& op, const Reference& reference, u64 address);
     /// The same for one lane, unless `lane` is `gang_size`.
     Region look_up(Gang& gang, const Op& op, Space space, u64 address, unsigned lane);
     /// Checks the addresses in some lanes, with an offset, if they are all in one region.
     template <class Lane>
     bool locate_together(Gang& gang, const Op& op, const Reference& reference, Source<Lane> bases, u64 offset);
     Pointers locate_singly(Gang& gang, const Op& op, const Reference& reference, const u64* addresses);
-    void look_ahead(const Geometry& geometry, Site site, const Sweep& sweep);
+    struct Rectangle;
+    bool sweep_over(Gang& gang, const Op& op, const Reference& reference, const Rectangle& lanes, Sweep& found);
+    bool sweep_rows(Gang& gang, const Op& op, const Reference& reference, Sweep& found);
     Region ask_host(Gang& gang, u64 address);
     std::byte* check(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
     [[noreturn]] void refuse(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
 
+    Region shared_, other_;         ///< The running block's, and what `region_of` last had to look up.
     std::array<Region, 64> hints_;  ///< What an instruction last reached, by its site.
     std::array<Region, 32> recent_; ///< The host's last answers.
     std::size_t answers_ = 0;

@@ -113,6 +113,8 @@ void RegisterFile::lay_out(const Code& code) {
         slots_[slot].lanes = is_scalar ? nullptr : take(room);
     }
     kept_ = 0;
+    all_.describe(Mask::first_lanes(geometry.lanes), geometry);
+    activate(all_.active);
 }
 
 Mask RegisterFile::true_lanes(Contents& contents) {

@@ -62,7 +62,7 @@ struct Source {
 
 /// An op reads its sources, writes each result to a spare set of lanes, and then commits it. So results never overlap
 /// sources, and loops need no masks: they may run for every lane of `active_warps`, on whatever the idle ones hold.
-class RegisterFile {
+class RegisterFile : public Activity {
 public:
     const Contents& operator[](Slot slot) const { return slots_[slot]; }
 
@@ -129,38 +129,19 @@ public:
     u64 get(Slot slot, unsigned lane) const;
     void set(Slot slot, unsigned lane, u64 value);
 
-    /// Calls `action(lane)` for the active lanes, in order.
-    template <class Action>
-    void for_each_lane(Action action) const {
-        if (!is_dense)
-            return active.for_each(action);
-        for (std::size_t lane = first_active, end = last_active + 1; lane < end; ++lane)
-            action(lane);
-    }
-
-    // Only `activate` sets these.
-    Mask active;
-    u32 active_warps = 0;
-    unsigned first_active = 0, last_active = 0;
-    bool is_dense = false;     ///< Whether all lanes between those two are active.
-    bool is_rectangle = false; ///< Whether the active lanes are the rectangle with those corners.
-
     unsigned variant = 0; ///< Into Variants.
     Geometry geometry;
 
 protected:
-    /// Makes room for the slots of `code`, once the geometry is set.
+    /// Makes room for the slots of `code`, once the geometry is set, and activates every lane.
     void lay_out(const Code& code);
 
+    /// `lanes` is not empty.
     void activate(const Mask& lanes) {
-        active = lanes;
-        first_active = lanes.first();
-        last_active = lanes.last();
-        is_dense = lanes == Mask::between(first_active, last_active + 1);
-        is_rectangle =
-            is_dense ? geometry.column_of[first_active] == 0 && geometry.column_of[last_active] + 1 == geometry.columns
-                     : geometry.is_rectangle(lanes, first_active, last_active);
-        active_warps = is_dense ? (2U << last_active / warp_size) - (1U << first_active / warp_size) : lanes.warps();
+        if (lanes == all_.active)
+            static_cast<Activity&>(*this) = all_;
+        else
+            describe(lanes, geometry);
     }
 
     u64 kept_ = 0; ///< Bit `slot % 64` of the slots that lanes which are not active may still read.
@@ -179,6 +160,7 @@ private:
     void merge(Slot slot, void*& spare);
     void merge_linear(Slot slot, u64 base, s64 across, s64 down);
 
+    Activity all_;
     std::vector<Contents> slots_;
     std::vector<void*> spares_, copies_;
     std::vector<std::byte> storage_;

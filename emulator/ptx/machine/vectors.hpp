@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../host/launch.hpp"
-#include "lanes.hpp"
+#include "geometry.hpp"
 
 // The wider variants inline all that they call, so no function that other code shares is ever compiled for them.
 // Unoptimised builds inline nothing, and have no use for them.
@@ -15,8 +15,10 @@
 /// For the loops of such a function, and whatever calls them on the way.
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define LATECU_PTX_INLINE [[gnu::always_inline]] inline
+#define LATECU_PTX_INLINE_LAMBDA __attribute__((always_inline))
 #else
 #define LATECU_PTX_INLINE inline
+#define LATECU_PTX_INLINE_LAMBDA
 #endif
 
 namespace latecu::ptx {
@@ -33,10 +35,11 @@ inline constexpr bool baseline_has_fma = false;
 
 inline constexpr std::uintptr_t cache_line = 64;
 
-/// A hint, for any address.
-inline void prefetch([[maybe_unused]] const void* address) {
+/// A hint, for any addresses.
+LATECU_PTX_INLINE void prefetch([[maybe_unused]] std::uintptr_t start, [[maybe_unused]] std::size_t bytes) {
 #ifdef __GNUC__
-    __builtin_prefetch(address);
+    for (std::size_t done = 0; done < bytes; done += cache_line)
+        __builtin_prefetch(reinterpret_cast<const void*>(start + done));
 #endif
 }
 
@@ -65,7 +68,7 @@ inline constexpr auto vectorized = Vectorized<function>::variants;
 extern const Variants<Mask(const u32* lanes, u32 warps)> top_bits;
 /// `to[i] = from[sources[i]]` within each of `warps`.
 extern const Variants<void(u32* to, const u32* from, const u32* sources, u32 warps)> permute_warps;
-/// `to[i] = from[step * i]`, for a step of 3 or 4 and a count of 8 or more: one channel of some pixels.
-extern const Variants<void(u32* to, const u8* from, std::size_t step, std::size_t count)> read_channel;
+/// Loads a byte for each lane of a sweep with rows of 8 or more, and a step of 1, 3 or 4: one channel of some pixels.
+extern const Variants<void(u32* to, const Sweep& from)> read_bytes;
 
 } // namespace latecu::ptx

@@ -30,9 +30,14 @@ void permute_sse2(u32* to, const u32* from, const u32* sources, u32 warps) {
             to[warp * warp_size + i] = from[warp * warp_size + sources[i]];
 }
 
-void read_channel_sse2(u32* to, const u8* from, std::size_t step, std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i)
-        to[i] = from[step * i];
+void read_bytes_sse2(u32* to, const Sweep& from) {
+    const auto each = [to, from](std::size_t step) {
+        auto row = reinterpret_cast<std::uintptr_t>(from.start);
+        for (std::size_t first = from.first; first < from.end; first += from.pitch, row += from.down)
+            for (std::size_t i = 0; i < from.length; ++i)
+                to[first + i] = reinterpret_cast<const u8*>(row)[step * i];
+    };
+    from.across == 1 ? each(1) : from.across == 3 ? each(3) : each(4);
 }
 
 #ifdef LATECU_PTX_WIDE_VECTORS
@@ -66,17 +71,42 @@ void read_channel_sse2(u32* to, const u8* from, std::size_t step, std::size_t co
     }
 }
 
-// Of eight lanes, four are in the 16 bytes that start with the first, and four in those that end with the last.
-[[LATECU_PTX_AVX2]] void read_channel_avx2(u32* to, const u8* from, std::size_t step, std::size_t count) {
-    const __m256i places =
-        step == 3 ? _mm256_setr_epi32(0, 3, 6, 9, 6, 9, 12, 15) : _mm256_setr_epi32(0, 4, 8, 12, 3, 7, 11, 15);
-    const __m256i picks = _mm256_or_si256(places, _mm256_set1_epi32(~0xFF));
-    for (std::size_t done = 0; done < count; done += 8) {
-        const std::size_t lane = std::min(done, count - 8);
-        const __m256i bytes = _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(from + step * (lane + 7) - 15),
-                                                  reinterpret_cast<const __m128i*>(from + step * lane));
-        _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + lane), _mm256_shuffle_epi8(bytes, picks));
+template <std::size_t step>
+[[LATECU_PTX_AVX2]] inline void read_eight(u32* to, const std::byte* from) {
+    const auto at = [from](std::size_t offset) { return reinterpret_cast<const __m128i*>(from + offset); };
+    __m256i lanes;
+    if constexpr (step == 1) {
+        lanes = _mm256_cvtepu8_epi32(_mm_loadl_epi64(at(0)));
+    } else {
+        // Four are in the 16 bytes that start with the first, and four in those that end with the last.
+        const __m256i places =
+            step == 3 ? _mm256_setr_epi32(0, 3, 6, 9, 6, 9, 12, 15) : _mm256_setr_epi32(0, 4, 8, 12, 3, 7, 11, 15);
+        lanes = _mm256_shuffle_epi8(_mm256_loadu2_m128i(at(7 * step - 15), at(0)),
+                                    _mm256_or_si256(places, _mm256_set1_epi32(~0xFF)));
     }
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), lanes);
+}
+
+template <std::size_t step>
+[[LATECU_PTX_AVX2]] inline void read_rows(u32* to, const Sweep from, std::size_t length) {
+    auto address = reinterpret_cast<std::uintptr_t>(from.start);
+    for (std::size_t first = from.first; first < from.end; first += from.pitch, address += from.down) {
+        const auto* row = reinterpret_cast<const std::byte*>(address);
+        for (std::size_t lane = 0; lane < length - 8; lane += 8)
+            read_eight<step>(to + first + lane, row + step * lane);
+        read_eight<step>(to + first + length - 8, row + step * (length - 8));
+    }
+}
+
+[[LATECU_PTX_AVX2, gnu::flatten]] void read_bytes_avx2(u32* to, const Sweep& from) {
+    if (from.across == 1 && from.length == 16)
+        read_rows<1>(to, from, 16);
+    else if (from.across == 1)
+        read_rows<1>(to, from, from.length);
+    else if (from.across == 3)
+        read_rows<3>(to, from, from.length);
+    else
+        read_rows<4>(to, from, from.length);
 }
 
 [[LATECU_PTX_AVX512]] Mask top_bits_avx512(const u32* lanes, u32 warps) {
@@ -112,7 +142,7 @@ Vectors widest() {
 #else
 constexpr auto top_bits_avx2 = top_bits_sse2, top_bits_avx512 = top_bits_sse2;
 constexpr auto permute_avx2 = permute_sse2, permute_avx512 = permute_sse2;
-constexpr auto read_channel_avx2 = read_channel_sse2;
+constexpr auto read_bytes_avx2 = read_bytes_sse2;
 
 Vectors widest() {
     return Vectors::baseline;
@@ -123,8 +153,7 @@ Vectors widest() {
 
 const Variants<Mask(const u32*, u32)> top_bits{top_bits_sse2, top_bits_avx2, top_bits_avx512};
 const Variants<void(u32*, const u32*, const u32*, u32)> permute_warps{permute_sse2, permute_avx2, permute_avx512};
-const Variants<void(u32*, const u8*, std::size_t, std::size_t)> read_channel{read_channel_sse2, read_channel_avx2,
-                                                                             read_channel_avx2};
+const Variants<void(u32*, const Sweep&)> read_bytes{read_bytes_sse2, read_bytes_avx2, read_bytes_avx2};
 
 unsigned choose_variant(Vectors wanted) {
     return static_cast<unsigned>(std::min(wanted, widest()));

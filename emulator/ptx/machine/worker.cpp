@@ -49,6 +49,7 @@ void Worker::run_blocks(Grid& grid) {
         bool has_progressed = false;
         std::size_t unfinished = 0;
         for (std::size_t i = 0; i < running_; ++i) {
+            memory_.turn_to(*blocks_[i]);
             const bool is_finished = blocks_[i]->run();
             has_progressed |= blocks_[i]->has_progressed();
             if (!is_finished)

@@ -17,7 +17,7 @@ public:
     const Entry& find(Reading& reading, std::string_view spelling, std::uint32_t line);
 
 private:
-    std::unordered_map<std::string_view, Entry> known_;
+    std::unordered_map<std::string_view, Entry, WordHash> known_;
 };
 
 class InstructionReader {

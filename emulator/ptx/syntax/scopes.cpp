@@ -37,7 +37,7 @@ std::optional<Scopes::Found> Scopes::find(std::string_view name) const {
     std::size_t prefix = name.size();
     while (prefix > 0 && is_digit(name[prefix - 1]))
         --prefix;
-    if (const auto number = to_decimal(name.substr(prefix))) {
+    if (const auto number = prefix < name.size() ? to_decimal(name.substr(prefix)) : std::nullopt) {
         Index entry = newest(numbered_, name.substr(0, prefix));
         while (entry != no_index && *number >= entries_[entry].symbol.count)
             entry = entries_[entry].hidden;

@@ -7,6 +7,16 @@
 
 namespace latecu::ptx {
 
+/// Words are short, and for those this is several times as quick as the standard hash.
+struct WordHash {
+    std::size_t operator()(std::string_view word) const {
+        std::uint32_t hash = 0;
+        for (const char letter : word)
+            hash = hash * 131 + static_cast<unsigned char>(letter);
+        return hash;
+    }
+};
+
 struct Symbol {
     enum class Kind : std::uint8_t { reg, variable, function, label, branch_targets, call_targets };
 
@@ -37,7 +47,7 @@ public:
     std::optional<Found> find(std::string_view name) const;
 
 private:
-    using Newest = std::unordered_map<std::string_view, Index>;
+    using Newest = std::unordered_map<std::string_view, Index, WordHash>;
 
     struct Entry {
         Symbol symbol;

@@ -1,11 +1,20 @@
 #include "tokens.hpp"
 #include "parse.hpp"
 
+#include <array>
+
 namespace latecu::ptx {
 namespace {
 
+constexpr auto word_characters = [] {
+    std::array<bool, 256> all{};
+    for (char c = 0; c <= 'z'; ++c)
+        all[static_cast<unsigned char>(c)] = c >= 'a' || is_digit(c) || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
+    return all;
+}();
+
 constexpr bool is_word_character(char c) {
-    return (c >= 'a' && c <= 'z') || is_digit(c) || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
+    return word_characters[static_cast<unsigned char>(c)];
 }
 
 // Whether a sign that follows belongs to the number, as in 1.5e-3.
@@ -102,12 +111,17 @@ void Tokens::skip_blanks() {
 }
 
 void Tokens::skip_word() {
-    while (is_word_character(ahead()))
-        ++next_;
+    std::size_t end = next_;
+    while (end < text_.size() && is_word_character(text_[end]))
+        ++end;
+    next_ = end;
 }
 
 void Tokens::advance() {
-    skip_blanks();
+    // Most tokens follow the one before at once, or after one space.
+    next_ += ahead() == ' ';
+    if (const char c = ahead(); static_cast<signed char>(c) <= '#' || c == '/')
+        skip_blanks();
     const std::size_t start = next_;
     const char first = ahead();
     if (start == text_.size()) {

@@ -52,21 +52,25 @@ void integer_to_integer(Chain& chain, Type to, Type from, bool saturates) {
     }
 }
 
-// Unless it is the final result, it is rounded so as to be rounded again.
-double double_of(u64 bits, bool is_signed, Rounding rounding, bool is_final) {
-    const double high = is_signed ? static_cast<double>(static_cast<s32>(bits >> 32)) : static_cast<double>(bits >> 32);
-    const auto low = static_cast<double>(static_cast<u32>(bits));
-    if (bits == 0)
-        return 0;
-    if (!is_final)
-        return odd_sum(high * 0x1p32, low);
-    return rounding == Rounding::nearest ? high * 0x1p32 + low : fused(high, 0x1p32, low, rounding);
+// The two exact parts of an integer of 64 bits. `turn` is the top bit of a word if the integer has no sign, or else 0.
+double high_part(u64 bits, u32 turn) {
+    return (static_cast<s32>(static_cast<u32>(bits >> 32) ^ turn) + static_cast<double>(turn)) * 0x1p32;
+}
+
+double low_part(u64 bits) {
+    return static_cast<u32>(bits);
 }
 
 // Returns whether it leaves a double, and not a float.
 bool integer_to_real(Chain& chain, Type to, Type from, Rounding rounding) {
     if (bits_of(from) == 64) {
-        chain.then_by_lane([=](u64 a) { return double_of(a, from == Type::s64, rounding, to == Type::f64); });
+        const u32 turn = from == Type::s64 ? 0 : 1U << 31;
+        if (to != Type::f64) // It is rounded so as to be rounded again.
+            chain.then([turn](u64 a) { return odd_sum(high_part(a, turn), low_part(a)); });
+        else if (rounding == Rounding::nearest)
+            chain.then([turn](u64 a) { return high_part(a, turn) + low_part(a); });
+        else
+            chain.then_by_lane([=](u64 a) { return a == 0 ? 0 : fused(high_part(a, turn), 1, low_part(a), rounding); });
         return true;
     }
     extend(chain, from);

@@ -34,33 +34,47 @@ struct Choice {
     }
 };
 
-/// For what depends on how two values compare, if that is the same in every lane. With `ties`, it is not known whether
-/// they are equal: only whether the first is less.
-template <class T, bool ties>
-struct Apart {
+/// Whether two values compare alike in every lane. With `ties`, it is not known whether they are equal: only whether
+/// the first is less.
+template <class T>
+bool are_apart(const Bounds<T>& x, const Bounds<T>& y, bool ties) {
+    return x.most < y.least || (ties ? x.least >= y.most : x.least > y.most);
+}
+
+template <class T>
+struct Extreme {
     static Linearity check(const Geometry& geometry, const Contents& a, const Contents& b) {
         const Bounds<T> x = a.bounds<T>(geometry), y = b.bounds<T>(geometry);
-        return if_only(x.are_known && y.are_known &&
-                       (x.most < y.least || (ties ? x.least >= y.most : x.least > y.most)));
+        return if_only(x.are_known && y.are_known && are_apart(x, y, true));
     }
 };
 
+bool decide_by_difference(Gang& gang, Slot result, bool holds_in_lane_0, const Contents& difference, bool is_less) {
+    const auto below = [&](s64 bound) {
+        return gang.geometry.where_negative(static_cast<s64>(difference.base) - bound, difference.across,
+                                            difference.down);
+    };
+    const std::optional<Mask> less = below(0);
+    if (!less)
+        return false;
+    const Mask part = is_less ? *less : below(1).value_or(Mask{}) - *less;
+    gang.set_predicate(result, part.has(0) == holds_in_lane_0 ? part : gang.active - part);
+    return true;
+}
+
 template <class T, bool is_less>
 struct Comparison {
-    static Linearity check(const Geometry& geometry, const Contents& a, const Contents& b) {
-        const Linearity linearity = Apart<T, is_less>::check(geometry, a, b);
-        const bool are_known = a.bounds<T>(geometry).are_known && b.bounds<T>(geometry).are_known;
-        return linearity == Linearity::no && are_known ? Linearity::parted : linearity;
-    }
-    static std::optional<Mask> part(const Geometry& geometry, const Contents& a, const Contents& b) {
-        // The two are not apart, so their difference is small.
+    LATECU_PTX_INLINE static bool decide(Gang& gang, Slot result, bool holds_in_lane_0, const Contents& a,
+                                         const Contents& b) {
+        const Bounds<T> x = a.bounds<T>(gang.geometry), y = b.bounds<T>(gang.geometry);
+        if (!x.are_known || !y.are_known)
+            return false;
+        if (are_apart(x, y, is_less))
+            return gang.set_uniform(result, to_lane(holds_in_lane_0)), true;
+        // So their difference is small.
         const auto extended = [](u64 base) { return static_cast<u64>(static_cast<T>(base)); };
-        const auto base = static_cast<s64>(extended(a.base) - extended(b.base));
-        const s64 across = a.across - b.across, down = a.down - b.down;
-        const std::optional<Mask> less = geometry.where_negative(base, across, down);
-        if (is_less || !less)
-            return less;
-        return geometry.where_negative(base - 1, across, down).value_or(Mask{}) - *less;
+        const Contents difference{extended(a.base) - extended(b.base), a.across - b.across, a.down - b.down};
+        return decide_by_difference(gang, result, holds_in_lane_0, difference, is_less);
     }
 };
 
@@ -116,7 +130,7 @@ void decode_wide_product(Decoder& d) {
 
 template <class T>
 void decode_ordering(Decoder& d) {
-    using Rule = Apart<T, true>;
+    using Rule = Extreme<T>;
     if (d.opcode() == Opcode::min)
         d.vectorize<Rule>([](T a, T b) { return a < b ? a : b; });
     else if (d.opcode() == Opcode::max)

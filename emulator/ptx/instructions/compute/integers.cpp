@@ -121,6 +121,9 @@ void decode_integer_arithmetic(Decoder& d) {
         with_integer(d.type(), [&]<class T>(T) { divide<T>(d); });
         return;
     case Opcode::abs:
+        if (d.type() == Type::s32)
+            return d.vectorize([](s32 a) { return a < 0 ? 0 - to_lane(a) : to_lane(a); });
+        [[fallthrough]];
     case Opcode::sad:
         with_integer(d.type(), [&]<class T>(T) { distance<T>(d); });
         return;
