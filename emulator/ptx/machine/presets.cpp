@@ -110,14 +110,19 @@ u64 Block::value_of(const Preset& preset) const {
 
 void Block::values_of(const Preset& preset, unsigned first_thread, std::span<u32> values) const {
     const auto special = static_cast<Special>(preset.index);
+    if (special != Special::tid) {
+        for (unsigned lane = 0; lane < values.size(); ++lane)
+            values[lane] = of_thread(special, (first_thread + lane) % grid->threads_in_block);
+        return;
+    }
     const Dimensions& size = grid->launch().block;
-    Dimensions index = index_in(size, first_thread);
-    for (unsigned lane = 0; lane < values.size(); ++lane) {
-        values[lane] = special == Special::tid ? component(index, preset.value)
-                                               : of_thread(special, (first_thread + lane) % grid->threads_in_block);
-        if (++index.x == size.x)
-            index =
-                index.y + 1 == size.y ? Dimensions{0, 0, (index.z + 1) % size.z} : Dimensions{0, index.y + 1, index.z};
+    for (unsigned lane = 0; lane < values.size();) {
+        const Dimensions index = index_in(size, (first_thread + lane) % grid->threads_in_block);
+        const u32 start = component(index, preset.value), step = preset.value == 0;
+        const auto row = values.subspan(lane, std::min<std::size_t>(size.x - index.x, values.size() - lane));
+        for (u32 column = 0; column < row.size(); ++column)
+            row[column] = start + step * column;
+        lane += static_cast<unsigned>(row.size());
     }
 }
 
