@@ -1,7 +1,7 @@
 # The target latecu-pack and the install component "pack", from which tools/pack makes its folder.
 #
-# Every program under tools/, examples/ and tests/api/ is packed, with the libraries that are loaded beside them, and
-# run.sh runs each. These properties of a target change that:
+# Every program under tools/, examples/ and tests/api/ is packed, with the simulator and the other libraries that they
+# load, and run.sh runs each. These properties of a target change that:
 #   LATECU_PACK            TRUE packs a target from any other folder
 #   LATECU_PACK_ARGUMENTS  the program's arguments in run.sh
 #   LATECU_PACK_ONLY       TRUE for a helper program, which run.sh does not start
@@ -14,7 +14,7 @@ foreach(target IN LISTS targets)
         get_property(target_${property} TARGET ${target} PROPERTY ${property})
     endforeach()
     file(RELATIVE_PATH source "${PROJECT_SOURCE_DIR}" "${target_SOURCE_DIR}")
-    if(NOT target_LATECU_PACK AND NOT source MATCHES "^(tools|examples|tests/api)")
+    if(NOT target_LATECU_PACK AND NOT source MATCHES "^(tools|examples|tests/api|emulator/sim)")
         continue()
     endif()
 

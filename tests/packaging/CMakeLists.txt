@@ -4,7 +4,7 @@ if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR LATECU_SHAR
     return()
 endif()
 
-set(installing find-package pkg-config nvcc static cpack own-fmt plugins cpu embed kernels-clang kernels-nvcc)
+set(installing find-package pkg-config nvcc static cpack pack own-fmt plugins cpu embed kernels-clang kernels-nvcc)
 latecu_find_kernel_compiler(has_clang clang)
 latecu_find_kernel_compiler(has_nvcc nvcc)
 # The size differs with the compiler and with a distribution's hardening, so only strict builds are held to it.

@@ -129,6 +129,15 @@ def cpack(scratch: Scratch) -> None:
     check_install(scratch, scratch.path / archive.name.removesuffix(".tar.gz"))
 
 
+def pack(scratch: Scratch) -> None:
+    """The folder that tools/pack makes, tried as its run.sh says."""
+    options, folder = scratch.options, scratch.path / "packed déjà vu"
+    config = ["--config", options.config] if options.config else []
+    scratch.run(options.cmake, "--install", options.build, "--component", "pack", "--prefix", folder, *config)
+    output = scratch.run(folder / "run.sh", "vector-add", "heat", LATECU_DRIVER=folder / "sim/13.2/libcuda.so.1")
+    expect(output.splitlines()[-1], "programs: 2 passed, 0 failed, 0 skipped", "it runs on its own simulator")
+
+
 def own_fmt(scratch: Scratch) -> None:
     if scratch.options.build in scratch.options.fmt.parents:
         print("skipped: needs fmt installed")
@@ -254,6 +263,7 @@ def main() -> None:
         static,
         size,
         cpack,
+        pack,
         own_fmt,
         plugins,
         cpu,
