@@ -42,7 +42,13 @@ if(has_nvcc)
     endfunction()
     embed_compiled(basic_sm75_cubin -cubin -arch=sm_75)
     embed_compiled(basic_sm90_cubin -cubin -arch=sm_90)
-    embed_compiled(basic_fatbin -fatbin -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_75,code=compute_75)
+    # nvcc compresses the PTX, with LZ4 or zstd as its version has it.
+    get_target_property(definitions latecu-emulator-objects INTERFACE_COMPILE_DEFINITIONS)
+    if(NOT (LATECU_HAS_LZ4 IN_LIST definitions AND LATECU_HAS_ZSTD IN_LIST definitions))
+        set(readable --no-compress)
+    endif()
+    embed_compiled(basic_fatbin -fatbin ${readable}
+        -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_75,code=compute_75)
 endif()
 
 # The same sources by each compiler. nvcc 13 knows no architecture before 75.

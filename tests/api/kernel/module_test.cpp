@@ -45,7 +45,7 @@ bool stores(const test::Gpu& fixture, const Module& loaded) {
     return download(out)[0] == 1;
 }
 
-/// The simulator runs no machine code, and compressed PTX only if it was built with the decompressor.
+/// The simulator runs no machine code.
 struct StoreStandIn {
     StoreStandIn() {
         sim::register_kernel<int*>("store", [](const sim::Thread&, int* out) { *out = 1; });
@@ -117,7 +117,6 @@ GPU_TEST("PTX loads from a file as people save it") {
 }
 
 GPU_TEST("a fatbin loads from memory and from a file" * compiled_images) {
-    const StoreStandIn stand_in;
     const std::string bytes(Image(basic_fatbin).bytes());
     CHECK(stores(*this, Module(gpu, basic_fatbin)));
     CHECK(stores(*this, Module(gpu, std::string_view(' ' + bytes).substr(1)))); // at an odd address
