@@ -6,7 +6,7 @@ add_library(latecu-ptx OBJECT
     host/fault.cpp
     machine/block.cpp machine/code.cpp machine/gang.cpp machine/geometry.cpp machine/grid.cpp
     machine/meetings.cpp machine/memory.cpp machine/presets.cpp machine/registers.cpp machine/stacks.cpp
-    machine/sums.cpp machine/worker.cpp
+    machine/sums.cpp machine/vectors.cpp machine/worker.cpp
     decode/assemble.cpp decode/decoder.cpp decode/drop_needless_steps.cpp decode/flow.cpp
     decode/hoist_invariants.cpp decode/linker.cpp decode/order_blocks.cpp decode/relax_nans.cpp
     decode/share_slots.cpp

@@ -71,4 +71,8 @@ extern const Variants<void(u32* to, const u32* from, const u32* sources, u32 war
 /// Loads a byte for each lane of a sweep with rows of 8 or more, and a step of 1, 3 or 4: one channel of some pixels.
 extern const Variants<void(u32* to, const Sweep& from)> read_bytes;
 
+/// The last two as plain loops, for processors that have nothing better.
+void permute_plainly(u32* to, const u32* from, const u32* sources, u32 warps);
+void read_bytes_plainly(u32* to, const Sweep& from);
+
 } // namespace latecu::ptx

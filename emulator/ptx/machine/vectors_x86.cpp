@@ -24,22 +24,6 @@ Mask top_bits_sse2(const u32* lanes, u32 warps) {
     return mask;
 }
 
-void permute_sse2(u32* to, const u32* from, const u32* sources, u32 warps) {
-    for (const unsigned warp : Bits{warps})
-        for (unsigned i = 0; i < warp_size; ++i)
-            to[warp * warp_size + i] = from[warp * warp_size + sources[i]];
-}
-
-void read_bytes_sse2(u32* to, const Sweep& from) {
-    const auto each = [to, from](std::size_t step) {
-        auto row = reinterpret_cast<std::uintptr_t>(from.start);
-        for (std::size_t first = from.first; first < from.end; first += from.pitch, row += from.down)
-            for (std::size_t i = 0; i < from.length; ++i)
-                to[first + i] = reinterpret_cast<const u8*>(row)[step * i];
-    };
-    from.across == 1 ? each(1) : from.across == 3 ? each(3) : each(4);
-}
-
 #ifdef LATECU_PTX_WIDE_VECTORS
 [[LATECU_PTX_AVX2]] Mask top_bits_avx2(const u32* lanes, u32 warps) {
     Mask mask;
@@ -141,8 +125,8 @@ Vectors widest() {
 }
 #else
 constexpr auto top_bits_avx2 = top_bits_sse2, top_bits_avx512 = top_bits_sse2;
-constexpr auto permute_avx2 = permute_sse2, permute_avx512 = permute_sse2;
-constexpr auto read_bytes_avx2 = read_bytes_sse2;
+constexpr auto permute_avx2 = permute_plainly, permute_avx512 = permute_plainly;
+constexpr auto read_bytes_avx2 = read_bytes_plainly;
 
 Vectors widest() {
     return Vectors::baseline;
@@ -152,8 +136,8 @@ Vectors widest() {
 } // namespace
 
 const Variants<Mask(const u32*, u32)> top_bits{top_bits_sse2, top_bits_avx2, top_bits_avx512};
-const Variants<void(u32*, const u32*, const u32*, u32)> permute_warps{permute_sse2, permute_avx2, permute_avx512};
-const Variants<void(u32*, const Sweep&)> read_bytes{read_bytes_sse2, read_bytes_avx2, read_bytes_avx2};
+const Variants<void(u32*, const u32*, const u32*, u32)> permute_warps{permute_plainly, permute_avx2, permute_avx512};
+const Variants<void(u32*, const Sweep&)> read_bytes{read_bytes_plainly, read_bytes_avx2, read_bytes_avx2};
 
 unsigned choose_variant(Vectors wanted) {
     return static_cast<unsigned>(std::min(wanted, widest()));

@@ -50,11 +50,23 @@ void add(Decoder& d, const Values& from) {
         add_with_carry<u32>(d, from);
 }
 
+/// An index that is split into a row and a column. Most gangs lie within one row.
+template <class T>
+struct Division {
+    static Linearity check(const Geometry& geometry, const Contents& a, const Contents& b) {
+        const Bounds<T> x = a.bounds<T>(geometry);
+        const auto divisor = static_cast<T>(b.base);
+        const bool is_in_one_row =
+            b.shape == uniform && divisor > 0 && x.are_known && x.least / divisor == x.most / divisor;
+        return is_in_one_row ? Linearity::yes : Linearity::inspect;
+    }
+};
+
 // Dividing by zero gives all ones, for the remainder too.
 template <class T>
 void divide(Decoder& d) {
     using Unsigned = std::make_unsigned_t<T>;
-    const auto function = [is_remainder = d.opcode() == Opcode::rem](T a, T b) {
+    d.vectorize<Division<T>>([is_remainder = d.opcode() == Opcode::rem](T a, T b) {
         // The one quotient that overflows is that by -1.
         const bool negates = std::is_signed_v<T> && b == static_cast<T>(-1);
         const T divisor = ((b == 0) | negates) ? 1 : b;
@@ -64,11 +76,7 @@ void divide(Decoder& d) {
         const Lane<T> quotient = negates ? 0U - whole : whole;
         const Lane<T> result = is_remainder ? to_lane(a) - quotient * to_lane(b) : quotient;
         return b == 0 ? ~Lane<T>{0} : result;
-    };
-    if constexpr (sizeof(T) == 8)
-        d.compute(function);
-    else
-        d.vectorize<MaybeLinear>(function);
+    });
 }
 
 template <class T>

@@ -37,6 +37,11 @@ constexpr Operation operations[] = {
     {"or.b32 D, A, B;", [](u32 a, u32 b) { return a | b; }},
     {"shl.b32 D, A, B;", [](u32 a, u32 b) { return b < 32 ? a << b : 0; }},
     {"shr.u32 D, A, B;", [](u32 a, u32 b) { return b < 32 ? a >> b : 0; }},
+    {"div.u32 D, A, B;", [](u32 a, u32 b) { return b != 0 ? a / b : ~0U; }},
+    {"rem.s32 D, A, B;",
+     [](u32 a, u32 b) { return b != 0 ? static_cast<u32>(std::int64_t{with_sign(a)} % with_sign(b)) : ~0U; }},
+    {"cvt.s64.s32 %d0, A; cvt.u64.u32 %d1, B; rem.u64 %d0, %d0, %d1; cvt.u32.u64 D, %d0;",
+     [](u32 a, u32 b) { return b != 0 ? static_cast<u32>(static_cast<std::uint64_t>(with_sign(a)) % b) : ~0U; }},
     {"min.u32 D, A, B;", [](u32 a, u32 b) { return std::min(a, b); }},
     {"max.s32 D, A, B;", [](u32 a, u32 b) { return with_sign(a) < with_sign(b) ? b : a; }},
     {"setp.le.s32 %p0, A, B; selp.u32 D, A, 7, %p0;",
@@ -129,7 +134,7 @@ TEST_CASE("random programs give what each thread would by itself, with every wid
         Writer writer(seed);
         const Piece program = writer.sequence(3);
         const u32 n = writer.edge(), kept = 1 + writer.below(8);
-        std::string text = "mov.u32 %r8, %tid.x; mov.u32 %r9, %tid.y; add.u32 %r10, %t, %n; mov.u32 %r11, %n;\n";
+        std::string text = "mov.u32 %r8, %tid.x; mov.u32 %r9, %tid.y; add.u32 %r10, %i, %n; mov.u32 %r11, %n;\n";
         for (u32 reg = 0; reg < 8; ++reg)
             text += "mov.u32 " + Writer::name(reg) + ", " + Writer::name(8 + reg % 4) + ';';
         text += program.text;
@@ -137,7 +142,8 @@ TEST_CASE("random programs give what each thread would by itself, with every wid
             text += "mad.lo.u32 %r0, %r0, 31, " + Writer::name(reg) + ';';
 
         const ptx::Dimensions block = blocks[seed % std::size(blocks)];
-        const Words expected = words(static_cast<u32>(block.count()), [&](u32 thread) {
+        const u32 grid = 1 + writer.below(5);
+        const Words expected = words(grid * static_cast<u32>(block.count()), [&](u32 thread) {
             Registers r{};
             for (u32 reg = 0; reg < 12; ++reg)
                 r[reg] = std::array{thread % block.x, thread / block.x % block.y, thread + n, n}[reg % 4];
@@ -150,7 +156,7 @@ TEST_CASE("random programs give what each thread would by itself, with every wid
         for (const ptx::Vectors vectors : {ptx::Vectors::baseline, ptx::Vectors::avx2, ptx::Vectors::avx512}) {
             device.launch.vectors = vectors;
             INFO("seed ", seed);
-            CHECK_WORDS(device.run({1}, block, {0}, n), expected);
+            CHECK_WORDS(device.run({grid}, block, {0}, n), expected);
         }
     }
 }
