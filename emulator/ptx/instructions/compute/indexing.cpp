@@ -54,10 +54,10 @@ bool decide_by_difference(Gang& gang, Slot result, bool holds_in_lane_0, const C
         return gang.geometry.where_negative(static_cast<s64>(difference.base) - bound, difference.across,
                                             difference.down);
     };
-    const std::optional<Mask> less = below(0);
-    if (!less)
+    const std::optional<Mask> less = below(0), at_most = is_less ? less : below(1);
+    if (!less || !at_most)
         return false;
-    const Mask part = is_less ? *less : below(1).value_or(Mask{}) - *less;
+    const Mask part = is_less ? *less : *at_most - *less;
     gang.set_predicate(result, part.has(0) == holds_in_lane_0 ? part : gang.active - part);
     return true;
 }

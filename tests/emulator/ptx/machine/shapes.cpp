@@ -46,7 +46,7 @@ constexpr Operation operations[] = {
     {"max.s32 D, A, B;", [](u32 a, u32 b) { return with_sign(a) < with_sign(b) ? b : a; }},
     {"setp.le.s32 %p0, A, B; selp.u32 D, A, 7, %p0;",
      [](u32 a, u32 b) { return with_sign(a) <= with_sign(b) ? a : 7; }},
-    {"setp.ne.u32 %p0, A, B; selp.u32 D, B, 0, %p0;", [](u32 a, u32 b) { return a != b ? b : 0; }},
+    {"setp.ne.u32 %p0, A, B; selp.u32 D, B, 9, %p0;", [](u32 a, u32 b) { return a != b ? b : 9; }},
     {"setp.lt.s32 %p0, A, B; setp.eq.u32 %p1, A, 5; not.pred %p1, %p1; and.pred %p0, %p0, %p1; selp.u32 D, 1, 2, %p0;",
      [](u32 a, u32 b) { return with_sign(a) < with_sign(b) && a != 5 ? 1U : 2U; }},
     {"cvt.u64.u32 %d0, A; cvt.s64.s32 %d1, B; setp.ge.u64 %p0, %d0, %d1; selp.u32 D, A, 3, %p0;",
@@ -159,4 +159,21 @@ TEST_CASE("random programs give what each thread would by itself, with every wid
             CHECK_WORDS(device.run({grid}, block, {0}, n), expected);
         }
     }
+}
+
+TEST_CASE("a thread's row and column compare rightly with each number, in blocks of any shape") {
+    Device device(kernel(R"(mov.u32 %r0, %tid.x; mov.u32 %r1, %tid.y; mov.u32 %r2, 0;
+        setp.eq.u32 %p0, %r0, %n; @%p0 add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r0, %n; @%p1 add.u32 %r2, %r2, 2;
+        setp.ne.u32 %p2, %n, %r1; @%p2 add.u32 %r2, %r2, 4; setp.lt.u32 %p3, %n, %r1; @%p3 add.u32 %r2, %r2, 8;
+        setp.ne.u32 %p4, %n, %r0; @%p4 add.u32 %r2, %r2, 16; st.global.u32 [%mine], %r2;)"));
+    for (const u32 width : {1, 2, 3, 7, 10, 16, 24, 33})
+        for (const u32 height : {1, 2, 8, 9, 30})
+            for (const u32 n : {0U, 1U, width - 1, height - 1, width}) {
+                INFO(width, " by ", height, " against ", n);
+                const Words expected = words(width * height, [&](u32 thread) {
+                    const u32 x = thread % width, y = thread / width;
+                    return u32{x == n} + 2 * u32{x < n} + 4 * u32{n != y} + 8 * u32{n < y} + 16 * u32{n != x};
+                });
+                CHECK_WORDS(device.run({1}, {width, height}, {0}, n), expected);
+            }
 }
