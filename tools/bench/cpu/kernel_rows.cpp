@@ -21,6 +21,7 @@ Row measure_workload(const Row& row, const Workload& workload, const std::vector
 
     std::vector<std::unique_ptr<Job>> jobs;
     std::vector<Arm> arms;
+    arms.reserve(rivals.size());
     for (const Rival& rival : rivals)
         arms.push_back({rival.name, [job = jobs.emplace_back(rival.runner(workload)).get()] {
                             job->clear_output();

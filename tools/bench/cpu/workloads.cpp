@@ -52,10 +52,10 @@ struct Sizes {
 };
 
 template <class Out, class Loop, class... In>
-Workload workload(std::string name, std::string kernel, const latecu::LaunchConfig& launch, Sizes sizes, Loop loop,
+Workload workload(const char* name, const char* kernel, const latecu::LaunchConfig& launch, Sizes sizes, Loop loop,
                   const Input<In>&... inputs) {
-    return {.name = std::move(name),
-            .kernel = std::move(kernel),
+    return {.name = name,
+            .kernel = kernel,
             .launch = launch,
             .inputs = {inputs.bytes...},
             .output_bytes = sizes.outputs * sizeof(Out),
