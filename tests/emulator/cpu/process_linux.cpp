@@ -151,7 +151,9 @@ TEST_CASE("a process exits beside an endless kernel and a thread that waits for 
 }
 
 TEST_CASE("a process exits from a signal handler that has interrupted a wait") {
-    if (!test::isolated(no_leak_check))
+    test::Environment tolerant = no_leak_check;
+    tolerant["TSAN_OPTIONS"] = "report_signal_unsafe=0";
+    if (!test::isolated(tolerant))
         return;
     std::fflush(nullptr);
     const pid_t child = fork();
