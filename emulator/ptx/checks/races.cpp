@@ -1,5 +1,6 @@
 // Two accesses race if they overlap, one writes, nothing orders them, and they are not both atomic or volatile.
 #include "checks.hpp"
+#include "invented_reads.hpp"
 #include "runs.hpp"
 
 namespace latecu::ptx {
@@ -17,7 +18,7 @@ struct Accessor {
 
 class RaceCheck final : public Observer {
 public:
-    RaceCheck(const Grid& grid, Ordering& ordering) : grid_(grid), ordering_(ordering) {}
+    RaceCheck(const Grid& grid, Ordering& ordering) : grid_(grid), ordering_(ordering), invented_(*grid.code.module) {}
 
     void accessed(const Access& access) override {
         if (access.allocation.is_read_only || access.site >= Stamp::most_sites || ordering_.is_exhausted())
@@ -92,10 +93,11 @@ private:
     void read(Page& page, std::size_t i, unsigned lane) {
         const Cell cell = page.cell(i);
         const Stamp mine = stamp(Stamp::plain, lane);
-        if (races(cell.write, mine) && cell.write.kind() != Stamp::repeated_write)
+        if (races(cell.write, mine) && cell.write.kind() != Stamp::repeated_write && !is_invented(mine, page, i))
             fail(cell.write, true, lane);
         for (const Stamp& other : {cell.last, cell.distant})
-            if (other.kind() == Stamp::strong_write && !accessors_[other.site()].may_be_previewed && races(other, mine))
+            if (other.kind() == Stamp::strong_write && !accessors_[other.site()].may_be_previewed &&
+                races(other, mine) && !is_invented(mine, page, i))
                 fail(other, true, lane);
         remember(page, i, mine);
     }
@@ -112,7 +114,7 @@ private:
             return;
         }
         for (const Stamp& other : {cell.last, cell.distant})
-            if (races(other, mine))
+            if (races(other, mine) && !is_invented(other, page, i))
                 fail(other, other.kind() == Stamp::strong_write, lane);
         page.open(page.write)[i] = mine;
         page.clear(page.last, i, 1);
@@ -130,7 +132,7 @@ private:
             if (other.time == 0 || (!writes && !other_writes))
                 continue;
             if (other.kind() == Stamp::plain) {
-                if (!accessors_[mine.site()].may_be_previewed && races(other, mine))
+                if (!accessors_[mine.site()].may_be_previewed && races(other, mine) && !is_invented(other, page, i))
                     fail(other, false, lane);
             } else if (std::min(access_->scope, accessors_[other.site()].scope) == Scope::block &&
                        distance(other, mine) == Ordering::in_grid && races(other, mine)) {
@@ -149,6 +151,12 @@ private:
     bool races(Stamp earlier, Stamp mine) const {
         return distance(earlier, mine) != Ordering::ordered &&
                !view_.follows(earlier.time, earlier.thread(), earlier.kind() >= Stamp::strong_read, mine.thread());
+    }
+    // Accesses are aligned to their size, so a cell's place in its page gives its place in the access.
+    [[gnu::noinline]] bool is_invented(Stamp reader, const Page& page, std::size_t i) {
+        const unsigned size = page.cell_size();
+        return reader.kind() == Stamp::plain &&
+               invented_.include(*grid_.code.sites[reader.site()], i * size % accessors_[reader.site()].size, size);
     }
     void remember(Page& page, std::size_t i, Stamp mine) const {
         Stamp& last = page.open(page.last)[i];
@@ -175,6 +183,7 @@ private:
     const Grid& grid_;
     Ordering& ordering_;
     History history_;
+    InventedReads invented_;
     std::vector<Accessor> accessors_; ///< By site.
     const Access* access_ = nullptr;  ///< The one in hand.
     Ordering::View view_;

@@ -226,3 +226,28 @@ TEST_CASE("random accesses and meetings race exactly when vector clocks say so")
     CHECK(racy > 40);
     CHECK(racy < 160);
 }
+
+TEST_CASE("the part of a vector that nothing uses was not read by the source") {
+    const string read_three =
+        "xor.b32 %r1, %r14, 128; and.b32 %r1, %r1, -16; ld.shared.v4.u32 {%r2, %r3, %r4, %r5}, [%r1];"
+        "add.u32 %r2, %r2, %r3; add.u32 %r2, %r2, %r4; st.u32 [%mine], %r2;";
+    const auto write_field = [](unsigned field) {
+        return "and.b32 %r6, %t, 3; setp.eq.u32 %p0, %r6, " + std::to_string(field) + "; @%p0" + ' ' + write_own;
+    };
+    for (unsigned field = 0; field < 4; ++field)
+        for (const string& body : {read_three + write_field(field), write_field(field) + read_three})
+            field == 3 ? check_sound(body, 2, 64) : check_races(body, 2, 64);
+}
+
+TEST_CASE("nor need a variable be whose value counts only if a test passes") {
+    const string set = "@%p14 st.shared.u32 [flag], 5;", load = "ld.shared.u32 %r1, [flag]; add.u32 %r1, %r1, 1;";
+    const string choose = "selp.u32 %r2, %r1, 0, %p14; st.u32 [%mine], %r2;";
+    check_sound(set + load + choose);
+    check_sound(load + set + choose);
+    check_sound(set + load + "setp.gt.u32 %p0, %r1, 2; and.pred %p1, %p0, %p14; @%p1 st.u32 [%mine], 1;");
+
+    check_races(set + load + choose + "st.u32 [%mine], %r1;");
+    check_races(set + load + "setp.gt.u32 %p0, %r1, 2; @%p0 st.u32 [%mine], 1;");
+    check_races(set + load + "setp.gt.u32 %p0, %r1, 2; selp.u32 %r2, 1, 0, %p0; st.u32 [%mine], %r2;");
+    check_races(write_own + "xor.b32 %r1, %r14, 128; ld.shared.u32 %r1, [%r1];" + choose);
+}
