@@ -13,7 +13,7 @@ const Report& detail::require_cuda() {
         refuse_in_callback();
     const Report& cuda = probe();
     if (!cuda)
-        throw Error(cuda.code(), "probe", text("{} {}", cuda.summary(), cuda.advice()));
+        throw Error(cuda.code(), "probe", text("{}. {}", cuda.summary(), cuda.advice()));
     return cuda;
 }
 
