@@ -153,6 +153,8 @@ def plugins(scratch: Scratch) -> None:
     error_type = {"_ZTIN6latecu5ErrorE", "_ZTSN6latecu5ErrorE"}
     ours = {name for name in scratch.exports(visible) if re.search("latecu|3fmt", name)}
     expect(ours, error_type, "with latecu_hide_symbols, only Error's type information is exported")
+    strings = [name for name in scratch.exports(visible) if re.match("_ZNK?St7__cxx1112basic_string", name)]
+    expect(strings, [], "nor is anything by which libstdc++ would keep it loaded")
     # The standard library forces its own templates to be visible, whatever their arguments.
     ours = {
         name
