@@ -1,10 +1,12 @@
 # latecu_add_kernels(<target> <name> SOURCES <file>... [COMPILER nvcc|clang] [ARCHITECTURES <number>...]
-#                    [INCLUDE_DIRECTORIES <folder>...] [DEFINITIONS <name[=value]>...] [OPTIONS <option>...])
+#                    [INCLUDE_DIRECTORIES <folder>...] [DEFINITIONS <name[=value]>...] [OPTIONS <option>...]
+#                    [DEPENDS <file or target>...])
 #
 # Compiles CUDA sources into one image, and builds it into a target as <name>::image, declared in the header <name>.hpp.
 # The sources also get the target's own include folders and definitions. See docs/kernels.md.
 function(latecu_add_kernels target name)
-    cmake_parse_arguments(PARSE_ARGV 2 arg "" "COMPILER" "SOURCES;ARCHITECTURES;INCLUDE_DIRECTORIES;DEFINITIONS;OPTIONS")
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "COMPILER"
+        "SOURCES;ARCHITECTURES;INCLUDE_DIRECTORIES;DEFINITIONS;OPTIONS;DEPENDS")
     _latecu_prepare_embedding(latecu_add_kernels ${target} "${name}" kernels)
     if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
         message(FATAL_ERROR "latecu_add_kernels: write it as latecu_add_kernels(${target} ${name} SOURCES <file>...)")
@@ -52,7 +54,7 @@ function(latecu_add_kernels target name)
         OUTPUT "${folder}/${name}.cpp" "${folder}/${name}.hpp"
         COMMAND "${CMAKE_COMMAND}" "-Dwork=${work}" -P "${scripts}/kernels.cmake"
         DEPENDS ${sources} "${program}" "${work}/settings.cmake" "${scripts}/kernels.cmake" "${scripts}/array.cmake"
-                "${scripts}/compilers.cmake" "${scripts}/exposed.cmake"
+                "${scripts}/compilers.cmake" "${scripts}/exposed.cmake" ${arg_DEPENDS}
         DEPFILE "${work}/image.d"
         COMMENT "Compiling the kernels of ${name} with ${compiler}"
         VERBATIM)

@@ -2,13 +2,19 @@
 #   common       the program, and the options of every run
 #   for_image    the options that make the image
 #   for_listing  the options that make PTX in which to find what is exposed
+#   preamble     text for the start of the source, if any
 
 function(command_of_nvcc)
     # The toolkit has the real cuda.h and its siblings.
     list(FILTER includes EXCLUDE REGEX "/latecu/cuda/?$")
     list(TRANSFORM includes PREPEND -I)
-    # nvcc would take a comma for the start of another definition.
-    string(REPLACE "," "\\," definitions "${definitions}")
+    # nvcc splits a definition at its commas, and hands it to a shell. Those that would suffer go into the source.
+    set(fragile "[,$`\\]")
+    set(preamble "${definitions}")
+    list(FILTER preamble INCLUDE REGEX "${fragile}")
+    list(TRANSFORM preamble REPLACE "^([^=]+)=?(.*)$" "#define \\1 \\2\n")
+    list(JOIN preamble "" preamble)
+    list(FILTER definitions EXCLUDE REGEX "${fragile}")
     list(TRANSFORM definitions PREPEND -D)
     set(common "${program}" -std=c++20 --expt-relaxed-constexpr -Wno-deprecated-gpu-targets ${includes} ${definitions})
     if(host_compiler)
@@ -21,12 +27,13 @@ function(command_of_nvcc)
     foreach(architecture IN LISTS architectures)
         list(APPEND for_image -gencode=arch=compute_${architecture},code=sm_${architecture})
     endforeach()
-    if(debug)
+    if(debug AND NOT "-G" IN_LIST options AND NOT "--device-debug" IN_LIST options)
         list(APPEND for_image -lineinfo)
     endif()
 
     set(common ${common} ${options} PARENT_SCOPE)
     set(for_image ${for_image} PARENT_SCOPE)
+    set(preamble "${preamble}" PARENT_SCOPE)
     # 20044: a variable is declared and never defined, which nvcc would do itself.
     set(for_listing -ptx -arch=compute_${oldest} --diag-error=20044 PARENT_SCOPE)
 endfunction()
@@ -52,6 +59,13 @@ function(command_of_clang)
     list(TRANSFORM definitions PREPEND -D)
     list(GET architectures 0 oldest)
     ptx_for(ptx ${oldest})
+    # Lanes may shuffle a variable that only one of them has set. Clang would conclude that they all have.
+    execute_process(COMMAND "${program}" -dumpversion OUTPUT_VARIABLE version)
+    if(version VERSION_LESS 15)
+        list(PREPEND options -Xclang -disable-noundef-analysis)
+    else()
+        list(PREPEND options -Xclang -no-enable-noundef-analysis)
+    endif()
     # A path with no toolkit in it keeps clang from finding one, which would change the PTX's version.
     set(common "${program}" -x cuda -std=c++20 -O3 -S --cuda-device-only --cuda-gpu-arch=sm_${oldest}
         -fno-crash-diagnostics -nocudainc -nocudalib

@@ -42,5 +42,7 @@ if(has_clang)
     target_sources(latecu-consumer-sources PRIVATE kernels/main.cpp kernels/mistakes.cpp)
     latecu_add_kernels(latecu-consumer-sources mistakes SOURCES kernels/mistakes.cu COMPILER clang)
     latecu_add_kernels(latecu-consumer-sources sums SOURCES kernels/sums.cu kernels/helper.cu COMPILER clang
-        INCLUDE_DIRECTORIES kernels/include DEFINITIONS "WEIGHTS=1,1" FROM_OPTION=0)
+        INCLUDE_DIRECTORIES kernels/include ${CMAKE_CURRENT_BINARY_DIR}
+        DEFINITIONS "WEIGHTS=1,1" FROM_OPTION=0 [[TEXT="$HOME\\"]])
+    file(CONFIGURE OUTPUT made.h CONTENT "")
 endif()

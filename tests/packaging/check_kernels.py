@@ -19,7 +19,12 @@ DEVICE_MISTAKES = {
     "VARIABLE": ["app::limit"],
     "SIZE": ["Settings", "another size on the device"],
 }
-PRELUDE_MISTAKES = {"SINE": ["sinf"], "STANDARD_SINE": ["std::sin", "needs nvcc"], "POWER": ["pow (", "fmod ("]}
+PRELUDE_MISTAKES = {
+    "SINE": ["sinf"],
+    "STANDARD_SINE": ["std::sin", "needs nvcc"],
+    "INTEGER": ["std::cos", "std::log"],
+    "POWER": ["pow (", "fmod ("],
+}
 
 
 def failure_of(scratch: Scratch, *arguments: Path | str) -> str:
@@ -69,6 +74,7 @@ def kernels_nvcc(scratch: Scratch) -> None:
     build = check_generator(scratch, awkward_project(scratch), "Unix Makefiles", **found)
     expect(len(list(build.glob("sums.kernels/*/*.fatbin"))), 1, "nvcc is chosen where it is there")
     check_mistakes(scratch, build, DEVICE_MISTAKES)
+    expect(failure_of(scratch, "--build", build, "--target", "debugged"), "", "-G takes the place of -lineinfo")
 
 
 def kernels_clang(scratch: Scratch) -> None:

@@ -137,15 +137,17 @@ struct TableHead {
     }
 };
 
-template <auto& symbol, class Types = SharedTypesOf<symbol>>
-struct TableRow;
-
 /// One layout more than there are types, since an array cannot be empty.
-template <auto& symbol, class... Types>
-struct TableRow<symbol, SharedTypes<Types...>> {
-    decltype(&symbol) address = &symbol;
+template <class... Types>
+struct TableLayouts {
     unsigned long long count = sizeof...(Types);
-    TypeLayout layouts[sizeof...(Types) + 1] = {layout_of<Types>()..., TypeLayout{1, 1, 1, 1}};
+    TypeLayout each[sizeof...(Types) + 1] = {layout_of<Types>()..., TypeLayout{1, 1, 1, 1}};
+};
+
+template <auto& symbol>
+struct TableRow {
+    decltype(&symbol) address = &symbol;
+    typename SharedTypesOf<symbol>::template Into<TableLayouts> layouts;
 };
 
 template <std::size_t length, auto&... symbols>

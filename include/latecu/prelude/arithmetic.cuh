@@ -122,10 +122,23 @@ LATECU_ROUNDED(rd, "rm")
 #undef LATECU_INSTRUCTION
 
 // Never defined, so that latecu_add_kernels names the one that is used. <cmath>'s own would crash the compiler.
+#define LATECU_UNDEFINED(name) \
+    __device__ float name(float); \
+    template <class T> \
+        requires(__is_integral(T)) \
+    __device__ double name(T);
 namespace std {
-__device__ float sin(float), cos(float), tan(float), exp(float), exp2(float), log(float), log2(float), log10(float);
+LATECU_UNDEFINED(sin)
+LATECU_UNDEFINED(cos)
+LATECU_UNDEFINED(tan)
+LATECU_UNDEFINED(exp)
+LATECU_UNDEFINED(exp2)
+LATECU_UNDEFINED(log)
+LATECU_UNDEFINED(log2)
+LATECU_UNDEFINED(log10)
 __device__ float pow(float, float), fmod(float, float);
 } // namespace std
+#undef LATECU_UNDEFINED
 
 // Nor are these. Without them <cmath>'s template for other types calls itself for ever, and clang drops the caller.
 __device__ double pow(double, double), fmod(double, double);

@@ -39,7 +39,8 @@ LATECU_INTRINSIC unsigned __ballot_sync(unsigned mask, int holds) { return __nvv
 
 LATECU_INTRINSIC unsigned __activemask() {
     unsigned mask;
-    asm volatile("activemask.b32 %0;" : "=r"(mask));
+    // Otherwise those in the two arms of a branch would become one, before it.
+    [[clang::nomerge]] { asm volatile("activemask.b32 %0;" : "=r"(mask)); }
     return mask;
 }
 

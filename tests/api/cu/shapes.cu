@@ -8,6 +8,7 @@ namespace shapes {
 
 __constant__ int table[2][2] = {{1, 2}, {3, 4}};
 __device__ Line line;
+__constant__ const float thirds[2] = {3, 6};
 static __device__ int turns = 5;
 
 template <class T, unsigned Count>

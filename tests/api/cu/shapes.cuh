@@ -31,6 +31,7 @@ struct Opaque;
 
 LATECU_CONSTANT int table[2][2];
 LATECU_DEVICE Line line;
+LATECU_CONSTANT const float thirds[2];
 
 template <class T, unsigned Count>
 LATECU_KERNEL void sum(T* out, const T* __restrict__ in);
@@ -47,6 +48,6 @@ LATECU_KERNEL void follow(Line* before, Line next, const Opaque* unused);
 }
 
 LATECU_EXPOSE(table, line, sum<float, 3>, sum<std::uint8_t, 2>, fill_floats, inner::follow);
-LATECU_EXPOSE(last_of_four, last_of_wide);
+LATECU_EXPOSE(last_of_four, last_of_wide, thirds);
 
 } // namespace shapes

@@ -68,6 +68,7 @@ GPU_TEST("exposed variables have their types" * kernels) {
     for (const Image image : images()) {
         const Module loaded(gpu, image);
         CHECK(loaded.read<shapes::table>() == std::array{1, 2, 3, 4});
+        CHECK(loaded.read<shapes::thirds>() == std::array{3.0F, 6.0F});
         const int table[2][2] = {{5, 6}, {7, 8}};
         loaded.write<shapes::table>(table);
         CHECK(download(loaded.global<shapes::table>()) == std::vector{5, 6, 7, 8});

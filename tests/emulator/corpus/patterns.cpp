@@ -19,6 +19,20 @@ TEST_CASE("padding and the rest of a tile are read, and do no harm" * a_compiler
     check("patterns", "copy_padded", one_block, in, table(128, [&](size_t i) { return in[i] + 3; }));
 }
 
+TEST_CASE("the reads that compilers invent are no races" * a_compiler) {
+    const Numbers in = numbers(128);
+    check("patterns", "sum_for_the_first", one_block, in,
+          table(128, [&](size_t i) { return i == 0 ? sum(in, 0, 128) : 0; }));
+    check("patterns", "read_three_of_four", one_block, in,
+          table(128, [&](size_t i) { return in[(i + 33) % 128] + 3; }));
+}
+
+TEST_CASE("in each arm of a branch, one lane counts for those that took it" * a_compiler) {
+    const Numbers in = numbers(128);
+    const int odd = sum(table(128, [&](size_t i) { return in[i] % 2; }), 0, 128);
+    check("patterns", "count_by_leaders", one_block, in, {128 - odd, odd});
+}
+
 TEST_CASE("recursion, pointers to functions, virtual calls and the heap" * a_compiler) {
     const Numbers in = numbers(300);
     constexpr int fibonacci[] = {0, 1, 1, 2, 3, 5, 8, 13};

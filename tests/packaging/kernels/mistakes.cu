@@ -17,6 +17,8 @@ __global__ void scale(Item* items, float factor, Settings) {
     factor = sinf(factor);
 #elif defined(WRONG_STANDARD_SINE)
     factor = std::sin(factor);
+#elif defined(WRONG_INTEGER)
+factor = std::cos(int(factor)) + std::log(long(factor));
 #elif defined(WRONG_POWER)
 factor = pow(factor, 3) + std::fmod(1.0 * factor, 2.0);
 #endif

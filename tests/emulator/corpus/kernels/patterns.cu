@@ -173,3 +173,45 @@ KERNEL(print) {
     if (threadIdx.x == 3)
         printf("%s %d: %5.2f %#llx %c\n", "thread", threadIdx.x, n / 8.0, 1ULL << 40, 'z');
 }
+
+// Compilers have every thread load the sum, and choose afterwards.
+KERNEL(sum_for_the_first) {
+    __shared__ int sums[128];
+    const int t = threadIdx.x;
+    sums[t] = in[t];
+    for (int half = blockDim.x / 2; half > 0; half /= 2) {
+        __syncthreads();
+        if (t < half)
+            sums[t] += sums[t + half];
+    }
+    out[t] = t == 0 ? sums[0] : 0;
+}
+
+// nvcc loads all four fields of the neighbour, who is writing the last.
+KERNEL(read_three_of_four) {
+    int4* const points = reinterpret_cast<int4*>(zeros);
+    const int t = threadIdx.x, next = (t + 33) % 128;
+    points[t] = {in[t], 1, 2, 0};
+    __syncthreads();
+    out[t] = points[t].w = points[next].x + points[next].y + points[next].z;
+}
+
+__device__ __forceinline__ int take_a_place(int* count) {
+    const unsigned lanes = __activemask(), lane = threadIdx.x % 32, leader = __ffs(lanes) - 1;
+    int first; // Only the leader sets it.
+    if (lane == leader)
+        first = atomicAdd(count, __popc(lanes));
+    return __shfl_sync(lanes, first, leader) + __popc(lanes & ((1U << lane) - 1));
+}
+
+KERNEL(count_by_leaders) {
+    if (in[threadIdx.x] % 2 == 0)
+        zeros[128 + take_a_place(zeros)] = 1;
+    else
+        zeros[256 + take_a_place(zeros + 1)] = 2;
+    __syncthreads();
+    if (threadIdx.x < 2) {
+        out[threadIdx.x] = zeros[threadIdx.x];
+        zeros[threadIdx.x] = 0;
+    }
+}
