@@ -6,11 +6,14 @@
 namespace latecu::ptx {
 namespace {
 
-void note_registers(std::span<const Operand> operands, bool are_written, std::vector<Index>& found) {
+using Use = InventedReads::Use;
+
+template <class Visit>
+void for_each_register(std::span<const Operand> operands, bool is_written, const Visit& visit) {
     for (const Operand& operand : operands) {
-        if (operand.kind == Operand::Kind::reg && operand.is_written == are_written)
-            found.push_back(operand.index);
-        note_registers(operand.elements, are_written, found);
+        if (operand.kind == Operand::Kind::reg && operand.is_written == is_written)
+            visit(operand);
+        for_each_register(operand.elements, is_written, visit);
     }
 }
 
@@ -22,63 +25,108 @@ std::span<const Operand> sure_sources(const Instruction& instruction) {
     return form.opcode == Opcode::selp ? instruction.operands.last(1) : instruction.operands;
 }
 
-} // namespace
-
-InventedReads::Uses InventedReads::uses_in(const Module& module, const Function& function) {
-    Uses uses(function.registers.size());
-    std::vector<std::vector<Index>> made_from(uses.size());
-    std::vector<Index> certain;
-    for (const Instruction& instruction : function.instructions) {
-        std::vector<Index> read, written;
-        note_registers(instruction.operands, false, read);
-        note_registers(instruction.operands, true, written);
-        for (const Index source : read)
-            uses[source] = Use::conditional;
-        if (instruction.guard != no_index)
-            certain.push_back(instruction.guard);
-        if (written.empty() || instruction.form->opcode == Opcode::call ||
-            std::ranges::any_of(instruction.operands, [](const Operand& operand) { return operand.is_address; }))
-            certain.insert(certain.end(), read.begin(), read.end());
-        else
-            for (const Index result : written)
-                note_registers(sure_sources(instruction), false, made_from[result]);
-    }
-    for (const Index result : function.results)
-        if (module.variables[result].space == Space::reg)
-            return Uses(uses.size(), Use::certain);
-
-    while (!certain.empty()) {
-        const Index reg = certain.back();
-        certain.pop_back();
-        if (std::exchange(uses[reg], Use::certain) != Use::certain)
-            certain.insert(certain.end(), made_from[reg].begin(), made_from[reg].end());
-    }
-    return uses;
+bool only_computes(const Instruction& instruction) {
+    const auto& operands = instruction.operands;
+    return instruction.form->opcode != Opcode::call && !operands.empty() && operands[0].is_written &&
+           std::ranges::none_of(operands, [](const Operand& operand) { return operand.is_address; });
 }
 
-const InventedReads::Uses& InventedReads::uses_around(const Instruction& instruction) {
-    const auto [entry, is_new] = by_load_.try_emplace(&instruction);
-    if (is_new) {
-        const Function& function = *std::ranges::find_if(module_.functions, [&](const Function& each) {
-            const Instruction* const first = each.instructions.data();
-            return !std::less()(&instruction, first) && std::less()(&instruction, first + each.instructions.size());
-        });
-        entry->second = &by_function_[&function];
-        if (entry->second->empty())
-            *entry->second = uses_in(module_, function);
+/// Where a function's values go. Each result is one, and so is each register: whatever it brings into a basic block.
+class Flow {
+public:
+    Flow(const Module& module, const Function& function) : values_(function.registers.size()) {
+        std::vector<bool> is_target(function.instructions.size() + 1);
+        for (const Instruction& instruction : function.instructions)
+            for (const Operand& operand : instruction.operands)
+                for (const Operand& each : operand.elements.empty() ? std::span(&operand, 1) : operand.elements)
+                    if (each.kind == Operand::Kind::label)
+                        is_target[each.index] = true;
+        for (std::size_t at = 0; at < function.instructions.size(); ++at) {
+            if (is_target[at])
+                latest_ = decltype(latest_)();
+            add(function.instructions[at]);
+        }
+        if (std::ranges::any_of(function.results, [&](Index i) { return module.variables[i].space == Space::reg; }))
+            for (Index reg = 0; reg < function.registers.size(); ++reg)
+                certain_.push_back(reg);
+
+        while (!certain_.empty()) {
+            Value& value = values_[certain_.back()];
+            certain_.pop_back();
+            if (std::exchange(value.use, Use::certain) != Use::certain)
+                certain_.insert(certain_.end(), value.made_from.begin(), value.made_from.end());
+        }
     }
-    return *entry->second;
+
+    void tell(std::unordered_map<const Operand*, Use>& uses) const {
+        for (const Value& value : values_)
+            if (value.result)
+                uses[value.result] = std::max(value.use, values_[value.result->index].use);
+    }
+
+private:
+    struct Value {
+        const Operand* result = nullptr;
+        std::vector<std::size_t> made_from;
+        Use use = Use::none;
+    };
+
+    std::size_t value_in(Index reg) const {
+        const auto found = latest_.find(reg);
+        return found != latest_.end() ? found->second : reg;
+    }
+
+    void add(const Instruction& instruction) {
+        const bool is_guarded = instruction.guard != no_index, computes = only_computes(instruction);
+        if (is_guarded)
+            certain_.push_back(value_in(instruction.guard));
+        for_each_register(instruction.operands, false, [&](const Operand& source) {
+            values_[value_in(source.index)].use = Use::conditional;
+            if (!computes)
+                certain_.push_back(value_in(source.index));
+        });
+        std::vector<std::size_t> sources;
+        for_each_register(sure_sources(instruction), false,
+                          [&](const Operand& source) { sources.push_back(value_in(source.index)); });
+        for_each_register(instruction.operands, true, [&](const Operand& result) {
+            values_[result.index].made_from.push_back(values_.size());
+            latest_[result.index] = is_guarded ? result.index : values_.size();
+            values_.push_back({&result, sources});
+        });
+    }
+
+    std::vector<Value> values_;                     ///< The registers are first.
+    std::unordered_map<Index, std::size_t> latest_; ///< What the basic block in hand has put in a register.
+    std::vector<std::size_t> certain_;
+};
+
+} // namespace
+
+void InventedReads::study_function_of(const Instruction& instruction) {
+    const Function& function = *std::ranges::find_if(module_.functions, [&](const Function& each) {
+        const Instruction* const first = each.instructions.data();
+        return !std::less()(&instruction, first) && std::less()(&instruction, first + each.instructions.size());
+    });
+    Flow(module_, function).tell(uses_);
 }
 
 bool InventedReads::include(const Instruction& instruction, std::size_t offset, std::size_t size) {
     if (instruction.form->opcode != Opcode::ld)
         return false;
-    const Uses& uses = uses_around(instruction);
-    const auto use_of = [&](const Operand& to) { return to.kind == Operand::Kind::reg ? uses[to.index] : Use::none; };
-    const Operand& result = instruction.operands[0];
-    const std::span<const Operand> all = result.elements.empty() ? std::span(&result, 1) : result.elements;
-    const unsigned each = bytes_of(instruction.form->type());
-    const auto greatest = [&](std::span<const Operand> some) { return use_of(std::ranges::max(some, {}, use_of)); };
+    const auto use_of = [&](const Operand& result) {
+        if (result.kind == Operand::Kind::reg && !uses_.contains(&result))
+            study_function_of(instruction);
+        return uses_[&result];
+    };
+    const auto greatest = [&](std::span<const Operand> results) {
+        Use use = Use::none;
+        for (const Operand& result : results)
+            use = std::max(use, use_of(result));
+        return use;
+    };
+    const Operand& first = instruction.operands[0];
+    const std::span<const Operand> all = first.elements.empty() ? std::span(&first, 1) : first.elements;
+    const std::size_t each = bytes_of(instruction.form->type());
     const Use use = greatest(all.subspan(offset / each, (size + each - 1) / each));
 
     // Only a variable, at a fixed offset, is known to be there whatever the test would have said.

@@ -4,7 +4,7 @@
 
 #include "../syntax/tree.hpp"
 
-#include <map>
+#include <unordered_map>
 
 namespace latecu::ptx {
 
@@ -15,17 +15,14 @@ public:
     /// Whether these bytes, of those that an instruction reads, may be the compiler's own idea.
     bool include(const Instruction& instruction, std::size_t offset, std::size_t size);
 
-private:
     /// `conditional` is for a value that counts only by way of a choice, or of a test that is joined to another.
     enum class Use : std::uint8_t { none, conditional, certain };
-    using Uses = std::vector<Use>; ///< By register.
 
-    static Uses uses_in(const Module& module, const Function& function);
-    const Uses& uses_around(const Instruction& instruction);
+private:
+    void study_function_of(const Instruction& instruction);
 
     const Module& module_;
-    std::map<const Function*, Uses> by_function_;
-    std::map<const Instruction*, Uses*> by_load_;
+    std::unordered_map<const Operand*, Use> uses_; ///< Of each result, in the functions that have been studied.
 };
 
 } // namespace latecu::ptx

@@ -245,7 +245,11 @@ TEST_CASE("nor need a variable be whose value counts only if a test passes") {
     check_sound(set + load + choose);
     check_sound(load + set + choose);
     check_sound(set + load + "setp.gt.u32 %p0, %r1, 2; and.pred %p1, %p0, %p14; @%p1 st.u32 [%mine], 1;");
+    check_sound("@%p14 bra SET; ld.shared.u32 %r1, [flag]; bra JOIN; SET: mov.u32 %r1, %n; st.shared.u32 [flag], %r1;"
+                "JOIN:" +
+                choose);
 
+    check_races(set + load + "@%p15 mov.u32 %r1, 0; bra ON; ON: st.u32 [%mine], %r1;");
     check_races(set + load + choose + "st.u32 [%mine], %r1;");
     check_races(set + load + "setp.gt.u32 %p0, %r1, 2; @%p0 st.u32 [%mine], 1;");
     check_races(set + load + "setp.gt.u32 %p0, %r1, 2; selp.u32 %r2, 1, 0, %p0; st.u32 [%mine], %r2;");
