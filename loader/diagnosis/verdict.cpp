@@ -9,7 +9,9 @@
 #include "loader/search/words.hpp"
 #include "support/text.hpp"
 
+#include <algorithm>
 #include <cstdlib>
+#include <vector>
 
 namespace latecu::detail {
 
@@ -52,11 +54,17 @@ Verdict disabled(Disabled by) {
 
 /// A driver's file that lies in a searched folder under its release alone, with no link to it; empty if there is none.
 std::string unlinked_driver(const Attempt* attempts) {
+    std::vector<std::string> listed;
     for (const Attempt* attempt = attempts; attempt; attempt = attempt->next) {
         if (attempt->outcome == Outcome::relative || attempt->origin == Origin::process ||
             !release_of(attempt->path.c_str()).empty() || file_name(attempt->path.view()) != "libcuda.so.1")
             continue;
         const std::string_view folder = folder_of(attempt->path.view());
+        // The system's folder is long, and has two names where /lib is a link.
+        const std::string real(os::real_path(std::string(folder).c_str()).view());
+        if (std::ranges::count(listed, real) != 0)
+            continue;
+        listed.push_back(real);
         for (String name; os::next_name(folder, "libcuda.so.", name);)
             if (!release_in(name.view()).empty() &&
                 name.view() != text("libcuda.so.{}", os::kernel_module_release().view()))

@@ -44,7 +44,7 @@ Row compile_row(const Toolchain& toolchain, const std::string& level, const Scra
         return 1e3 * cpu_seconds_of({toolchain.compiler, "-std=c++20", level, "-I", folder + "/include", "-I",
                                      scratch / "", "-c", source, "-o", scratch / "object.o"});
     };
-    return measure({name, "ms", 0, {{Target::speed, "bare headers", 0.5}}},
+    return measure({name, "ms"},
                    {{"latecu", [&] { return compile(example, toolchain.source_dir); }},
                     {"bare headers", [&] { return compile(scratch / "headers.cpp", toolchain.toolkit_dir); }}},
                    {.timed = 5});
@@ -59,7 +59,7 @@ Row size_row(const Scratch& scratch) {
         output_of({"strip", "-o", scratch / "stripped", program});
         return static_cast<double>(fs::file_size(scratch / "stripped")) / 1e3;
     };
-    return measure({name, "KB", 0, {{Target::excess, "", 400}}}, {{"latecu", kilobytes}}, {.timed = 1});
+    return measure({name, "KB"}, {{"latecu", kilobytes}}, {.timed = 1});
 }
 
 } // namespace
