@@ -84,6 +84,9 @@ Slot& slot_of(Device device, Hold hold) {
 void release_caches() {
     if (forked())
         return;
+    std::optional<Sweep> without_waiting;
+    if (!host::is_being_unloaded())
+        without_waiting.emplace(Cost::slow);
     staging_slot().release();
     for (DeviceSlots& slots : device_slots())
         slots.memory_pool.release();

@@ -4,6 +4,7 @@
 #include "api/copy/copy.hpp"
 #include "api/copy/pipeline.hpp"
 #include "api/copy/short_copies.hpp"
+#include "api/core/capture_gate.hpp"
 #include "api/core/mutex.hpp"
 #include "loader/core/os.hpp"
 #include "support/host/host.hpp"
@@ -55,18 +56,6 @@ std::optional<Context> running_primary_context(Device device) {
     call<&Driver::DevicePrimaryCtxGetState>(device.native(), &flags, &active);
     return active != 0 ? std::optional<Context>(device) : std::nullopt;
 }
-
-/// Keeps the pipeline's polling from spoiling a capture on some other stream, which it has nothing to do with.
-class RelaxedCaptureMode {
-public:
-    RelaxedCaptureMode() { call<&Driver::ThreadExchangeStreamCaptureMode>(&mode_); }
-    RelaxedCaptureMode(const RelaxedCaptureMode&) = delete;
-    RelaxedCaptureMode& operator=(const RelaxedCaptureMode&) = delete;
-    ~RelaxedCaptureMode() { call_or_report<&Driver::ThreadExchangeStreamCaptureMode>(&mode_); }
-
-private:
-    sys::StreamCaptureMode mode_ = sys::stream_capture_mode_relaxed;
-};
 
 /// The process's crew and pinned memory, under one set of options. A copy that finds them crowded takes a smaller
 /// share, since the driver makes its own pageable copies one at a time.

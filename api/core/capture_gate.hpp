@@ -30,6 +30,18 @@ public:
     ~EnteringCapture();
 };
 
+/// Lets the calling thread poll and await work that has nothing to do with a capture, without spoiling that.
+class RelaxedCaptureMode {
+public:
+    RelaxedCaptureMode();
+    RelaxedCaptureMode(const RelaxedCaptureMode&) = delete;
+    RelaxedCaptureMode& operator=(const RelaxedCaptureMode&) = delete;
+    ~RelaxedCaptureMode();
+
+private:
+    sys::StreamCaptureMode mode_ = sys::stream_capture_mode_relaxed;
+};
+
 /// A claim on a whole context, for a capture or for a call that concerns all its streams. Each excludes the other kind.
 class ContextClaim : public Listed<ContextClaim> {
 public:

@@ -1,6 +1,7 @@
 #include "api/core/reaper.hpp"
 
 #include "api/core/capture.hpp"
+#include "api/core/capture_gate.hpp"
 #include "api/core/stream_resource.hpp"
 #include "support/immortal.hpp"
 
@@ -21,13 +22,14 @@ public:
             return delete &resource;
         const Cost cost = resource.cost();
         if (try_end(resource, Died::just_now))
-            end_postponed(cost);
-        else
-            postpone(resource);
+            return end_postponed(cost);
+        if (resource.uses_lent_memory && this_thread.capture != nullptr && !this_thread.in_callback)
+            await_during_capture(resource);
+        postpone(resource);
     }
 
     static void end_postponed(Cost affordable) noexcept {
-        const bool with_lanes = affordable != Cost::quick && has_lanes_.load(std::memory_order_relaxed);
+        const bool with_lanes = affordable != Cost::quick && in_lanes_.load(std::memory_order_relaxed) != 0;
         if (!with_lanes && quick_.load(std::memory_order_relaxed) == nullptr) [[likely]]
             return;
         if (!thread_may_end() || this_thread.sweep != nullptr || forked() || driver_has_shut_down())
@@ -35,8 +37,11 @@ public:
         if (affordable == Cost::blocking && postponed_bytes_ >= most_postponed_bytes)
             affordable = Cost::pressing;
         const Sweep sweep(affordable);
+        // The dearest come first: freeing a buffer in its stream's order makes that stream look busy.
+        if (with_lanes && affordable >= Cost::blocking)
+            sweep_blocking(affordable);
         if (with_lanes)
-            sweep_lanes(affordable);
+            sweep_lanes(backlog().others, affordable);
         for (Resource* next = quick_.exchange(nullptr, std::memory_order_acquire); next != nullptr;)
             if (Resource& resource = *std::exchange(next, next->next_dead_); !try_end(resource))
                 postpone(resource);
@@ -74,13 +79,22 @@ private:
         }
     };
 
-    /// The dearest come first: freeing a buffer in its stream's order makes that stream look busy.
     using Lanes = std::map<std::pair<Cost, const void*>, Lane, std::greater<>>;
+
+    struct Queue {
+        Lanes lanes;
+        Lanes::key_type asked_last;
+    };
 
     struct Backlog {
         std::mutex mutex;
-        Lanes lanes;
+        Queue blocking, others;
+        /// Held by the thread that is ending the blocking kind, which runs no callable's destructor.
+        std::mutex turn;
     };
+
+    /// How many lanes a call asks that does not block. The next goes on from there.
+    static constexpr std::size_t few_lanes = 8;
 
     static Backlog& backlog() noexcept {
         static Immortal<Backlog> the_backlog;
@@ -108,7 +122,11 @@ private:
     }
 
     static bool try_end(Resource& resource, Died died = Died::earlier) noexcept {
-        if (!thread_may_end() || !can_afford(resource, died) || !(resource.is_stale() || try_destroy(resource)))
+        if (!thread_may_end() || !can_afford(resource, died))
+            return false;
+        if (resource.is_stale())
+            resource.free_what_outlives_a_reset();
+        else if (!try_destroy(resource))
             return false;
         if (resource.is_still_borrowed())
             push(kept_, resource);
@@ -133,6 +151,19 @@ private:
         return true;
     }
 
+    /// The end can be put off, but not the wait for copies of memory that the user is about to take back.
+    static void await_during_capture(Resource& resource) noexcept {
+        try {
+            const RelaxedCaptureMode relaxed;
+            if (!resource.is_stale())
+                resource.wait_until_idle();
+        } catch (const Error& error) {
+            report(error.code(), error.function());
+        } catch (const std::bad_alloc&) {
+            report(sys::error_out_of_memory, "RegisteredMemory");
+        }
+    }
+
     static void postpone(Resource& resource) noexcept {
         end_postponed_at_unload();
         // No other thread may take these: a stream that was forked for the capture, say, is still part of it.
@@ -146,30 +177,46 @@ private:
         try {
             const std::scoped_lock lock(backlog().mutex);
             resource.next_dead_ = nullptr;
-            backlog().lanes[{resource.cost(), resource.awaited()}].append({&resource, &resource});
+            Queue& queue = resource.cost() == Cost::blocking ? backlog().blocking : backlog().others;
+            queue.lanes[{resource.cost(), resource.awaited()}].append({&resource, &resource});
             postponed_bytes_ += weight_of(resource);
-            has_lanes_ = true;
+            ++in_lanes_;
         } catch (const std::bad_alloc&) {
             push(quick_, resource); // The next sweep sorts it again.
         }
     }
 
-    static void sweep_lanes(Cost affordable) noexcept {
-        Lanes taken;
-        {
-            const std::scoped_lock lock(backlog().mutex);
-            taken.swap(backlog().lanes);
-        }
-        for (auto next = taken.begin(); next != taken.end();) {
+    /// A pressing call needs these gone, so it must not miss those that another thread has in hand.
+    static void sweep_blocking(Cost affordable) noexcept {
+        if (postponed_bytes_ == 0)
+            return;
+        std::unique_lock turn(backlog().turn, std::try_to_lock);
+        if (!turn && affordable >= Cost::pressing)
+            turn.lock();
+        if (turn)
+            sweep_lanes(backlog().blocking, affordable);
+    }
+
+    static void sweep_lanes(Queue& queue, Cost affordable) noexcept {
+        std::unique_lock lock(backlog().mutex);
+        Queue taken = std::exchange(queue, {});
+        lock.unlock();
+
+        const bool only_few = affordable < Cost::blocking && taken.lanes.size() > few_lanes;
+        auto next = only_few ? taken.lanes.upper_bound(taken.asked_last) : taken.lanes.begin();
+        for (std::size_t left = only_few ? few_lanes : taken.lanes.size(); left != 0; --left) {
+            if (next == taken.lanes.end())
+                next = taken.lanes.begin();
+            taken.asked_last = next->first;
             sweep(next->second, affordable);
-            next = next->second.first == nullptr ? taken.erase(next) : std::next(next);
+            next = next->second.first == nullptr ? taken.lanes.erase(next) : std::next(next);
         }
-        const std::scoped_lock lock(backlog().mutex);
-        taken.merge(backlog().lanes);
-        for (const auto& [key, newer] : backlog().lanes)
-            taken.find(key)->second.append(newer);
-        backlog().lanes = std::move(taken);
-        has_lanes_ = !backlog().lanes.empty();
+
+        lock.lock();
+        taken.lanes.merge(queue.lanes);
+        for (const auto& [key, newer] : queue.lanes)
+            taken.lanes.find(key)->second.append(newer);
+        queue = std::move(taken);
     }
 
     static void sweep(Lane& lane, Cost affordable) noexcept {
@@ -177,10 +224,12 @@ private:
         while (lane.first != nullptr && (left.first == nullptr || affordable >= Cost::pressing)) {
             const Lane one = lane.take_first();
             const std::size_t weight = weight_of(*one.first);
-            if (try_end(*one.first))
+            if (try_end(*one.first)) {
                 postponed_bytes_ -= weight;
-            else
+                --in_lanes_;
+            } else {
                 left.append(one);
+            }
         }
         left.append(lane);
         lane = left;
@@ -200,7 +249,7 @@ private:
     }
 
     static inline std::atomic<Resource*> quick_{nullptr};
-    static inline std::atomic<bool> has_lanes_{false};
+    static inline std::atomic<std::size_t> in_lanes_{0};
     static inline std::atomic<std::size_t> postponed_bytes_{0};
     /// What never ends, listed so that a leak checker sees that this is meant.
     static inline std::atomic<Resource*> kept_{nullptr};
@@ -209,6 +258,8 @@ private:
 namespace {
 
 void end_everything() {
+    if (!host::is_being_unloaded())
+        return;
     end_postponed(Cost::last);
     // The callbacks of the graphs that were just awaited may have dropped more.
     end_postponed(Cost::last);

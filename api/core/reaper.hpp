@@ -49,7 +49,8 @@ private:
     Cost affordable_;
 };
 
-/// Has `hook` called before this copy of latecu leaves the process: once, however often it is asked for.
+/// Has `hook` called before this copy of latecu leaves the process: once, however often it is asked for. At exit it
+/// must wait for no work, which may never finish, and whose callbacks would find the program's statics destroyed.
 template <void (*hook)()>
 void at_unload() noexcept {
     // A static's own guard would be a lock, and registering can need the dynamic linker's.
@@ -59,7 +60,7 @@ void at_unload() noexcept {
         registration.emplace(hook);
 }
 
-/// Makes sure that nothing postponed outlives this copy of latecu.
+/// Makes sure that nothing postponed outlives the plugin that holds this copy of latecu.
 void end_postponed_at_unload() noexcept;
 
 } // namespace latecu::detail

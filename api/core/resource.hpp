@@ -109,6 +109,9 @@ protected:
     /// Destroys the driver's object. It runs with the context current, and never in a callback or during a capture.
     virtual void destroy() noexcept {}
 
+    /// Takes the place of destroy() for a stale resource: pool and virtual memory belong to no context.
+    virtual void free_what_outlives_a_reset() noexcept {}
+
     /// Comes just before destroy(), and puts the end off by returning false.
     virtual bool prepare_to_end() noexcept { return true; }
 

@@ -21,7 +21,7 @@ void reclaim_memory(ContextRef context);
 
 [[noreturn]] void fail_allocation(sys::Result result, const char* function, std::size_t bytes);
 
-/// Calls a function that takes memory from the device. If that is short, it makes room and tries once more.
+/// Calls a function that takes memory. If that is short, it makes room and tries once more.
 template <auto entry, class... Args>
 [[nodiscard]] sys::Result try_allocate(ContextRef context, Args... arguments) {
     const sys::Result result = try_call<entry>(arguments...);

@@ -82,6 +82,11 @@ private:
             report(freed_, name_of<&Driver::MemFreeAsync>());
     }
 
+    void free_what_outlives_a_reset() noexcept override {
+        if (handle != 0)
+            static_cast<void>(try_call<&Driver::MemFree_v2>(handle)); // It may be refused until the context restarts.
+    }
+
     Shared<> pool_;
     sys::Result freed_ = sys::success;
 };

@@ -14,8 +14,9 @@ Region allocate_pinned(ContextRef context, const Layout& layout, const PinnedOpt
                            (options.write_combined ? sys::memhostalloc_writecombined : 0U);
     if (const std::size_t bytes = span_bytes(layout); bytes != 0) {
         const auto entry = flags == 0 ? name_of<&Driver::MemAllocHost_v2>() : name_of<&Driver::MemHostAlloc>();
-        const sys::Result result = flags == 0 ? try_call<&Driver::MemAllocHost_v2>(&memory->handle, bytes)
-                                              : try_call<&Driver::MemHostAlloc>(&memory->handle, bytes, flags);
+        const sys::Result result = flags == 0
+                                       ? try_allocate<&Driver::MemAllocHost_v2>(context, &memory->handle, bytes)
+                                       : try_allocate<&Driver::MemHostAlloc>(context, &memory->handle, bytes, flags);
         if (result != sys::success)
             fail(result, entry, text("The request was for {} of pinned host memory.", size_text(bytes)));
     }

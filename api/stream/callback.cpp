@@ -61,9 +61,8 @@ private:
         return first != nullptr ? first->context_ : nullptr;
     }
 
-    /// At exit the driver has shut down already, so this waits only when a plugin is unloaded.
     static void wait_for_all() {
-        if (forked() || this_thread.in_callback || this_thread.capture != nullptr)
+        if (!host::is_being_unloaded() || forked() || this_thread.in_callback || this_thread.capture != nullptr)
             return;
         while (const sys::Context context = any_context()) {
             const ContextSwitch current(context);

@@ -10,7 +10,13 @@ using namespace detail;
 
 namespace {
 
-using PhysicalResource = Owned<&Driver::MemRelease>;
+class PhysicalResource final : public Owned<&Driver::MemRelease> {
+public:
+    using Owned::Owned;
+
+private:
+    void free_what_outlives_a_reset() noexcept override { destroy(); }
+};
 
 sys::MemAllocationProp properties_for(Device device) {
     return {.type = sys::mem_allocation_type_pinned, .location = location_of(device)};

@@ -59,6 +59,7 @@ private:
     Waited wait_for_work() const noexcept;
     bool prepare_to_end() noexcept override;
     void destroy() noexcept override;
+    void free_what_outlives_a_reset() noexcept override { destroy(); }
 
     HomeStream stream_;
     Device device_;

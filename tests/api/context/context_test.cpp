@@ -1,7 +1,9 @@
 #include "tests/api/suite.hpp"
 
+#include <latecu/device_vector.hpp>
 #include <latecu/pointer.hpp>
 #include <latecu/sim.hpp>
+#include <latecu/virtual_memory.hpp>
 
 #include <thread>
 
@@ -266,6 +268,23 @@ TEST_CASE("a reset is noticed though other code starts the context again" * cont
     reset();
     last.reset();
     CHECK(Context() == gpu);
+}
+
+TEST_CASE("memory that outlives a reset is freed with its owner" * context_ids * test::simulator) {
+    if (!test::isolated())
+        return;
+    const test::Clean clean; // It finds what leaks.
+    for (const bool restarted : {false, true}) {
+        const Context gpu;
+        const Stream stream(gpu);
+        const DeviceBuffer<int> pooled(stream, 1);
+        DeviceVector<int> vector(gpu);
+        vector.resize(1);
+        const PhysicalMemory physical(gpu, 1);
+        REQUIRE(driver().DevicePrimaryCtxReset_v2(Device().native()) == sys::success);
+        if (restarted)
+            CHECK(Context() == gpu);
+    }
 }
 
 TEST_CASE("an empty Context needs no GPU") {

@@ -218,6 +218,13 @@ GPU_TEST("one control makes every buffer run out of memory" * test::simulator) {
     CHECK(test::code_of([&] { DeviceBuffer<int>(stream, 1); }) == sys::error_out_of_memory);
 }
 
+GPU_TEST("an allocation that runs out of memory once is tried again" * test::simulator) {
+    sim::fail_allocations({.times = 1});
+    CHECK_NOTHROW(DeviceBuffer<int>(gpu, 1));
+    sim::fail_allocations({.times = 1});
+    CHECK_NOTHROW(PinnedBuffer<int>(gpu, 1));
+}
+
 CLEAN_TEST("the simulator is blamed only for what it lacks" * test::simulator) {
     DeviceInfo device = probe().devices()[0];
     CHECK_CONTAINS(device.why_not(Feature::external_memory), "not the simulator");

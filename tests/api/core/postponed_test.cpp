@@ -144,6 +144,38 @@ GPU_TEST("a registration that died in a callback is gone before its addresses ar
     CHECK_NOTHROW(RegisteredMemory<int>(gpu, values));
 }
 
+GPU_TEST("a registration that died in a callback is gone, whichever thread was ending it") {
+    const auto register_again_and_again = [&] {
+        const Stream own(gpu);
+        std::vector<int> values(1 << 14);
+        for (int turn = 0; turn < 100; ++turn) {
+            drop_in_callback(own, RegisteredMemory<int>(gpu, values));
+            own.synchronize();
+        }
+    };
+    std::array<std::future<void>, 4> threads;
+    for (auto& thread : threads)
+        thread = std::async(std::launch::async, register_again_and_again);
+    for (auto& thread : threads)
+        CHECK_NOTHROW(thread.get());
+}
+
+GPU_TEST("a registration that dies during a capture waits for its copies") {
+    const Stream captured(gpu);
+    const DeviceBuffer<int> target(gpu, 4096), other(gpu, 1);
+    std::vector<int> values(4096, 7);
+    RegisteredMemory<int> registered(gpu, values);
+    test::delay(stream);
+    stream.copy(registered, target);
+    Graph::capture(captured, [&] {
+        captured.fill(other, 1);
+        registered.reset();
+        std::fill(values.begin(), values.end(), 9);
+    });
+    stream.synchronize();
+    CHECK((test::download(target) == std::vector(4096, 7)));
+}
+
 GPU_TEST("a registration that a graph's callable owns is gone before its memory is") {
     struct Registered {
         std::vector<int> values = std::vector<int>(4096);
@@ -189,6 +221,30 @@ GPU_TEST("graphs that are dropped or updated behind a busy stream each cost the 
     const test::Gate gate(stream);
     const std::uint64_t few = calls_for(10, drop_and_update);
     CHECK(calls_for(100, drop_and_update) <= 12 * few);
+}
+
+GPU_TEST("graphs that are dropped on many busy streams each cost the same, and all end" * test::simulator) {
+    const Event later(gpu);
+    std::vector<Stream> streams;
+    int ended = 0;
+    const auto drop_one = [&] {
+        streams.emplace_back(gpu).wait(later);
+        streams.back().launch(graph_calling_at_end(gpu, [&] { ++ended; }));
+    };
+    test::Gate gate(stream);
+    later.record(stream);
+    calls_for(10, drop_one);
+    const std::uint64_t few = calls_for(10, drop_one);
+    CHECK(calls_for(100, drop_one) <= 11 * few);
+
+    gate.open();
+    for (const Stream& busy : streams)
+        while (!busy.query())
+            std::this_thread::yield();
+    const Graph empty(gpu);
+    for (int turn = 0; turn < 20; ++turn)
+        ExecutableGraph(empty).reset();
+    CHECK(ended == 120);
 }
 
 GPU_TEST("a finished graph ends though an older one on another stream has not") {

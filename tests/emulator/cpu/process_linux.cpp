@@ -3,6 +3,8 @@
 #include "tests/emulator/cpu/fixture.hpp"
 #include "tests/harness/test.hpp"
 
+#include <latecu/graph.hpp>
+
 #include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -148,6 +150,27 @@ TEST_CASE("a process exits beside an endless kernel and a thread that waits for 
         }
         CHECK(status_of(child) == 0);
     }
+}
+
+TEST_CASE("a process exits without running the callbacks and graphs that are still queued") {
+    if (!test::isolated(no_leak_check))
+        return;
+    std::fflush(nullptr);
+    const pid_t child = fork(); // Before the device has started.
+    if (child == 0) {
+        alarm(60);
+        const auto& kernels = *new Kernels;
+        auto& present = *new PinnedBuffer<unsigned>(kernels.cpu, 1);
+        test::as_atomic(present[0]) = 0;
+        const DeviceBuffer<int> from_the_pool(kernels.stream, 1);
+        kernels.stream.launch(kernels.meet, {.grid = {4}, .block = {1}}, present.data(), 5U);
+        const auto too_late = [&] { kernels.stream.enqueue([] { std::_Exit(1); }); };
+        too_late();
+        kernels.stream.launch(ExecutableGraph(Graph::capture(kernels.stream, too_late)));
+        eventually([&] { return test::as_atomic(present[0]) == 4; });
+        std::exit(0);
+    }
+    CHECK(status_of(child) == 0);
 }
 
 TEST_CASE("a process exits from a signal handler that has interrupted a wait") {
