@@ -4,14 +4,17 @@ include_guard(GLOBAL)
 
 # Looks for a variable in a folder of the project, and then in all that it adds. latecu's own are left out.
 function(latecu_find_definition result variable folder)
-    get_directory_property(value DIRECTORY "${folder}" DEFINITION ${variable})
-    get_directory_property(children DIRECTORY "${folder}" SUBDIRECTORIES)
-    list(REMOVE_ITEM children "${latecu_SOURCE_DIR}")
-    foreach(child IN LISTS children)
-        if(NOT value)
-            latecu_find_definition(value ${variable} "${child}")
-        endif()
-    endforeach()
+    set(waiting "${folder}")
+    set(seen "${latecu_SOURCE_DIR}")
+    set(value "")
+    while(waiting AND NOT value)
+        list(POP_FRONT waiting folder)
+        list(APPEND seen "${folder}") # A folder can add itself again.
+        get_directory_property(value DIRECTORY "${folder}" DEFINITION ${variable})
+        get_directory_property(children DIRECTORY "${folder}" SUBDIRECTORIES)
+        list(REMOVE_ITEM children ${seen})
+        list(PREPEND waiting ${children})
+    endwhile()
     set(${result} "${value}" PARENT_SCOPE)
 endfunction()
 
@@ -26,9 +29,16 @@ function(latecu_find_cuda_major result)
         endif()
     endforeach()
     set(${result} "" PARENT_SCOPE)
+    # Of a toolkit that was found inside a function, only these cache entries are left.
+    set(found $CACHE{CUDAToolkit_BIN_DIR})
+    if(CUDA_CUDART)
+        cmake_path(GET CUDA_CUDART PARENT_PATH libraries)
+        list(APPEND found "${libraries}")
+    endif()
+    list(TRANSFORM found APPEND /..)
     find_file(latecu_runtime_header cuda_runtime_api.h NO_CACHE
-        HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda
-        PATH_SUFFIXES include)
+        HINTS ${found} ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH
+        PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES include)
     if(latecu_runtime_header)
         file(STRINGS "${latecu_runtime_header}" line REGEX "^#define CUDART_VERSION ")
         string(REGEX REPLACE "[^0-9]*([0-9]+)[0-9][0-9][0-9].*" "\\1" major "${line}")
@@ -60,6 +70,7 @@ function(latecu_add_following_dropins)
     foreach(name IN LISTS names)
         add_library(latecu::dropin_${name} INTERFACE IMPORTED GLOBAL)
     endforeach()
+    latecu_settle_cuda_major() # For the checks that the project compiles meanwhile.
     cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL latecu_settle_cuda_major)
 endfunction()
 

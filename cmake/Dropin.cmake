@@ -74,6 +74,19 @@ function(latecu_read_exports file functions_result name_result)
     set(${name_result} "${own_name}" PARENT_SCOPE)
 endfunction()
 
+# Some libraries export a function of the C library's too. A stub for that would catch the loader's own calls.
+function(latecu_leave_out_libc list)
+    set(compilers ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})
+    list(GET compilers 0 compiler)
+    execute_process(COMMAND "${compiler}" -print-file-name=libc.so.6
+        OUTPUT_VARIABLE libc OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    if(IS_ABSOLUTE "${libc}")
+        latecu_read_exports("${libc}" taken own_name)
+        list(REMOVE_ITEM ${list} ${taken})
+        set(${list} "${${list}}" PARENT_SCOPE)
+    endif()
+endfunction()
+
 # Writes `text` as a C string.
 function(latecu_quote result text)
     string(REGEX REPLACE "([\"\\])" "\\\\\\1" text "${text}")
@@ -99,6 +112,7 @@ function(latecu_add_dropin name)
     if(DEFINED arg_FILE)
         cmake_path(ABSOLUTE_PATH arg_FILE NORMALIZE)
         latecu_read_exports("${arg_FILE}" exported own_name)
+        latecu_leave_out_libc(exported)
         if(DEFINED arg_MATCHING)
             list(FILTER exported INCLUDE REGEX "${arg_MATCHING}")
         endif()

@@ -42,10 +42,12 @@ function(define_array source name file scope method zeros)
         set(leave ".text")
     endif()
     string(REGEX REPLACE "[\\\"]" "\\\\\\0" quoted "${file}")
+    string(CONCAT assembly "${enter}\n.globl ${symbol}\n.balign 16\n${symbol}:\n"
+        ".incbin \"${quoted}\", 0, ${size}\n.fill ${zeros}, 1, 0\n${leave}")
+    string(REGEX REPLACE "[\\\"?]" "\\\\\\0" assembly "${assembly}")
+    string(REPLACE "\n" "\\n\"\n    \"" assembly "${assembly}")
     file(SHA1 "${file}" hash)
-    file(APPEND "${source}" "// The file's hash, for compiler caches: ${hash}\n__asm__(R\"latecu(\n${enter}\n"
-        ".globl ${symbol}\n.balign 16\n${symbol}:\n.incbin \"${quoted}\", 0, ${size}\n.fill ${zeros}, 1, 0\n"
-        "${leave}\n)latecu\");\n")
+    file(APPEND "${source}" "// The file's hash, for compiler caches: ${hash}\n__asm__(\"${assembly}\");\n")
 endfunction()
 
 # Leaves a file alone if it has this text, so that what includes it is not compiled again.

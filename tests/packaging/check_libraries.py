@@ -13,7 +13,9 @@ def fake_product(scratch: Scratch, cuda_major: int) -> Path:
     library = scratch.path / f"products {cuda_major}/libproduct.so.{cuda_major}"
     library.parent.mkdir(exist_ok=True)
     flags = ["-shared", "-fPIC", f"-DCUDA={cuda_major}", f"-Wl,-soname,{library.name}"]
-    scratch.run(scratch.options.cc, *flags, ROOT / "tests/libraries/fake_product.c", "-o", library)
+    own_strlen = library.with_name("strlen.c")
+    own_strlen.write_text("unsigned long strlen(const char* text) { return *text ? 1 + strlen(text + 1) : 0; }\n")
+    scratch.run(scratch.options.cc, *flags, ROOT / "tests/libraries/fake_product.c", own_strlen, "-o", library)
     return library
 
 
@@ -34,6 +36,14 @@ def check_library_dropins(scratch: Scratch, **where: Path | str) -> None:
     expect(output, "status 0, major 12, loaded 1\n", "and finds it by its soname")
     functions = re.findall(r"EXPORT\((\w+)", (build / "product.dropin/exports.inc").read_text("utf-8"))
     expect(("cufftCreate" in functions, "cublasCreate_v2" in functions), (True, False), "it has the names that match")
+
+    toolkit = scratch.path / "toolkit"
+    for folder in ("bin", "include"):
+        (toolkit / folder).mkdir(parents=True, exist_ok=True)
+    for major in (13, 12):
+        (toolkit / "include/cuda_runtime_api.h").write_text(f"#define CUDART_VERSION {major}010\n")
+        scratch.build(project, "build-libraries", CUDAToolkit_BIN_DIR=toolkit / "bin")
+        check_versions(scratch, build / "versions", major)
 
     scratch.build(project, "build-libraries", LATECU_CUDA_MAJOR="13")
     check_versions(scratch, build / "versions", 13)

@@ -12,6 +12,7 @@ foreach(type SHARED SHARED STATIC STATIC)
     latecu_embed(part${index} bytes "${CMAKE_CURRENT_BINARY_DIR}/${index}.txt")
     math(EXPR index "${index} + 1")
 endforeach()
+set_target_properties(part3 PROPERTIES CXX_STANDARD 98 CXX_EXTENSIONS OFF)
 
 # This is how CMake itself makes PTX.
 add_library(compiled OBJECT compiled.cpp)

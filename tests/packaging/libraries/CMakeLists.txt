@@ -1,5 +1,8 @@
 # A C project whose programs call NVIDIA's libraries. latecu is installed, or in the folder LATECU_SOURCE.
 cmake_minimum_required(VERSION 3.22)
+if(PROJECT_NAME) # The folder has added itself.
+    return()
+endif()
 project(libraries C)
 
 if(LATECU_SOURCE)
@@ -11,9 +14,12 @@ endif()
 add_executable(versions versions.c)
 target_link_libraries(versions PRIVATE latecu::dropin_cublas latecu::dropin_nvml)
 
-# What find_package(CUDAToolkit) leaves behind, here after latecu has been found.
-set(CUDAToolkit_VERSION 12.4.131)
+# What find_package(CUDAToolkit) leaves behind, here after latecu has been found. From a function, that is only the cache.
+if(NOT CUDAToolkit_BIN_DIR)
+    set(CUDAToolkit_VERSION 12.4.131)
+endif()
+add_subdirectory(. again)
 
-latecu_add_dropin(product FILE ${PRODUCT} MATCHING "^(cufft|fake_)")
+latecu_add_dropin(product FILE ${PRODUCT} MATCHING "^(cufft|fake_|str)")
 add_executable(from-file from_file.c)
 target_link_libraries(from-file PRIVATE product)
