@@ -291,13 +291,16 @@ std::string to_text(const Json& report, const Options& options, bool colour) {
         rows.insert(rows.end(), readings.begin(), readings.end());
         page.section(title + ": " + words(device["name"]), rows);
         if (options.attributes) {
-            page.section(title + " lacks", object_rows(device["why_not"]));
+            Rows lacks = object_rows(device["why_not"]);
+            if (!device["why_no_readings"].is_null())
+                lacks.push_back({"readings", words(device["why_no_readings"])});
+            page.section(title + " lacks", lacks);
             page.section(title + " attributes", object_rows(device["attributes"]));
         }
     }
     if (options.functions)
         page.section("Functions", function_rows(report["functions"]));
-    page.section("Libraries", library_rows(report["libraries"], !report["driver"].is_null()));
+    page.section("Libraries", library_rows(report["libraries"], !report["driver"].is_null() || report["cpu"] == true));
     for (const Json& image : report["images"])
         page.section("Image " + words(image["file"]), image_rows(image));
     page.section("Checks", check_rows(report["checks"]));

@@ -404,6 +404,7 @@ TEST_CASE("without NVML there are no readings, and only a need for free memory f
     CHECK(device.at("free_memory").is_null());
     CHECK_CONTAINS(device.at("why_no_readings").get<std::string>(), "Could not load NVML");
     CHECK(run({}, environment).out.find("NVML") == std::string::npos);
+    CHECK_CONTAINS(run({"--attributes"}, environment).out, "Could not load NVML");
     report({"--require", "free_memory>=1kB"}, environment, 1);
 }
 
@@ -439,4 +440,6 @@ TEST_CASE("the CPU device is self-tested when it is asked for, and is never a fa
     }
     report({"--cpu", "--require", "free_memory>=1MiB"}, no_gpu, 0);
     CHECK_CONTAINS(run({"--cpu"}).out, "Kernels run on the CPU");
+    const std::string with_kernels = test::beside_program("../fakes/fake-product-with-kernels" FAKE_SUFFIX);
+    CHECK_CONTAINS(run({"--cpu", "--libraries"}, {{"LATECU_CUFFT", with_kernels}}).out, "it cannot start on");
 }
