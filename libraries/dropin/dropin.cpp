@@ -106,15 +106,14 @@ Finding search(const latecu_dropin& dropin) noexcept {
     return found;
 }
 
-/// Threads may race through here, so that none waits for another that is inside the system's loader. One search is
-/// kept. Null if memory has run out.
+/// Threads may race through here once a turn has lapsed, and one search is kept. Null if memory has run out.
 const Finding* finding_of(const latecu_dropin& dropin) noexcept {
     const std::atomic_ref outcome(*dropin.outcome);
+    if (void* const kept = outcome.load(std::memory_order_acquire))
+        return static_cast<const Finding*>(kept);
+    const SearchTurn turn;
     void* kept = outcome.load(std::memory_order_acquire);
-    if (kept == nullptr) {
-        void* const memory = std::malloc(sizeof(Finding));
-        if (memory == nullptr)
-            return nullptr;
+    if (void* const memory = kept == nullptr ? std::malloc(sizeof(Finding)) : nullptr) {
         Finding* const mine = new (memory) Finding(search(dropin));
         if (outcome.compare_exchange_strong(kept, memory, std::memory_order_acq_rel))
             return mine;

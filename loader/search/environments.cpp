@@ -82,6 +82,8 @@ void search_environments(Search& search, const LibraryDescription& wanted) noexc
         if (binary.empty())
             break;
         search_around(search, wanted, binary.view());
+        if (const String real = os::real_path(binary.c_str()); !search.chosen() && real.view() != binary.view())
+            search_around(search, wanted, real.view());
     }
     for (const std::string_view variable : {"VIRTUAL_ENV", "CONDA_PREFIX"})
         if (const String prefix = os::environment(variable.data()); !search.chosen() && os::is_absolute(prefix.view()))

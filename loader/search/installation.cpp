@@ -1,6 +1,7 @@
 #include "loader/search/installation.hpp"
 
 #include "loader/core/os.hpp"
+#include "loader/search/cuda_major.hpp"
 #include "loader/search/environments.hpp"
 #include "loader/search/words.hpp"
 
@@ -32,7 +33,7 @@ std::span<const char* const> linked_of(std::span<const char* const> names, std::
 /// Whether the owner's installation has a library of this name, and it is not the `resident` one.
 bool has_another(const Attempt& owner, const char* name, const String& resident) noexcept {
     Search search({.names = {&name, 1}, .locate_only = true});
-    search_installation(search, {}, owner.path.c_str());
+    search_installation(search, {.cuda_major = shown_major(owner.path.c_str()).major}, owner.path.c_str());
     return search.chosen() &&
            os::real_path(search.chosen()->path.c_str()).view() != os::real_path(resident.c_str()).view();
 }
@@ -76,6 +77,12 @@ struct Installation::Need {
     const LibraryDescription& description;
     bool thorough;
 
+    /// Some libraries keep their file name from one major to the next, and an environment may have both.
+    static bool screen(Attempt& attempt, void* context) noexcept {
+        const int major = static_cast<const Need*>(context)->description.cuda_major;
+        return attempt.named() || suits_major(attempt, shown_major(attempt.path.c_str()), major);
+    }
+
     static void* open(Attempt& attempt, void* context) noexcept {
         const auto& need = *static_cast<const Need*>(context);
         ++need.installation.depth_;
@@ -89,6 +96,8 @@ void* Installation::open(Attempt& attempt, const LibraryDescription& description
     abandon();
     if (attempt.origin == Origin::process)
         return os::open_library(attempt);
+    const ShownMajor shown = shown_major(attempt.path.c_str());
+    cuda_major_ = shown.exact ? shown.major : description.cuda_major;
     // A library of the system's gets the system's choice of whatever its description does not name, if that works.
     if (description.places == Places::system_first) {
         if (void* library = open(attempt, description, false))
@@ -120,15 +129,16 @@ void* Installation::open(Attempt& attempt, const LibraryDescription& description
 }
 
 /// False, with the owner saying why, if the file that the need's variable names will not do.
-bool Installation::load_need(Attempt& owner, const LibraryDescription& need, std::string_view links,
-                             bool thorough) noexcept {
+bool Installation::load_need(Attempt& owner, LibraryDescription need, std::string_view links, bool thorough) noexcept {
     const FileNames all_names(need);
     const std::span names = linked_of(all_names.all(), links);
     if (!resident_library(names).empty())
         return true;
 
+    need.cuda_major = cuda_major_;
     Need context{*this, need, thorough};
-    Search search({.names = names, .symbols = need.symbols, .open = Need::open, .context = &context});
+    Search search(
+        {.names = names, .symbols = need.symbols, .screen = Need::screen, .open = Need::open, .context = &context});
     if (const String named = os::environment(need.variable); named.empty()) {
         search_installation(search, need, owner.path.c_str());
     } else {

@@ -39,12 +39,13 @@ private:
     struct Need;
 
     void* open(Attempt& attempt, const LibraryDescription& description, bool thorough) noexcept;
-    bool load_need(Attempt& owner, const LibraryDescription& need, std::string_view links, bool thorough) noexcept;
+    bool load_need(Attempt& owner, LibraryDescription need, std::string_view links, bool thorough) noexcept;
     void load_links(Attempt& owner, std::string_view links) noexcept;
 
     void* held_[64] = {}; ///< Any more stay loaded.
     std::size_t held_count_ = 0;
     int depth_ = 0;
+    int cuda_major_ = 0; ///< The candidate's, which its needs must share; 0 if that is not known.
 };
 
 } // namespace latecu::detail

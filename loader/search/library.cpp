@@ -2,47 +2,20 @@
 
 #include "loader/core/find_driver.hpp"
 #include "loader/core/os.hpp"
+#include "loader/search/cuda_major.hpp"
 #include "loader/search/environments.hpp"
 #include "loader/search/installation.hpp"
 #include "loader/search/words.hpp"
 
 #include <algorithm>
-#include <new>
+#include <cerrno>
 
 namespace latecu::detail {
 
 namespace {
 
-/// The CUDA major that a file was built for, if it links to a library whose name has that number; otherwise 0.
-int linked_major(const char* path) noexcept {
-    const String links = os::linked_libraries(path);
-    for (std::string_view rest = links.view(); !rest.empty();) {
-        std::string_view link = take_until(rest, '/');
-        for (const char* stem : {"libnvJitLink.so.", "libcublasLt.so.", "libcudart.so."})
-            if (take_prefix(link, stem))
-                return leading_number(link);
-    }
-    return 0;
-}
-
-/// The same at the least, by the name of its real file: the numbers with which the libraries of CUDA 13 began.
-int named_major(const char* path) noexcept {
-    const String real = os::real_path(path);
-    const auto from = [&](std::string_view stem, int first) {
-        std::string_view name = file_name(real.view());
-        return take_prefix(name, stem) && leading_number(name) >= first;
-    };
-    const bool of_13 = from("libcublasLt.so.", 13) || from("libcufft.so.", 12) || from("libcurand.so.10.", 4) ||
-                       from("libcusolver.so.", 12) || from("libcusparse.so.12.", 6);
-    return of_13 ? 13 : 0;
-}
-
-/// No library and no words, for when memory has run out. It is never destroyed.
-constinit const union NoFacts {
-    constexpr NoFacts() : facts() {}
-    ~NoFacts() {}
-    LibraryFacts facts;
-} no_facts;
+constinit Turns turns;
+constinit std::atomic<const void*> searcher = nullptr; ///< The thread whose turn it is, known by its errno.
 
 class Finder {
 public:
@@ -72,13 +45,9 @@ private:
         // A toolkit's stubs have every export, and only the driver's has a way to say what it is.
         if (in_stubs_folder(attempt.path.c_str()))
             return attempt.fail(Outcome::stub);
-        const int linked = linked_major(attempt.path.c_str());
-        const int major = linked != 0 ? linked : named_major(attempt.path.c_str());
-        if (wanted.cuda_major != 0 && (linked != 0 ? major != wanted.cuda_major : major > wanted.cuda_major))
-            return attempt.fail(Outcome::rejected, {"it is for CUDA ", cuda_version_words(major * 1000).view(),
-                                                    " and its updates, and the program for ",
-                                                    cuda_version_words(wanted.cuda_major * 1000).view()});
-        return (!wanted.heed_driver || suits_driver(attempt, std::max(wanted.oldest_driver, major * 1000))) &&
+        const ShownMajor shown = shown_major(attempt.path.c_str());
+        return suits_major(attempt, shown, wanted.cuda_major) &&
+               (!wanted.heed_driver || suits_driver(attempt, std::max(wanted.oldest_driver, shown.major * 1000))) &&
                (wanted.places == Places::system_first || screen_static_program(attempt));
     }
 
@@ -166,6 +135,8 @@ private:
         if (description_.cuda_major != 0 && (!attempt || attempt->outcome == Outcome::rejected))
             return {"Install ", title_.view(), " for CUDA ", cuda_version_words(description_.cuda_major * 1000).view(),
                     " or one of its updates, or put its folder on the library path."};
+        if (description_.cuda_major != 0 && attempt->outcome == Outcome::too_new)
+            return {"Update the NVIDIA driver, or use a build of this program for the driver's own CUDA version."};
         if (attempt)
             return remedy(*attempt, title_.view());
         if (description_.places == Places::with_driver)
@@ -175,8 +146,10 @@ private:
     }
 
     String advice() const noexcept {
+        if (turned_off_ && driver_facts().disabled == Disabled::by_program)
+            return {"Look for a setting of the program's that turns the GPU on."};
         if (turned_off_)
-            return {"Unset LATECU_DISABLE, or look for a setting of the program's that turns the GPU on."};
+            return {"Unset ", driver_facts().is_cpu_forced ? "LATECU_CPU." : "LATECU_DISABLE."};
         const Attempt* attempt = obstacle();
         const String variable = shown(description_.variable);
         String cure = cure_for(attempt);
@@ -206,6 +179,7 @@ private:
 } // namespace
 
 LibraryFacts find_library(const LibraryDescription& description) noexcept {
+    const SearchTurn turn;
     return Finder(description).find();
 }
 
@@ -216,26 +190,16 @@ bool suits_driver(Attempt& attempt, int oldest_driver) noexcept {
                                            ", and the driver supports ", cuda_version_words(version).view()});
 }
 
-const LibraryFacts& LibraryOnce::facts() noexcept {
-    const LibraryFacts* kept = facts_.load(std::memory_order_acquire);
-    if (kept)
-        return *kept;
-    const Turns::Turn turn(turns_);
-    kept = facts_.load(std::memory_order_acquire);
-    if (kept)
-        return *kept;
+SearchTurn::SearchTurn() noexcept {
+    if (searcher == &errno)
+        return;
+    turn_.emplace(turns);
+    searcher = &errno;
+}
 
-    void* const memory = std::malloc(sizeof(LibraryFacts));
-    if (!memory)
-        return no_facts.facts; // the next call tries again
-    auto* const found = new (memory) LibraryFacts(find_library(description_));
-    if (facts_.compare_exchange_strong(kept, found, std::memory_order_acq_rel))
-        return *found;
-    if (found->library)
-        os::close_library(found->library);
-    found->~LibraryFacts();
-    std::free(memory);
-    return *kept;
+SearchTurn::~SearchTurn() {
+    if (const void* me = &errno; turn_)
+        searcher.compare_exchange_strong(me, nullptr);
 }
 
 } // namespace latecu::detail

@@ -5,7 +5,7 @@
 
 #include <latecu/detail/turn.hpp>
 
-#include <atomic>
+#include <optional>
 #include <span>
 
 namespace latecu::detail {
@@ -73,19 +73,17 @@ LibraryFacts find_library(const LibraryDescription& description) noexcept;
 /// For a `vet`: false, with the attempt saying why, if there is a driver and it is older than `oldest_driver`.
 bool suits_driver(Attempt& attempt, int oldest_driver) noexcept;
 
-/// A library that is searched for once. Declare it `constinit`: it works before `main` and during exit.
-class LibraryOnce {
+/// Keeps other threads from searching, since they would take what a search has loaded on trial for the process's
+/// choice. It nests, and `find_library` takes one. Like any turn, it lapses.
+class SearchTurn {
 public:
-    constexpr explicit LibraryOnce(const LibraryDescription& description) noexcept : description_(description) {}
-
-    /// Searches on the first call. Every thread gets the same facts, which last until exit. No lock is held meanwhile,
-    /// so it can be called from a library's constructor.
-    const LibraryFacts& facts() noexcept;
+    SearchTurn() noexcept;
+    ~SearchTurn();
+    SearchTurn(const SearchTurn&) = delete;
+    SearchTurn& operator=(const SearchTurn&) = delete;
 
 private:
-    const LibraryDescription& description_;
-    std::atomic<const LibraryFacts*> facts_ = nullptr;
-    Turns turns_;
+    std::optional<Turns::Turn> turn_;
 };
 
 } // namespace latecu::detail

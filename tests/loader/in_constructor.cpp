@@ -2,7 +2,6 @@
 // The system's loader holds its lock meanwhile, so this hangs if the thread holds one of ours as it calls the loader.
 // Usage: latecu-in-constructor PLUGIN PART
 #include "loader/core/table.hpp"
-#include "loader/search/library.hpp"
 
 #include <latecu/latecu.hpp>
 #include <latecu/nvrtc.hpp>
@@ -24,16 +23,12 @@ namespace {
 
 using namespace latecu;
 
-constexpr const char* names[] = {"libanl.so.1"};
-constexpr detail::LibraryDescription description{.file_names = names};
-
 std::string_view part;
 std::atomic<bool> in_constructor = false;
 const void* constructors_answer = nullptr;
 
 /// Returns what both threads must agree on, which is null only on failure.
 const void* use_part() {
-    static constinit detail::LibraryOnce described(description);
     static constinit Once<LateLibrary> late;
     if (part == "driver" || part == "tracer")
         return driver().version() != 0 ? &driver() : nullptr;
@@ -49,10 +44,8 @@ const void* use_part() {
         return &sparse::library();
     if (part == "opengl")
         return opengl::sharing() ? nullptr : &driver();
-    if (part == "described")
-        return &described.facts();
     if (part == "late")
-        return &late.get([] { return LateLibrary({.file_names = {names[0]}}); });
+        return &late.get([] { return LateLibrary({.file_names = {"libanl.so.1"}}); });
     return nullptr;
 }
 

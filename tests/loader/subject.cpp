@@ -139,6 +139,22 @@ std::string refuse_old(const LateLibrary& candidate) {
     return version < 12000 ? "it is older than 12" : "";
 }
 
+/// Searches on 16 threads, with time for each to meet what another has loaded on trial.
+void search_together(LateLibraryOptions options) {
+    options.check = [](const LateLibrary& candidate) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+        return refuse_old(candidate);
+    };
+    std::array<std::thread, 16> threads;
+    for (std::thread& thread : threads)
+        thread = std::thread([&] {
+            const LateLibrary library(options);
+            say("event", library ? library.find<const char*()>("ask_helper")() + std::string(" helps") : "missing");
+        });
+    for (std::thread& thread : threads)
+        thread.join();
+}
+
 bool late_step(std::string_view name, const std::string& argument) {
     LateLibraryOptions options = late_options();
     if (name == "late-path")
@@ -147,6 +163,8 @@ bool late_step(std::string_view name, const std::string& argument) {
         options.folders = {argument};
     else if (name == "late-check")
         options.check = refuse_old;
+    else if (name == "late-together")
+        search_together(options);
     else if (name == "late-environment-first")
         options.environment_first = true;
     else if (name != "late")
@@ -171,10 +189,9 @@ bool described_step(std::string_view name) {
                                                .needs = needs};
     static constexpr LibraryDescription with_driver{
         .title = "Widget", .file_names = names, .places = detail::Places::with_driver};
-    static constinit detail::LibraryOnce once[] = {detail::LibraryOnce(for_13), detail::LibraryOnce(with_driver)};
     if (name != "described" && name != "with-driver")
         return false;
-    say_late_library(detail::LateLibraryAccess::from_facts(once[name == "described" ? 0 : 1].facts()));
+    say_late_library(detail::LateLibraryAccess::from_facts(find_library(name == "described" ? for_13 : with_driver)));
     return true;
 }
 

@@ -84,7 +84,7 @@ TEST_CASE("a library that needs a newer driver is not even loaded") {
     machine.install(system_folder, fake({.version = 12090}));
     const Seen seen = machine.run({"described"});
     CHECK_CONTAINS(seen["summary"], "is too new for the driver: it needs CUDA 13.0, and the driver supports 12.9");
-    CHECK_CONTAINS(seen["advice"], "Update the NVIDIA driver");
+    CHECK_CONTAINS(seen["advice"], "Update the NVIDIA driver, or use a build of this program");
     CHECK(seen.times("widget loaded") == 0);
     CHECK(seen.times("fake init") == 0);
 }

@@ -118,6 +118,21 @@ TEST_CASE_FIXTURE(Installations, "the companion of a library that is turned down
     CHECK(seen["path"] == "~/second/libwidget.so.1");
     CHECK(seen.times("first unloaded") == 1);
     CHECK(seen.times("own loaded") == 1);
+    CHECK(run({"late-together"}).times("own helps") == 16);
+}
+
+TEST_CASE_FIXTURE(Installations, "a need whose name serves two majors is taken from the library's own") {
+    // Widget is of CUDA 12 by what it links to, and also opens the helper, of which there is one for each major.
+    companion = "libnvJitLink.so.12";
+    environment["WIDGET_LIBRARY"] = put_widget("site-packages/nvidia/widget/lib");
+    put_companion("site-packages/nvidia/nvjitlink/lib");
+    write("site-packages/nvidia/helper/lib/" + helper_name, fake({.tag = "twelve"}, "helper"));
+    write("site-packages/nvidia/cu13/lib/" + helper_name, fake({.tag = "thirteen"}, "helper"));
+    const std::string beside = "site-packages/nvidia/another/lib/";
+    link(beside + helper_name, write(beside + "libcusparse.so.12.6.3.3", fake({.tag = "thirteen"}, "helper")));
+    const Seen seen = run({"late"});
+    CHECK(seen.times("twelve loaded") > 0);
+    CHECK(seen.times("thirteen loaded") == 0);
 }
 
 TEST_CASE_FIXTURE(Installations, "a library is known by the major of what it links to, before it is loaded") {

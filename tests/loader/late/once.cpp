@@ -43,8 +43,8 @@ TEST_CASE("a plugin's constructor can use each part while another thread makes t
                                   {"LATECU_NVRTC", plugin},
                                   {"LATECU_CUSPARSE", plugin}};
     std::map<std::string, std::future<Finished>> children;
-    for (const char* part : {"driver", "probe", "dropin", "dropin-loaded", "tracer", "context", "nvrtc", "sparse",
-                             "opengl", "described", "late"})
+    for (const char* part :
+         {"driver", "probe", "dropin", "dropin-loaded", "tracer", "context", "nvrtc", "sparse", "opengl", "late"})
         children[part] = std::async(std::launch::async, [&, part] {
             return run({beside_program("latecu-in-constructor"), plugin, part}, environment);
         });
