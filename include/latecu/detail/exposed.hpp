@@ -8,8 +8,29 @@
 
 namespace latecu::detail {
 
+/// The types that a symbol shares between the compilers: a kernel's parameters, or a variable's own.
+template <class... Types>
+struct SharedTypes {
+    static constexpr std::size_t count = sizeof...(Types);
+
+    template <template <class...> class Template>
+    using Into = Template<Types...>;
+};
+
+template <class... Params>
+SharedTypes<Params...> shared_types(void (*kernel)(Params...));
+
+template <class T>
+    requires std::is_object_v<T>
+SharedTypes<T> shared_types(T* variable);
+
 template <auto& symbol>
-struct Symbol {};
+using SharedTypesOf = decltype(detail::shared_types(&symbol));
+
+template <auto& symbol>
+struct Symbol {
+    using Shared = SharedTypesOf<symbol>;
+};
 
 template <class... Symbols>
 struct SymbolList {};
@@ -60,25 +81,6 @@ constexpr TypeLayout layout_of() {
     // NOLINTEND(bugprone-sizeof-expression)
 }
 
-/// The types that a symbol shares between the compilers: a kernel's parameters, or a variable's own.
-template <class... Types>
-struct SharedTypes {
-    static constexpr std::size_t count = sizeof...(Types);
-
-    template <template <class...> class Template>
-    using Into = Template<Types...>;
-};
-
-template <class... Params>
-SharedTypes<Params...> shared_types(void (*kernel)(Params...));
-
-template <class T>
-    requires std::is_object_v<T>
-SharedTypes<T> shared_types(T* variable);
-
-template <auto& symbol>
-using SharedTypesOf = decltype(detail::shared_types(&symbol));
-
 // The host's side.
 
 template <std::size_t size, std::size_t alignment, std::size_t target_size, std::size_t target_alignment>
@@ -104,9 +106,10 @@ constexpr bool types_agree(SharedTypes<Types...>, Layouts... layouts) {
     return (detail::type_agrees<Types>(layouts) && ...);
 }
 
-template <auto& symbol, class... Layouts>
-constexpr bool agrees(Symbol<symbol>, Layouts... layouts) {
-    return detail::types_agree(SharedTypesOf<symbol>{}, layouts...);
+/// Clang 14 could not deduce a constant from Symbol<symbol>.
+template <class Exposed, class... Layouts>
+constexpr bool agrees(Exposed, Layouts... layouts) {
+    return detail::types_agree(typename Exposed::Shared{}, layouts...);
 }
 
 /// The generated header has an overload of name_on_device() for each symbol.
