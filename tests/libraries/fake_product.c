@@ -1,7 +1,9 @@
 /* One library that passes for cuBLAS, cuFFT, cuRAND, cuSOLVER and cuSPARSE, in the versions that came with CUDA. */
 #include <stdint.h>
 
-#ifdef WITH_KERNELS
+#if defined(WITH_KERNELS) && defined(_WIN32) /* Microsoft's linker keeps eight letters of the name. */
+__attribute__((used, section(".nv_fatb"))) static const char kernels[] = "kernels";
+#elif defined(WITH_KERNELS)
 __attribute__((used, section(".nv_fatbin"))) static const char kernels[] = "kernels";
 #endif
 

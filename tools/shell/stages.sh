@@ -194,7 +194,7 @@ stage_tsan() {
 # cross STAGE TOOLCHAIN
 cross() {
     configure_stage "$1" --toolchain "cmake/toolchains/$2.cmake" "${quick[@]}"
-    if [[ $mode == ci ]]; then run_tests "$1" loader libraries/dropin emulator/cpu; else run_tests "$1"; fi
+    if [[ $mode == ci ]]; then run_tests "$1" loader libraries/dropin emulator/{cpu,ptx/arithmetic}; else run_tests "$1"; fi
 }
 
 stage_old_glibc() {

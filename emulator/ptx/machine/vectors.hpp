@@ -5,15 +5,15 @@
 #include "geometry.hpp"
 
 // The wider variants inline all that they call, so no function that other code shares is ever compiled for them.
-// Unoptimised builds inline nothing, and have no use for them.
-#if defined(__x86_64__) && defined(__GNUC__) && defined(__OPTIMIZE__)
+// A build that inlines nothing must go without: it would leave multiply-adds to the C library, and MinGW's are wrong.
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__NO_INLINE__)
 #define LATECU_PTX_WIDE_VECTORS 1
 #define LATECU_PTX_AVX2 gnu::target("avx2,fma,bmi,bmi2,popcnt")
 #define LATECU_PTX_AVX512 gnu::target("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512vl,avx512bw,avx512dq")
 #endif
 
 /// For the loops of such a function, and whatever calls them on the way.
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#if defined(__GNUC__) && !defined(__NO_INLINE__)
 #define LATECU_PTX_INLINE [[gnu::always_inline]] inline
 #define LATECU_PTX_INLINE_LAMBDA __attribute__((always_inline))
 #else

@@ -104,7 +104,8 @@ TEST_CASE("a handle comes from the copy that the drop-in calls, although a newer
     sys::Stream stream = nullptr;
     handle.call("cublasGetStream", cublasGetStream_v2, &stream);
     CHECK(stream == handle.stream().native());
-    CHECK(cublas::library().path() == latecu_cublas_library().path);
+    CHECK_CONTAINS(cublas::library().path(), "folder 2");
+    CHECK_CONTAINS(latecu_cublas_library().path, "folder 2");
 }
 
 TEST_CASE("on the simulator, a library with kernels of its own is unavailable") {

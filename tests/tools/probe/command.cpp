@@ -72,6 +72,12 @@ std::string ptx(const std::string& version) {
     return ".version " + version + "\n.target sm_52\n.address_size 64\n.visible .entry nothing()\n{\n    ret;\n}\n";
 }
 
+#ifdef _WIN32
+const char* const fatally = "exit"; // Windows turns a crash during a load into a failure to load.
+#else
+const char* const fatally = "crash";
+#endif
+
 } // namespace
 
 TEST_CASE("the default report is short, plain and complete") {
@@ -185,16 +191,11 @@ TEST_CASE("a crash or an exit is reported with its step and all that was known")
 }
 
 TEST_CASE("a library that ends the process as it is opened is named") {
-#ifdef _WIN32
-    const char* how = "exit"; // Windows turns a crash in there into a failure to load.
-#else
-    const char* how = "crash";
-#endif
-    const json found = report({}, unruly("load", how), 1);
+    const json found = report({}, unruly("load", fatally), 1);
     CHECK(found["status"] == "crashed");
     CHECK_CONTAINS(found["summary"], "fake-unruly");
     CHECK(found["candidates"].at(0)["outcome"] == "crashed");
-    CHECK(run({}, unruly("load", how)).out.starts_with("crashed  "));
+    CHECK(run({}, unruly("load", fatally)).out.starts_with("crashed  "));
 }
 
 TEST_CASE("a hang ends at the timeout") {
@@ -420,7 +421,7 @@ TEST_CASE("the libraries are listed on request, and one that crashes takes only 
     CHECK(libraries[1].at("path").is_null());
     CHECK_CONTAINS(run({"--libraries"}, environment).out, "version 12.0.2, for CUDA 13, does not suit the driver");
 
-    environment.merge(unruly("load", "crash"));
+    environment.merge(unruly("load", fatally));
     environment["LATECU_NVML"] = unruly().at("LATECU_DRIVER");
     const json crashed = report({}, environment, 1);
     CHECK(crashed.at("status") == "crashed");
