@@ -13,5 +13,6 @@ function(latecu_optimise_for_speed)
     if(NOT MSVC)
         set_property(SOURCE ${ARGN} TARGET_DIRECTORY latecu
             APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-O2>)
+        set_property(SOURCE ${ARGN} TARGET_DIRECTORY latecu PROPERTY SKIP_PRECOMPILE_HEADERS ON)
     endif()
 endfunction()

@@ -249,7 +249,7 @@ Syntax syntax_of(std::string_view spelling, std::uint32_t line) {
             known.insert(known.end(), choice.words.begin(), choice.words.end());
     for (const std::string_view word : words)
         if (!contains(known, word))
-            fail_at(line, "{} is not a modifier or a type of {}", quote("." + std::string(word)), quote(name));
+            fail_at(line, "{} is not a modifier or a type of {}", quote(detail::text(".{}", word)), quote(name));
     fail_at(line, "{} is not a form of {}: a modifier or a type is missing, or does not go with the others",
             quote(spelling), quote(name));
 }

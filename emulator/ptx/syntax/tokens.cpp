@@ -36,7 +36,7 @@ ParseError::ParseError(std::uint32_t at_line, std::string_view problem, Cause wh
 
 std::string quote(std::string_view text) {
     constexpr std::size_t longest = 200;
-    return "'" + detail::printable(text.substr(0, longest)) + (text.size() > longest ? "...'" : "'");
+    return detail::text("'{}{}'", detail::printable(text.substr(0, longest)), text.size() > longest ? "..." : "");
 }
 
 void vfail(std::uint32_t line, fmt::string_view format, fmt::format_args arguments) {
