@@ -31,15 +31,15 @@ std::span<const char* const> linked_of(std::span<const char* const> names, std::
 }
 
 /// Whether the owner's installation has a library of this name, and it is not the `resident` one.
-bool has_another(const Attempt& owner, const char* name, const String& resident) noexcept {
+bool has_another(const Attempt& owner, int cuda_major, const char* name, const String& resident) noexcept {
     Search search({.names = {&name, 1}, .locate_only = true});
-    search_installation(search, {.cuda_major = shown_major(owner.path.c_str()).major}, owner.path.c_str());
+    search_installation(search, {.cuda_major = cuda_major}, owner.path.c_str());
     return search.chosen() &&
            os::real_path(search.chosen()->path.c_str()).view() != os::real_path(resident.c_str()).view();
 }
 
 /// Where a library failed to load for what it lacks, looks for the cause among those that the process had already.
-void blame_resident(Attempt& owner, std::string_view links) noexcept {
+void blame_resident(Attempt& owner, int cuda_major, std::string_view links) noexcept {
     const std::string_view message = owner.fact.view();
     if (owner.outcome != Outcome::load_failed || !(mentions(message, "symbol") || mentions(message, "version")))
         return;
@@ -48,7 +48,8 @@ void blame_resident(Attempt& owner, std::string_view links) noexcept {
             const String link{take_until(rest, '/')};
             const char* const name = link.c_str();
             const String resident = resident_library({&name, 1});
-            if (!resident.empty() && (by_message ? mentions(message, name) : has_another(owner, name, resident))) {
+            if (!resident.empty() &&
+                (by_message ? mentions(message, name) : has_another(owner, cuda_major, name, resident))) {
                 owner.fail(Outcome::wrong_companion, {resident.view(), ", which is already loaded: ", message});
                 return;
             }
@@ -107,7 +108,7 @@ void* Installation::open(Attempt& attempt, const LibraryDescription& description
     if (void* library = open(attempt, description, true))
         return library;
     abandon();
-    blame_resident(attempt, os::linked_libraries(attempt.path.c_str()).view());
+    blame_resident(attempt, cuda_major_, os::linked_libraries(attempt.path.c_str()).view());
     return nullptr;
 }
 

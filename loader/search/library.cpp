@@ -8,6 +8,7 @@
 #include "loader/search/words.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 
 namespace latecu::detail {
