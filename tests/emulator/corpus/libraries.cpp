@@ -26,9 +26,9 @@ Numbers sorted(Numbers all, size_t by) {
 }
 
 #ifdef __MINGW32__
-constexpr int first_function = 1; // Its own sine of a large angle is too far off to compare with.
+constexpr bool host_sine_is_rough = true; // For a large angle, it is too far off to compare doubles with.
 #else
-constexpr int first_function = 0;
+constexpr bool host_sine_is_rough = false;
 #endif
 
 template <class Real>
@@ -41,7 +41,7 @@ void check_functions(const char* kernel) {
             std::memcpy(found, trial.run(kernel, one_block, in, sizeof found / sizeof(int)).data(), sizeof found);
             for (size_t i = 0; i < in.size(); ++i) {
                 apply_functions(in[i], expected);
-                for (int f = first_function; f < function_count; ++f)
+                for (int f = host_sine_is_rough && sizeof(Real) == sizeof(double) ? 1 : 0; f < function_count; ++f)
                     CHECK_MESSAGE(std::abs(found[i][f] - expected[f]) <=
                                       16 * std::numeric_limits<Real>::epsilon() * std::abs(expected[f]),
                                   "function ", f, " of ", in[i]);
