@@ -1,6 +1,6 @@
 # The benchmark's figures are no test. These check its chart, what it says without a GPU, and its kernels' results.
 latecu_add_python_test(bench-chart bench ${PROJECT_SOURCE_DIR}/tools/bench/chart.py --check
-    ${PROJECT_SOURCE_DIR}/docs/performance.json ${PROJECT_SOURCE_DIR}/docs/bandwidth.svg)
+    ${PROJECT_SOURCE_DIR}/docs/results/gpu.json ${PROJECT_SOURCE_DIR}/docs/results/bandwidth.svg)
 
 if(TARGET latecu-bench)
     latecu_add_test(bench-without-a-driver LABEL bench COMMAND latecu-bench loading copies
