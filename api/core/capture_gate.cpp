@@ -44,14 +44,6 @@ EnteringCapture::~EnteringCapture() {
     --entering;
 }
 
-RelaxedCaptureMode::RelaxedCaptureMode() {
-    call<&Driver::ThreadExchangeStreamCaptureMode>(&mode_);
-}
-
-RelaxedCaptureMode::~RelaxedCaptureMode() {
-    call_or_report<&Driver::ThreadExchangeStreamCaptureMode>(&mode_);
-}
-
 ContextClaim::ContextClaim(sys::Context context, For purpose) noexcept : context_(context), purpose_(purpose) {
     {
         List claims;

@@ -2,6 +2,7 @@
 // capture. Asking first is not enough, since one may begin between the question and the call: these close that gap.
 #pragma once
 
+#include "api/core/capture_mode.hpp"
 #include "support/listed.hpp"
 
 #include <latecu/sys/types.hpp>
@@ -28,18 +29,6 @@ public:
     EnteringCapture(const EnteringCapture&) = delete;
     EnteringCapture& operator=(const EnteringCapture&) = delete;
     ~EnteringCapture();
-};
-
-/// Lets the calling thread poll and await work that has nothing to do with a capture, without spoiling that.
-class RelaxedCaptureMode {
-public:
-    RelaxedCaptureMode();
-    RelaxedCaptureMode(const RelaxedCaptureMode&) = delete;
-    RelaxedCaptureMode& operator=(const RelaxedCaptureMode&) = delete;
-    ~RelaxedCaptureMode();
-
-private:
-    sys::StreamCaptureMode mode_ = sys::stream_capture_mode_relaxed;
 };
 
 /// A claim on a whole context, for a capture or for a call that concerns all its streams. Each excludes the other kind.
