@@ -1,7 +1,7 @@
 // A value that is made on first use, where making it loads a library.
 #pragma once
 
-#include <latecu/detail/turn.hpp>
+#include <latecu/detail/publish.hpp>
 
 #include <atomic>
 
@@ -22,18 +22,8 @@ public:
     /// first value to be finished is kept, and the others are destroyed.
     template <class Make>
     const T& get(Make make) {
-        const T* kept = value_.load(std::memory_order_acquire);
-        if (kept)
-            return *kept;
-        const detail::Turns::Turn turn(turns_);
-        kept = value_.load(std::memory_order_acquire);
-        if (kept)
-            return *kept;
-        const T* const made = new T(make());
-        if (value_.compare_exchange_strong(kept, made, std::memory_order_acq_rel))
-            return *made;
-        delete made;
-        return *kept;
+        return *detail::compute_once(
+            value_, turns_, [&] { return new T(make()); }, [](const T* unwanted) { delete unwanted; });
     }
 
 private:
