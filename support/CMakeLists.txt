@@ -10,4 +10,8 @@ else()
 endif()
 latecu_configure_part(latecu-support)
 
-target_sources(latecu PRIVATE $<TARGET_OBJECTS:latecu-support>)
+# The loader's core compiles these for itself, since the drop-in has nothing else of this folder. The library has both
+# sets of objects, and takes the core's.
+target_sources(latecu-support PRIVATE
+    environment/variable.cpp environment/process_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cpp)
+target_sources(latecu PRIVATE $<FILTER:$<TARGET_OBJECTS:latecu-support>,EXCLUDE,environment/[^/]*$>)

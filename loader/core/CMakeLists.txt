@@ -12,6 +12,9 @@ add_library(latecu-core OBJECT
     string.cpp
     table.cpp
     turn.cpp)
+set(environment ${PROJECT_SOURCE_DIR}/support/environment)
+target_sources(latecu-core PRIVATE
+    ${environment}/variable.cpp ${environment}/process_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cpp)
 if(WIN32)
     target_sources(latecu-core PRIVATE windows/inspect.cpp windows/os.cpp)
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")

@@ -2,6 +2,7 @@
 
 #include "loader/core/os.hpp"
 #include "loader/core/release_number.hpp"
+#include "support/environment/settings.hpp"
 
 #include <cstdio>
 
@@ -103,22 +104,6 @@ ProbeStatus DriverFacts::gpu_load_status() const noexcept {
     return obstacle->outcome == Outcome::stub ? ProbeStatus::stub_library : ProbeStatus::unusable_library;
 }
 
-std::optional<bool> switch_in_environment(const char* name) noexcept {
-    // Python writes False, CMake writes OFF, and a file of variables that was saved on Windows adds a carriage return.
-    const String value = os::environment(name);
-    char word[8] = {};
-    std::size_t length = 0;
-    for (const char letter : value.view())
-        if (static_cast<unsigned char>(letter) > ' ' && length < sizeof word)
-            word[length++] = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-    if (length == 0)
-        return std::nullopt;
-    for (const std::string_view off : {"0", "false", "no", "off"})
-        if (std::string_view(word, length) == off)
-            return false;
-    return true;
-}
-
 bool is_simulator(void* library) noexcept {
     return os::find_symbol(library, simulator_symbol) != nullptr;
 }
@@ -129,7 +114,7 @@ const char* emulated_driver() noexcept {
 }
 
 DriverFacts find_driver(const DriverOptions& options) noexcept {
-    if (options.disable || switch_in_environment("LATECU_DISABLE") == true)
+    if (options.disable || disable_setting.read() == true)
         return {.disabled = options.disable ? Disabled::by_program : Disabled::by_environment};
 
     Standards standards{.module_release = os::kernel_module_release()};
@@ -145,7 +130,7 @@ DriverFacts find_driver(const DriverOptions& options) noexcept {
 
     if (!options.path.empty()) {
         load_named(search, String{options.path}.c_str(), Origin::program);
-    } else if (const String named = os::environment("LATECU_DRIVER"); !named.empty()) {
+    } else if (const EnvironmentVariable named("LATECU_DRIVER"); named.is_set()) {
         load_named(search, named.c_str(), Origin::environment);
     } else {
         os::search_process(search);

@@ -38,9 +38,6 @@ bool is_simulator(void* library) noexcept;
 /// "the simulator" or "the CPU device" if the table leads to one of them; otherwise null.
 const char* emulated_driver() noexcept;
 
-/// Whether a variable says yes or no; nothing if it is unset or blank.
-std::optional<bool> switch_in_environment(const char* name) noexcept;
-
 /// Finds and opens the driver.
 DriverFacts find_driver(const DriverOptions& options) noexcept;
 

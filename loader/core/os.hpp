@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loader/core/string.hpp"
+#include "support/environment/process.hpp"
 
 #include <cstdint>
 #include <span>
@@ -23,11 +24,11 @@ std::int64_t milliseconds() noexcept;
 
 void call_in_forked_child(void (*handler)()) noexcept;
 
-/// Whether the process has more rights than the user who started it (setuid, setgid, file capabilities).
-bool privileged() noexcept;
-
-/// A variable's value, in UTF-8 on Windows. Empty if it is unset, and always in a privileged process.
-String environment(const char* name) noexcept;
+/// The exact value of one of the system's variables, such as PATH. Empty if it is unset, and always in a privileged
+/// process. latecu's own variables are read through support/environment/variable.hpp.
+inline String environment(const char* name) noexcept {
+    return String::adopt(copy_environment_value(name));
+}
 
 /// The bound on this process's address space, in bytes; 0 if it has none.
 std::size_t address_space_limit() noexcept;

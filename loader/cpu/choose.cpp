@@ -3,6 +3,7 @@
 #include "loader/core/jit_compilers.hpp"
 #include "loader/core/os.hpp"
 #include "loader/core/table.hpp"
+#include "support/environment/settings.hpp"
 
 namespace latecu::detail {
 namespace {
@@ -27,19 +28,18 @@ bool has_working_gpu(DriverFacts& facts) noexcept {
 
 /// A driver that is named has no fallback.
 bool is_named(const DriverOptions& options, const DriverFacts& facts) noexcept {
-    return facts.disabled == Disabled::no && (!options.path.empty() || !os::environment("LATECU_DRIVER").empty());
+    return facts.disabled == Disabled::no && (!options.path.empty() || EnvironmentVariable("LATECU_DRIVER").is_set());
 }
 
 DriverFacts find_driver_or_cpu(const DriverOptions& options) noexcept {
     const bool program_decides = options.cpu != CpuUse::automatic;
-    const std::optional<bool> wanted =
-        program_decides ? options.cpu == CpuUse::always : switch_in_environment("LATECU_CPU");
-    if (wanted == true)
+    const CpuUse use = program_decides ? options.cpu : cpu_setting.read().value_or(CpuUse::automatic);
+    if (use == CpuUse::always)
         return {.disabled = program_decides ? Disabled::by_program : Disabled::by_environment,
                 .cpu = &cpu_device,
                 .is_cpu_forced = true};
     DriverFacts facts = find_driver(options);
-    if (wanted != false && !is_named(options, facts) && !has_working_gpu(facts))
+    if (use == CpuUse::automatic && !is_named(options, facts) && !has_working_gpu(facts))
         facts.cpu = &cpu_device;
     return facts;
 }

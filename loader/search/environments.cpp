@@ -75,7 +75,7 @@ void search_around(Search& search, const LibraryDescription& wanted, std::string
 } // namespace
 
 void search_environments(Search& search, const LibraryDescription& wanted) noexcept {
-    if (os::privileged()) // a hard link would put a setuid program in any folder
+    if (is_privileged_process()) // a hard link would put a setuid program in any folder
         return;
     for (int index = 0; !search.chosen(); ++index) {
         const String binary = os::calling_binary(index);

@@ -105,9 +105,9 @@ TEST_CASE("LATECU_DISABLE takes no for an answer, however a script or a saved fi
         machine.environment["LATECU_DISABLE"] = value;
         return machine.run()["status"];
     };
-    for (const char* value : {"False", "OFF", "No", "0\r", " 0 "})
+    for (const char* value : {"False", "OFF", "No", "0\r", " 0 ", "0 1"})
         CHECK(status_with(value) == "ready");
-    for (const char* value : {"1\r", "TRUE", "yes", "0 1"})
+    for (const char* value : {"1\r", "TRUE", "yes", "\tOn\r\n"})
         CHECK(status_with(value) == "disabled");
 }
 

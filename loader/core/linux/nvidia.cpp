@@ -3,16 +3,11 @@
 #include "loader/core/posix/file.hpp"
 #include "loader/core/release_number.hpp"
 
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 namespace latecu::detail::os {
-
-bool privileged() noexcept {
-    return getauxval(AT_SECURE) != 0;
-}
 
 void search_driver(Search& search) noexcept {
     // Under WSL only the driver that Windows supplies can work, whatever else has been installed.

@@ -3,13 +3,7 @@
 #include "loader/core/os.hpp"
 #include "loader/core/posix/file.hpp"
 
-#include <unistd.h>
-
 namespace latecu::detail::os {
-
-bool privileged() noexcept {
-    return getuid() != geteuid() || getgid() != getegid();
-}
 
 bool inspect(Attempt& attempt) noexcept {
     return static_cast<bool>(File(attempt));

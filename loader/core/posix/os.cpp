@@ -45,11 +45,6 @@ void call_in_forked_child(void (*handler)()) noexcept {
     pthread_atfork(nullptr, nullptr, handler);
 }
 
-String environment(const char* name) noexcept {
-    const char* value = privileged() ? nullptr : std::getenv(name);
-    return value ? String{value} : String();
-}
-
 std::size_t address_space_limit() noexcept {
     rlimit limit{};
     return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : 0;

@@ -46,15 +46,6 @@ std::int64_t milliseconds() noexcept {
 
 void call_in_forked_child(void (*)()) noexcept {}
 
-bool privileged() noexcept {
-    return false;
-}
-
-String environment(const char* name) noexcept {
-    return Wide::receive(
-        [&](wchar_t* buffer, DWORD size) { return GetEnvironmentVariableW(Wide(name).c_str(), buffer, size); });
-}
-
 std::size_t address_space_limit() noexcept {
     return 0;
 }
