@@ -77,7 +77,7 @@ Rows thread_rows(latecu::ContextRef gpu) {
     Rows rows;
     for (const int threads : {1, 2, 4, 5, 8, 16, 32}) {
         const std::string name = fmt::format("64 round trips of 8 MB, on {} thread(s)", threads);
-        rows.push_back(measure({name, "ms", 0, {{Target::speed, "driver", 3}}},
+        rows.push_back(measure({name, "ms"},
                                {{"latecu", [&] { return round_trips(threads, pageable.data(), by_latecu); }},
                                 {"driver", [&] { return round_trips(threads, pageable.data(), by_driver); }},
                                 {"pinned", [&] { return round_trips(threads, pinned.data(), by_driver); }}},
@@ -106,7 +106,7 @@ Row both_ways_row(latecu::ContextRef gpu) {
         return Arm{arm_name, [=] { return 1e6 / runs * seconds([&] { on_threads(to.empty() ? 1 : 2, side); }); }};
     };
     const std::span<unsigned> pinned_from(pinned_sent.data(), sent.size());
-    Row row = measure({name, "us", 128 * mib, {{Target::speed, "one way", 1.4}}},
+    Row row = measure({name, "us", 128 * mib},
                       {arm("latecu", sent, received), arm("one way", sent, {}),
                        arm("pinned", pinned_from, {pinned_received.data(), sent.size()}),
                        arm("pinned, one way", pinned_from, {})},
@@ -165,7 +165,7 @@ Rows scarce_rows(latecu::ContextRef gpu, int processors, int busy) {
             const std::string name = fmt::format("{} {}, on {} processors with {} busy", up ? "Upload" : "Download",
                                                  size_name(bytes), processors, busy);
             rows.push_back(
-                measure({name, "us", bytes, {{Target::speed, "driver", 1 / 1.1}}},
+                measure({name, "us", bytes},
                         {{"latecu", [&] { return time(by_latecu); }}, {"driver", [&] { return time(by_driver); }}},
                         {.timed = 5, .warm_up = 1}));
         }

@@ -51,13 +51,12 @@ Rows loading_rows() {
     const std::string without = "probe() with no driver";
     const std::string with = "Load the driver, before cuInit";
     if (latecu::driver().version() == 0)
-        return {measure({without, "ms", 0, {{Target::excess, "", 0.5}}}, {sample_arm("latecu", "probe")}, rounds),
+        return {measure({without, "ms"}, {sample_arm("latecu", "probe")}, rounds),
                 {.name = with, .skipped = "this machine has no driver"}};
     // Every child is told the path, so that this arm does not have to search for it.
     setenv("LATECU_BENCH_DRIVER", latecu::driver().path(), 1);
     return {{.name = without, .skipped = "this machine has a driver"},
-            measure({with, "ms", 0, {{Target::excess, "dlopen", 0.5}}},
-                    {sample_arm("latecu", "load"), sample_arm("dlopen", "dlopen")}, rounds)};
+            measure({with, "ms"}, {sample_arm("latecu", "load"), sample_arm("dlopen", "dlopen")}, rounds)};
 }
 
 Rows first_copy_rows() {
@@ -65,7 +64,7 @@ Rows first_copy_rows() {
     // The last is the least for which latecu sets staging up at once, and so its worst case.
     for (const std::size_t bytes : {4 << 10, 8 << 20, 96 << 20})
         rows.push_back(
-            measure({"A process's first upload, " + size_name(bytes), "ms", 0, {{Target::speed, "driver", 1 / 1.1}}},
+            measure({"A process's first upload, " + size_name(bytes), "ms"},
                     {sample_arm("latecu", "latecu-upload", bytes), sample_arm("driver", "driver-upload", bytes)},
                     {.timed = 5}));
     return rows;
@@ -73,7 +72,7 @@ Rows first_copy_rows() {
 
 Rows example_rows() {
     return {measure(
-        {"The example on 100 million floats, second call", "ms", 0, {{Target::speed, "runtime", 3}}},
+        {"The example on 100 million floats, second call", "ms"},
         {sample_arm("latecu", "example"), child_arm("runtime", {beside_program("latecu-bench-linked"), "example"})},
         {.timed = 3})};
 }

@@ -27,18 +27,6 @@ Figure summarise(const std::string& arm, std::vector<double> samples) {
     return arm.sample();
 }
 
-double value_of(const Target& target, const Row& row) {
-    const auto other = std::find_if(row.figures.begin(), row.figures.end(),
-                                    [&](const Figure& figure) { return figure.arm == target.other; });
-    const double theirs = other != row.figures.end() ? other->median : 0;
-    const double ours = row.figures.at(0).median;
-    return target.kind == Target::speed ? theirs / ours : ours - theirs;
-}
-
-bool is_met(const Target& target, const Row& row) {
-    return target.kind == Target::speed ? value_of(target, row) >= target.bound : value_of(target, row) <= target.bound;
-}
-
 std::string line_for(const Figure& figure, const Row& row) {
     std::string line = fmt::format("    {:<16} {:>12.2f} {:<2}  spread {:>4.1f}%  ratio {:>6.3f}", figure.arm,
                                    figure.median, row.unit, figure.spread * 100, figure.median / row.figures[0].median);
@@ -47,20 +35,10 @@ std::string line_for(const Figure& figure, const Row& row) {
     return line + '\n';
 }
 
-std::string line_for(const Target& target, const Row& row) {
-    if (target.kind == Target::speed)
-        return fmt::format("    {:.3f} times the speed of {}\n", value_of(target, row), target.other);
-    if (!target.other.empty())
-        return fmt::format("    {:+.2f} {} beside {}\n", value_of(target, row), row.unit, target.other);
-    return {};
-}
-
 } // namespace
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Target::Kind, {{Target::speed, "speed"}, {Target::excess, "excess"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, kind, other, bound)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, arm, median, spread)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Row, name, unit, bytes, targets, figures, skipped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Row, name, unit, bytes, figures, skipped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, machine, rows)
 
 Row measure(Row row, const std::vector<Arm>& arms, Rounds rounds) {
@@ -100,8 +78,6 @@ std::string to_table(const Report& report) {
             table += fmt::format("    skipped: {}\n", row.skipped);
         for (const Figure& figure : row.figures)
             table += line_for(figure, row);
-        for (const Target& target : row.targets)
-            table += line_for(target, row);
     }
     return table;
 }
@@ -113,10 +89,6 @@ std::string to_json_text(const Report& report) {
         nlohmann::json& written = json["rows"][index];
         for (std::size_t figure = 0; figure < row.figures.size(); ++figure)
             written["figures"][figure]["ratio"] = row.figures[figure].median / row.figures[0].median;
-        for (std::size_t target = 0; target < row.targets.size(); ++target) {
-            written["targets"][target]["value"] = value_of(row.targets[target], row);
-            written["targets"][target]["met"] = is_met(row.targets[target], row);
-        }
     }
     return json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }

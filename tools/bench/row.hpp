@@ -21,24 +21,11 @@ struct Figure {
     double spread = 0;
 };
 
-/// Compares a row's first arm with another. The bound is only in the JSON, for those who watch for a regression.
-struct Target {
-    enum Kind {
-        speed,  ///< the other's cost divided by the first's must be at least `bound`
-        excess, ///< the first's cost less the other's (if there is one) must be at most `bound`
-    };
-
-    Kind kind = speed;
-    std::string other;
-    double bound = 0;
-};
-
 struct Row {
     std::string name;
     std::string unit;
     /// For a copy, its size.
     std::size_t bytes = 0;
-    std::vector<Target> targets{};
     std::vector<Figure> figures{};
     /// Why there are no figures, if there are none.
     std::string skipped{};

@@ -62,12 +62,9 @@ Rows kernel_rows(latecu::ContextRef device, int threads, bool is_quick) {
     const std::string cores = is_alone ? "one core" : fmt::format("{} cores", threads);
     const Rounds rounds = is_quick ? Rounds{.timed = 1} : Rounds{.timed = is_alone ? 5 : 9, .warm_up = 1};
     Rows rows;
-    for (const Workload& workload : make_workloads(is_quick)) {
-        const Target target{Target::speed, plain_loop, 1.0 / 6};
-        rows.push_back(measure_workload({workload.name + ", " + cores, "ms", 0, {target}}, workload, rivals, rounds));
-    }
-    const Target target{Target::speed, plain_loop, is_alone ? 1.0 / 3 : 3};
-    rows.push_back(with_geometric_means({"The kernels' geometric mean, " + cores, "ms", 0, {target}}, rows));
+    for (const Workload& workload : make_workloads(is_quick))
+        rows.push_back(measure_workload({workload.name + ", " + cores, "ms"}, workload, rivals, rounds));
+    rows.push_back(with_geometric_means({"The kernels' geometric mean, " + cores, "ms"}, rows));
     if (lacks_pocl)
         rows.push_back({.name = "PoCL, " + cores,
                         .skipped = "it is not installed, or this program was built without OpenCL's headers"});

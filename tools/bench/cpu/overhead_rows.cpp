@@ -48,8 +48,8 @@ Row launch_row(latecu::ContextRef device, const std::string& name, bool waits_fo
                 counter.wait();
         }
     };
-    Row row = measure({name, "us", 0, {{Target::excess, "", 10}}},
-                      {{"latecu", [&] { return seconds(launch_all) * 1e6 / launches; }}}, {.timed = 11, .warm_up = 1});
+    Row row = measure({name, "us"}, {{"latecu", [&] { return seconds(launch_all) * 1e6 / launches; }}},
+                      {.timed = 11, .warm_up = 1});
     counter.check(name);
     return row;
 }
@@ -74,7 +74,7 @@ Row loading_row(latecu::ContextRef device, bool is_quick) {
                    counter.wait();
                });
     };
-    Row row = measure({name, "ms", 0, {{Target::excess, "", 50}}}, {{"latecu", load}}, {.timed = is_quick ? 1 : 9});
+    Row row = measure({name, "ms"}, {{"latecu", load}}, {.timed = is_quick ? 1 : 9});
     counter.check(name);
     return row;
 }

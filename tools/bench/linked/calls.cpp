@@ -54,7 +54,7 @@ Row library_row() {
                             return seconds([&] { verify(loop(count) == major, name); }) / count * 1e9;
                         }});
     }
-    return measure({name, "ns", 0, {{Target::excess, "linked", 1}}}, arms, rounds);
+    return measure({name, "ns"}, arms, rounds);
 }
 
 } // namespace
@@ -63,8 +63,6 @@ Rows call_rows(latecu::ContextRef gpu) {
     const latecu::Stream stream(gpu);
     const latecu::Event event(gpu, {.timing = false});
     const Arm linked = loop_arm("driver", call_directly, gpu);
-    const std::vector<Target> free{{Target::excess, "driver", 1}};
-    const std::vector<Target> thin{{Target::excess, "driver", 10}, {Target::speed, "runtime", 1}};
     constexpr std::size_t runs = 1000;
 
     const auto query = [&] {
@@ -72,17 +70,15 @@ Rows call_rows(latecu::ContextRef gpu) {
             verify(false, "Stream::query()");
     };
     Rows rows{
-        measure({"A call through the table", "ns", 0, free}, {loop_arm("latecu", call_through_table, gpu), linked},
-                rounds),
-        measure({"A call through the drop-in", "ns", 0, free}, {loop_arm("latecu", call_through_dropin, gpu), linked},
-                rounds),
+        measure({"A call through the table", "ns"}, {loop_arm("latecu", call_through_table, gpu), linked}, rounds),
+        measure({"A call through the drop-in", "ns"}, {loop_arm("latecu", call_through_dropin, gpu), linked}, rounds),
         library_row(),
-        measure({"Query a stream", "ns", 0, thin},
+        measure({"Query a stream", "ns"},
                 {call_arm("latecu", stream, runs, query),
                  call_arm("driver", stream, runs, [&] { must(cuStreamQuery(stream.native())); }),
                  call_arm("runtime", stream, runs, [&] { must(cudaStreamQuery(stream.native())); })},
                 rounds),
-        measure({"Record an event", "ns", 0, thin},
+        measure({"Record an event", "ns"},
                 {call_arm("latecu", stream, runs, [&] { event.record(stream); }),
                  call_arm("driver", stream, runs, [&] { must(cuEventRecord(event.native(), stream.native())); }),
                  call_arm("runtime", stream, runs, [&] { must(cudaEventRecord(event.native(), stream.native())); })},
@@ -115,7 +111,7 @@ Rows allocation_rows(latecu::ContextRef gpu) {
         must(cudaFree(memory));
     };
     const Row row =
-        measure({name, "ns", 0, {{Target::speed, "runtime", 30}}},
+        measure({name, "ns"},
                 {call_arm("latecu", stream, 200, with_latecu), call_arm("driver's pool", stream, 200, with_pool),
                  call_arm("runtime", stream, 10, with_runtime)},
                 rounds);

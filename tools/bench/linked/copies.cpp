@@ -34,9 +34,8 @@ public:
         latecu::copy(pinned_, pattern_);
     }
 
-    /// `share` is the target for latecu's speed as a fraction of pinned memory's, or zero for none. A `repeated`
-    /// copy is timed as one of a series, which finds latecu's threads awake.
-    Row row(const std::string& name, Shape shape, bool up, double share, bool repeated = false) {
+    /// A `repeated` copy is timed as one of a series, which finds latecu's threads awake.
+    Row row(const std::string& name, Shape shape, bool up, bool repeated = false) {
         const std::array<Way, 4> ways{{{"latecu", pageable_.data(), &Copier::by_latecu},
                                        {"driver", pageable_.data(), &Copier::by_driver},
                                        {"runtime", pageable_.data(), &Copier::by_runtime},
@@ -47,9 +46,7 @@ public:
         for (const Way& way : ways)
             arms.push_back({way.name, [&] { return 1e6 * seconds([&] { run(way, shape, up); }, runs); }});
 
-        Row row{(up ? "Upload " : "Download ") + name, "us", shape.bytes(), {{Target::speed, "driver", 1 / 1.1}}};
-        if (share != 0)
-            row.targets.push_back({Target::speed, "pinned", share});
+        Row row{(up ? "Upload " : "Download ") + name, "us", shape.bytes()};
         // As many rounds as there is time for. Staging has started by the end of the first warm-up that needs it.
         const auto rounds = static_cast<int>(std::clamp<std::size_t>(gib / shape.bytes() / runs, 5, 61));
         row = measure(row, arms, {.timed = rounds, .warm_up = rounds / 10});
@@ -137,12 +134,6 @@ private:
     std::vector<std::byte> pageable_;
 };
 
-double target_share(std::size_t bytes, bool up) {
-    if (bytes == gib)
-        return up ? 0.9 : 0.85;
-    return bytes == 64 * mib ? 0.75 : bytes == 8 * mib ? 0.5 : 0;
-}
-
 } // namespace
 
 Rows copy_rows(latecu::ContextRef gpu) {
@@ -154,10 +145,10 @@ Rows copy_rows(latecu::ContextRef gpu) {
     Rows rows;
     for (const bool up : {true, false}) {
         for (const std::size_t bytes : sizes)
-            rows.push_back(copier.row(size_name(bytes), {bytes}, up, target_share(bytes, up)));
+            rows.push_back(copier.row(size_name(bytes), {bytes}, up));
         for (const std::size_t bytes : {512 * kib, mib, 2 * mib, 8 * mib})
-            rows.push_back(copier.row(size_name(bytes) + ", repeated", {bytes}, up, bytes == 8 * mib ? 0.75 : 0, true));
-        rows.push_back(copier.row("a pitched 4K frame", frame, up, 0.5));
+            rows.push_back(copier.row(size_name(bytes) + ", repeated", {bytes}, up, true));
+        rows.push_back(copier.row("a pitched 4K frame", frame, up));
     }
     return rows;
 }

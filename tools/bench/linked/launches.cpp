@@ -90,7 +90,7 @@ Row graph_row(Launcher& launcher) {
         launcher.finish_batch();
         return taken * 1e6;
     };
-    return measure({"Run 200 small kernels", "us", 0, {{Target::speed, "launches", 2.5}}},
+    return measure({"Run 200 small kernels", "us"},
                    {{"graph", [&] { return time_to_completion([&] { launcher.stream.launch(graph); }); }},
                     {"launches", [&] { return time_to_completion(launch_all); }}},
                    {.timed = 201, .warm_up = 5});
@@ -104,13 +104,13 @@ Rows launch_rows(latecu::ContextRef gpu) {
         eight.emplace_back(gpu);
     Launcher& one = eight[0];
 
-    return {measure({"Launch a typed kernel", "ns", 0, {{Target::speed, "driver", 1 / 1.01}}},
+    return {measure({"Launch a typed kernel", "ns"},
                     {{"latecu", [&] { return time_batch<&Launcher::by_latecu>(one); }},
                      {"driver", [&] { return time_batch<&Launcher::by_driver>(one); }},
                      {"runtime", [&] { return time_batch<&Launcher::by_runtime>(one); }}},
                     {.timed = 601, .warm_up = 10}),
             graph_row(one),
-            measure({"Launch from 8 threads on 8 streams", "ns", 0, {{Target::speed, "driver", 0.95}}},
+            measure({"Launch from 8 threads on 8 streams", "ns"},
                     {{"latecu", [&] { return time_together<&Launcher::by_latecu>(eight); }},
                      {"driver", [&] { return time_together<&Launcher::by_driver>(eight); }},
                      {"runtime", [&] { return time_together<&Launcher::by_runtime>(eight); }}},
