@@ -28,5 +28,6 @@ add_subdirectory(examples)
 
 # These hold the whole against the world: compilers, NVIDIA's packages, and other projects' builds.
 add_subdirectory(headers)
+add_subdirectory(prelude)
 add_subdirectory(nvidia)
 add_subdirectory(packaging)

@@ -65,7 +65,8 @@ LATECU_INSTRUCTION(float, __log2f, "lg2.approx.f32", "f", float, "f")
 LATECU_INSTRUCTION(float, __sinf, "sin.approx.f32", "f", float, "f")
 LATECU_INSTRUCTION(float, __cosf, "cos.approx.f32", "f", float, "f")
 LATECU_INSTRUCTION(float, __saturatef, "cvt.sat.f32.f32", "f", float, "f")
-LATECU_INTRINSIC double rsqrt(double x) { return 1 / sqrt(x); }
+LATECU_INSTRUCTION(double, rsqrt, "rsqrt.approx.f64", "d", double, "d")
+LATECU_INTRINSIC float rsqrt(float x) { return rsqrtf(x); }
 LATECU_INTRINSIC float __fdividef(float x, float y) { return __nvvm_div_approx_f(x, y); }
 LATECU_INTRINSIC float __expf(float x) { return exp2f(x * 1.44269504F); }
 LATECU_INTRINSIC float __exp10f(float x) { return exp2f(x * 3.32192809F); }
@@ -97,8 +98,6 @@ LATECU_INTRINSIC void __sincosf(float x, float* sine, float* cosine) {
     LATECU_INSTRUCTION(unsigned, __##word##2uint_##suffix, "cvt." mode "i.u32" type, "r", T, kind) \
     LATECU_INSTRUCTION(long long, __##word##2ll_##suffix, "cvt." mode "i.s64" type, "l", T, kind) \
     LATECU_INSTRUCTION(unsigned long long, __##word##2ull_##suffix, "cvt." mode "i.u64" type, "l", T, kind) \
-    LATECU_INSTRUCTION(T, __int2##word##_##suffix, "cvt." mode type ".s32", kind, int, "r") \
-    LATECU_INSTRUCTION(T, __uint2##word##_##suffix, "cvt." mode type ".u32", kind, unsigned, "r") \
     LATECU_INSTRUCTION(T, __ll2##word##_##suffix, "cvt." mode type ".s64", kind, long long, "l") \
     LATECU_INSTRUCTION(T, __ull2##word##_##suffix, "cvt." mode type ".u64", kind, unsigned long long, "l") \
     LATECU_INTRINSIC T fma_name##suffix(T x, T y, T z) { \
@@ -109,12 +108,16 @@ LATECU_INTRINSIC void __sincosf(float x, float* sine, float* cosine) {
 #define LATECU_ROUNDED(suffix, mode) \
     LATECU_ROUNDED_TYPE(suffix, mode, float, f, float, __fmaf_, ".f32", "f") \
     LATECU_ROUNDED_TYPE(suffix, mode, double, d, double, __fma_, ".f64", "d") \
+    LATECU_INSTRUCTION(float, __int2float_##suffix, "cvt." mode ".f32.s32", "f", int, "r") \
+    LATECU_INSTRUCTION(float, __uint2float_##suffix, "cvt." mode ".f32.u32", "f", unsigned, "r") \
     LATECU_INSTRUCTION(float, __double2float_##suffix, "cvt." mode ".f32.f64", "f", double, "d")
 
 LATECU_ROUNDED(rn, "rn")
 LATECU_ROUNDED(rz, "rz")
 LATECU_ROUNDED(ru, "rp")
 LATECU_ROUNDED(rd, "rm")
+LATECU_INTRINSIC double __int2double_rn(int x) { return x; }
+LATECU_INTRINSIC double __uint2double_rn(unsigned x) { return x; }
 
 #undef LATECU_ROUNDED
 #undef LATECU_ROUNDED_TYPE

@@ -39,7 +39,6 @@ LATECU_OF_TWO(unsigned long long, __umul64hi, "mul.hi.u64", "l")
         asm(instruction " %0, %1, %2, %3;" : "=r"(x) : "r"(x), "r"(y), "r"(z)); \
         return x; \
     }
-LATECU_OF_THREE(int, __sad, "sad.s32")
 LATECU_OF_THREE(unsigned, __usad, "sad.u32")
 LATECU_OF_THREE(unsigned, __funnelshift_l, "shf.l.wrap.b32")
 LATECU_OF_THREE(unsigned, __funnelshift_lc, "shf.l.clamp.b32")
@@ -50,6 +49,8 @@ LATECU_OF_THREE(int, __dp4a, "dp4a.s32.s32")
 LATECU_OF_THREE(unsigned, __dp4a, "dp4a.u32.u32")
 #endif
 #undef LATECU_OF_THREE
+
+LATECU_INTRINSIC unsigned __sad(int x, int y, unsigned z) { return __nvvm_sad_i(x, y, z); }
 
 LATECU_INTRINSIC int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 LATECU_INTRINSIC unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }

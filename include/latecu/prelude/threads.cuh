@@ -67,16 +67,21 @@ LATECU_SHUFFLE(__shfl_xor_sync, bfly, 31)
 template <class T>
 LATECU_INTRINSIC unsigned __match_any_sync(unsigned mask, T value) {
     if constexpr (sizeof(+value) == 4)
-        return __nvvm_match_any_sync_i32(mask, __builtin_bit_cast(unsigned, +value));
+        asm volatile("match.any.sync.b32 %0, %1, %0;" : "+r"(mask) : "r"(__builtin_bit_cast(unsigned, +value)));
     else
-        return __nvvm_match_any_sync_i32(mask, static_cast<unsigned>(__builtin_bit_cast(unsigned long long, value))) &
-               __nvvm_match_any_sync_i32(mask, __builtin_bit_cast(unsigned long long, value) >> 32);
+        asm volatile("match.any.sync.b64 %0, %1, %0;" : "+r"(mask) : "l"(__builtin_bit_cast(long long, value)));
+    return mask;
 }
 
+/// Lanes that have exited take no part, whatever the mask says.
 template <class T>
 LATECU_INTRINSIC unsigned __match_all_sync(unsigned mask, T value, int* all_match) {
-    *all_match = __match_any_sync(mask, value) == mask;
-    return *all_match ? mask : 0;
+    if constexpr (sizeof(+value) == 4)
+        asm volatile("match.all.sync.b32 %0, %1, %0;" : "+r"(mask) : "r"(__builtin_bit_cast(unsigned, +value)));
+    else
+        asm volatile("match.all.sync.b64 %0, %1, %0;" : "+r"(mask) : "l"(__builtin_bit_cast(long long, value)));
+    *all_match = mask != 0;
+    return mask;
 }
 
 LATECU_INTRINSIC void __nanosleep(unsigned nanoseconds) { asm volatile("nanosleep.u32 %0;" ::"r"(nanoseconds)); }

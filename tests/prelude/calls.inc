@@ -1,0 +1,116 @@
+// A call of every function of the prelude, and of each overload, with the type that nvcc gives it.
+//
+//   CALL(Result, call)       is compiled and run; its result, and what it leaves in cell(), are compared
+//   TYPE_ONLY(Result, call)  is only compiled, as its value is not the same twice, or it has none
+//
+// The operands are those of calls.cu. What needs a newer GPU comes last, so that the rows keep their numbers.
+// clang-format off
+
+#define MATHS_OF_ONE(name) \
+    CALL(float, name##f(f0)) CALL(float, name(f0)) CALL(float, std::name(f0)) \
+    CALL(double, name(d0)) CALL(double, std::name(d0)) CALL(double, name(i0))
+MATHS_OF_ONE(sqrt) MATHS_OF_ONE(fabs) MATHS_OF_ONE(floor) MATHS_OF_ONE(ceil) MATHS_OF_ONE(trunc) MATHS_OF_ONE(rint)
+MATHS_OF_ONE(nearbyint) MATHS_OF_ONE(round)
+
+#define MATHS_OF_TWO(name) \
+    CALL(float, name##f(f0, f1)) CALL(float, name(f0, f1)) CALL(float, std::name(f0, f1)) \
+    CALL(double, name(d0, d1)) CALL(double, name(f0, d1))
+MATHS_OF_TWO(fmin) MATHS_OF_TWO(fmax) MATHS_OF_TWO(copysign)
+
+CALL(float, fmaf(f0, f1, f2)) CALL(float, fma(f0, f1, f2)) CALL(double, fma(d0, d1, d2))
+CALL(long, lrintf(f0)) CALL(long, lrint(f0)) CALL(long, lrint(d0)) CALL(long, std::lrint(f0))
+CALL(long, lroundf(f0)) CALL(long, lround(f0)) CALL(long, lround(d0)) CALL(long, std::lround(f0))
+
+#define EXTREME(name) \
+    CALL(int, name(i0, i1)) CALL(unsigned, name(u0, u1)) CALL(unsigned, name(i0, u1)) CALL(unsigned, name(u0, i1)) \
+    CALL(int, name(short(i0), short(i1))) CALL(long, name(long(l0), long(l1))) CALL(long long, name(l0, l1)) \
+    CALL(ull, name(w0, w1)) CALL(ull, name(l0, w1)) CALL(std::size_t, name(std::size_t(w0), long(l1))) \
+    CALL(float, name(f0, f1)) CALL(double, name(d0, d1)) CALL(double, name(f0, d1)) CALL(double, name(d0, f1))
+EXTREME(min) EXTREME(max)
+
+CALL(float, rsqrtf(f0)) CALL(float, rsqrt(f0)) CALL(double, rsqrt(d0))
+CALL(float, exp2f(f0)) CALL(float, __expf(f0)) CALL(float, __exp10f(f0)) CALL(float, __powf(f0, f1))
+CALL(float, __log2f(f0)) CALL(float, __logf(f0)) CALL(float, __log10f(f0))
+CALL(float, __sinf(f0)) CALL(float, __cosf(f0)) CALL(float, __tanf(f0))
+CALL(void, __sincosf(f0, cell(0.0F), cell(0.0F) + 1))
+CALL(float, __saturatef(f0)) CALL(float, __fdividef(f0, f1))
+
+#define ROUNDED_TYPE(mode, T, letter, x, y) \
+    CALL(T, __##letter##add_##mode(x, y)) CALL(T, __##letter##sub_##mode(x, y)) \
+    CALL(T, __##letter##mul_##mode(x, y)) CALL(T, __##letter##div_##mode(x, y)) \
+    CALL(T, __##letter##rcp_##mode(x)) CALL(T, __##letter##sqrt_##mode(x)) \
+    CALL(int, __##T##2int_##mode(x)) CALL(unsigned, __##T##2uint_##mode(x)) \
+    CALL(long long, __##T##2ll_##mode(x)) CALL(ull, __##T##2ull_##mode(x)) \
+    CALL(T, __ll2##T##_##mode(l0)) CALL(T, __ull2##T##_##mode(w0))
+#define ROUNDED(mode) \
+    ROUNDED_TYPE(mode, float, f, f0, f1) ROUNDED_TYPE(mode, double, d, d0, d1) \
+    CALL(float, __int2float_##mode(i0)) CALL(float, __uint2float_##mode(u0)) CALL(float, __double2float_##mode(d0)) \
+    CALL(float, __fmaf_##mode(f0, f1, f2)) CALL(double, __fma_##mode(d0, d1, d2))
+ROUNDED(rn) ROUNDED(rz) ROUNDED(ru) ROUNDED(rd)
+CALL(double, __int2double_rn(i0)) CALL(double, __uint2double_rn(u0))
+
+// The absolute value of the least integer is undefined.
+CALL(int, abs(i0 | 1)) CALL(long, abs(long(l0 | 1))) CALL(long long, abs(l0 | 1)) CALL(int, abs(short(i0)))
+CALL(float, abs(f0)) CALL(double, abs(d0)) CALL(float, std::abs(f0)) CALL(long long, std::abs(l0 | 1))
+CALL(long, labs(l0 | 1)) CALL(long long, llabs(l0 | 1))
+CALL(int, __popc(u0)) CALL(int, __popcll(w0)) CALL(int, __clz(i0)) CALL(int, __clzll(l0))
+CALL(int, __ffs(i0)) CALL(int, __ffsll(l0)) CALL(unsigned, __brev(u0)) CALL(ull, __brevll(w0))
+CALL(unsigned, __byte_perm(u0, u1, u2))
+CALL(int, __mul24(i0, i1)) CALL(unsigned, __umul24(u0, u1)) CALL(int, __mulhi(i0, i1)) CALL(unsigned, __umulhi(u0, u1))
+CALL(long long, __mul64hi(l0, l1)) CALL(ull, __umul64hi(w0, w1))
+CALL(unsigned, __sad(i0, i1, u2)) CALL(unsigned, __usad(u0, u1, u2))
+CALL(unsigned, __funnelshift_l(u0, u1, u2)) CALL(unsigned, __funnelshift_lc(u0, u1, u2))
+CALL(unsigned, __funnelshift_r(u0, u1, u2)) CALL(unsigned, __funnelshift_rc(u0, u1, u2))
+CALL(int, __float_as_int(f0)) CALL(unsigned, __float_as_uint(f0))
+CALL(float, __int_as_float(i0)) CALL(float, __uint_as_float(u0))
+CALL(long long, __double_as_longlong(d0)) CALL(double, __longlong_as_double(l0))
+CALL(int, __double2hiint(d0)) CALL(int, __double2loint(d0)) CALL(double, __hiloint2double(i0, i1))
+
+CALL(void*, memcpy(cell(w0), &w1, 5)) CALL(void*, memset(cell(w0), i1, 3))
+CALL(int, __ldg(cell(i0))) CALL(double, __ldg(cell(d0))) CALL(float, __ldg(cell(float2{f0, f1})).y)
+TYPE_ONLY(int, printf("%d", i0)) TYPE_ONLY(void*, malloc(8)) TYPE_ONLY(void, free(nullptr))
+TYPE_ONLY(long long, clock64()) TYPE_ONLY(void, __trap())
+
+#define BITWISE_ATOMICS(scope, T, x, y) \
+    CALL(T, atomicMin##scope(cell(x), y)) CALL(T, atomicMax##scope(cell(x), y)) \
+    CALL(T, atomicAnd##scope(cell(x), y)) CALL(T, atomicOr##scope(cell(x), y)) CALL(T, atomicXor##scope(cell(x), y))
+#define INTEGER_ATOMICS(scope, T, x, y) \
+    BITWISE_ATOMICS(scope, T, x, y) CALL(T, atomicAdd##scope(cell(x), y)) CALL(T, atomicExch##scope(cell(x), y)) \
+    CALL(T, atomicCAS##scope(cell(x), x & y, y))
+#define ATOMICS(scope) \
+    INTEGER_ATOMICS(scope, int, i0, i1) INTEGER_ATOMICS(scope, unsigned, u0, u1) INTEGER_ATOMICS(scope, ull, w0, w1) \
+    BITWISE_ATOMICS(scope, long long, l0, l1) \
+    CALL(int, atomicSub##scope(cell(i0), i1 | 1)) CALL(unsigned, atomicSub##scope(cell(u0), u1)) \
+    CALL(unsigned, atomicInc##scope(cell(u0), u1)) CALL(unsigned, atomicDec##scope(cell(u0), u1)) \
+    CALL(float, atomicAdd##scope(cell(f0), f1)) CALL(float, atomicExch##scope(cell(f0), f1)) \
+    CALL(double, atomicAdd##scope(cell(d0), d1))
+ATOMICS()
+
+CALL(void, __syncthreads()) CALL(void, __syncwarp()) CALL(void, __syncwarp(all))
+CALL(void, __threadfence_block()) CALL(void, __threadfence()) CALL(void, __threadfence_system())
+CALL(int, __syncthreads_count(i0 & 6)) CALL(int, __syncthreads_and(shared)) CALL(int, __syncthreads_or(shared))
+CALL(int, __all_sync(all, shared)) CALL(int, __any_sync(all, shared)) CALL(int, __uni_sync(all, shared))
+CALL(unsigned, __ballot_sync(all, i0 & 6)) TYPE_ONLY(unsigned, __activemask())
+
+#define SHUFFLE(name, lane) \
+    CALL(int, name(all, i0, lane, lanes)) CALL(int, name(all, short(i0), lane, 4)) \
+    CALL(unsigned, name(all, u0, lane, 8)) CALL(float, name(all, f0, lane, lanes)) \
+    CALL(double, name(all, d0, lane, lanes)) CALL(long long, name(all, l0, lane, lanes)) \
+    CALL(ull, name(all, w0, lane, lanes)) CALL(long, name(all, long(l0), lane, lanes))
+SHUFFLE(__shfl_sync, i1) SHUFFLE(__shfl_up_sync, u1 % 20) SHUFFLE(__shfl_down_sync, u1 % 20)
+SHUFFLE(__shfl_xor_sync, i1 & 15) CALL(int, __shfl_sync(all, i0, 3))
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+ATOMICS(_block) ATOMICS(_system)
+CALL(unsigned short, atomicCAS(cell(ushort(u0)), ushort(u0 & u1), ushort(u1)))
+CALL(int, __dp4a(i0, i1, i2)) CALL(unsigned, __dp4a(u0, u1, u2))
+TYPE_ONLY(void, __nanosleep(1))
+
+#define MATCH(value) CALL(unsigned, __match_any_sync(all, value)) CALL(unsigned, __match_all_sync(all, value, cell(7)))
+MATCH(shared) MATCH(short(shared)) MATCH(float(shared)) MATCH(double(shared)) MATCH(ull(shared) << 40) MATCH(l0)
+
+CALL(int, __reduce_add_sync(all, i0)) CALL(int, __reduce_min_sync(all, i0)) CALL(int, __reduce_max_sync(all, i0))
+CALL(unsigned, __reduce_add_sync(all, u0)) CALL(unsigned, __reduce_min_sync(all, u0))
+CALL(unsigned, __reduce_max_sync(all, u0)) CALL(unsigned, __reduce_and_sync(all, u0 | u1 | u2))
+CALL(unsigned, __reduce_or_sync(all, u0 & u1 & u2)) CALL(unsigned, __reduce_xor_sync(all, u0))
+#endif

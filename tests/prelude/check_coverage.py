@@ -1,0 +1,32 @@
+"""Checks that calls.inc calls every function that the prelude defines."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+INCLUDE = HERE.parents[1] / "include/latecu"
+DEFINITION = re.compile(r"static __attribute__\(\(device\)\) __inline__ __attribute__\(\(always_inline\)\)[^(]*?(\w+)\(")
+# What programs reach by way of a macro.
+INDIRECT = {"__assert_fail", "__latecu_syncthreads"}
+
+
+def preprocess(clang: str, file: Path) -> str:
+    device = ["-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudainc", "-nocudalib", f"--cuda-path={HERE}"]
+    command = [clang, "-E", "-std=c++20", *device, f"-I{INCLUDE / 'cuda'}", str(file)]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def main(clang: str) -> None:
+    defined = set(DEFINITION.findall(preprocess(clang, INCLUDE / "prelude/prelude.cuh")))
+    called = set(re.findall(r"(\w+)\(", preprocess(clang, HERE / "calls.inc")))
+    if "__shfl_sync" not in defined:
+        sys.exit("The prelude's definitions were not recognised.")
+    if missing := sorted(defined - called - INDIRECT):
+        sys.exit(f"calls.inc has no call of: {', '.join(missing)}")
+    print("calls.inc calls all", len(defined), "functions")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
