@@ -13,6 +13,9 @@ target_compile_definitions(latecu-bench PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR
     TOOLKIT_DIR="$<IF:$<BOOL:${CUDAToolkit_FOUND}>,${CUDAToolkit_BIN_DIR}/..,/usr/local/cuda>")
 set_target_properties(latecu-bench PROPERTIES LATECU_PACK_ONLY TRUE)
 
+# Options and JSON take long to optimise, and no time that is measured is spent in them.
+set_source_files_properties(main.cpp row.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
 add_subdirectory(cpu)
 
 # The rest is for the rivals on a GPU: the directly linked driver and the CUDA runtime.
