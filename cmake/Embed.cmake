@@ -55,11 +55,26 @@ function(_latecu_prepare_embedding caller target name folder_suffix)
     set(method ${method} PARENT_SCOPE)
 endfunction()
 
+# Makes a folder's headers visible to #include "...". Where the compiler can keep them from #include <...> it does, so
+# that one called features.h or time.h does not hide the C library's.
+function(_latecu_add_quoted_includes target folder)
+    if(MSVC)
+        target_include_directories(${target} PRIVATE "${folder}")
+        return()
+    endif()
+    set(has_iquote "$<OR:$<COMPILE_LANGUAGE:C,CXX>,$<COMPILE_LANG_AND_ID:CUDA,Clang>>")
+    set(is_nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
+    # nvcc hands the option to a shell.
+    target_compile_options(${target} PRIVATE
+        "$<${has_iquote}:-iquote${folder}>" "$<${is_nvcc}:-Xcompiler=-iquote'${folder}'>")
+    target_include_directories(${target} PRIVATE "$<$<NOT:$<OR:${has_iquote},${is_nvcc}>>:${folder}>")
+endfunction()
+
 # Adds to a target the source and the header that a custom command writes.
 function(_latecu_add_embedded target folder name header_suffix method)
     set(files "${folder}/${name}.cpp" "${folder}/${name}.${header_suffix}")
     target_sources(${target} PRIVATE ${files})
-    target_include_directories(${target} PRIVATE "${folder}")
+    _latecu_add_quoted_includes(${target} "${folder}")
 
     set(source "${folder}/${name}.cpp")
     set(sources "${source}")

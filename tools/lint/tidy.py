@@ -50,7 +50,7 @@ def flags_by_file(builds: list[Path]) -> dict[Path, Flags]:
             for response_file in [word[1:] for word in words if word.startswith("@")]:
                 text = Path(entry["directory"], response_file).read_text("utf-8")
                 words += shlex.split(text.replace("-isystem ", "-isystem"))
-            kept = (word for word in words if re.match("-(I|D|isystem|std=|fno-exceptions|fno-rtti)", word))
+            kept = (word for word in words if re.match("-(I|D|isystem|iquote|std=|fno-exceptions|fno-rtti)", word))
             found.setdefault(Path(entry["file"]).resolve(), (*target_flags(compiler), "-w", *kept))
     return found
 

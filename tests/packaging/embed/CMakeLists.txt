@@ -21,4 +21,6 @@ set_target_properties(compiled PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
 add_executable(whole main.cpp)
 target_link_libraries(whole PRIVATE part0 part1 part2 part3)
 latecu_embed(whole object $<TARGET_OBJECTS:compiled>)
+# The C library has a header of this name, which all its others include.
+latecu_embed(whole features "${CMAKE_CURRENT_BINARY_DIR}/3.txt")
 latecu_embed(whole large "${LARGE_FILE}")

@@ -1,3 +1,4 @@
+#include "features.h"
 #include "large.h"
 #include "object.h"
 
@@ -11,6 +12,6 @@ char first_byte3();
 
 int main() {
     const auto addresses = reinterpret_cast<std::uintptr_t>(object) | reinterpret_cast<std::uintptr_t>(large);
-    std::printf("%c%c%c%c %.3s %s %zu %d\n", first_byte0(), first_byte1(), first_byte2(), first_byte3(), object + 1,
-                addresses % 16 == 0 ? "aligned" : "unaligned", sizeof large, large[sizeof large - 1]);
+    std::printf("%c%c%c%c %c %.3s %s %zu %d\n", first_byte0(), first_byte1(), first_byte2(), first_byte3(), features[0],
+                object + 1, addresses % 16 == 0 ? "aligned" : "unaligned", sizeof large, large[sizeof large - 1]);
 }
