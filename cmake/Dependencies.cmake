@@ -1,5 +1,15 @@
-# Every library that latecu uses is header-only. Each is taken from the parent project if it has the target, else from
-# the system, else fetched at a pinned version. Their own build scripts never run, so they add nothing to a parent.
+# The header-only libraries that latecu uses. Each is taken from the parent project if it has the target, else from the
+# system, else fetched at a pinned version. emulator/driver/Decompressors.cmake has the two that are compiled.
+
+# Fetches a library's sources, and gives their folder. Its own build scripts never run, so it adds nothing to a parent.
+function(latecu_fetch folder name repository revision)
+    message(STATUS "latecu: ${name} is not installed, so it is fetched from ${repository} at ${revision}")
+    include(FetchContent)
+    FetchContent_Declare(latecu_${name} GIT_REPOSITORY ${repository} GIT_TAG ${revision} SOURCE_SUBDIR no-build)
+    FetchContent_MakeAvailable(latecu_${name})
+    string(TOLOWER latecu_${name} lower)
+    set(${folder} "${${lower}_SOURCE_DIR}" PARENT_SCOPE)
+endfunction()
 
 # latecu_require(<target> HEADER <path> [PACKAGE <oldest version>] FETCH <repository> <revision> <header folder>)
 function(latecu_require target)
@@ -19,12 +29,8 @@ function(latecu_require target)
     endif()
     if(NOT latecu_headers)
         list(POP_FRONT arg_FETCH repository revision subfolder)
-        message(STATUS "latecu: ${name} is not installed, so it is fetched from ${repository} at ${revision}")
-        include(FetchContent)
-        FetchContent_Declare(latecu_${name} GIT_REPOSITORY ${repository} GIT_TAG ${revision} SOURCE_SUBDIR no-build)
-        FetchContent_MakeAvailable(latecu_${name})
-        string(TOLOWER latecu_${name}_ prefix)
-        set(latecu_headers "${${prefix}SOURCE_DIR}/${subfolder}")
+        latecu_fetch(source ${name} ${repository} ${revision})
+        set(latecu_headers "${source}/${subfolder}")
     elseif(CMAKE_CROSSCOMPILING AND arg_HEADER MATCHES "^([^/]+)/")
         # This machine's C library lies beside them, and must stay out of sight.
         set(alone "${PROJECT_BINARY_DIR}/_deps/${name}-headers")

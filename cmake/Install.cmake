@@ -81,7 +81,7 @@ install(TARGETS latecu-headers EXPORT latecu INCLUDES DESTINATION ${CMAKE_INSTAL
 latecu_install_pkg_config(latecu-headers DESCRIPTION "cuda.h and its siblings, for building with no CUDA toolkit"
     CFLAGS "-I\${includedir}/latecu/cuda")
 
-# The simulator is only ever chosen by name, so it stays off every search path.
+# The simulator must never be taken for the real driver, so it stays off every search path.
 install(TARGETS latecu-sim EXPORT latecu DESTINATION ${CMAKE_INSTALL_LIBDIR}/latecu/sim)
 foreach(level 11.4 12.0)
     install(TARGETS latecu-sim-${level} DESTINATION ${CMAKE_INSTALL_LIBDIR}/latecu/sim/${level})

@@ -5,8 +5,5 @@ latecu_set_visibility(latecu-cpu-objects)
 target_link_libraries(latecu-cpu-objects PRIVATE latecu-emulator-objects)
 
 target_sources(latecu-cpu PRIVATE $<TARGET_OBJECTS:latecu-cpu-objects> $<TARGET_OBJECTS:latecu-emulator-objects>
-    $<TARGET_OBJECTS:latecu-ptx> ${LATECU_DECOMPRESSORS_OBJECT})
-if(LATECU_DECOMPRESSORS_OBJECT)
-    set_source_files_properties(${LATECU_DECOMPRESSORS_OBJECT} TARGET_DIRECTORY latecu-cpu PROPERTIES GENERATED TRUE)
-    add_dependencies(latecu-cpu latecu-decompressors)
-endif()
+    $<TARGET_OBJECTS:latecu-ptx>)
+latecu_add_decompressors(latecu-cpu PRIVATE)

@@ -43,8 +43,7 @@ if(has_nvcc)
     embed_compiled(basic_sm75_cubin -cubin -arch=sm_75)
     embed_compiled(basic_sm90_cubin -cubin -arch=sm_90)
     # nvcc compresses the PTX, with LZ4 or zstd as its version has it.
-    get_target_property(definitions latecu-emulator-objects INTERFACE_COMPILE_DEFINITIONS)
-    if(NOT (LATECU_HAS_LZ4 IN_LIST definitions AND LATECU_HAS_ZSTD IN_LIST definitions))
+    if(NOT LATECU_DECOMPRESSORS)
         set(readable --no-compress)
     endif()
     embed_compiled(basic_fatbin -fatbin ${readable}

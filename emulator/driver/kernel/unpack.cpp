@@ -9,11 +9,9 @@ namespace {
 using detail::Compression;
 
 decltype(&latecu_unpack_zstd) unpacker_for([[maybe_unused]] Compression compression) {
-#ifdef LATECU_HAS_ZSTD
+#ifdef LATECU_DECOMPRESSORS
     if (compression == Compression::zstd)
         return latecu_unpack_zstd;
-#endif
-#ifdef LATECU_HAS_LZ4
     if (compression == Compression::lz4)
         return latecu_unpack_lz4;
 #endif
@@ -31,7 +29,7 @@ std::string why_packed(Compression compression) {
                                 : compression == Compression::lz4 ? "LZ4"
                                                                   : nullptr;
     return (library ? detail::text(
-                          "the image's PTX is compressed with {0}, and latecu was built without {0}'s static library",
+                          "the image's PTX is compressed with {}, and latecu was built with LATECU_DECOMPRESSORS off",
                           library)
                     : "the image's PTX is compressed in an unknown way") +
            ". Have nvcc leave it plain, with -Xfatbin -compress=false";

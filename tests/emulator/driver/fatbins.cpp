@@ -77,8 +77,8 @@ TEST_CASE_FIXTURE(Fatbins, "of a fatbin, the newest PTX that suits the device is
 }
 
 TEST_CASE_FIXTURE(Fatbins, "compressed PTX is run, or the error says how to leave it plain" * simulator) {
-    check_packing(zstd, HAS_ZSTD);
-    check_packing(lz4, HAS_LZ4);
+    check_packing(zstd, HAS_DECOMPRESSORS);
+    check_packing(lz4, HAS_DECOMPRESSORS);
 }
 
 TEST_CASE_FIXTURE(Fatbins, "a fatbin with no code for the device is refused" * simulator) {
