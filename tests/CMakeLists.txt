@@ -27,6 +27,7 @@ add_subdirectory(tools)
 add_subdirectory(examples)
 
 # These hold the whole against the world: compilers, NVIDIA's packages, and other projects' builds.
+add_subdirectory(fuzz)
 add_subdirectory(headers)
 add_subdirectory(prelude)
 add_subdirectory(nvidia)

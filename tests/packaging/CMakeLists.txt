@@ -4,26 +4,35 @@ if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR LATECU_SHAR
     return()
 endif()
 
-set(installing find-package pkg-config nvcc static cpack pack own-fmt plugins cpu embed kernels-clang kernels-nvcc)
+function(latecu_add_consumer_tests label)
+    foreach(check IN LISTS ARGN)
+        latecu_add_python_test(packaging-${check} ${label} ${CMAKE_CURRENT_SOURCE_DIR}/check_packaging.py ${check}
+            --build ${PROJECT_BINARY_DIR} --config=$<CONFIG> --installed ${CMAKE_CURRENT_BINARY_DIR}/installed
+            --cmake ${CMAKE_COMMAND} --cc ${CMAKE_C_COMPILER} --cxx ${CMAKE_CXX_COMPILER}
+            --simulator $<TARGET_FILE:latecu-sim> --nvcc=${LATECU_NVCC} --clang=${LATECU_CLANG}
+            --fmt $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+        if(NOT check STREQUAL "install")
+            set_tests_properties(packaging-${check} PROPERTIES FIXTURES_REQUIRED installation)
+        endif()
+    endforeach()
+endfunction()
+
 latecu_find_kernel_compiler(has_clang clang)
 latecu_find_kernel_compiler(has_nvcc nvcc)
+latecu_add_consumer_tests(consumer install find-package pkg-config plugins cpu kernels-clang)
+set_tests_properties(packaging-install PROPERTIES FIXTURES_SETUP installation)
+
+# These take longer, and only a change to how latecu is built or packed can break them. tools/check has a stage for them.
+latecu_add_consumer_tests(packagers
+    add-subdirectory cpack embed fetch-content fetched-decompressors fetched-fmt kernels-nvcc nvcc own-fmt pack shared static)
 # The size differs with the compiler and with a distribution's hardening, so only strict builds are held to it.
 if(NOT LATECU_WARNINGS_AS_ERRORS)
-    latecu_skip_test(packaging-size packaging "a strict build, as tools/check --all makes")
+    latecu_skip_test(packaging-size packagers "a strict build, as tools/check --all makes")
 elseif(CMAKE_BUILD_TYPE MATCHES "^(Release|MinSizeRel)$")
-    list(APPEND installing size)
+    latecu_add_consumer_tests(packagers size)
 endif()
-
-foreach(check ${installing} add-subdirectory fetch-content fetched-fmt shared)
-    latecu_add_python_test(packaging-${check} packaging ${CMAKE_CURRENT_SOURCE_DIR}/check_packaging.py ${check}
-        --build ${PROJECT_BINARY_DIR} --config=$<CONFIG> --cmake ${CMAKE_COMMAND}
-        --cc ${CMAKE_C_COMPILER} --cxx ${CMAKE_CXX_COMPILER} --simulator $<TARGET_FILE:latecu-sim>
-        --nvcc=${LATECU_NVCC} --clang=${LATECU_CLANG}
-        --fmt $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
-endforeach()
 # Installing writes a manifest into the build folder. The two subprojects take turns so that ccache serves the second.
-list(TRANSFORM installing PREPEND packaging-)
-set_tests_properties(${installing} PROPERTIES RESOURCE_LOCK install)
+set_tests_properties(packaging-cpack packaging-pack PROPERTIES RESOURCE_LOCK manifest)
 set_tests_properties(packaging-add-subdirectory packaging-fetch-content PROPERTIES RESOURCE_LOCK subproject COST 50)
 set_tests_properties(packaging-shared PROPERTIES COST 100)
 
@@ -35,7 +44,7 @@ latecu_configure_target(latecu-consumer-sources)
 latecu_embed(latecu-consumer-sources twice_ptx programs/twice.ptx)
 target_link_libraries(latecu-consumer-sources PRIVATE latecu::latecu latecu::headers fmt::fmt-header-only)
 target_sources(latecu-consumer-sources PRIVATE embed/compiled.cpp embed/main.cpp embed/part.cpp)
-foreach(name bytes large object)
+foreach(name bytes features large object)
     latecu_embed(latecu-consumer-sources ${name} programs/twice.ptx)
 endforeach()
 if(has_clang)

@@ -20,7 +20,7 @@ def check_cpu_with_cmake(scratch: Scratch, prefix: Path) -> None:
 
 def cpu(scratch: Scratch) -> None:
     need("pkg-config")
-    prefix = scratch.install(scratch.options.build, moved_to="moved")
+    prefix = scratch.installation("moved")
     check_cpu_with_cmake(scratch, prefix)
     symbols = scratch.run("nm", "--extern-only", next(prefix.rglob("liblatecu-cpu.a")))
     expect(re.findall(r" [TDRU] ((?:ZSTD|LZ4|cu[A-Z])\w+)", symbols), [], "no name clashes with a program's own")

@@ -70,7 +70,7 @@ def kernels_nvcc(scratch: Scratch) -> None:
     """nvcc is slow, and what does not depend on the compiler is tried with clang."""
     need("make")
     need(scratch.options.nvcc)
-    found = {"CMAKE_PREFIX_PATH": scratch.install(scratch.options.build), "LATECU_NVCC": scratch.options.nvcc}
+    found = {"CMAKE_PREFIX_PATH": scratch.installation(), "LATECU_NVCC": scratch.options.nvcc}
     build = check_generator(scratch, awkward_project(scratch), "Unix Makefiles", **found)
     expect(len(list(build.glob("sums.kernels/*/*.fatbin"))), 1, "nvcc is chosen where it is there")
     check_mistakes(scratch, build, DEVICE_MISTAKES)
@@ -80,7 +80,7 @@ def kernels_nvcc(scratch: Scratch) -> None:
 def kernels_clang(scratch: Scratch) -> None:
     need("ninja")
     need(scratch.options.clang)
-    prefix = scratch.install(scratch.options.build)
+    prefix = scratch.installation()
     project = awkward_project(scratch)
     # Clang is the host's compiler too, whose debug information is apt to refer to kernels.
     check_generator(
@@ -99,7 +99,7 @@ def kernels_clang(scratch: Scratch) -> None:
 
 
 def embed(scratch: Scratch) -> None:
-    prefix = scratch.install(scratch.options.build)
+    prefix = scratch.installation()
     large = scratch.path / "très gros.bin"
     for portably, size in (("OFF", 50_000_000), ("ON", 40_000)):
         large.write_bytes(bytes(size - 1) + b"\x2a")
@@ -111,6 +111,6 @@ def embed(scratch: Scratch) -> None:
             LARGE_FILE=large,
             LATECU_EMBED_PORTABLY=portably,
         )
-        expect(scratch.run(build / "whole"), f"0123 ELF aligned {size} 42\n", "each target has its own bytes")
+        expect(scratch.run(build / "whole"), f"0123 3 ELF aligned {size} 42\n", "each target has its own bytes")
     source = scratch.path / "build-OFF/whole.embedded/large.cpp"
     expect(source.stat().st_size < 2000, True, "a large file's bytes do not go through the compiler")

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from check_cpu import check_cpu_with_cmake, cpu
+from check_dependencies import fetched_decompressors, fetched_fmt
 from check_kernels import embed, kernels_clang, kernels_nvcc
 from check_libraries import check_library_dropins, check_library_pkg_config
 from scratch import ROOT, Scratch, expect, need
@@ -45,12 +46,17 @@ def check_install(scratch: Scratch, prefix: Path) -> Path:
     return build / "programs"
 
 
-def find_package(scratch: Scratch) -> None:
-    prefix = scratch.install(scratch.options.build)
+def install(scratch: Scratch) -> None:
+    """Installs the build once, for all the checks that use an installation."""
+    prefix = scratch.install(scratch.options.build, scratch.options.installed, scratch.options.config)
     texts = {file: file.read_text("utf-8") for file in prefix.rglob("*") if file.suffix in (".cmake", ".pc", ".hpp")}
     places = [str(ROOT), str(scratch.options.build), str(scratch.path)]
     expect([file for file, text in texts.items() if any(p in text for p in places)], [], "no file names an old place")
     expect([file.name for file, text in texts.items() if "<fmt/" in text], ["format.hpp"], "one header needs fmt")
+
+
+def find_package(scratch: Scratch) -> None:
+    prefix = scratch.installation()
     check_install(scratch, prefix)
 
     build = scratch.build(scratch.projects / "c_only", CMAKE_PREFIX_PATH=prefix)
@@ -64,7 +70,7 @@ def find_package(scratch: Scratch) -> None:
 def pkg_config(scratch: Scratch) -> None:
     need("pkg-config")
     need("make")
-    prefix = scratch.install(scratch.options.build, moved_to="moved")
+    prefix = scratch.installation("moved")
     project = scratch.projects / "pkg_config"
     scratch.run("make", "-C", project, PKG_CONFIG_LIBDIR=next(prefix.rglob("pkgconfig")))
     check_programs(scratch, project, scratch.options.simulator)
@@ -78,7 +84,7 @@ def nvcc(scratch: Scratch) -> None:
     need(compiler)
     need("pkg-config")
     need("make")
-    folder = next(scratch.install(scratch.options.build, moved_to="moved").rglob("pkgconfig"))
+    folder = next(scratch.installation("moved").rglob("pkgconfig"))
     project = scratch.projects / "pkg_config"
     scratch.run("make", "-C", project, f"CC={compiler}", f"CXX={compiler}", "app", "legacy", PKG_CONFIG_LIBDIR=folder)
     traced = scratch.run(project / "app", LATECU_DRIVER=scratch.options.simulator, LATECU_TRACE="1")
@@ -92,7 +98,7 @@ def nvcc(scratch: Scratch) -> None:
 def static(scratch: Scratch) -> None:
     need("pkg-config")
     need("make")
-    folder = next(scratch.install(scratch.options.build, moved_to="moved").rglob("pkgconfig"))
+    folder = next(scratch.installation("moved").rglob("pkgconfig"))
     project = scratch.projects / "pkg_config"
     scratch.run("make", "-C", project, "why-static", PKG_CONFIG_LIBDIR=folder)
     simulator = scratch.options.simulator
@@ -104,7 +110,7 @@ def static(scratch: Scratch) -> None:
 def size(scratch: Scratch) -> None:
     """The vector example, built as a user would."""
     need("pkg-config")
-    prefix = scratch.install(scratch.options.build, moved_to="moved")
+    prefix = scratch.installation("moved")
     folder = next(prefix.rglob("pkgconfig"))
     example = ROOT / "examples/vector_add"
     ptx = ", ".join(map(str, (example / "add.ptx").read_bytes()))
@@ -142,13 +148,13 @@ def own_fmt(scratch: Scratch) -> None:
     if scratch.options.build in scratch.options.fmt.parents:
         print("skipped: needs fmt installed")
         sys.exit(77)
-    prefixes = f"{scratch.install(scratch.options.build)};{scratch.options.fmt.parent}"
+    prefixes = f"{scratch.installation()};{scratch.options.fmt.parent}"
     build = scratch.build(scratch.projects / "own_fmt", CMAKE_PREFIX_PATH=prefixes)
     expect(scratch.run(build / "own-fmt", LATECU_DISABLE="1"), "1.50 disabled\n", "the user's fmt is untouched")
 
 
 def plugins(scratch: Scratch) -> None:
-    build = scratch.build(scratch.projects / "plugins", CMAKE_PREFIX_PATH=scratch.install(scratch.options.build))
+    build = scratch.build(scratch.projects / "plugins", CMAKE_PREFIX_PATH=scratch.installation())
     hidden, visible = build / "libhidden.so", build / "libvisible.so"
     error_type = {"_ZTIN6latecu5ErrorE", "_ZTSN6latecu5ErrorE"}
     ours = {name for name in scratch.exports(visible) if re.search("latecu|3fmt", name)}
@@ -207,31 +213,6 @@ def fetch_content(scratch: Scratch) -> None:
     build_with_subproject(scratch, "fetch_content", LATECU_URL=url, FETCHCONTENT_BASE_DIR=scratch.path)
 
 
-def fetched_fmt(scratch: Scratch) -> None:
-    """With no fmt installed the pinned one is fetched: here, from a local repository that git is told to use for it."""
-    pin = re.search(r"FETCH (\S+/fmt\.git) (\S+)", (ROOT / "cmake/Dependencies.cmake").read_text("utf-8"))
-    assert pin
-    mirror = scratch.path / "mirror"
-    shutil.copytree(scratch.options.fmt / "fmt", mirror / "include/fmt")
-    url = scratch.publish(mirror, pin[2])
-    scratch.environment |= {
-        "GIT_CONFIG_COUNT": "1",
-        "GIT_CONFIG_KEY_0": f"url.{url}.insteadOf",
-        "GIT_CONFIG_VALUE_0": pin[1],
-        "GIT_ALLOW_PROTOCOL": "file",
-    }
-    settings = {
-        "CMAKE_DISABLE_FIND_PACKAGE_fmt": "ON",
-        "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
-        "LATECU_SOURCE": str(ROOT),
-    }
-    build = scratch.configure(scratch.projects / "add_subdirectory", "build", **settings)
-    commands = json.loads((build / "compile_commands.json").read_text("utf-8"))
-    (command,) = (entry["command"] for entry in commands if entry["file"].endswith("support/text.cpp"))
-    headers = scratch.run(*shlex.split(command), "-fsyntax-only", "-H")
-    expect(f"{build}/_deps/latecu_fmt-src/include/fmt/core.h" in headers, True, "the fetched fmt is compiled")
-
-
 def shared(scratch: Scratch) -> None:
     settings = WITHOUT_TEST_TOOLS | {
         "BUILD_SHARED_LIBS": "ON",
@@ -244,7 +225,7 @@ def shared(scratch: Scratch) -> None:
     expect(
         re.findall("^LATECU_PYTHON.*", (build / "CMakeCache.txt").read_text("utf-8"), re.M), [], "Python is not sought"
     )
-    prefix = scratch.install(build)
+    prefix = scratch.install(build, scratch.path / "moved déjà vu")
     shutil.rmtree(build)
 
     for library in prefix.glob("lib*/**/liblatecu*.so"):
@@ -259,6 +240,7 @@ def shared(scratch: Scratch) -> None:
 
 def main() -> None:
     checks = (
+        install,
         find_package,
         pkg_config,
         nvcc,
@@ -275,6 +257,7 @@ def main() -> None:
         add_subdirectory,
         fetch_content,
         fetched_fmt,
+        fetched_decompressors,
         shared,
     )
     by_name = {check.__name__.replace("_", "-"): check for check in checks}
@@ -282,6 +265,7 @@ def main() -> None:
     parser.add_argument("check", choices=by_name)
     parser.add_argument("--build", type=Path, required=True, help="a finished build of latecu")
     parser.add_argument("--config", default="", help="its configuration")
+    parser.add_argument("--installed", type=Path, required=True, help="where its installation is kept")
     parser.add_argument("--simulator", type=Path, required=True, help="its simulated driver")
     parser.add_argument("--cmake", type=Path, required=True)
     parser.add_argument("--cc", default="cc")

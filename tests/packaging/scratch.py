@@ -35,12 +35,7 @@ class Scratch:
             self.environment["CMAKE_GENERATOR"] = "Ninja"
         if shutil.which("ccache"):
             # Paths are hashed relative to this folder, so consumers that lay latecu out alike share its objects.
-            self.environment |= {
-                "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
-                "CCACHE_BASEDIR": str(path),
-                "CCACHE_DIR": str(options.build / "tests/packaging/ccache"),
-                "CCACHE_MAXSIZE": "200M",
-            }
+            self.environment |= {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_BASEDIR": str(path)}
 
     def run(self, *command: Path | str, **variables: Path | str) -> str:
         """Runs a command that must succeed, and returns all that it printed."""
@@ -63,11 +58,16 @@ class Scratch:
         self.run(self.options.cmake, "--build", folder, "--parallel", str(os.cpu_count() or 1))
         return folder
 
-    def install(self, build: Path, moved_to: str = "moved déjà vu") -> Path:
+    def install(self, build: Path, moved_to: Path, config: str = "") -> Path:
         """Installs a build, and then moves what was installed."""
-        config = ["--config", self.options.config] if build == self.options.build and self.options.config else []
-        self.run(self.options.cmake, "--install", build, "--prefix", self.path / "installed", *config)
-        return (self.path / "installed").rename(self.path / moved_to)
+        settings = ["--config", config] if config else []
+        self.run(self.options.cmake, "--install", build, "--prefix", self.path / "installed", *settings)
+        shutil.rmtree(moved_to, ignore_errors=True)
+        return Path(shutil.move(self.path / "installed", moved_to))
+
+    def installation(self, name: str = "moved déjà vu") -> Path:
+        """A copy of what the check "install" has installed."""
+        return Path(shutil.copytree(self.options.installed, self.path / name, symlinks=True))
 
     def copy_of_latecu(self, name: str) -> Path:
         for part in ("api", "cmake", "emulator", "examples", "include", "libraries", "loader", "support", "tools"):

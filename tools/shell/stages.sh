@@ -38,6 +38,9 @@ declare -A library_packages=(
 )
 ruff_version=0.16.9
 
+# These let ccache serve builds that have precompiled headers.
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+
 # Debian's Python, which has the bindings that apt installs.
 python=$(PATH=/usr/bin:$PATH command -v python3 || echo /usr/bin/python3)
 
@@ -50,11 +53,11 @@ from_conda_forge() {
 
 # Installs what the named stages need.
 set_up() {
-    local stage package packages=("${test_packages[@]}" python3 liblz4-dev libzstd-dev)
+    local stage package packages=("${test_packages[@]}" ccache python3)
     for stage in "$@"; do
         case $stage in
         style) packages+=(clang-format-16 mypy python3-clang shellcheck) ;;
-        tests) packages+=(ccache make pkg-config) ;;
+        tests | packaging) packages+=(make pkg-config) ;;
         tidy) packages+=(clang-14 clang-tidy-14 g++-aarch64-linux-gnu g++-mingw-w64-x86-64-posix) ;;
         asan | tsan) packages+=(clang-14 libclang-rt-14-dev llvm-14) ;;
         windows) packages+=(g++-mingw-w64-x86-64-posix wine wine64) ;;
@@ -103,16 +106,37 @@ configure_stage() {
     [[ $mode != plain ]] || strict=OFF
     [[ $(command -v nvcc) != "$own_toolkit"/* ]] || export CUDA_PATH=$own_toolkit
     configure "$work/$stage" -DLATECU_NVIDIA_DIR="$nvidia" -DLATECU_WARNINGS_AS_ERRORS="$strict" \
+        -DLATECU_PRECOMPILE_HEADERS=ON -DCMAKE_{C,CXX}_COMPILER_LAUNCHER="$(command -v ccache || true)" \
         -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
 }
 
-# The builds that exist only to be tested are unoptimised, which takes a fraction of the time.
-quick=(-DCMAKE_BUILD_TYPE=None -DLATECU_PRECOMPILE_HEADERS=ON)
+# A build that is not optimised takes a fraction of the time, but has none of the executor's vector code.
+unoptimised=(-DCMAKE_BUILD_TYPE=None)
+# There are no static libraries of zstd and LZ4 for these platforms here, and the check fetches no sources.
+other_platform=(-DLATECU_DECOMPRESSORS=OFF -DLATECU_NVCC_CORPUS=OFF)
 
-# run_tests STAGE [LABEL...]: builds and runs the tests with these labels, or all, and accounts for those skipped.
+configure_windows() {
+    configure_stage windows --toolchain cmake/toolchains/mingw.cmake "${other_platform[@]}" "${unoptimised[@]}"
+}
+
+configure_aarch64() {
+    configure_stage aarch64 --toolchain cmake/toolchains/aarch64.cmake "${other_platform[@]}"
+}
+
+# run_ctest STAGE [CTEST_ARGUMENT...]: runs tests in a stage's build, and accounts for those skipped.
+run_ctest() {
+    local folder=$work/$1 status=0
+    ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 900 "${@:2}" || status=$?
+    local audit=("$folder")
+    [[ $mode != ci ]] || audit+=(--strict)
+    [[ $1 == tests ]] || audit+=(--covered-by "$work/tests")
+    "$python" -B tools/lint/skips.py "${audit[@]}" && return "$status"
+}
+
+# run_tests STAGE [LABEL...]: in a build by another compiler, builds and runs the tests with these labels, or all.
 # A test's label is the name of its folder under tests/.
 run_tests() {
-    local stage=$1 folder=$work/$1 label targets=() chosen=() status=0
+    local stage=$1 label targets=() chosen=()
     shift
     for label in "$@"; do
         targets+=("tests/$label/all")
@@ -124,15 +148,10 @@ run_tests() {
     # One thread's arithmetic, at great length.
     [[ $stage != tsan ]] || repeats+='|^ptx-differential$'
     # These labels and the drop-in's checks compile programs of their own, so a second build would only repeat them.
-    [[ $stage == tests ]] || chosen+=(--label-exclude '^(docs|headers|nvidia)$' --exclude-regex "$repeats")
+    chosen+=(--label-exclude '^(docs|headers|nvidia)$' --exclude-regex "$repeats")
 
-    build "$folder" "${targets[@]}" | quietly
-    ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 900 "${chosen[@]}" ||
-        status=$?
-    local audit=("$folder")
-    [[ $mode != ci ]] || audit+=(--strict)
-    [[ $stage == tests ]] || audit+=(--covered-by "$work/tests")
-    "$python" -B tools/lint/skips.py "${audit[@]}" && return "$status"
+    build "$work/$stage" "${targets[@]}" | quietly
+    run_ctest "$stage" "${chosen[@]}"
 }
 
 # Drops a build's progress lines, unless someone is watching.
@@ -158,26 +177,36 @@ stage_style() {
     "$python" -m mypy --strict --cache-dir "$work/mypy" "${files[@]}"
 }
 
-stage_tests() {
+build_release() {
     configure_stage tests
-    run_tests tests
+    build "$work/tests" | quietly
+}
+
+stage_tests() {
+    build_release
+    run_ctest tests --label-exclude '^packagers$'
+}
+
+stage_packaging() {
+    build_release
+    run_ctest tests --label-regex '^packagers$'
 }
 
 stage_tidy() {
     local files
-    configure_stage tests
     # Some sources include headers that the build writes.
-    build "$work/tests" | quietly
-    configure_stage windows --toolchain cmake/toolchains/mingw.cmake "${quick[@]}"
-    configure_stage aarch64 --toolchain cmake/toolchains/aarch64.cmake "${quick[@]}"
+    build_release
+    configure_windows
+    configure_aarch64
     mapfile -t files < <(written '*.cpp')
     "$python" -B tools/lint/tidy.py --build="$work"/{tests,windows,aarch64} "${files[@]}"
 }
 
-# configure_sanitized STAGE SANITIZERS. This is also where Clang builds the project.
+# configure_sanitized STAGE SANITIZERS. This is also where Clang builds the project. It is optimised, so that the
+# sanitizers see the vector code, but no further than they advise, and keeps its assertions.
 configure_sanitized() {
-    local flags="-fsanitize=$2 -fno-sanitize-recover=all -gline-tables-only"
-    configure_stage "$1" "${quick[@]}" -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 \
+    local flags="-fsanitize=$2 -fno-sanitize-recover=all -gline-tables-only -Xclang -fno-pch-timestamp"
+    configure_stage "$1" -DLATECU_NVCC_CORPUS=OFF -DCMAKE_{C,CXX}_FLAGS_RELEASE=-O1 -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 \
         -DCMAKE_{C,CXX}_FLAGS="$flags"
 }
 
@@ -191,9 +220,9 @@ stage_tsan() {
     run_tests tsan loader api libraries emulator
 }
 
-# cross STAGE TOOLCHAIN
+# cross STAGE
 cross() {
-    configure_stage "$1" --toolchain "cmake/toolchains/$2.cmake" "${quick[@]}"
+    "configure_$1"
     if [[ $mode == ci ]]; then run_tests "$1" loader libraries/dropin emulator/{cpu,ptx/arithmetic}; else run_tests "$1"; fi
 }
 
@@ -207,7 +236,8 @@ stage_old_glibc() {
         say "Installing g++ 15 for glibc 2.17 from conda-forge into $toolchain"
         micromamba create -y -q -p "$toolchain" -c conda-forge gxx_linux-64=15 sysroot_linux-64=2.17 >/dev/null
     fi
-    configure_stage old-glibc --toolchain cmake/toolchains/conda.cmake -DLATECU_CONDA_TOOLCHAIN="$toolchain" "${quick[@]}"
+    configure_stage old-glibc --toolchain cmake/toolchains/conda.cmake -DLATECU_CONDA_TOOLCHAIN="$toolchain" \
+        "${other_platform[@]}" "${unoptimised[@]}"
     run_tests old-glibc
 }
 
@@ -218,9 +248,9 @@ stage_windows() {
     trap 'wineserver --kill || true' EXIT
     wineserver --persistent </dev/null &>"$work/wine.log"
     wine wineboot --init </dev/null &>>"$work/wine.log"
-    cross windows mingw
+    cross windows
 }
 
 stage_aarch64() {
-    cross aarch64 aarch64
+    cross aarch64
 }
