@@ -7,14 +7,14 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parents[1] / "include/latecu"
-DEFINITION = re.compile(r"static __attribute__\(\(device\)\) __inline__ __attribute__\(\(always_inline\)\)[^(]*?(\w+)\(")
+DEFINITION = re.compile(r"\(\(device\)\) __inline__ __attribute__\(\(always_inline\)\)[^(]*?(\w+)\(")
 # What programs reach by way of a macro.
 INDIRECT = {"__assert_fail", "__latecu_syncthreads"}
 
 
 def preprocess(clang: str, file: Path) -> str:
-    device = ["-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudainc", "-nocudalib", f"--cuda-path={HERE}"]
-    command = [clang, "-E", "-std=c++20", *device, f"-I{INCLUDE / 'cuda'}", str(file)]
+    device = ["-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudainc", "-nocudalib"]
+    command = [clang, "-E", "-std=c++20", *device, f"--cuda-path={HERE}", f"-I{INCLUDE / 'cuda'}", str(file)]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
