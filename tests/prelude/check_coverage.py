@@ -8,8 +8,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parents[1] / "include/latecu"
 DEFINITION = re.compile(r"\(\(device\)\) __inline__ __attribute__\(\(always_inline\)\)[^(]*?(\w+)\(")
-# What programs reach by way of a macro.
-INDIRECT = {"__assert_fail", "__latecu_syncthreads"}
+# What only macros and other functions call.
+INDIRECT = {"__assert_fail", "__latecu_ordered", "__latecu_syncthreads"}
 
 
 def preprocess(clang: str, file: Path) -> str:
