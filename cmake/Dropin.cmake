@@ -1,7 +1,7 @@
 # latecu_add_dropin(<name> [FILE <library>] [FUNCTIONS <name>...] ...)
 #
 # Makes the static library <name>, which takes the place of a shared one and loads it on the first call.
-# docs/library-dropins.md describes the arguments.
+# docs/late-libraries.md describes the arguments.
 include_guard(GLOBAL)
 
 # Whether there are stubs for the platform that is being built for.

@@ -1,4 +1,4 @@
-// Settings for staging: the way copy() speeds up large copies of ordinary host memory. See docs/staging.md.
+// Settings for staging: the way copy() speeds up large copies of ordinary host memory. See docs/copies.md.
 #pragma once
 
 #include <cstddef>
