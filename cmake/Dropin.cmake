@@ -15,6 +15,14 @@ function(latecu_platform_has_stubs result)
     endif()
 endfunction()
 
+# Compiles a target's sources of one language without the headers that a project forces on every file with -include.
+# They are not assembly, and may not be C. CMake cannot take an inherited flag away from a target, so a launcher does.
+function(latecu_ignore_forced_includes target language)
+    set(launcher "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/scripts/without_forced_includes.cmake" --)
+    set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER
+        ${launcher} ${CMAKE_${language}_COMPILER_LAUNCHER})
+endfunction()
+
 # Builds the drop-in whose exports.inc is in `folder`.
 function(latecu_compile_dropin target name cuda_major folder)
     # An installed package keeps the sources beside this file.
@@ -35,6 +43,7 @@ function(latecu_compile_dropin target name cuda_major folder)
     set_source_files_properties("${description}" PROPERTIES COMPILE_OPTIONS -w)
 
     add_library(${target} STATIC "${exports}" "${description}")
+    latecu_ignore_forced_includes(${target} ${language})
     target_include_directories(${target} BEFORE PRIVATE "${folder}" "${root}")
     target_compile_definitions(${target} PRIVATE LATECU_NAME=${name} LATECU_CUDA_MAJOR=${cuda_major})
     target_link_libraries(${target} PUBLIC latecu::dropin_support)

@@ -14,6 +14,7 @@ if(assembly)
     target_sources(latecu-dropin-archive PRIVATE exports.S bind.cpp)
     # Handing it to the C compiler gives it the project's flags for the target, and spares a parent another language.
     set_source_files_properties(exports.S PROPERTIES LANGUAGE C COMPILE_OPTIONS "-xassembler-with-cpp;-w")
+    latecu_ignore_forced_includes(latecu-dropin-archive C)
 else()
     target_sources(latecu-dropin-archive PRIVATE exports_portable.cpp)
 endif()
