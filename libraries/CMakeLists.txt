@@ -13,7 +13,7 @@ latecu_configure_part(latecu-products)
 target_compile_options(latecu-products PRIVATE $<TARGET_PROPERTY:latecu-core,COMPILE_OPTIONS>)
 
 target_sources(latecu PRIVATE $<TARGET_OBJECTS:latecu-products>
-    catalog/inspect.cpp handle/handle.cpp handle/library.cpp nvml/session.cpp)
+    catalog/inspect.cpp handle/handle.cpp handle/last_use.cpp handle/library.cpp nvml/session.cpp)
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND NOT MSVC)
     # One signature serves every library's handles; see handle.cpp.
     set_property(SOURCE handle/handle.cpp TARGET_DIRECTORY latecu PROPERTY COMPILE_OPTIONS -fno-sanitize=function)

@@ -36,6 +36,7 @@ Function* function(const char* name) {
 }
 
 /// What a Handle can do: `stream`, `set_stream` and `call`. One thread at a time uses a handle.
+/// A workspace that was set by `call("cublasSetWorkspace", ...)` stays with the handle when its stream changes.
 using HandleBase = detail::LibraryHandleBase<detail::Cublas>;
 
 /// A cuBLAS handle whose work goes to a stream, which it keeps alive. Making one is slow, so keep it.

@@ -25,6 +25,8 @@ constinit const HandleKind Cublas::kind{
     .destroy = "cublasDestroy_v2",
     .set_stream = "cublasSetStream_v2",
     .status_words = "cublasGetStatusString",
+    .get_stream = "cublasGetStream_v2",
+    .set_workspace = "cublasSetWorkspace_v2",
 };
 
 const LateLibrary& cublas::library() {

@@ -1,7 +1,9 @@
 #include <latecu/detail/library_handle.hpp>
 
-#include "api/core/resource.hpp"
+#include "api/core/capture_mode.hpp"
+#include "api/core/stream_resource.hpp"
 #include "libraries/handle/kind.hpp"
+#include "libraries/handle/last_use.hpp"
 #include "libraries/product/emulation.hpp"
 #include "loader/core/find_driver.hpp"
 #include "support/text.hpp"
@@ -59,13 +61,21 @@ Function* function_of(const HandleKind& kind, const char* name) {
     return library_function<Function>(kind, kind.library(), name);
 }
 
+/// Whether a stream is sure to exist still. One that the program lent, or took back with release(), may be destroyed,
+/// and the driver would crash on it.
+bool surely_exists(StreamRef stream) {
+    const auto* const ours = dynamic_cast<const StreamResource*>(Access::anchor(stream).resource);
+    return stream.native() == sys::stream_legacy() || stream.native() == sys::stream_per_thread() ||
+           (ours != nullptr && ours->handle == stream.native());
+}
+
 /// A word stands for every library's handle, and each creator is offered a type. That is sound wherever CUDA runs:
 /// the processors are little-endian, and pass either kind of handle in one register.
 class HandleResource final : public Resource {
 public:
     HandleResource(ContextRef context, const HandleKind& kind)
         : Resource(Access::anchor(context)), kind_(kind),
-          destroy_(function_of<int(std::uintptr_t)>(kind, kind.destroy)) {}
+          destroy_(function_of<int(std::uintptr_t)>(kind, kind.destroy)), last_use_(context) {}
 
     std::uintptr_t create(int type) {
         std::uintptr_t created = 0;
@@ -74,11 +84,46 @@ public:
         return created;
     }
 
-    void set_stream(StreamRef next) {
-        const auto set = function_of<int(std::uintptr_t, sys::Stream)>(kind_, kind_.set_stream);
-        check_status(kind_, set(*handle_, next.native()), kind_.set_stream);
+    /// Points the library at a stream, with no ordering.
+    void bind(StreamRef next) {
+        const RelaxedCaptureMode relaxed;
+        const bool changes = !is_bound_to(next);
+        if (changes)
+            call_library(kind_.set_stream, next.native());
         kept_stream_ = Shared<>::retain(Access::anchor(next).resource);
         stream_ = next;
+        if (changes && workspace_)
+            call_library(kind_.set_workspace, workspace_->address, workspace_->bytes);
+    }
+
+    void move_to(StreamRef next) {
+        const bool same = next.native() == stream_.native();
+        // Even the same native handle may mean another thread's default stream, or a new stream in a dead one's place.
+        if (same ? !capture_id(next) : stream_.native() == sys::stream_per_thread())
+            last_use_.precede(next);
+        if (!same) {
+            // Work that did not go through call(), such as a graph's, is known only to the stream.
+            if (surely_exists(stream_))
+                last_use_.record(stream_);
+            last_use_.precede(next);
+        }
+        bind(next);
+    }
+
+    void call(const char* name, int (*invoke)(void*), void* callable) {
+        // Libraries allocate when they first need to, which would spoil a global capture of some other stream.
+        std::optional<RelaxedCaptureMode> relaxed;
+        if (!capture_id(stream_))
+            relaxed.emplace();
+        check_status(kind_, invoke(callable), name);
+        last_use_.record(stream_);
+    }
+
+    void note_workspace(std::string_view function, const void* address, std::size_t bytes) noexcept {
+        // Programs know the function without the "_v2" of its export.
+        const std::string_view setter = kind_.set_workspace != nullptr ? kind_.set_workspace : "";
+        if (!setter.empty() && (function == setter || function == setter.substr(0, setter.find('_'))))
+            workspace_ = {address, bytes};
     }
 
     StreamRef stream() const noexcept { return stream_; }
@@ -86,6 +131,25 @@ public:
     Cost cost() const noexcept override { return Cost::blocking; }
 
 private:
+    struct Workspace {
+        const void* address;
+        std::size_t bytes;
+    };
+
+    template <class... Args>
+    void call_library(const char* function, Args... arguments) const {
+        check_status(kind_, function_of<int(std::uintptr_t, Args...)>(kind_, function)(*handle_, arguments...),
+                     function);
+    }
+
+    /// Asks the library, since the program may have set a stream itself. False if the library has no way to tell.
+    bool is_bound_to(StreamRef stream) const {
+        sys::Stream bound = nullptr;
+        if (stream_ && kind_.get_stream != nullptr)
+            call_library(kind_.get_stream, &bound);
+        return bound == stream.native();
+    }
+
     void destroy() noexcept override {
         const int status = handle_ ? destroy_(*handle_) : 0;
         if (status == 0)
@@ -105,6 +169,8 @@ private:
     std::optional<std::uintptr_t> handle_; ///< Zero may be one of cuFFT's.
     StreamRef stream_;
     Shared<> kept_stream_;
+    LastUse last_use_;
+    std::optional<Workspace> workspace_;
 };
 
 } // namespace
@@ -125,11 +191,12 @@ void check_status(const HandleKind& kind, int status, const char* function) {
 
 OpenHandle open_handle(const HandleKind& kind, StreamRef stream, int type) {
     const ContextGuard guard(stream);
+    const RelaxedCaptureMode relaxed; // Making a handle allocates, which would spoil a global capture.
     if (!kind.library())
         refuse_function(kind, kind.create);
     auto resource = make_resource<HandleResource>(stream.context(), kind);
     const std::uintptr_t native = resource->create(type);
-    resource->set_stream(stream);
+    resource->bind(stream);
     return {native, std::move(resource).into_anchor()};
 }
 
@@ -142,7 +209,16 @@ void move_handle(const Anchor& handle, StreamRef stream) {
     if (Access::anchor(stream).context != handle.context)
         refuse("set_stream", "the handle and the stream belong to different contexts", sys::error_invalid_handle);
     const ContextGuard guard(stream);
-    static_cast<HandleResource*>(handle.resource)->set_stream(stream);
+    static_cast<HandleResource*>(handle.resource)->move_to(stream);
+}
+
+void call_with_handle(const Anchor& handle, const char* name, int (*invoke)(void*), void* callable) {
+    const ContextScope scope(context_of(handle));
+    static_cast<HandleResource*>(handle.resource)->call(name, invoke, callable);
+}
+
+void note_workspace(const Anchor& handle, const char* name, const void* address, std::size_t bytes) noexcept {
+    static_cast<HandleResource*>(handle.resource)->note_workspace(name != nullptr ? name : "", address, bytes);
 }
 
 } // namespace latecu::detail

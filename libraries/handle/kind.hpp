@@ -21,6 +21,10 @@ struct HandleKind {
     const char* destroy;                ///< status(handle)
     const char* set_stream;             ///< status(handle, stream)
     const char* status_words = nullptr; ///< const char*(status), if the library has such a function
+
+    // For a library whose `set_stream` discards the workspace that the program gave the handle, as cuBLAS's does.
+    const char* get_stream = nullptr;    ///< status(handle, stream*)
+    const char* set_workspace = nullptr; ///< status(handle, address, bytes)
 };
 
 /// Searches for a library that handles can be made from. It is the drop-in's, where the binary has that.

@@ -1,4 +1,5 @@
 /* One library that passes for cuBLAS, cuFFT, cuRAND, cuSOLVER and cuSPARSE, in the versions that came with CUDA. */
+#include <stddef.h>
 #include <stdint.h>
 
 #if defined(WITH_KERNELS) && defined(_WIN32) /* Microsoft's linker keeps eight letters of the name. */
@@ -14,6 +15,7 @@ static struct {
     int alive;
     int type;
     void* stream;
+    void* workspace;
 } handles[most_handles];
 
 int fake_live_handles(void) {
@@ -23,7 +25,16 @@ int fake_live_handles(void) {
     return count;
 }
 
+static void (*on_create)(void);
+
+/* Lets a test do what a real library does while it makes a handle. */
+void fake_on_create(void (*function)(void)) {
+    on_create = function;
+}
+
 static int create(int type) {
+    if (on_create)
+        on_create();
     int handle = 0;
     while (handles[handle].alive)
         ++handle;
@@ -38,6 +49,7 @@ static int create(int type) {
         return 0;                                                                                                      \
     }                                                                                                                  \
     int set_stream(Handle handle, void* stream) {                                                                      \
+        handles[handle].workspace = 0;                                                                                 \
         handles[handle].stream = stream;                                                                               \
         return 0;                                                                                                      \
     }                                                                                                                  \
@@ -50,6 +62,19 @@ HANDLE_FUNCTIONS(intptr_t, cublasDestroy_v2, cublasSetStream_v2, cublasGetStream
 HANDLE_FUNCTIONS(int, cufftDestroy, cufftSetStream, fake_cufft_stream)
 HANDLE_FUNCTIONS(intptr_t, curandDestroyGenerator, curandSetStream, fake_curand_stream)
 HANDLE_FUNCTIONS(intptr_t, cusolverDnDestroy, cusolverDnSetStream, cusolverDnGetStream)
+HANDLE_FUNCTIONS(intptr_t, cusparseDestroy, cusparseSetStream, cusparseGetStream)
+
+/* As with the real cuBLAS, setting a stream discards it, even if the stream is the same. */
+int cublasSetWorkspace_v2(intptr_t handle, void* address, size_t bytes) {
+    if (bytes == 1)
+        return 7;
+    handles[handle].workspace = address;
+    return 0;
+}
+
+void* fake_workspace(intptr_t handle) {
+    return handles[handle].workspace;
+}
 
 #define CREATOR(Handle, name)                                                                                          \
     int name(Handle* handle) { /* NOLINT(bugprone-macro-parentheses) */                                                \

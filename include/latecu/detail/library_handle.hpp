@@ -41,6 +41,23 @@ OpenHandle open_handle(const HandleKind& kind, StreamRef stream, int type);
 StreamRef stream_of_handle(const Anchor& handle) noexcept;
 void move_handle(const Anchor& handle, StreamRef stream);
 
+/// Runs `invoke(callable)`, which calls the library and returns its status.
+void call_with_handle(const Anchor& handle, const char* name, int (*invoke)(void*), void* callable);
+
+/// Remembers the arguments of a call that succeeded, if `name` is the library's function for setting a workspace.
+void note_workspace(const Anchor& handle, const char* name, const void* address, std::size_t bytes) noexcept;
+
+template <class... Args>
+inline constexpr bool is_address_and_size = false;
+template <class Address, class Size>
+inline constexpr bool is_address_and_size<Address, Size> =
+    std::is_convertible_v<Address, const void*> && std::is_integral_v<Size>;
+
+template <class Size>
+void note_workspace(const Anchor& handle, const char* name, const void* address, Size bytes) noexcept {
+    note_workspace(handle, name, address, static_cast<std::size_t>(bytes));
+}
+
 /// `Library` has the members `Native`, `noun` and `kind`.
 template <class Library>
 class LibraryHandleBase : public ContextObject<typename Library::Native> {
@@ -48,15 +65,20 @@ public:
     /// Where the handle's work goes.
     StreamRef stream() const { return stream_of_handle(checked_anchor()); }
 
-    /// Moves later work to another stream of the same context, and keeps that alive instead.
+    /// Moves later work to another stream of the same context, and keeps that alive instead. That work waits for the
+    /// handle's earlier work. If the new stream is being captured, this call blocks until then instead.
     void set_stream(StreamRef stream) const { move_handle(checked_anchor(), stream); }
 
     /// Calls `callee(native(), arguments...)` with the handle's context current, as the library needs, and throws a
-    /// LibraryError unless the status is success. `name` is for that, and must outlive it.
+    /// LibraryError unless the status is success. `name` is for that, and must outlive it. A stream that
+    /// came from `from_native` must still exist.
     template <class Callee, class... Args>
     void call(const char* name, Callee&& callee, Args&&... arguments) const {
-        const ContextScope scope(context_of(checked_anchor()));
-        check_status(Library::kind, static_cast<int>(callee(this->native_, std::forward<Args>(arguments)...)), name);
+        auto bound = [&] { return static_cast<int>(callee(this->native_, std::forward<Args>(arguments)...)); };
+        const auto invoke = [](void* callable) { return (*static_cast<decltype(bound)*>(callable))(); };
+        call_with_handle(checked_anchor(), name, invoke, &bound);
+        if constexpr (is_address_and_size<std::decay_t<Args>...>)
+            note_workspace(this->anchor_, name, arguments...);
     }
 
 protected:

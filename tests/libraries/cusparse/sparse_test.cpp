@@ -76,6 +76,7 @@ TEST_CASE_FIXTURE(Fixture, "a handle is made, used and destroyed in its stream's
     const sys::Context context = handle.context().native();
     CHECK(fake.created_in == context);
     CHECK(stream_of(handle) == handle.stream().native());
+    handle.stream().synchronize();
     CHECK(handle.stream().query());
 
     const ContextScope other(gpu);
@@ -97,10 +98,10 @@ TEST_CASE_FIXTURE(Fixture, "a handle is made, used and destroyed in its stream's
 TEST_CASE_FIXTURE(Fixture, "a handle moves to another stream, and lets the first go") {
     const sparse::Handle handle{Stream(gpu)};
     const Stream second(gpu);
-    CHECK(sim::leaks().size() == 2);
+    const std::size_t objects = sim::leaks().size();
     handle.set_stream(second);
     CHECK(stream_of(handle) == second.native());
-    CHECK(sim::leaks().size() == 1);
+    CHECK(sim::leaks().size() == objects - 1);
 
     CHECK_ERROR("different contexts", handle.set_stream(Stream(Context::create())));
     fake.set_stream_status = 3;

@@ -1,10 +1,10 @@
-set(wrappers latecu::cublas latecu::cufft latecu::curand latecu::cusolver)
+set(wrappers latecu::cublas latecu::cufft latecu::curand latecu::cusolver latecu::sparse)
 
 # What needs the real libraries is part of the suite.
 target_sources(latecu-tests PRIVATE gpu_test.cpp)
 target_link_libraries(latecu-tests PRIVATE ${wrappers})
 
-latecu_add_program(latecu-handle-tests handle_test.cpp)
+latecu_add_program(latecu-handle-tests handle_test.cpp streams_test.cpp)
 target_link_libraries(latecu-handle-tests PRIVATE ${wrappers} latecu::cpu latecu::dropin_cublas_12 latecu-test-support)
 add_dependencies(latecu-handle-tests
     latecu-sim latecu-sim-12.0 fake-product-12 fake-product-13 fake-product-with-kernels fake-product-12-with-kernels)
