@@ -68,6 +68,12 @@ Device& device_of(Gpu gpu) {
     return device(static_cast<int>(ordinal));
 }
 
+const Device& device_with_memory_reading(Gpu gpu) {
+    if (readings_of(device_of(gpu)).memory_of_others == sim::unsupported)
+        fail(error_not_supported);
+    return device_of(gpu);
+}
+
 /// The order is the reverse of CUDA's, so that a program which mixes the two up is found out. It is its own inverse.
 int other_order(int position) {
     return device_count() - 1 - position;
@@ -112,7 +118,7 @@ template <class Info>
 Return give_processes(Gpu gpu, bool computing, unsigned* count, Info* infos, int since = 0) noexcept {
     const auto list = [&] {
         const Device& card = device_of(gpu);
-        const auto others = static_cast<std::size_t>(readings_of(card).memory_of_others);
+        const std::size_t others = memory_of_others(readings_of(card));
         std::vector<Info> all;
         if (computing && others != 0)
             all.push_back({other_process, others, ~0U, ~0U});
@@ -226,14 +232,14 @@ Return nvmlDeviceGetCudaComputeCapability(Gpu gpu, int* major, int* minor) {
 
 Return nvmlDeviceGetMemoryInfo(Gpu gpu, Memory* memory) {
     return once_started([&] {
-        const Device& card = device_of(gpu);
+        const Device& card = device_with_memory_reading(gpu);
         need(memory) = {card.total_memory, card.free_memory(), card.total_memory - card.free_memory()};
     });
 }
 
 Return nvmlDeviceGetMemoryInfo_v2(Gpu gpu, Memory_v2* memory) {
     const auto fill = [&] {
-        const Device& card = device_of(gpu);
+        const Device& card = device_with_memory_reading(gpu);
         if (need(memory).version != memory_v2)
             fail(error_argument_version_mismatch);
         *memory = {memory_v2, card.total_memory, 0, card.free_memory(), card.total_memory - card.free_memory()};

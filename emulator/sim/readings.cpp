@@ -24,11 +24,11 @@ static_assert(std::size(fields) * sizeof(std::int64_t) == sizeof(Readings));
 
 /// What other processes hold is taken from the device, so that the driver's functions miss it too.
 void set_readings(Device& gpu, const Readings& wanted) {
-    const std::size_t own = gpu.used_memory - static_cast<std::size_t>(readings_of(gpu).memory_of_others);
-    const auto others = static_cast<std::uint64_t>(wanted.memory_of_others);
+    const std::size_t own = gpu.used_memory - memory_of_others(readings_of(gpu));
+    const std::size_t others = memory_of_others(wanted);
     require(others <= gpu.total_memory - std::min(own, gpu.total_memory),
             "other processes can hold from none of the free memory to all of it");
-    gpu.used_memory = own + static_cast<std::size_t>(others);
+    gpu.used_memory = own + others;
     the<NvmlSettings>().readings[gpu.ordinal] = wanted;
 }
 
@@ -53,6 +53,10 @@ void set_one(Device& gpu, std::string_view name, std::int64_t value) {
 
 const Readings& readings_of(const Device& gpu) {
     return the<NvmlSettings>().readings[gpu.ordinal];
+}
+
+std::size_t memory_of_others(const Readings& readings) {
+    return readings.memory_of_others == sim::unsupported ? 0 : static_cast<std::size_t>(readings.memory_of_others);
 }
 
 void read_nvml_settings(std::string_view list) {

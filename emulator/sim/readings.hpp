@@ -15,6 +15,9 @@ struct NvmlSettings {
 
 const sim::Readings& readings_of(const Device& gpu);
 
+/// The bytes that other processes hold: none if the GPU does not report its memory.
+std::size_t memory_of_others(const sim::Readings& readings);
+
 /// Applies LATECU_SIM_NVML: "temperature=90,1.link_width=8", where a number before a name picks one device.
 void read_nvml_settings(std::string_view list);
 

@@ -65,6 +65,7 @@ struct Readings {
 
     std::optional<bool> mig_enabled;
     std::optional<std::vector<Process>> processes;
+    std::optional<Uuid> mig_parent; ///< For a MIG instance, the GPU that it is part of.
 
     explicit operator bool() const noexcept { return problem.empty(); }
 };
@@ -80,10 +81,12 @@ inline Readings read(const DeviceInfo& device) {
     return read(device.uuid);
 }
 
-/// Reads every GPU of the machine, in NVML's order, including those that CUDA_VISIBLE_DEVICES hides. None without NVML.
+/// Reads every GPU of the machine, in NVML's order, including those that CUDA_VISIBLE_DEVICES hides. Each is followed
+/// by its MIG instances, if it has any. None without NVML.
 std::vector<Readings> read_all();
 
-/// That one reading, for a fraction of the cost of all.
+/// That one reading, for a fraction of the cost of all. For a GPU that shares the host's memory, where NVML has no
+/// reading, it is the host's available memory.
 std::optional<std::size_t> free_memory(const DeviceInfo& device);
 
 } // namespace latecu::nvml

@@ -31,6 +31,14 @@ extern "C" {
 void** LATECU_SYMBOL(table);
 static void* outcome;
 
+#ifndef LATECU_NOT_LOADED
+#define LATECU_NOT_LOADED LATECU_NOT_INITIALIZED
+#endif
+
+static int not_loaded(void) {
+    return LATECU_NOT_LOADED;
+}
+
 static int not_initialized(void) {
     return LATECU_NOT_INITIALIZED;
 }
@@ -42,8 +50,9 @@ static int not_supported(void) {
 static const char* explain(void);
 
 static const struct latecu_dropin dropin = {
-    QUOTE(LATECU_NAME),    LATECU_CUDA_MAJOR, WHERE_TO_FIND, exports, not_initialized, not_supported, explain, slots,
-    &LATECU_SYMBOL(table), &outcome,
+    QUOTE(LATECU_NAME), LATECU_CUDA_MAJOR, WHERE_TO_FIND, exports, not_loaded,
+    not_initialized,    not_supported,     explain,       slots,   &LATECU_SYMBOL(table),
+    &outcome,
 };
 
 static const char* explain(void) {

@@ -52,6 +52,8 @@ void* fallback(const latecu_dropin& dropin, char returns, bool have_library) noe
     switch (returns) {
     case *LATECU_RETURNS_status:
         return reinterpret_cast<void*>(have_library ? dropin.not_supported : dropin.not_initialized);
+    case *LATECU_RETURNS_init_status:
+        return reinterpret_cast<void*>(have_library ? dropin.not_supported : dropin.not_loaded);
     case *LATECU_RETURNS_text:
         return reinterpret_cast<void*>(dropin.explain);
     case *LATECU_RETURNS_float:

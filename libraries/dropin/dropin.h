@@ -12,6 +12,7 @@ extern "C" {
 
 /* How an export returns, which decides what it gives when there is nothing to call. Each is one byte of a string. */
 #define LATECU_RETURNS_status "s"
+#define LATECU_RETURNS_init_status "S" /* the status of a function that starts the library */
 #define LATECU_RETURNS_text "t"
 #define LATECU_RETURNS_integer "i" /* or a pointer, or nothing */
 #define LATECU_RETURNS_float "f"
@@ -31,6 +32,7 @@ struct latecu_dropin {
 
     /* For each export: how it returns, its name, and a NUL. Another NUL ends the list. */
     const char* exports;
+    int (*not_loaded)(void);
     int (*not_initialized)(void);
     int (*not_supported)(void);
     const char* (*explain)(void); /* calls latecu_dropin_explain */

@@ -59,6 +59,8 @@ public:
     Readings read() const {
         Readings now{.name = text_from(&Table::DeviceGetName, device_),
                      .uuid = parse_uuid(text_from(&Table::DeviceGetUUID, device_))};
+        if (card_ != device_)
+            now.mig_parent = parse_uuid(text_from(&Table::DeviceGetUUID, card_));
         read_memory(now);
         read_load(now);
         read_clocks(now);
@@ -184,6 +186,18 @@ private:
     Handle card_;
 };
 
+/// Adds the MIG instances of a card. NVML numbers their possible places, of which any may be empty.
+void read_mig_instances(Handle card, std::vector<Readings>& all) {
+    const NvmlSession& session = NvmlSession::get();
+    unsigned places = 0;
+    if (session.call(&Table::DeviceGetMaxMigDeviceCount, card, &places) != success)
+        return;
+    for (unsigned index = 0; index < places; ++index)
+        if (Handle instance = nullptr;
+            session.call(&Table::DeviceGetMigDeviceHandleByIndex, card, index, &instance) == success)
+            all.push_back(Reader(instance).read());
+}
+
 } // namespace
 
 const char* name(Throttle reason) noexcept {
@@ -212,10 +226,13 @@ std::vector<Readings> read_all() {
     std::vector<Readings> all;
     for (unsigned index = 0; index < count; ++index) {
         Handle device = nullptr;
-        if (const Return status = session.call(&Table::DeviceGetHandleByIndex_v2, index, &device); status == success)
-            all.push_back(Reader(device).read());
-        else
+        if (const Return status = session.call(&Table::DeviceGetHandleByIndex_v2, index, &device); status != success) {
             all.push_back({.problem = detail::text("NVML cannot reach GPU {}: {}", index, session.words_for(status))});
+            continue;
+        }
+        all.push_back(Reader(device).read());
+        if (all.back().mig_enabled == true)
+            read_mig_instances(device, all);
     }
     return all;
 }

@@ -4,9 +4,12 @@
 #include "loader/core/find_driver.hpp"
 #include "loader/diagnosis/free_memory.hpp"
 #include "loader/late/from_facts.hpp"
+#include "support/host/host.hpp"
 #include "support/text.hpp"
 
 #include <latecu/once.hpp>
+
+#include <algorithm>
 
 namespace latecu::detail {
 
@@ -22,11 +25,13 @@ const NvmlSession& NvmlSession::get() {
 }
 
 std::string NvmlSession::start() const {
-    // NVML counts its starts, so threads may race here, and a program's own nvmlShutdown does not undo ours.
+    // NVML counts its starts, so threads may race here. Ours outlasts the program's own nvmlInit and nvmlShutdown,
+    // unless the program shuts down once too often.
     static constinit std::atomic<bool> started = false;
     if (!library_)
         return library_.summary();
-    if (started.load(std::memory_order_acquire))
+    if (unsigned count = 0;
+        started.load(std::memory_order_acquire) && call(&Table::DeviceGetCount_v2, &count) != error_uninitialized)
         return {};
     if (const Return status = call(&Table::Init_v2); status != success)
         return text("NVML did not start: {}", words_for(status));
@@ -61,9 +66,9 @@ std::string NvmlSession::words_for(Return status) const {
     return text("{} ({})", words != nullptr ? printable(words) : "an unknown status", static_cast<int>(status));
 }
 
-FreeMemory free_memory_of(const DeviceInfo& device) {
-    if (const CpuDevice* cpu = driver_facts().cpu)
-        return {.bytes = cpu->free_memory()};
+namespace {
+
+FreeMemory free_memory_by_nvml(const DeviceInfo& device) {
     const NvmlSession& session = NvmlSession::get();
     NvmlSession::Found found = session.find(device.uuid);
     if (!found.problem.empty())
@@ -72,6 +77,19 @@ FreeMemory free_memory_of(const DeviceInfo& device) {
     if (const Return status = session.read_memory(found.device, memory); status != success)
         return {.why_not = text("NVML does not tell it: {}", session.words_for(status))};
     return {.bytes = static_cast<std::size_t>(memory.free)};
+}
+
+} // namespace
+
+FreeMemory free_memory_of(const DeviceInfo& device) {
+    if (const CpuDevice* cpu = driver_facts().cpu)
+        return {.bytes = cpu->free_memory()};
+    FreeMemory free = free_memory_by_nvml(device);
+    // NVML has no reading for a GPU that shares the host's memory, as on a DGX Spark or a Jetson.
+    if (!free.bytes && device.attribute(sys::device_attribute_integrated) == 1)
+        if (const host::Memory memory = host::memory(); memory.total != 0)
+            return {.bytes = std::min(memory.available, device.total_memory)};
+    return free;
 }
 
 } // namespace latecu::detail

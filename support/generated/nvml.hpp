@@ -137,6 +137,8 @@ struct Table {
     Return (*DeviceGetHandleByIndex_v2)(unsigned int index, Device* device);
     Return (*DeviceGetHandleByUUID)(const char* uuid, Device* device);
     Return (*DeviceGetDeviceHandleFromMigDeviceHandle)(Device migDevice, Device* device);
+    Return (*DeviceGetMaxMigDeviceCount)(Device device, unsigned int* count);
+    Return (*DeviceGetMigDeviceHandleByIndex)(Device device, unsigned int index, Device* migDevice);
     Return (*DeviceGetName)(Device device, char* name, unsigned int length);
     Return (*DeviceGetUUID)(Device device, char* uuid, unsigned int length);
     Return (*DeviceGetMemoryInfo)(Device device, Memory* memory);
@@ -174,6 +176,8 @@ struct Table {
         visit(DeviceGetHandleByIndex_v2, "nvmlDeviceGetHandleByIndex_v2");
         visit(DeviceGetHandleByUUID, "nvmlDeviceGetHandleByUUID");
         visit(DeviceGetDeviceHandleFromMigDeviceHandle, "nvmlDeviceGetDeviceHandleFromMigDeviceHandle");
+        visit(DeviceGetMaxMigDeviceCount, "nvmlDeviceGetMaxMigDeviceCount");
+        visit(DeviceGetMigDeviceHandleByIndex, "nvmlDeviceGetMigDeviceHandleByIndex");
         visit(DeviceGetName, "nvmlDeviceGetName");
         visit(DeviceGetUUID, "nvmlDeviceGetUUID");
         visit(DeviceGetMemoryInfo, "nvmlDeviceGetMemoryInfo");

@@ -23,7 +23,7 @@ def check_versions(scratch: Scratch, program: Path, cuda_major: int) -> None:
     for major in (12, 13):
         output = scratch.run(program, LATECU_CUBLAS=fake_product(scratch, major), LATECU_DISABLE="1")
         found = f"status 0, major {major}, loaded 1" if major == cuda_major else "status 1, major 0, loaded 0"
-        expect(output, f"{found}, NVML 1\n", f"a program of CUDA {cuda_major} meets the cuBLAS of CUDA {major}")
+        expect(output, f"{found}, NVML 9\n", f"a program of CUDA {cuda_major} meets the cuBLAS of CUDA {major}")
     expect(scratch.needed(program) - C_RUNTIME, set(), "it needs only the C runtime")
 
 

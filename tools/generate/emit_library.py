@@ -18,9 +18,9 @@ RETURNS = {
 INTEGERS = re.compile(r"void|int|unsigned int|size_t|cusparse(MatrixType|FillMode|DiagType|IndexBase)_t")
 
 
-def return_kind(library: Library, type_: str) -> str:
+def return_kind(library: Library, name: str, type_: str) -> str:
     if type_ == library.status:
-        return "status"
+        return "init_status" if name in library.initializers else "status"
     if type_ not in RETURNS and not INTEGERS.fullmatch(type_):
         raise SystemExit(f"say in tools/generate/emit_library.py how {library.name} returns a {type_}")
     return RETURNS.get(type_, "integer")
@@ -31,9 +31,11 @@ def export_list(library: Library) -> Iterator[str]:
     yield "/* Define LATECU_CUDA_MAJOR and LATECU_EXPORT(name, what it returns) before including this. */"
     yield f"#define LATECU_NOT_INITIALIZED {statuses[library.not_initialized]} /* {library.not_initialized} */"
     yield f"#define LATECU_NOT_SUPPORTED {statuses[library.not_supported]} /* {library.not_supported} */"
+    if library.not_loaded:
+        yield f"#define LATECU_NOT_LOADED {statuses[library.not_loaded]} /* {library.not_loaded} */"
 
     def lines(exports: set[tuple[str, str]]) -> list[str]:
-        return [f"LATECU_EXPORT({name}, {return_kind(library, type_)})" for name, type_ in sorted(exports)]
+        return [f"LATECU_EXPORT({name}, {return_kind(library, name, type_)})" for name, type_ in sorted(exports)]
 
     by_major = {major: set(library.exports(major).items()) for major in CUDA_MAJORS}
     common = set.intersection(*by_major.values())

@@ -21,6 +21,8 @@ class Library:
     headers: Sequence[str]
     not_initialized: str
     not_supported: str
+    initializers: Sequence[str] = ()
+    not_loaded: str = ""
     inner_headers: Sequence[str] = ()
     defines: Sequence[str] = ()
     table: Sequence[str] = ()

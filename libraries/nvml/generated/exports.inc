@@ -3,6 +3,7 @@
 /* Define LATECU_CUDA_MAJOR and LATECU_EXPORT(name, what it returns) before including this. */
 #define LATECU_NOT_INITIALIZED 1 /* NVML_ERROR_UNINITIALIZED */
 #define LATECU_NOT_SUPPORTED 13 /* NVML_ERROR_FUNCTION_NOT_FOUND */
+#define LATECU_NOT_LOADED 9 /* NVML_ERROR_DRIVER_NOT_LOADED */
 LATECU_EXPORT(nvmlComputeInstanceDestroy, status)
 LATECU_EXPORT(nvmlComputeInstanceGetInfo, status)
 LATECU_EXPORT(nvmlComputeInstanceGetInfo_v2, status)
@@ -337,9 +338,9 @@ LATECU_EXPORT(nvmlGpuInstanceGetVgpuTypeCreatablePlacements, status)
 LATECU_EXPORT(nvmlGpuInstanceSetVgpuHeterogeneousMode, status)
 LATECU_EXPORT(nvmlGpuInstanceSetVgpuSchedulerState, status)
 LATECU_EXPORT(nvmlGpuInstanceSetVgpuSchedulerState_v2, status)
-LATECU_EXPORT(nvmlInit, status)
-LATECU_EXPORT(nvmlInitWithFlags, status)
-LATECU_EXPORT(nvmlInit_v2, status)
+LATECU_EXPORT(nvmlInit, init_status)
+LATECU_EXPORT(nvmlInitWithFlags, init_status)
+LATECU_EXPORT(nvmlInit_v2, init_status)
 LATECU_EXPORT(nvmlSetVgpuVersion, status)
 LATECU_EXPORT(nvmlShutdown, status)
 LATECU_EXPORT(nvmlSystemEventSetCreate, status)

@@ -36,6 +36,9 @@ Complex<double> blas_double_dot(double first, double second) __asm__("cublasZdot
 
 extern "C" {
 IMPORTED int nvmlInit_v2(); // As nvml.h has it.
+int nvmlInit();
+int nvmlInitWithFlags(unsigned flags);
+int nvmlShutdown();
 const char* nvmlErrorString(int status);
 int cublasLtCreate(void** handle);
 const char* cublasLtGetStatusName(int status);
@@ -78,7 +81,10 @@ TEST_CASE("with no library, each function gives that library's status, a zero or
         return;
     void* handle = nullptr;
     int number = 0;
-    CHECK(nvmlInit_v2() == 1);
+    CHECK(nvmlInit_v2() == 9); // The driver is not loaded, as NVIDIA's stub says.
+    CHECK(nvmlInit() == 9);
+    CHECK(nvmlInitWithFlags(0) == 9);
+    CHECK(nvmlShutdown() == 1);
     CHECK(blas_create(&handle) == 1);
     CHECK(cublasLtCreate(&handle) == 1);
     CHECK(cufftCreate(&number) == 7);

@@ -1,9 +1,14 @@
 target_sources(latecu-tests PRIVATE gpu_test.cpp)
 target_link_libraries(latecu-tests PRIVATE latecu::nvml)
 
+add_library(fake-nvml-with-mig MODULE fake_with_mig.c)
+latecu_configure_target(fake-nvml-with-mig)
+set_target_properties(fake-nvml-with-mig PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes WINDOWS_EXPORT_ALL_SYMBOLS ON)
+
 latecu_add_program(latecu-nvml-tests nvml_test.cpp)
 target_link_libraries(latecu-nvml-tests PRIVATE latecu::nvml latecu-test-support)
-add_dependencies(latecu-nvml-tests latecu-sim latecu-sim-11.4)
+add_dependencies(latecu-nvml-tests latecu-sim latecu-sim-11.4 fake-nvml-with-mig)
 latecu_find_nvidia(stubs "libraries-*/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/lib/stubs/libnvidia-ml.so")
 latecu_find_nvidia(headers "libraries-*/targets/*/include/nvml.h")
 if(stubs AND CMAKE_SYSTEM_NAME STREQUAL "Linux")

@@ -1,4 +1,5 @@
 // latecu::nvml and the choice of a device by free memory, on the simulator. Each test has a process of its own.
+#include "support/host/host.hpp"
 #include "tests/libraries/fakes.hpp"
 
 #include <latecu/latecu.hpp>
@@ -107,6 +108,57 @@ TEST_CASE("a device is chosen by its free memory") {
 
     CHECK_ERROR("memory", DeviceBuffer<std::byte>(Context(), 2 * gibibyte));
     CHECK_ERROR("all of it", sim::set_readings(0, {.memory_of_others = 17 * gibibyte}));
+}
+
+TEST_CASE("a GPU that shares the host's memory, and has no reading, has the host's free memory") {
+    if (!on_simulator({{"LATECU_SIM_NVML", "memory_of_others=-1"}}))
+        return;
+    constexpr std::size_t more_than_the_host = std::size_t{1} << 46;
+    sim::set_device_attribute(1, sys::device_attribute_integrated, 1);
+    sim::set_device_memory(1, more_than_the_host);
+    const DeviceInfo& integrated = probe().devices()[1];
+    CHECK_FALSE(nvml::read(integrated).free_memory);
+    CHECK(nvml::free_memory(integrated).value() <= detail::host::memory().total);
+    CHECK(choose_device({.free_memory = 1 << 20}).device == &integrated);
+    const DeviceChoice too_much = choose_device({.free_memory = more_than_the_host});
+    CHECK_CONTAINS(too_much.summary, "Device 1: needs 64.0 TiB of free memory, has ");
+    CHECK_CONTAINS(too_much.summary, "is unknown (NVML does not tell it: ");
+
+    // NVML's own reading comes first, and having no NVML is the same as having no reading.
+    sim::set_readings(1, {.memory_of_others = gibibyte});
+    CHECK(nvml::free_memory(integrated) == more_than_the_host - gibibyte);
+    sim::set_nvml_failure(9);
+    CHECK(choose_device({.free_memory = 1 << 20}).device == &integrated);
+}
+
+TEST_CASE("readings go on after the program has shut NVML down once too often") {
+    if (!on_simulator())
+        return;
+    const DeviceInfo& device = probe().devices()[0];
+    const auto shut_down = nvml::library().find<int()>("nvmlShutdown");
+    REQUIRE(nvml::read(device));
+    REQUIRE(shut_down() == 0);
+    CHECK(nvml::read(device).temperature == 35);
+    REQUIRE(shut_down() == 0);
+    CHECK(nvml::read_all().size() == 3);
+    REQUIRE(shut_down() == 0);
+    CHECK(nvml::free_memory(device) == 16 * gibibyte);
+}
+
+TEST_CASE("each MIG instance follows its card, with its own memory") {
+    if (!on_simulator({{"LATECU_NVML", test::fake("nvml-with-mig")}}))
+        return;
+    const std::vector<nvml::Readings> all = nvml::read_all();
+    std::vector<std::size_t> free_bytes;
+    for (const nvml::Readings& each : all)
+        free_bytes.push_back(each.free_memory.value());
+    REQUIRE(free_bytes == std::vector<std::size_t>{8000, 1000, 2000, 4000});
+    CHECK_FALSE(all[0].mig_parent);
+    CHECK_FALSE(all[3].mig_parent);
+    for (const nvml::Readings& instance : {all[1], all[2]}) {
+        CHECK(instance.mig_parent == all[0].uuid);
+        CHECK(nvml::read(instance.uuid).free_memory == instance.free_memory);
+    }
 }
 
 TEST_CASE("with no NVML the answer says so") {
