@@ -1,10 +1,9 @@
 #include "emulator/sim/readings.hpp"
 
 #include "emulator/driver/device/devices.hpp"
-#include "support/take.hpp"
+#include "support/environment/variable.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 namespace latecu::emulator {
 namespace {
@@ -34,15 +33,14 @@ void set_readings(Device& gpu, const Readings& wanted) {
 
 template <class Number>
 Number number_in(std::string_view text) {
-    Number number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    require(error == std::errc{} && end == text.data() + text.size(), "NAME=NUMBER or DEVICE.NAME=NUMBER was expected");
-    return number;
+    const std::optional<Number> number = detail::parse_integer<Number>(text);
+    require(number.has_value(), "NAME=NUMBER or DEVICE.NAME=NUMBER was expected");
+    return *number;
 }
 
 void set_one(Device& gpu, std::string_view name, std::int64_t value) {
-    const auto* field =
-        std::find_if(std::begin(fields), std::end(fields), [&](auto each) { return each.first == name; });
+    const auto* field = std::find_if(std::begin(fields), std::end(fields),
+                                     [&](auto each) { return detail::is_word(name, each.first); });
     require(field != std::end(fields), "a name is no member of latecu::sim::Readings");
     Readings changed = readings_of(gpu);
     changed.*field->second = value;
@@ -60,10 +58,9 @@ std::size_t memory_of_others(const Readings& readings) {
 }
 
 void read_nvml_settings(std::string_view list) {
-    while (!list.empty()) {
-        std::string_view value = detail::take_until(list, ',');
+    detail::for_each_item(list, [](std::string_view value) {
         std::string_view name = detail::take_until(value, '=');
-        if (name == "failure") {
+        if (detail::is_word(name, "failure")) {
             the<NvmlSettings>().failure = number_in<int>(value);
         } else if (name.find('.') != name.npos) {
             Device& gpu = device(number_in<int>(detail::take_until(name, '.')));
@@ -72,7 +69,7 @@ void read_nvml_settings(std::string_view list) {
             for (int ordinal = 0; ordinal < device_count(); ++ordinal)
                 set_one(device(ordinal), name, number_in<std::int64_t>(value));
         }
-    }
+    });
 }
 
 void control_readings(Controls& controls) {

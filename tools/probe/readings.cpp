@@ -66,9 +66,13 @@ Json live_part(const DeviceInfo& device) {
     if (driver().is_cpu())
         return {{"free_memory", or_null(nvml::free_memory(device))}};
     const nvml::Readings now = nvml::read(device);
+    // A GPU that shares the host's memory has this figure without NVML's help.
+    const std::optional<std::size_t> free_memory = now.free_memory ? now.free_memory : nvml::free_memory(device);
+    if (!now && free_memory)
+        return {{"free_memory", *free_memory}, {"why_no_readings", now.problem}};
     if (!now)
         return {{"why_no_readings", now.problem}};
-    return {{"free_memory", or_null(now.free_memory)},
+    return {{"free_memory", or_null(free_memory)},
             {"readings",
              {{"used_memory", or_null(now.used_memory)},
               {"utilization", or_null(now.utilization)},

@@ -173,7 +173,8 @@ Rows reading_rows(const Json& device) {
     if (now.is_null())
         return rows;
     if (!device["free_memory"].is_null())
-        add("memory now", mebibytes(device["free_memory"]) + " free, " + mebibytes(now["used_memory"]) + " used");
+        add("memory now", mebibytes(device["free_memory"]) + " free" +
+                              (now["used_memory"].is_null() ? "" : ", " + mebibytes(now["used_memory"]) + " used"));
     add_number("load", "utilization", "{}% computing");
     add_number("load", "memory_utilization", "{}% moving memory");
     add_number("load", "temperature", "{} C");

@@ -80,6 +80,15 @@ TEST_CASE("a reading that the GPU does not support is empty, and the rest remain
     CHECK(now.sm_clock == 7);
 }
 
+TEST_CASE("variables work as people type them") {
+    if (!on_simulator({{"LATECU_SIM_NVML", " Temperature = 90 , 1 . LINK_WIDTH=4,\r\n"},
+                       {"LATECU_NVML", ' ' + test::simulator_of("13.2") + " \r\n"}}))
+        return;
+    const nvml::Readings now = nvml::read(probe().devices()[1]);
+    CHECK(now.temperature == 90);
+    CHECK(now.link_width == 4);
+}
+
 TEST_CASE("all GPUs are read without starting CUDA, and matched by UUID although their order differs") {
     if (!on_simulator({{"LATECU_SIM_NVML", "0.temperature=10,1.temperature=11,2.temperature=12"}}))
         return;
