@@ -6,6 +6,7 @@
 #include "libraries/product/emulation.hpp"
 #include "loader/core/os.hpp"
 
+#include <latecu/detail/publish.hpp>
 #include <latecu/driver.hpp>
 
 #include <atomic>
@@ -108,21 +109,18 @@ Finding search(const latecu_dropin& dropin) noexcept {
     return found;
 }
 
-/// Threads may race through here once a turn has lapsed, and one search is kept. Null if memory has run out.
+/// Searches on the first call. Null if memory has run out.
 const Finding* finding_of(const latecu_dropin& dropin) noexcept {
-    const std::atomic_ref outcome(*dropin.outcome);
-    if (void* const kept = outcome.load(std::memory_order_acquire))
-        return static_cast<const Finding*>(kept);
-    const SearchTurn turn;
-    void* kept = outcome.load(std::memory_order_acquire);
-    if (void* const memory = kept == nullptr ? std::malloc(sizeof(Finding)) : nullptr) {
-        Finding* const mine = new (memory) Finding(search(dropin));
-        if (outcome.compare_exchange_strong(kept, memory, std::memory_order_acq_rel))
-            return mine;
-        mine->~Finding();
-        std::free(memory);
-    }
-    return static_cast<const Finding*>(kept);
+    static constinit Turns turns;
+    std::atomic_ref outcome(*dropin.outcome);
+    const auto make = [&]() -> void* {
+        void* const memory = std::malloc(sizeof(Finding));
+        return memory != nullptr ? new (memory) Finding(search(dropin)) : nullptr;
+    };
+    return static_cast<const Finding*>(compute_once(outcome, turns, make, [](void* unwanted) {
+        static_cast<Finding*>(unwanted)->~Finding();
+        std::free(unwanted);
+    }));
 }
 
 constexpr const char* out_of_memory = "Could not load the library: out of memory";
@@ -143,6 +141,7 @@ void latecu_dropin_load(const latecu_dropin* dropin) {
         return;
     const Finding* const found = finding_of(*dropin);
     void* const library = found != nullptr ? found->facts.library : nullptr;
+    // Threads that race through here have the same finding, and so write the same values.
     void** slot = dropin->slots;
     for (Export each(*dropin); each; ++each) {
         void* const function = library != nullptr ? os::find_symbol(library, each.name()) : nullptr;

@@ -11,6 +11,7 @@ add_library(latecu-core OBJECT
     search.cpp
     string.cpp
     table.cpp
+    trial.cpp
     turn.cpp)
 set(environment ${PROJECT_SOURCE_DIR}/support/environment)
 target_sources(latecu-core PRIVATE

@@ -76,6 +76,9 @@ void* open_library(Attempt& attempt) noexcept;
 void close_library(void* library) noexcept;
 void* find_symbol(void* library, const char* name) noexcept;
 
+/// Whether the process has this file loaded, under this path or another.
+bool is_loaded(const char* path) noexcept;
+
 // Where to look.
 
 /// Offers the libraries of the wanted names that the process has loaded.

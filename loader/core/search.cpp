@@ -1,6 +1,7 @@
 #include "loader/core/search.hpp"
 
 #include "loader/core/os.hpp"
+#include "loader/core/trial.hpp"
 
 #include <algorithm>
 #include <new>
@@ -43,6 +44,8 @@ void Search::offer_file(String path, Origin origin) noexcept {
         return;
     // A loaded library is good whatever has become of its file since.
     const bool sound = os::inspect(attempt) || origin == Origin::process;
+    if (origin == Origin::process && !is_loaded_for_good(attempt, wanted_.names))
+        return;
     // Folders such as /lib and /usr/lib are often one and the same.
     if (repeats(attempt))
         return;
@@ -100,15 +103,25 @@ bool Search::passes(Attempt& attempt, void* library) const noexcept {
     return !wanted_.vet || wanted_.vet(attempt, library, wanted_.context);
 }
 
+void* Search::open(Attempt& attempt, Trial& trial) const noexcept {
+    if (wanted_.open)
+        return wanted_.open(attempt, trial, wanted_.context);
+    return trial.claim_candidate(attempt) ? os::open_library(attempt) : nullptr;
+}
+
 void Search::load(Attempt& attempt) noexcept {
     if (!wanted_.locate_only) {
         if (wanted_.on_open)
             wanted_.on_open(attempt.path.c_str());
-        void* library = wanted_.open ? wanted_.open(attempt, wanted_.context) : os::open_library(attempt);
+        Trial trial;
+        void* library = open(attempt, trial);
+        while (!library && trial.wait_to_retry(attempt))
+            library = open(attempt, trial);
         if (!library)
             return;
         if (!passes(attempt, library))
             return os::close_library(library);
+        trial.accept();
         library_ = library;
     }
     attempt.outcome = Outcome::chosen;

@@ -10,6 +10,8 @@
 
 namespace latecu::detail {
 
+class Trial;
+
 using Origin = CandidateOrigin;
 using Outcome = CandidateOutcome;
 
@@ -78,7 +80,7 @@ struct Wanted {
     std::span<const char* const> names = {};                    ///< File names, best first.
     std::span<const char* const> symbols = {};                  ///< Exports without which a library is not the one.
     bool (*screen)(Attempt&, void* context) noexcept = nullptr; ///< Judges a sound file before it is loaded.
-    void* (*open)(Attempt&, void* context) noexcept = nullptr;  ///< Takes the place of `os::open_library`.
+    void* (*open)(Attempt&, Trial&, void* context) noexcept = nullptr; ///< Claims and loads a file in a way of its own.
     bool (*vet)(Attempt&, void* library, void* context) noexcept = nullptr; ///< Judges a loaded library.
     void* context = nullptr;
     void (*on_open)(const char* path) = nullptr;
@@ -118,6 +120,7 @@ public:
 private:
     bool repeats(const Attempt& attempt) const noexcept;
     bool passes(Attempt& attempt, void* library) const noexcept;
+    void* open(Attempt& attempt, Trial& trial) const noexcept;
     void load(Attempt& attempt) noexcept;
 
     Wanted wanted_;

@@ -1,6 +1,7 @@
 #include "loader/search/environments.hpp"
 
 #include "loader/core/os.hpp"
+#include "support/environment/variable.hpp"
 
 namespace latecu::detail {
 
@@ -86,8 +87,8 @@ void search_environments(Search& search, const LibraryDescription& wanted) noexc
             search_around(search, wanted, real.view());
     }
     for (const std::string_view variable : {"VIRTUAL_ENV", "CONDA_PREFIX"})
-        if (const String prefix = os::environment(variable.data()); !search.chosen() && os::is_absolute(prefix.view()))
-            offer_environment(search, wanted, prefix.view(), variable == "CONDA_PREFIX");
+        if (const EnvironmentVariable prefix(variable.data()); !search.chosen() && os::is_absolute(prefix.text()))
+            offer_environment(search, wanted, prefix.text(), variable == "CONDA_PREFIX");
 }
 
 void search_installation(Search& search, const LibraryDescription& wanted, const char* member) noexcept {

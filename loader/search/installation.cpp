@@ -1,9 +1,11 @@
 #include "loader/search/installation.hpp"
 
 #include "loader/core/os.hpp"
+#include "loader/core/trial.hpp"
 #include "loader/search/cuda_major.hpp"
 #include "loader/search/environments.hpp"
 #include "loader/search/words.hpp"
+#include "support/environment/variable.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -57,6 +59,93 @@ void blame_resident(Attempt& owner, int cuda_major, std::string_view links) noex
     }
 }
 
+/// Loads one file after the libraries that it depends on, each of those in the same way.
+struct DependencyLoader {
+    Trial& trial;
+    int cuda_major = 0;       ///< The candidate's, which its dependencies must share; 0 if that is not known.
+    bool preload_all = false; ///< Whether to preload all that a file links to, or only what its description names.
+    int depth = 0;
+
+    void* open(Attempt& attempt, const LibraryDescription& description) const noexcept {
+        if (depth < deepest) {
+            const String links = os::linked_libraries(attempt.path.c_str());
+            for (const LibraryDescription* need : description.needs)
+                if (!preload(attempt, *need, links.view()))
+                    return nullptr;
+            for (std::string_view rest = links.view(); !rest.empty() && !trial.is_blocked();)
+                prepare_link(attempt, String{take_until(rest, '/')}.c_str());
+        }
+        return trial.is_blocked() ? nullptr : os::open_library(attempt);
+    }
+
+    /// Preloads a library that the owner links to, or claims the name under which the dynamic linker will load it.
+    void prepare_link(Attempt& owner, const char* name) const noexcept {
+        // The driver has a search of its own, and the C++ runtime is the whole process's.
+        if (std::string_view(name) == os::driver_name || lists("libstdc++.so.6 libgcc_s.so.1", ' ', name))
+            return;
+        if (preload_all)
+            preload(owner, {.file_names = {&name, 1}}, {});
+        if (resident_library({&name, 1}).empty()) {
+            const String beside = path_in(folder_of(owner.path.view()), name);
+            trial.claim_dependency(name,
+                                   os::exists(beside.c_str()) ? folder_of(os::real_path(beside.c_str()).view()) : "");
+        }
+    }
+
+    /// False if the trial is blocked, or with the owner saying why if the file that the need's variable names will not
+    /// do.
+    bool preload(Attempt& owner, LibraryDescription need, std::string_view links) const noexcept;
+};
+
+/// The search for one dependency.
+struct DependencySearch {
+    DependencyLoader loader;
+    const LibraryDescription& description;
+    std::span<const char* const> names;
+
+    /// Some libraries keep their file name from one major to the next, and an environment may have both.
+    static bool screen(Attempt& attempt, void* context) noexcept {
+        const int major = static_cast<const DependencySearch*>(context)->loader.cuda_major;
+        return attempt.named() || suits_major(attempt, shown_major(attempt.path.c_str()), major);
+    }
+
+    /// The file belongs to the candidate's trial, and has none of its own.
+    static void* open(Attempt& attempt, Trial& /*unused*/, void* context) noexcept {
+        const auto& self = *static_cast<const DependencySearch*>(context);
+        const String real = os::real_path(attempt.path.c_str());
+        for (const char* name : self.names)
+            if (!self.loader.trial.claim_dependency(name, folder_of(real.view())))
+                return nullptr;
+        return self.loader.open(attempt, self.description);
+    }
+};
+
+bool DependencyLoader::preload(Attempt& owner, LibraryDescription need, std::string_view links) const noexcept {
+    const FileNames all_names(need);
+    const std::span names = linked_of(all_names.all(), links);
+    if (!resident_library(names).empty())
+        return true;
+
+    need.cuda_major = cuda_major;
+    DependencySearch context{{trial, cuda_major, preload_all, depth + 1}, need, names};
+    Search search({.names = names,
+                   .symbols = need.symbols,
+                   .screen = DependencySearch::screen,
+                   .open = DependencySearch::open,
+                   .context = &context});
+    if (const EnvironmentVariable named(need.variable); !named.is_set()) {
+        search_installation(search, need, owner.path.c_str());
+    } else {
+        search.offer_file(os::absolute(named.c_str()), Origin::environment);
+        if (search.first() && !search.chosen() && !trial.is_blocked())
+            return owner.fail(Outcome::load_failed, {need.variable, " names a library that it needs, and ",
+                                                     outcome_sentence(*search.first()).view()});
+    }
+    if (search.chosen())
+        trial.hold(search.library());
+    return !trial.is_blocked();
+}
+
 } // namespace
 
 FileNames::FileNames(const LibraryDescription& description) noexcept
@@ -72,95 +161,25 @@ String resident_library(std::span<const char* const> names) noexcept {
     return search.chosen() ? std::move(search.chosen()->path) : String();
 }
 
-/// The search for one need.
-struct Installation::Need {
-    Installation& installation;
-    const LibraryDescription& description;
-    bool thorough;
-
-    /// Some libraries keep their file name from one major to the next, and an environment may have both.
-    static bool screen(Attempt& attempt, void* context) noexcept {
-        const int major = static_cast<const Need*>(context)->description.cuda_major;
-        return attempt.named() || suits_major(attempt, shown_major(attempt.path.c_str()), major);
-    }
-
-    static void* open(Attempt& attempt, void* context) noexcept {
-        const auto& need = *static_cast<const Need*>(context);
-        ++need.installation.depth_;
-        void* const library = need.installation.open(attempt, need.description, need.thorough);
-        --need.installation.depth_;
-        return library;
-    }
-};
-
-void* Installation::open(Attempt& attempt, const LibraryDescription& description) noexcept {
-    abandon();
+void* open_with_dependencies(Attempt& attempt, Trial& trial, const LibraryDescription& description) noexcept {
     if (attempt.origin == Origin::process)
         return os::open_library(attempt);
     const ShownMajor shown = shown_major(attempt.path.c_str());
-    cuda_major_ = shown.exact ? shown.major : description.cuda_major;
+    const int cuda_major = shown.exact ? shown.major : description.cuda_major;
+    const auto open = [&](bool preload_all) {
+        trial.abandon();
+        const DependencyLoader loader{.trial = trial, .cuda_major = cuda_major, .preload_all = preload_all};
+        return trial.claim_candidate(attempt) ? loader.open(attempt, description) : nullptr;
+    };
     // A library of the system's gets the system's choice of whatever its description does not name, if that works.
-    if (description.places == Places::system_first) {
-        if (void* library = open(attempt, description, false))
-            return library;
-        abandon();
+    void* library = description.places == Places::system_first ? open(false) : nullptr;
+    if (!library && !trial.is_blocked())
+        library = open(true);
+    if (!library && !trial.is_blocked()) {
+        trial.abandon();
+        blame_resident(attempt, cuda_major, os::linked_libraries(attempt.path.c_str()).view());
     }
-    if (void* library = open(attempt, description, true))
-        return library;
-    abandon();
-    blame_resident(attempt, cuda_major_, os::linked_libraries(attempt.path.c_str()).view());
-    return nullptr;
-}
-
-void Installation::abandon() noexcept {
-    while (held_count_ > 0)
-        os::close_library(held_[--held_count_]);
-}
-
-void* Installation::open(Attempt& attempt, const LibraryDescription& description, bool thorough) noexcept {
-    if (depth_ < deepest) {
-        const String links = os::linked_libraries(attempt.path.c_str());
-        for (const LibraryDescription* need : description.needs)
-            if (!load_need(attempt, *need, links.view(), thorough))
-                return nullptr;
-        if (thorough)
-            load_links(attempt, links.view());
-    }
-    return os::open_library(attempt);
-}
-
-/// False, with the owner saying why, if the file that the need's variable names will not do.
-bool Installation::load_need(Attempt& owner, LibraryDescription need, std::string_view links, bool thorough) noexcept {
-    const FileNames all_names(need);
-    const std::span names = linked_of(all_names.all(), links);
-    if (!resident_library(names).empty())
-        return true;
-
-    need.cuda_major = cuda_major_;
-    Need context{*this, need, thorough};
-    Search search(
-        {.names = names, .symbols = need.symbols, .screen = Need::screen, .open = Need::open, .context = &context});
-    if (const String named = os::environment(need.variable); named.empty()) {
-        search_installation(search, need, owner.path.c_str());
-    } else {
-        search.offer_file(os::absolute(named.c_str()), Origin::environment);
-        if (search.first() && !search.chosen())
-            return owner.fail(Outcome::load_failed, {need.variable, " names a library that it needs, and ",
-                                                     outcome_sentence(*search.first()).view()});
-    }
-    if (search.chosen() && held_count_ < std::size(held_))
-        held_[held_count_++] = search.library();
-    return true;
-}
-
-void Installation::load_links(Attempt& owner, std::string_view links) noexcept {
-    while (!links.empty()) {
-        const String link{take_until(links, '/')};
-        const char* const name = link.c_str();
-        // The driver has a search of its own, and the C++ runtime is the whole process's.
-        if (link.view() != os::driver_name && !lists("libstdc++.so.6 libgcc_s.so.1", ' ', name))
-            load_need(owner, {.file_names = {&name, 1}}, {}, true);
-    }
+    return library;
 }
 
 } // namespace latecu::detail

@@ -26,26 +26,8 @@ private:
 /// The loaded library that has one of these names; empty if there is none.
 String resident_library(std::span<const char* const> names) noexcept;
 
-/// Loads candidates in turn, each with its needs.
-class Installation {
-public:
-    /// Lets go of what was loaded for the last candidate, and loads this one. On failure the attempt says why.
-    void* open(Attempt& attempt, const LibraryDescription& description) noexcept;
-
-    /// Lets go of what was loaded for the last candidate, which has been turned down.
-    void abandon() noexcept;
-
-private:
-    struct Need;
-
-    void* open(Attempt& attempt, const LibraryDescription& description, bool thorough) noexcept;
-    bool load_need(Attempt& owner, LibraryDescription need, std::string_view links, bool thorough) noexcept;
-    void load_links(Attempt& owner, std::string_view links) noexcept;
-
-    void* held_[64] = {}; ///< Any more stay loaded.
-    std::size_t held_count_ = 0;
-    int depth_ = 0;
-    int cuda_major_ = 0; ///< The candidate's, which its needs must share; 0 if that is not known.
-};
+/// Loads a candidate after its dependencies, which become part of the trial. On failure the attempt says why, unless
+/// the trial is blocked.
+void* open_with_dependencies(Attempt& attempt, Trial& trial, const LibraryDescription& description) noexcept;
 
 } // namespace latecu::detail

@@ -6,17 +6,13 @@
 #include "loader/search/environments.hpp"
 #include "loader/search/installation.hpp"
 #include "loader/search/words.hpp"
+#include "support/environment/variable.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <cerrno>
 
 namespace latecu::detail {
 
 namespace {
-
-constinit Turns turns;
-constinit std::atomic<const void*> searcher = nullptr; ///< The thread whose turn it is, known by its errno.
 
 class Finder {
 public:
@@ -31,7 +27,6 @@ public:
             facts.version = chosen->version;
             facts.summary = {"Loaded ", title_.view(), " from ", shown(chosen->path.view()).view()};
         } else {
-            installation_.abandon();
             facts.summary = {"Could not load ", title_.view(), ": ", cause().view()};
             facts.advice = advice();
         }
@@ -52,9 +47,8 @@ private:
                (wanted.places == Places::system_first || screen_static_program(attempt));
     }
 
-    static void* open(Attempt& attempt, void* context) noexcept {
-        auto& finder = *static_cast<Finder*>(context);
-        return finder.installation_.open(attempt, finder.description_);
+    static void* open(Attempt& attempt, Trial& trial, void* context) noexcept {
+        return open_with_dependencies(attempt, trial, static_cast<const Finder*>(context)->description_);
     }
 
     static bool vet(Attempt& attempt, void* library, void* context) noexcept {
@@ -68,7 +62,7 @@ private:
             return;
         if (*description_.path)
             return search_.offer_file(os::absolute(description_.path), Origin::program);
-        if (const String named = os::environment(description_.variable); !named.empty())
+        if (const EnvironmentVariable named(description_.variable); named.is_set())
             return search_.offer_file(os::absolute(named.c_str()), Origin::environment);
         if (description_.places == Places::with_driver)
             return look_with_driver();
@@ -167,7 +161,6 @@ private:
     String title_ = shown(*description_.title    ? description_.title
                           : names_.all().empty() ? "the library"
                                                  : names_.all().front());
-    Installation installation_;
     Search search_{{.names = names_.all(),
                     .symbols = description_.symbols,
                     .screen = screen,
@@ -180,7 +173,6 @@ private:
 } // namespace
 
 LibraryFacts find_library(const LibraryDescription& description) noexcept {
-    const SearchTurn turn;
     return Finder(description).find();
 }
 
@@ -189,18 +181,6 @@ bool suits_driver(Attempt& attempt, int oldest_driver) noexcept {
     return version == 0 || version >= oldest_driver ||
            attempt.fail(Outcome::too_new, {"it needs CUDA ", cuda_version_words(oldest_driver).view(),
                                            ", and the driver supports ", cuda_version_words(version).view()});
-}
-
-SearchTurn::SearchTurn() noexcept {
-    if (searcher == &errno)
-        return;
-    turn_.emplace(turns);
-    searcher = &errno;
-}
-
-SearchTurn::~SearchTurn() {
-    if (const void* me = &errno; turn_)
-        searcher.compare_exchange_strong(me, nullptr);
 }
 
 } // namespace latecu::detail

@@ -3,9 +3,6 @@
 
 #include "loader/core/search.hpp"
 
-#include <latecu/detail/turn.hpp>
-
-#include <optional>
 #include <span>
 
 namespace latecu::detail {
@@ -72,18 +69,5 @@ LibraryFacts find_library(const LibraryDescription& description) noexcept;
 
 /// For a `vet`: false, with the attempt saying why, if there is a driver and it is older than `oldest_driver`.
 bool suits_driver(Attempt& attempt, int oldest_driver) noexcept;
-
-/// Keeps other threads from searching, since they would take what a search has loaded on trial for the process's
-/// choice. It nests, and `find_library` takes one. Like any turn, it lapses.
-class SearchTurn {
-public:
-    SearchTurn() noexcept;
-    ~SearchTurn();
-    SearchTurn(const SearchTurn&) = delete;
-    SearchTurn& operator=(const SearchTurn&) = delete;
-
-private:
-    std::optional<Turns::Turn> turn_;
-};
 
 } // namespace latecu::detail

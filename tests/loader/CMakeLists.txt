@@ -53,6 +53,10 @@ else()
     target_sources(latecu-loader-tests PRIVATE
         debris_linux.cpp late/installation_linux.cpp linker_linux.cpp nvidia_linux.cpp search_linux.cpp starting_linux.cpp)
 
+    latecu_add_fake(permanent libcuda.so.1 FAKE_DRIVER)
+    target_link_options(fake-permanent PRIVATE LINKER:-z,nodelete)
+    add_dependencies(latecu-loader-tests fake-permanent)
+
     latecu_add_program(latecu-in-constructor in_constructor.cpp)
     target_include_directories(latecu-in-constructor PRIVATE ${PROJECT_SOURCE_DIR})
     target_link_libraries(latecu-in-constructor PRIVATE

@@ -5,6 +5,7 @@
 #include "loader/core/entries.hpp"
 #include "loader/core/os.hpp"
 #include "loader/core/table.hpp"
+#include "loader/core/trial.hpp"
 #include "loader/late/from_facts.hpp"
 #include "loader/search/words.hpp"
 
@@ -17,6 +18,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstring>
+#include <future>
 #include <thread>
 
 using namespace latecu;
@@ -155,6 +157,30 @@ void search_together(LateLibraryOptions options) {
         thread.join();
 }
 
+/// Searches without a check, while another thread's search is in the middle of a check that then rejects its file.
+/// That check ends with this search, or after `patience`.
+void search_during_check(LateLibraryOptions options, std::chrono::milliseconds patience) {
+    static std::promise<void> checking, searched;
+    static std::chrono::milliseconds longest;
+    longest = patience;
+    std::thread other([slow = options]() mutable {
+        slow.path = std::getenv("SUBJECT_REJECTS");
+        slow.check = [](const LateLibrary&) -> std::string {
+            checking.set_value();
+            searched.get_future().wait_for(longest);
+            return "it took a long look";
+        };
+        const LateLibrary rejected(slow);
+    });
+    checking.get_future().wait();
+    const LateLibrary library(options);
+    searched.set_value();
+    other.join();
+    say_late_library(library);
+    if (const auto ask_helper = library.find<const char*()>("ask_helper"))
+        say("helper", ask_helper());
+}
+
 bool late_step(std::string_view name, const std::string& argument) {
     LateLibraryOptions options = late_options();
     if (name == "late-path")
@@ -165,6 +191,10 @@ bool late_step(std::string_view name, const std::string& argument) {
         options.check = refuse_old;
     else if (name == "late-together")
         search_together(options);
+    else if (name == "late-during-check")
+        return search_during_check(options, std::chrono::milliseconds(std::stoi(argument))), true;
+    else if (name == "late-impatient")
+        return detail::Trial::patience_seconds = 0, true;
     else if (name == "late-environment-first")
         options.environment_first = true;
     else if (name != "late")

@@ -3,6 +3,7 @@
 #include "loader/core/linux/loaded.hpp"
 #include "loader/core/os.hpp"
 #include "loader/core/posix/file.hpp"
+#include "loader/core/trial.hpp"
 
 #include <dlfcn.h>
 
@@ -178,9 +179,12 @@ void ask_system_loader(Search& search) noexcept {
             dlerror();
             continue;
         }
-        if (link_map* found = nullptr; dlinfo(library, RTLD_DI_LINKMAP, &found) == 0)
-            if (std::string_view path = found->l_name; take_prefix(path, root))
+        if (link_map* found = nullptr; dlinfo(library, RTLD_DI_LINKMAP, &found) == 0) {
+            // dlopen answers with whatever is loaded under the name, even if that is only on trial.
+            std::string_view path = found->l_name;
+            if (take_prefix(path, root) && is_loaded_for_good({.path = {found->l_name}}, {&name, 1}))
                 search.offer_file({found->l_name}, Origin::system);
+        }
         dlclose(library);
     }
 }

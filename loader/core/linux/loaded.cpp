@@ -4,6 +4,7 @@
 #include "loader/core/search.hpp"
 
 #include <sys/auxv.h>
+#include <sys/stat.h>
 
 namespace latecu::detail::os {
 
@@ -109,6 +110,20 @@ bool linked_statically() noexcept {
         return true;
     });
     return alone;
+}
+
+bool is_loaded(const char* path) noexcept {
+    struct stat wanted {
+    }, other{};
+    const bool has_file = stat(path, &wanted) == 0;
+    bool found = false;
+    find_loaded([&](const dl_phdr_info& object) {
+        const char* const name = object.dlpi_name ? object.dlpi_name : "";
+        return found =
+                   std::string_view(name) == path || (has_file && stat(name, &other) == 0 &&
+                                                      other.st_dev == wanted.st_dev && other.st_ino == wanted.st_ino);
+    });
+    return found;
 }
 
 void search_process(Search& search) noexcept {

@@ -21,6 +21,10 @@ String linked_libraries(const char*) noexcept {
     return {};
 }
 
+bool is_loaded(const char*) noexcept {
+    return false;
+}
+
 void ask_system_loader(Search&) noexcept {}
 void search_process(Search&) noexcept {}
 void search_system(Search&, const void*) noexcept {}

@@ -135,6 +135,10 @@ void* find_symbol(void* library, const char* name) noexcept {
     return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
 }
 
+bool is_loaded(const char* path) noexcept {
+    return GetModuleHandleW(Wide(absolute(path).c_str()).c_str()) != nullptr;
+}
+
 void search_process(Search& search) noexcept {
     for (const char* name : search.wanted().names)
         if (const HMODULE module = GetModuleHandleW(Wide(name).c_str()))

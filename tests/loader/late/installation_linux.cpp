@@ -121,6 +121,45 @@ TEST_CASE_FIXTURE(Installations, "the companion of a library that is turned down
     CHECK(run({"late-together"}).times("own helps") == 16);
 }
 
+TEST_CASE_FIXTURE(Installations, "a library does not get the companion that another thread is trying out") {
+    SUBCASE("one that LateLibrary is told of") {
+        companion = helper_name;
+    }
+    SUBCASE("one that it is not told of") {}
+    environment["SUBJECT_REJECTS"] = put_widget("first");
+    put_companion("first", {.tag = "first"});
+    put_widget("second");
+    put_companion("second");
+    environment["WIDGET_LIBRARY"] = *this / "second/libwidget.so.1";
+    const Seen patient = run({"late-during-check=100"});
+    CHECK(patient["path"] == "~/second/libwidget.so.1");
+    CHECK(patient["helper"] == "own");
+
+    // A check that waits for this search would keep it waiting for ever.
+    const Seen stuck = run({"late-impatient", "late-during-check=600000"});
+    CHECK(stuck.outcome("~/second/libwidget.so.1") == "wrong_companion");
+    CHECK_CONTAINS(stuck["summary"], "that another thread is still trying out");
+}
+
+TEST_CASE_FIXTURE(Installations, "two threads that try the same files do not wait for each other") {
+    environment["SUBJECT_REJECTS"] = put_widget("toolkit");
+    put_companion("toolkit");
+    library_path({"toolkit"});
+    const Seen seen = run({"late-impatient", "late-during-check=600000"});
+    CHECK(seen["helper"] == "own");
+    CHECK(seen.times("own unloaded") == 0);
+}
+
+TEST_CASE_FIXTURE(Installations, "a rejected library that cannot be unloaded is not taken for the process's choice") {
+    write("old/libwidget.so.1", fake({.tag = "old", .version = 11000}, "permanent"));
+    write("own/libwidget.so.1", fake());
+    library_path({"old"});
+    const Seen seen = run({"late-check", "late-folder=" + *this / "own"});
+    CHECK(seen.times("old loaded") == 1);
+    CHECK(seen.times("old unloaded") == 0);
+    CHECK(seen["path"] == "~/own/libwidget.so.1");
+}
+
 TEST_CASE_FIXTURE(Installations, "a need whose name serves two majors is taken from the library's own") {
     // Widget is of CUDA 12 by what it links to, and also opens the helper, of which there is one for each major.
     companion = "libnvJitLink.so.12";

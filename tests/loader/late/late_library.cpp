@@ -69,6 +69,35 @@ TEST_CASE("broken, stub and unwanted copies of a library are named and passed ov
     CHECK(seen.times("old unloaded") == 1);
 }
 
+TEST_CASE("a search is not handed the file that another thread is checking, however long that takes") {
+    Machine machine;
+    machine.environment["SUBJECT_REJECTS"] = machine.write("rejected/" + widget, fake());
+    CHECK(machine.run({"late-during-check=600000"})["status"] == "missing");
+    machine.write("good/" + widget, fake());
+    machine.library_path({"good"});
+    CHECK(machine.run({"late-during-check=600000"})["path"] == "~/good/" + widget);
+}
+
+TEST_CASE("a file that one thread rejects stays loaded for another that accepts it, and is then the process's") {
+    Machine machine;
+    machine.environment["SUBJECT_REJECTS"] = machine.write("listed/" + widget, fake());
+    machine.write("own/" + widget, fake());
+    machine.library_path({"listed"});
+    const Seen seen = machine.run({"late-during-check=600000", "late-folder=" + machine / "own"});
+    CHECK(seen.all("path") == std::vector<std::string>(2, "~/listed/" + widget));
+    CHECK(seen.times("fake unloaded") == 0);
+}
+
+TEST_CASE("a rejected file that the program loads later, or had loaded before, is the process's") {
+    Machine machine;
+    const std::string old = machine.write("old/" + widget, fake({.version = 11000}));
+    machine.write("own/" + widget, fake());
+    machine.library_path({"old"});
+    const std::string own = "late-folder=" + machine / "own";
+    CHECK(machine.run({"late-check", "preload=" + old, own})["path"] == "~/old/" + widget);
+    CHECK(machine.run({"preload=" + old, "late-check", own})["path"] == "~/old/" + widget);
+}
+
 TEST_CASE("a library's named path has no fallback") {
     Machine machine;
     const std::string good = machine.write(system_folder + '/' + widget, fake());
