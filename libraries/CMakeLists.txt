@@ -1,13 +1,13 @@
 # Finding NVIDIA's libraries. Like latecu-core's, these objects use no C++ runtime, and go into both the library and
 # the drop-ins.
 add_library(latecu-products OBJECT
-    catalog/catalog.cpp nvrtc/product.cpp product/dropin_major.cpp product/emulation.cpp product/product.cpp)
+    catalog/catalog.cpp catalog/dropin_major.cpp catalog/find.cpp catalog/nvrtc_builtins.cpp catalog/version.cpp)
 if(WIN32)
-    target_sources(latecu-products PRIVATE product/marks_windows.cpp)
+    target_sources(latecu-products PRIVATE catalog/file_contents_windows.cpp)
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    target_sources(latecu-products PRIVATE product/marks_linux.cpp)
+    target_sources(latecu-products PRIVATE catalog/file_contents_linux.cpp)
 else()
-    target_sources(latecu-products PRIVATE product/marks_other.cpp)
+    target_sources(latecu-products PRIVATE catalog/file_contents_other.cpp)
 endif()
 latecu_configure_part(latecu-products)
 target_compile_options(latecu-products PRIVATE $<TARGET_PROPERTY:latecu-core,COMPILE_OPTIONS>)

@@ -1,13 +1,16 @@
-// Every product, by name. Nothing here needs the C++ runtime.
+// The descriptions of NVIDIA's libraries, from which each is searched for. Nothing here needs the C++ runtime.
 #pragma once
 
-#include "libraries/product/product.hpp"
+#include "loader/search/description.hpp"
 
-namespace latecu::detail {
+namespace latecu::detail::catalog {
 
-std::span<const Product* const> all_products() noexcept;
+extern const LibraryDescription nvml, cublas, cublaslt, cufft, curand, cusparse, cusolver, nvrtc, nvjitlink;
 
-/// Null for a name that is no product's.
-const Product* product_named(std::string_view name) noexcept;
+inline constexpr const LibraryDescription* all[] = {&nvml,     &cublas,   &cublaslt, &cufft,    &curand,
+                                                    &cusparse, &cusolver, &nvrtc,    &nvjitlink};
 
-} // namespace latecu::detail
+/// Null if no library has this name.
+const LibraryDescription* named(std::string_view name) noexcept;
+
+} // namespace latecu::detail::catalog

@@ -1,7 +1,8 @@
 #include <latecu/nvidia_libraries.hpp>
 
 #include "libraries/catalog/catalog.hpp"
-#include "libraries/product/emulation.hpp"
+#include "libraries/catalog/find.hpp"
+#include "libraries/catalog/version.hpp"
 #include "support/text.hpp"
 
 #include <latecu/driver.hpp>
@@ -12,27 +13,28 @@ using namespace detail;
 
 std::vector<std::string> nvidia_library_names() {
     std::vector<std::string> names;
-    for (const Product* product : all_products())
-        names.emplace_back(product->name);
+    for (const LibraryDescription* library : catalog::all)
+        names.emplace_back(library->name);
     return names;
 }
 
 NvidiaLibrary inspect_nvidia_library(std::string_view name) {
-    const Product* const product = product_named(name);
-    if (product == nullptr)
+    const LibraryDescription* const library = catalog::named(name);
+    if (library == nullptr)
         return {.summary = text("latecu knows no library called \"{}\"", printable(name))};
 
-    LibraryFacts suitable = find_product(*product, {});
-    refuse_if_emulated(*product, suitable);
-    NvidiaLibrary found{.title = product->title,
+    LibraryFacts suitable = find_nvidia_library(*library);
+    refuse_if_emulated(*library, suitable);
+    NvidiaLibrary found{.title = library->title,
                         .suits_driver = suitable.library != nullptr && driver().version() != 0,
                         .summary = suitable.summary.c_str(),
                         .advice = suitable.advice.c_str()};
 
-    const LibraryFacts any = suitable.library ? std::move(suitable) : find_product(*product, {.heed_driver = false});
+    const LibraryFacts any =
+        suitable.library ? std::move(suitable) : find_nvidia_library(*library, {.must_suit_driver = false});
     if (any.library != nullptr) {
         found.path = any.path.c_str();
-        found.version = version_text_of(*product, any.library).c_str();
+        found.version = version_text_of(*library, any.library).c_str();
         found.cuda_major = any.version / 1000;
     }
     return found;

@@ -1,6 +1,5 @@
 #include <latecu/cublas.hpp>
 
-#include "libraries/cublas/product.hpp"
 #include "libraries/handle/kind.hpp"
 
 #include <latecu/once.hpp>
@@ -18,7 +17,7 @@ constexpr StatusName statuses[] = {
 } // namespace
 
 constinit const HandleKind Cublas::kind{
-    .product = products::cublas,
+    .description = catalog::cublas,
     .library = cublas::library,
     .statuses = statuses,
     .create = "cublasCreate_v2",
@@ -31,7 +30,7 @@ constinit const HandleKind Cublas::kind{
 
 const LateLibrary& cublas::library() {
     static constinit Once<LateLibrary> once;
-    return once.get([] { return find_for_handles(products::cublas); });
+    return once.get([] { return find_for_handles(catalog::cublas); });
 }
 
 int cublas::version() {

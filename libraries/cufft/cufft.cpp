@@ -1,6 +1,5 @@
 #include <latecu/cufft.hpp>
 
-#include "libraries/cufft/product.hpp"
 #include "libraries/handle/kind.hpp"
 
 #include <latecu/once.hpp>
@@ -18,7 +17,7 @@ constexpr StatusName statuses[] = {
 } // namespace
 
 constinit const HandleKind Cufft::kind{
-    .product = products::cufft,
+    .description = catalog::cufft,
     .library = cufft::library,
     .statuses = statuses,
     .create = "cufftCreate",
@@ -28,7 +27,7 @@ constinit const HandleKind Cufft::kind{
 
 const LateLibrary& cufft::library() {
     static constinit Once<LateLibrary> once;
-    return once.get([] { return find_for_handles(products::cufft); });
+    return once.get([] { return find_for_handles(catalog::cufft); });
 }
 
 int cufft::version() {

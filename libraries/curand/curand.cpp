@@ -1,6 +1,5 @@
 #include <latecu/curand.hpp>
 
-#include "libraries/curand/product.hpp"
 #include "libraries/handle/kind.hpp"
 
 #include <latecu/once.hpp>
@@ -18,7 +17,7 @@ constexpr StatusName statuses[] = {
 } // namespace
 
 constinit const HandleKind Curand::kind{
-    .product = products::curand,
+    .description = catalog::curand,
     .library = curand::library,
     .statuses = statuses,
     .create = "curandCreateGenerator",
@@ -28,7 +27,7 @@ constinit const HandleKind Curand::kind{
 
 const LateLibrary& curand::library() {
     static constinit Once<LateLibrary> once;
-    return once.get([] { return find_for_handles(products::curand); });
+    return once.get([] { return find_for_handles(catalog::curand); });
 }
 
 int curand::version() {

@@ -1,6 +1,5 @@
 #include <latecu/cusolver.hpp>
 
-#include "libraries/cusolver/product.hpp"
 #include "libraries/handle/kind.hpp"
 
 #include <latecu/once.hpp>
@@ -18,7 +17,7 @@ constexpr StatusName statuses[] = {
 } // namespace
 
 constinit const HandleKind Cusolver::kind{
-    .product = products::cusolver,
+    .description = catalog::cusolver,
     .library = cusolver::library,
     .statuses = statuses,
     .create = "cusolverDnCreate",
@@ -28,7 +27,7 @@ constinit const HandleKind Cusolver::kind{
 
 const LateLibrary& cusolver::library() {
     static constinit Once<LateLibrary> once;
-    return once.get([] { return find_for_handles(products::cusolver); });
+    return once.get([] { return find_for_handles(catalog::cusolver); });
 }
 
 int cusolver::version() {

@@ -1,6 +1,5 @@
 #include <latecu/sparse.hpp>
 
-#include "libraries/cusparse/product.hpp"
 #include "libraries/handle/kind.hpp"
 
 #include <latecu/once.hpp>
@@ -18,7 +17,7 @@ constexpr StatusName statuses[] = {
 } // namespace
 
 constinit const HandleKind Cusparse::kind{
-    .product = products::cusparse,
+    .description = catalog::cusparse,
     .library = sparse::library,
     .statuses = statuses,
     .create = "cusparseCreate",
@@ -29,7 +28,7 @@ constinit const HandleKind Cusparse::kind{
 
 const LateLibrary& sparse::library() {
     static constinit Once<LateLibrary> once;
-    return once.get([] { return find_for_handles(products::cusparse, Places::system_first); });
+    return once.get([] { return find_for_handles(catalog::cusparse); });
 }
 
 int sparse::version() {

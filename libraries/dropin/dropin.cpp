@@ -2,8 +2,9 @@
 #include "libraries/dropin/dropin.h"
 
 #include "libraries/catalog/catalog.hpp"
-#include "libraries/product/dropin_major.hpp"
-#include "libraries/product/emulation.hpp"
+#include "libraries/catalog/dropin_major.hpp"
+#include "libraries/catalog/find.hpp"
+#include "libraries/catalog/version.hpp"
 #include "loader/core/os.hpp"
 
 #include <latecu/detail/publish.hpp>
@@ -79,33 +80,30 @@ bool has_an_export(Attempt& attempt, void* library, void* context) noexcept {
     return attempt.fail(Outcome::missing_symbol, {Export(dropin).name()});
 }
 
-LibraryFacts find_unknown(latecu_dropin dropin) noexcept {
-    return find_library({.title = dropin.title,
-                         .variable = dropin.variable,
-                         .file_names = {dropin.file_names, dropin.file_name_count},
-                         .cuda_major = dropin.cuda_major,
-                         .oldest_driver = dropin.cuda_major * 1000,
-                         .vet = has_an_export,
-                         .context = &dropin});
+/// Searches for a library of latecu_add_dropin's.
+LibraryFacts find_uncatalogued(latecu_dropin dropin) noexcept {
+    return find_library(
+        {.title = dropin.title, .variable = dropin.variable, .file_names = {dropin.file_names, dropin.file_name_count}},
+        {.cuda_major = dropin.cuda_major, .vet = has_an_export, .context = &dropin});
 }
 
-const Product* product_of(const latecu_dropin& dropin) noexcept {
-    return dropin.file_names == nullptr ? product_named(dropin.name) : nullptr;
+const LibraryDescription* catalog_entry(const latecu_dropin& dropin) noexcept {
+    return dropin.file_names == nullptr ? catalog::named(dropin.name) : nullptr;
 }
 
 Finding search(const latecu_dropin& dropin) noexcept {
-    const Product* const product = product_of(dropin);
-    Finding found{product ? find_product(*product, {.cuda_major = dropin.cuda_major}) : find_unknown(dropin)};
+    const LibraryDescription* const entry = catalog_entry(dropin);
+    Finding found{entry ? find_nvidia_library(*entry, {.cuda_major = dropin.cuda_major}) : find_uncatalogued(dropin)};
     // Were it to find a GPU by itself, it would be given the CPU device's pointers.
-    if (product != nullptr && driver().is_cpu())
-        refuse_if_emulated(*product, found.facts);
+    if (entry != nullptr && driver().is_cpu())
+        refuse_if_emulated(*entry, found.facts);
     if (found.facts.library == nullptr) {
         found.explanation = {found.facts.summary.view()};
         return found;
     }
     found.explanation = {found.facts.summary.view(), ", which has no words for this"};
-    if (product != nullptr)
-        found.version = version_text_of(*product, found.facts.library);
+    if (entry != nullptr)
+        found.version = version_text_of(*entry, found.facts.library);
     return found;
 }
 
@@ -131,8 +129,8 @@ constexpr const char* out_of_memory = "Could not load the library: out of memory
 using namespace latecu::detail;
 
 void latecu_dropin_announce(const latecu_dropin* dropin) {
-    if (const Product* product = product_of(*dropin))
-        note_dropin(*product, dropin->cuda_major);
+    if (const LibraryDescription* entry = catalog_entry(*dropin))
+        set_dropin_major(*entry, dropin->cuda_major);
 }
 
 void latecu_dropin_load(const latecu_dropin* dropin) {

@@ -4,7 +4,6 @@
 #include "api/core/stream_resource.hpp"
 #include "libraries/handle/kind.hpp"
 #include "libraries/handle/last_use.hpp"
-#include "libraries/product/emulation.hpp"
 #include "loader/core/find_driver.hpp"
 #include "support/text.hpp"
 
@@ -37,15 +36,16 @@ std::string_view name_of_status(const HandleKind& kind, int status) {
 /// Why a library may have failed to start.
 std::string hint(const HandleKind& kind) {
     if (const char* emulator = emulated_driver())
-        return text(" NVIDIA's {} cannot start on {}.", kind.product.title, emulator);
+        return text(" NVIDIA's {} cannot start on {}.", kind.description.title, emulator);
     return text(" {} may be from a toolkit that is too new for this driver or GPU: set {} to another.",
-                kind.library() ? printable(kind.library().path()) : kind.product.title, kind.product.variable);
+                kind.library() ? printable(kind.library().path()) : kind.description.title, kind.description.variable);
 }
 
 LibraryError make_error(const HandleKind& kind, int status, const char* function) {
     const std::string_view name = name_of_status(kind, status);
-    std::string message = name.empty() ? text("{} failed with a {} status ({})", function, kind.product.title, status)
-                                       : text("{} failed with {} ({})", function, name, status);
+    std::string message = name.empty()
+                              ? text("{} failed with a {} status ({})", function, kind.description.title, status)
+                              : text("{} failed with {} ({})", function, name, status);
     const auto describe = kind.library().find<const char*(int)>(kind.status_words);
     if (const char* words = describe != nullptr ? describe(status) : nullptr)
         message += ": " + printable(words);
@@ -178,8 +178,8 @@ private:
 void refuse_function(const HandleKind& kind, const char* name) {
     const LateLibrary& found = kind.library();
     if (!found)
-        throw Error(sys::error_not_found, kind.product.title, text("{}. {}", found.summary(), found.advice()));
-    refuse(kind.product.title,
+        throw Error(sys::error_not_found, kind.description.title, text("{}. {}", found.summary(), found.advice()));
+    refuse(kind.description.title,
            text("{} has no function {}", printable(found.path()), printable(name != nullptr ? name : "")),
            sys::error_not_found);
 }

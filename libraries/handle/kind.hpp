@@ -1,7 +1,7 @@
 // What tells one library's handles from another's.
 #pragma once
 
-#include "libraries/product/product.hpp"
+#include "libraries/catalog/catalog.hpp"
 
 #include <latecu/late_library.hpp>
 
@@ -13,7 +13,7 @@ struct StatusName {
 };
 
 struct HandleKind {
-    const Product& product;
+    const LibraryDescription& description;
     const LateLibrary& (*library)();
     std::span<const StatusName> statuses;
 
@@ -28,7 +28,7 @@ struct HandleKind {
 };
 
 /// Searches for a library that handles can be made from. It is the drop-in's, where the binary has that.
-LateLibrary find_for_handles(const Product& product, Places places = Places::environment_first);
+LateLibrary find_for_handles(const LibraryDescription& description);
 
 /// The version as the library's own header counts it: major * `major_weight` + minor * 100 + patch. Zero with none.
 int version_number(const HandleKind& kind, int major_weight = 1000);

@@ -1,20 +1,20 @@
 // Finding a library for its handles.
+#include "libraries/catalog/dropin_major.hpp"
+#include "libraries/catalog/find.hpp"
+#include "libraries/catalog/version.hpp"
 #include "libraries/handle/kind.hpp"
-#include "libraries/product/dropin_major.hpp"
-#include "libraries/product/emulation.hpp"
 #include "loader/late/from_facts.hpp"
 
 namespace latecu::detail {
 
-LateLibrary find_for_handles(const Product& product, Places places) {
-    const int major = dropin_major(product);
-    LibraryFacts facts = find_product(product, {.cuda_major = major, .places = major != 0 ? product.places : places});
-    refuse_if_emulated(product, facts);
+LateLibrary find_for_handles(const LibraryDescription& description) {
+    LibraryFacts facts = find_nvidia_library(description, {.cuda_major = dropin_major(description)});
+    refuse_if_emulated(description, facts);
     return LateLibraryAccess::from_facts(facts);
 }
 
 int version_number(const HandleKind& kind, int major_weight) {
-    const std::optional<Version> version = version_of(kind.product, LateLibraryAccess::handle(kind.library()));
+    const std::optional<Version> version = version_of(kind.description, LateLibraryAccess::handle(kind.library()));
     return version ? version->major * major_weight + version->minor * 100 + version->patch : 0;
 }
 

@@ -1,6 +1,7 @@
 #include "libraries/nvml/session.hpp"
 
-#include "libraries/nvml/product.hpp"
+#include "libraries/catalog/catalog.hpp"
+#include "libraries/catalog/find.hpp"
 #include "loader/core/find_driver.hpp"
 #include "loader/diagnosis/free_memory.hpp"
 #include "loader/late/from_facts.hpp"
@@ -21,7 +22,7 @@ NvmlSession::NvmlSession(LateLibrary library) : library_(std::move(library)) {
 
 const NvmlSession& NvmlSession::get() {
     static constinit Once<NvmlSession> once;
-    return once.get([] { return NvmlSession(LateLibraryAccess::from_facts(find_product(products::nvml, {}))); });
+    return once.get([] { return NvmlSession(LateLibraryAccess::from_facts(find_nvidia_library(catalog::nvml))); });
 }
 
 std::string NvmlSession::start() const {

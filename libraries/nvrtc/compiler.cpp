@@ -1,7 +1,9 @@
 // Finding an NVRTC that is whole, and whose code this driver can load.
 #include "libraries/nvrtc/compiler.hpp"
 
-#include "libraries/nvrtc/product.hpp"
+#include "libraries/catalog/catalog.hpp"
+#include "libraries/catalog/dropin_major.hpp"
+#include "libraries/catalog/find.hpp"
 #include "loader/late/from_facts.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
@@ -66,8 +68,7 @@ bool judge(Attempt& attempt, const Compiler& candidate) {
             Outcome::too_new,
             {text("it is NVRTC {}, whose code this driver (CUDA {}) cannot load; use NVRTC {} or update the driver",
                   version_text(candidate.version), version_text(cuda), cuda / 1000)});
-    return latecu::detail::products::load_nvrtc_builtins(attempt,
-                                                         {candidate.version / 1000, candidate.version % 1000 / 10});
+    return true;
 }
 
 bool vet(Attempt& attempt, void* library, void* /*context*/) noexcept {
@@ -78,12 +79,6 @@ bool vet(Attempt& attempt, void* library, void* /*context*/) noexcept {
         return attempt.fail(Outcome::rejected, {error.what()});
     }
 }
-
-/// Newest first; one that is too new for the driver is passed over. The unversioned name covers later releases.
-constexpr const char* any_names[] = {"libnvrtc.so.13",    "libnvrtc.so.12",    "libnvrtc.so.11.2", "libnvrtc.so",
-                                     "nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"};
-constexpr const char* names_of_12[] = {"libnvrtc.so.12", "nvrtc64_120_0.dll"};
-constexpr const char* names_of_11[] = {"libnvrtc.so.11.2", "nvrtc64_112_0.dll"};
 
 /// Where an installation keeps cuda_fp16.h and the like, by the layout that it has.
 std::vector<std::string> own_headers(const LateLibrary& library) {
@@ -108,33 +103,29 @@ std::vector<std::string> own_headers(const LateLibrary& library) {
     return {};
 }
 
-Compiler find_compiler(std::span<const char* const> names) {
+/// A `cuda_major` of 0 takes any.
+Compiler find_compiler(int cuda_major) {
     std::vector<const char*> symbols;
     Functions unbound{};
     unbound.for_each([&](auto& /*pointer*/, const char* name) { symbols.push_back(name); });
-    Compiler found = describe(
-        LateLibraryAccess::from_facts(latecu::detail::find_library({.title = "NVRTC",
-                                                                    .variable = "LATECU_NVRTC",
-                                                                    .file_names = names,
-                                                                    .symbols = symbols,
-                                                                    .wheel = "cuda_nvrtc",
-                                                                    .places = latecu::detail::Places::system_first,
-                                                                    .vet = vet})));
+    Compiler found = describe(LateLibraryAccess::from_facts(find_nvidia_library(
+        latecu::detail::catalog::nvrtc, {.cuda_major = cuda_major, .symbols = symbols, .vet = vet})));
     if (found.library)
         found.include_folders = own_headers(found.library);
     return found;
 }
 
-template <const auto& Names>
-const Compiler& compiler_named() {
+template <int cuda_major>
+const Compiler& compiler_of_major() {
     static constinit Once<Compiler> once;
-    return once.get([] { return find_compiler(Names); });
+    return once.get([] { return find_compiler(cuda_major); });
 }
 
 } // namespace
 
 const Compiler& detail::compiler() {
-    return compiler_named<any_names>();
+    static constinit Once<Compiler> once;
+    return once.get([] { return find_compiler(dropin_major(latecu::detail::catalog::nvrtc)); });
 }
 
 const Compiler& detail::compiler_for(ComputeCapability target) {
@@ -142,10 +133,10 @@ const Compiler& detail::compiler_for(ComputeCapability target) {
     const Compiler& newest = compiler();
     if (!newest.library || covers(newest))
         return newest;
-    if (newest.version >= 13000 && covers(compiler_named<names_of_12>()))
-        return compiler_named<names_of_12>();
-    if (newest.version >= 12000 && covers(compiler_named<names_of_11>()))
-        return compiler_named<names_of_11>();
+    if (newest.version >= 13000 && covers(compiler_of_major<12>()))
+        return compiler_of_major<12>();
+    if (newest.version >= 12000 && covers(compiler_of_major<11>()))
+        return compiler_of_major<11>();
     return newest;
 }
 

@@ -28,7 +28,7 @@ struct Compiler {
     std::vector<std::string> include_folders{};
 };
 
-/// Searches on the first call.
+/// Searches on the first call. Where the binary has NVRTC's drop-in, it is the copy that the drop-in calls.
 const Compiler& compiler();
 
 /// The same, unless that one has dropped the target and an older one is found that still has it.

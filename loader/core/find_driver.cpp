@@ -63,7 +63,7 @@ bool vet_driver(Attempt& attempt, void* library, void* context) noexcept {
 
 /// A named file has no fallback, and two real drivers in a process would each think that they own the GPU.
 void load_named(Search& search, const char* path, Origin origin) noexcept {
-    Search resident(search.wanted());
+    Search resident(search.names(), search.policy());
     os::search_process(resident);
     search.offer_file(os::absolute(path), origin);
     if (!resident.chosen())
@@ -121,12 +121,11 @@ DriverFacts find_driver(const DriverOptions& options) noexcept {
     // A container that never ran ldconfig has the file, under its full name, without the link.
     const String full_name{"libcuda.so.", standards.module_release.view()};
     const char* const names[] = {os::driver_name, full_name.c_str()};
-    Search search({.names = {names, standards.module_release.empty() ? 1U : 2U},
-                   .symbols = essential_symbols,
-                   .screen = screen_driver,
-                   .vet = vet_driver,
-                   .context = &standards,
-                   .on_open = options.on_open});
+    Search search({names, standards.module_release.empty() ? 1U : 2U}, {.symbols = essential_symbols,
+                                                                        .screen = screen_driver,
+                                                                        .vet = vet_driver,
+                                                                        .context = &standards,
+                                                                        .on_open = options.on_open});
 
     if (!options.path.empty()) {
         load_named(search, String{options.path}.c_str(), Origin::program);

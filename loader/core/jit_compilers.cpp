@@ -16,7 +16,7 @@ struct Lookup {
 };
 
 Lookup look_up(void* driver, const char* name) noexcept {
-    Search search({.names = {&name, 1}, .locate_only = true});
+    Search search({&name, 1}, {.locate_only = true});
     os::search_process(search);
     os::search_system(search, os::find_symbol(driver, "cuInit"));
 

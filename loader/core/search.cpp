@@ -44,25 +44,25 @@ void Search::offer_file(String path, Origin origin) noexcept {
         return;
     // A loaded library is good whatever has become of its file since.
     const bool sound = os::inspect(attempt) || origin == Origin::process;
-    if (origin == Origin::process && !is_loaded_for_good(attempt, wanted_.names))
+    if (origin == Origin::process && !is_loaded_for_good(attempt, names_))
         return;
     // Folders such as /lib and /usr/lib are often one and the same.
     if (repeats(attempt))
         return;
     Attempt* recorded = attempts_.add(std::move(attempt));
-    if (recorded && sound && (!wanted_.screen || wanted_.screen(*recorded, wanted_.context)))
+    if (recorded && sound && (!policy_.screen || policy_.screen(*recorded, policy_.context)))
         load(*recorded);
 }
 
 void Search::offer_folder(std::string_view folder, Origin origin) noexcept {
-    if (chosen_ || wanted_.names.empty())
+    if (chosen_ || names_.empty())
         return;
     if (os::is_absolute(folder)) {
-        for (const char* name : wanted_.names)
+        for (const char* name : names_)
             offer_file(path_in(folder, name), origin);
         return;
     }
-    Attempt skipped{.path = path_in(folder.empty() ? "." : folder, wanted_.names.front()), .origin = origin};
+    Attempt skipped{.path = path_in(folder.empty() ? "." : folder, names_.front()), .origin = origin};
     skipped.fail(Outcome::relative, {folder});
     if (!repeats(skipped))
         attempts_.add(std::move(skipped));
@@ -83,7 +83,7 @@ void Search::withdraw(Outcome why, std::string_view fact) noexcept {
 }
 
 bool Search::wants(std::string_view name) const noexcept {
-    return std::find(wanted_.names.begin(), wanted_.names.end(), name) != wanted_.names.end();
+    return std::find(names_.begin(), names_.end(), name) != names_.end();
 }
 
 bool Search::repeats(const Attempt& attempt) const noexcept {
@@ -97,22 +97,22 @@ bool Search::repeats(const Attempt& attempt) const noexcept {
 }
 
 bool Search::passes(Attempt& attempt, void* library) const noexcept {
-    for (const char* symbol : wanted_.symbols)
+    for (const char* symbol : policy_.symbols)
         if (!os::find_symbol(library, symbol))
             return attempt.fail(Outcome::missing_symbol, {symbol});
-    return !wanted_.vet || wanted_.vet(attempt, library, wanted_.context);
+    return !policy_.vet || policy_.vet(attempt, library, policy_.context);
 }
 
 void* Search::open(Attempt& attempt, Trial& trial) const noexcept {
-    if (wanted_.open)
-        return wanted_.open(attempt, trial, wanted_.context);
+    if (policy_.open)
+        return policy_.open(attempt, trial, policy_.context);
     return trial.claim_candidate(attempt) ? os::open_library(attempt) : nullptr;
 }
 
 void Search::load(Attempt& attempt) noexcept {
-    if (!wanted_.locate_only) {
-        if (wanted_.on_open)
-            wanted_.on_open(attempt.path.c_str());
+    if (!policy_.locate_only) {
+        if (policy_.on_open)
+            policy_.on_open(attempt.path.c_str());
         Trial trial;
         void* library = open(attempt, trial);
         while (!library && trial.wait_to_retry(attempt))
@@ -150,7 +150,7 @@ bool screen_static_program(Attempt& attempt) noexcept {
 }
 
 bool load_companion(const char* owner, const char* name) noexcept {
-    Search search({});
+    Search search(std::span<const char* const>{});
     search.offer_file(path_in(folder_of(os::real_path(owner).view()), name), Origin::known_folder);
     search.offer_file(path_in(folder_of(owner), name), Origin::known_folder);
     return search.chosen() != nullptr;

@@ -75,9 +75,8 @@ private:
     Attempt* first_ = nullptr;
 };
 
-/// What a search is for. A check that says no calls `Attempt::fail`.
-struct Wanted {
-    std::span<const char* const> names = {};                    ///< File names, best first.
+/// How a search judges and loads files. A check that says no calls `Attempt::fail`.
+struct SearchPolicy {
     std::span<const char* const> symbols = {};                  ///< Exports without which a library is not the one.
     bool (*screen)(Attempt&, void* context) noexcept = nullptr; ///< Judges a sound file before it is loaded.
     void* (*open)(Attempt&, Trial&, void* context) noexcept = nullptr; ///< Claims and loads a file in a way of its own.
@@ -91,7 +90,9 @@ struct Wanted {
 /// unloaded; the one that it chooses is not, even when the search is destroyed.
 class Search {
 public:
-    explicit Search(const Wanted& wanted) noexcept : wanted_(wanted) {}
+    /// `names` are file names, best first.
+    explicit Search(std::span<const char* const> names, const SearchPolicy& policy = {}) noexcept
+        : names_(names), policy_(policy) {}
 
     void offer_file(String path, Origin origin) noexcept;
 
@@ -108,7 +109,8 @@ public:
     void withdraw(Outcome why, std::string_view fact) noexcept;
 
     bool wants(std::string_view name) const noexcept;
-    const Wanted& wanted() const noexcept { return wanted_; }
+    std::span<const char* const> names() const noexcept { return names_; }
+    const SearchPolicy& policy() const noexcept { return policy_; }
 
     Attempt* first() const noexcept { return attempts_.first(); }
     Attempt* chosen() const noexcept { return chosen_; }
@@ -123,7 +125,8 @@ private:
     void* open(Attempt& attempt, Trial& trial) const noexcept;
     void load(Attempt& attempt) noexcept;
 
-    Wanted wanted_;
+    std::span<const char* const> names_;
+    SearchPolicy policy_;
     Attempts attempts_;
     Attempt* chosen_ = nullptr;
     void* library_ = nullptr;

@@ -58,17 +58,17 @@ LibraryFacts search_for(const LateLibraryOptions& options) {
         find_library({.title = options.title.c_str(),
                       .variable = options.variable.c_str(),
                       .file_names = names,
+                      .dependencies = needs,
+                      .order = options.environment_first ? SearchOrder::environment_first : SearchOrder::system_first},
+                     {.path = options.path.c_str(),
+                      .folders = folders,
                       .symbols = symbols,
-                      .needs = needs,
-                      .places = options.environment_first ? Places::environment_first : Places::system_first,
                       .vet = check ? run_check : nullptr,
-                      .context = &check,
-                      .path = options.path.c_str(),
-                      .folders = folders});
+                      .context = &check});
 
     // A companion that links to the library itself could not come first, nor any if the library was loaded already.
     if (facts.library) {
-        const FileNames late({.file_names = companion_names});
+        const FileNames late({.file_names = companion_names}, 0);
         for (const char* name : late.all())
             if (resident_library({&name, 1}).empty())
                 load_companion(facts.path.c_str(), name);

@@ -23,7 +23,7 @@ void offer_below(Search& search, std::string_view folder, std::span<const char* 
 }
 
 /// Offers the wheels in one site-packages/nvidia.
-void offer_wheels(Search& search, const LibraryDescription& wanted, std::string_view nvidia) noexcept {
+void offer_wheels(Search& search, const WheelFilter& wanted, std::string_view nvidia) noexcept {
     const std::string_view own = wanted.wheel;
     for (const bool shared : {true, false}) {
         for (String wheel; !search.chosen() && os::next_name(nvidia, "", wheel);) {
@@ -35,12 +35,12 @@ void offer_wheels(Search& search, const LibraryDescription& wanted, std::string_
     }
 }
 
-void offer_packages(Search& search, const LibraryDescription& wanted, std::string_view packages) noexcept {
+void offer_packages(Search& search, const WheelFilter& wanted, std::string_view packages) noexcept {
     offer_wheels(search, wanted, path_in(packages, "nvidia").view());
 }
 
 /// A virtual environment or a conda one. pip installs into both, and what it adds to conda's is the later choice.
-void offer_environment(Search& search, const LibraryDescription& wanted, std::string_view prefix, bool conda) noexcept {
+void offer_environment(Search& search, const WheelFilter& wanted, std::string_view prefix, bool conda) noexcept {
     for (const char* name : os::layout.python) {
         const String folder = path_in(prefix, name);
         offer_packages(search, wanted, path_in(folder.view(), "site-packages").view());
@@ -54,7 +54,7 @@ void offer_environment(Search& search, const LibraryDescription& wanted, std::st
 
 /// Looks above a binary only where the names on its path show that it was installed there. Any other folder above it
 /// may be one such as /tmp, in which anyone can put a library.
-void search_around(Search& search, const LibraryDescription& wanted, std::string_view binary) noexcept {
+void search_around(Search& search, const WheelFilter& wanted, std::string_view binary) noexcept {
     const auto offer_if_environment = [&](std::string_view prefix) {
         if (const bool conda = holds(prefix, "conda-meta"); conda || holds(prefix, "pyvenv.cfg"))
             offer_environment(search, wanted, prefix, conda);
@@ -75,7 +75,7 @@ void search_around(Search& search, const LibraryDescription& wanted, std::string
 
 } // namespace
 
-void search_environments(Search& search, const LibraryDescription& wanted) noexcept {
+void search_environments(Search& search, const WheelFilter& wanted) noexcept {
     if (is_privileged_process()) // a hard link would put a setuid program in any folder
         return;
     for (int index = 0; !search.chosen(); ++index) {
@@ -91,7 +91,7 @@ void search_environments(Search& search, const LibraryDescription& wanted) noexc
             offer_environment(search, wanted, prefix.text(), variable == "CONDA_PREFIX");
 }
 
-void search_installation(Search& search, const LibraryDescription& wanted, const char* member) noexcept {
+void search_installation(Search& search, const WheelFilter& wanted, const char* member) noexcept {
     const String real = os::real_path(member);
     for (const std::string_view folder : {folder_of(real.view()), folder_of(member)}) {
         search.offer_folder(folder, Origin::known_folder);

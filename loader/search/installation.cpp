@@ -7,22 +7,12 @@
 #include "loader/search/words.hpp"
 #include "support/environment/variable.hpp"
 
-#include <algorithm>
-#include <cctype>
-
 namespace latecu::detail {
 
 namespace {
 
 /// Real libraries need others three deep. The bound ends a circle.
 constexpr int deepest = 4;
-
-bool is_dll(std::string_view name) noexcept {
-    constexpr std::string_view ending = ".dll";
-    return name.size() >= ending.size() &&
-           std::equal(ending.rbegin(), ending.rend(), name.rbegin(),
-                      [](char lower, unsigned char letter) { return lower == std::tolower(letter); });
-}
 
 /// Of a need's names, which may be those of several versions, the one that the owner links to; otherwise all.
 std::span<const char* const> linked_of(std::span<const char* const> names, std::string_view links) noexcept {
@@ -34,7 +24,7 @@ std::span<const char* const> linked_of(std::span<const char* const> names, std::
 
 /// Whether the owner's installation has a library of this name, and it is not the `resident` one.
 bool has_another(const Attempt& owner, int cuda_major, const char* name, const String& resident) noexcept {
-    Search search({.names = {&name, 1}, .locate_only = true});
+    Search search({&name, 1}, {.locate_only = true});
     search_installation(search, {.cuda_major = cuda_major}, owner.path.c_str());
     return search.chosen() &&
            os::real_path(search.chosen()->path.c_str()).view() != os::real_path(resident.c_str()).view();
@@ -69,7 +59,7 @@ struct DependencyLoader {
     void* open(Attempt& attempt, const LibraryDescription& description) const noexcept {
         if (depth < deepest) {
             const String links = os::linked_libraries(attempt.path.c_str());
-            for (const LibraryDescription* need : description.needs)
+            for (const LibraryDescription* need : description.dependencies)
                 if (!preload(attempt, *need, links.view()))
                     return nullptr;
             for (std::string_view rest = links.view(); !rest.empty() && !trial.is_blocked();)
@@ -94,7 +84,7 @@ struct DependencyLoader {
 
     /// False if the trial is blocked, or with the owner saying why if the file that the need's variable names will not
     /// do.
-    bool preload(Attempt& owner, LibraryDescription need, std::string_view links) const noexcept;
+    bool preload(Attempt& owner, const LibraryDescription& need, std::string_view links) const noexcept;
 };
 
 /// The search for one dependency.
@@ -120,21 +110,19 @@ struct DependencySearch {
     }
 };
 
-bool DependencyLoader::preload(Attempt& owner, LibraryDescription need, std::string_view links) const noexcept {
-    const FileNames all_names(need);
+bool DependencyLoader::preload(Attempt& owner, const LibraryDescription& need, std::string_view links) const noexcept {
+    const FileNames all_names(need, cuda_major);
     const std::span names = linked_of(all_names.all(), links);
     if (!resident_library(names).empty())
         return true;
 
-    need.cuda_major = cuda_major;
     DependencySearch context{{trial, cuda_major, preload_all, depth + 1}, need, names};
-    Search search({.names = names,
-                   .symbols = need.symbols,
-                   .screen = DependencySearch::screen,
-                   .open = DependencySearch::open,
-                   .context = &context});
+    Search search(names, {.symbols = {&need.symbol, need.symbol ? 1U : 0U},
+                          .screen = DependencySearch::screen,
+                          .open = DependencySearch::open,
+                          .context = &context});
     if (const EnvironmentVariable named(need.variable); !named.is_set()) {
-        search_installation(search, need, owner.path.c_str());
+        search_installation(search, {need.wheel, cuda_major}, owner.path.c_str());
     } else {
         search.offer_file(os::absolute(named.c_str()), Origin::environment);
         if (search.first() && !search.chosen() && !trial.is_blocked())
@@ -148,31 +136,25 @@ bool DependencyLoader::preload(Attempt& owner, LibraryDescription need, std::str
 
 } // namespace
 
-FileNames::FileNames(const LibraryDescription& description) noexcept
-    : names_(static_cast<const char**>(std::calloc(description.file_names.size() + 1, sizeof(const char*)))) {
-    for (const char* name : description.file_names)
-        if (names_ && *name && is_dll(name) == is_dll(os::driver_name))
-            names_[count_++] = name;
-}
-
 String resident_library(std::span<const char* const> names) noexcept {
-    Search search({.names = names, .locate_only = true});
+    Search search(names, {.locate_only = true});
     os::search_process(search);
     return search.chosen() ? std::move(search.chosen()->path) : String();
 }
 
-void* open_with_dependencies(Attempt& attempt, Trial& trial, const LibraryDescription& description) noexcept {
+void* open_with_dependencies(Attempt& attempt, Trial& trial, const LibraryDescription& description,
+                             int wanted_major) noexcept {
     if (attempt.origin == Origin::process)
         return os::open_library(attempt);
     const ShownMajor shown = shown_major(attempt.path.c_str());
-    const int cuda_major = shown.exact ? shown.major : description.cuda_major;
+    const int cuda_major = shown.exact ? shown.major : wanted_major;
     const auto open = [&](bool preload_all) {
         trial.abandon();
         const DependencyLoader loader{.trial = trial, .cuda_major = cuda_major, .preload_all = preload_all};
         return trial.claim_candidate(attempt) ? loader.open(attempt, description) : nullptr;
     };
     // A library of the system's gets the system's choice of whatever its description does not name, if that works.
-    void* library = description.places == Places::system_first ? open(false) : nullptr;
+    void* library = description.order == SearchOrder::system_first ? open(false) : nullptr;
     if (!library && !trial.is_blocked())
         library = open(true);
     if (!library && !trial.is_blocked()) {

@@ -16,7 +16,8 @@ namespace {
 
 class Finder {
 public:
-    explicit Finder(const LibraryDescription& description) noexcept : description_(description) {}
+    Finder(const LibraryDescription& description, const SearchOptions& options) noexcept
+        : description_(description), options_(options) {}
 
     LibraryFacts find() noexcept {
         look();
@@ -37,59 +38,70 @@ public:
 private:
     /// What can be told before any of a file's code has run. Not every library can be unloaded again.
     static bool screen(Attempt& attempt, void* context) noexcept {
-        const LibraryDescription& wanted = static_cast<const Finder*>(context)->description_;
+        const auto& self = *static_cast<const Finder*>(context);
         // A toolkit's stubs have every export, and only the driver's has a way to say what it is.
         if (in_stubs_folder(attempt.path.c_str()))
             return attempt.fail(Outcome::stub);
         const ShownMajor shown = shown_major(attempt.path.c_str());
-        return suits_major(attempt, shown, wanted.cuda_major) &&
-               (!wanted.heed_driver || suits_driver(attempt, std::max(wanted.oldest_driver, shown.major * 1000))) &&
-               (wanted.places == Places::system_first || screen_static_program(attempt));
+        return suits_major(attempt, shown, self.options_.cuda_major) &&
+               (!self.options_.must_suit_driver ||
+                suits_driver(attempt, 1000 * std::max(self.oldest_major(), shown.major))) &&
+               (self.description_.order == SearchOrder::system_first || screen_static_program(attempt));
     }
 
     static void* open(Attempt& attempt, Trial& trial, void* context) noexcept {
-        return open_with_dependencies(attempt, trial, static_cast<const Finder*>(context)->description_);
+        const auto& self = *static_cast<const Finder*>(context);
+        return open_with_dependencies(attempt, trial, self.description_, self.options_.cuda_major);
     }
 
     static bool vet(Attempt& attempt, void* library, void* context) noexcept {
-        const LibraryDescription& wanted = static_cast<const Finder*>(context)->description_;
-        return !wanted.vet || wanted.vet(attempt, library, wanted.context);
+        const SearchOptions& options = static_cast<const Finder*>(context)->options_;
+        return !options.vet || options.vet(attempt, library, options.context);
     }
 
+    /// The oldest CUDA major that an acceptable file can be from; 0 if there is no such bound.
+    int oldest_major() const noexcept {
+        return options_.cuda_major != 0 || description_.series.empty() ? options_.cuda_major
+                                                                       : description_.series.back().cuda_major;
+    }
+
+    WheelFilter wheels() const noexcept { return {description_.wheel, options_.cuda_major}; }
+
     void look() noexcept {
-        turned_off_ = description_.places == Places::with_driver && driver_facts().disabled != Disabled::no;
+        turned_off_ = description_.order == SearchOrder::beside_driver && driver_facts().disabled != Disabled::no;
         if (turned_off_)
             return;
-        if (*description_.path)
-            return search_.offer_file(os::absolute(description_.path), Origin::program);
+        if (*options_.path)
+            return search_.offer_file(os::absolute(options_.path), Origin::program);
         if (const EnvironmentVariable named(description_.variable); named.is_set())
             return search_.offer_file(os::absolute(named.c_str()), Origin::environment);
-        if (description_.places == Places::with_driver)
+        if (description_.order == SearchOrder::beside_driver)
             return look_with_driver();
 
         look_close_by();
-        if (description_.places == Places::environment_first) {
+        if (description_.order == SearchOrder::environment_first) {
             look_with_needs();
-            search_environments(search_, description_);
+            search_environments(search_, wheels());
         }
         os::search_system(search_);
         os::search_toolkits(search_);
-        if (description_.places == Places::system_first)
-            search_environments(search_, description_);
+        if (description_.order == SearchOrder::system_first)
+            search_environments(search_, wheels());
         os::ask_system_loader(search_);
     }
 
     void look_close_by() noexcept {
         os::search_process(search_);
-        for (const char* folder : description_.folders)
+        for (const char* folder : options_.folders)
             search_.offer_folder(folder, Origin::known_folder);
     }
 
     /// A need that is loaded already cannot be changed, so its installation is the one to take the rest from.
     void look_with_needs() noexcept {
-        for (const LibraryDescription* need : description_.needs)
-            if (const String resident = resident_library(FileNames(*need).all()); !resident.empty())
-                search_installation(search_, description_, resident.c_str());
+        for (const LibraryDescription* need : description_.dependencies)
+            if (const String resident = resident_library(FileNames(*need, options_.cuda_major).all());
+                !resident.empty())
+                search_installation(search_, wheels(), resident.c_str());
     }
 
     void look_with_driver() noexcept {
@@ -99,7 +111,7 @@ private:
         if (!simulated)
             look_close_by();
         if (driver.chosen)
-            search_installation(search_, description_, driver.chosen->path.c_str());
+            search_installation(search_, wheels(), driver.chosen->path.c_str());
         if (simulated)
             return search_.offer_file({driver.chosen->path.view()}, Origin::process);
         os::search_driver(search_);
@@ -127,14 +139,14 @@ private:
 
     String cure_for(const Attempt* attempt) const noexcept {
         // The newest release is no cure for a program that takes only its own major.
-        if (description_.cuda_major != 0 && (!attempt || attempt->outcome == Outcome::rejected))
-            return {"Install ", title_.view(), " for CUDA ", cuda_version_words(description_.cuda_major * 1000).view(),
+        if (options_.cuda_major != 0 && (!attempt || attempt->outcome == Outcome::rejected))
+            return {"Install ", title_.view(), " for CUDA ", cuda_version_words(options_.cuda_major * 1000).view(),
                     " or one of its updates, or put its folder on the library path."};
-        if (description_.cuda_major != 0 && attempt->outcome == Outcome::too_new)
+        if (options_.cuda_major != 0 && attempt->outcome == Outcome::too_new)
             return {"Update the NVIDIA driver, or use a build of this program for the driver's own CUDA version."};
         if (attempt)
             return remedy(*attempt, title_.view());
-        if (description_.places == Places::with_driver)
+        if (description_.order == SearchOrder::beside_driver)
             return {title_.view(), " comes with the NVIDIA driver. A container gets it with `utility` among "
                                    "NVIDIA_DRIVER_CAPABILITIES."};
         return {"Install ", title_.view(), ", or put its folder on the library path."};
@@ -157,12 +169,14 @@ private:
     }
 
     const LibraryDescription& description_;
-    FileNames names_{description_};
+    const SearchOptions& options_;
+    FileNames names_{description_, options_.cuda_major};
     String title_ = shown(*description_.title    ? description_.title
                           : names_.all().empty() ? "the library"
                                                  : names_.all().front());
-    Search search_{{.names = names_.all(),
-                    .symbols = description_.symbols,
+    Search search_{names_.all(),
+                   {.symbols = options_.symbols.empty() && description_.symbol ? std::span(&description_.symbol, 1)
+                                                                               : options_.symbols,
                     .screen = screen,
                     .open = open,
                     .vet = vet,
@@ -172,8 +186,8 @@ private:
 
 } // namespace
 
-LibraryFacts find_library(const LibraryDescription& description) noexcept {
-    return Finder(description).find();
+LibraryFacts find_library(const LibraryDescription& library, const SearchOptions& options) noexcept {
+    return Finder(library, options).find();
 }
 
 bool suits_driver(Attempt& attempt, int oldest_driver) noexcept {

@@ -207,21 +207,20 @@ bool described_step(std::string_view name) {
     using detail::LibraryDescription;
     static constexpr const char* helper_names[] = {"libnvJitLink.so.13"};
     static constexpr LibraryDescription helper{
-        .variable = "HELPER_LIBRARY", .file_names = helper_names, .wheel = "nvjitlink"};
-    static constexpr const LibraryDescription* needs[] = {&helper};
+        .variable = "HELPER_LIBRARY", .wheel = "nvjitlink", .file_names = helper_names};
+    static constexpr const LibraryDescription* dependencies[] = {&helper};
     static constexpr const char* names[] = {"libwidget.so.1", "widget64.dll"};
-    static constexpr LibraryDescription for_13{.title = "Widget",
-                                               .variable = "WIDGET_LIBRARY",
-                                               .file_names = names,
-                                               .cuda_major = 13,
-                                               .oldest_driver = 13000,
-                                               .wheel = "widget",
-                                               .needs = needs};
-    static constexpr LibraryDescription with_driver{
-        .title = "Widget", .file_names = names, .places = detail::Places::with_driver};
+    static constexpr LibraryDescription of_toolkit{.title = "Widget",
+                                                   .variable = "WIDGET_LIBRARY",
+                                                   .wheel = "widget",
+                                                   .file_names = names,
+                                                   .dependencies = dependencies};
+    static constexpr LibraryDescription of_driver{
+        .title = "Widget", .file_names = names, .order = detail::SearchOrder::beside_driver};
     if (name != "described" && name != "with-driver")
         return false;
-    say_late_library(detail::LateLibraryAccess::from_facts(find_library(name == "described" ? for_13 : with_driver)));
+    say_late_library(detail::LateLibraryAccess::from_facts(
+        name == "described" ? find_library(of_toolkit, {.cuda_major = 13}) : find_library(of_driver)));
     return true;
 }
 

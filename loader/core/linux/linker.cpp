@@ -126,7 +126,7 @@ void offer_cache(Search& search) noexcept {
     if (!starts_with(magic))
         return;
     const std::size_t end = std::min(cache.size(), header_size + number_at(magic.size()) * row_size);
-    for (const char* name : search.wanted().names) {
+    for (const char* name : search.names()) {
         for (std::size_t row = header_size; row < end; row += row_size) {
             if (std::strcmp(text_at(number_at(row + 4)), name) != 0)
                 continue;
@@ -168,7 +168,7 @@ void search_system(Search& search, const void* asker) noexcept {
 void ask_system_loader(Search& search) noexcept {
     if (search.chosen() || linked_statically())
         return;
-    for (const char* name : search.wanted().names) {
+    for (const char* name : search.names()) {
         // It would stop at a file that has been turned down, or die of it, and it would use the working directory.
         bool safe = true;
         for (const Attempt* attempt = search.first(); attempt; attempt = attempt->next)

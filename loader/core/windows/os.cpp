@@ -140,7 +140,7 @@ bool is_loaded(const char* path) noexcept {
 }
 
 void search_process(Search& search) noexcept {
-    for (const char* name : search.wanted().names)
+    for (const char* name : search.names())
         if (const HMODULE module = GetModuleHandleW(Wide(name).c_str()))
             search.offer_file(path_of(module), Origin::process);
 }

@@ -9,6 +9,7 @@
 #include <latecu/cusolver.hpp>
 #include <latecu/latecu.h>
 #include <latecu/nvidia_libraries.hpp>
+#include <latecu/sparse.hpp>
 
 using namespace latecu;
 
@@ -106,6 +107,24 @@ TEST_CASE("a handle comes from the copy that the drop-in calls, although a newer
     CHECK(stream == handle.stream().native());
     CHECK_CONTAINS(cublas::library().path(), "folder 2");
     CHECK_CONTAINS(latecu_cublas_library().path, "folder 2");
+}
+
+TEST_CASE("every library comes from the active environment before the library path") {
+    test::LibraryPath path;
+    const test::TempDir root;
+    for (const auto& [file_name, dll_name] :
+         {std::pair{"libcufft.so.12", "cufft64_12.dll"}, {"libcusparse.so.12", "cusparse64_12.dll"}}) {
+        path.add("product-13", file_name, dll_name);
+        root.write(test::on_windows ? std::string("conda/bin/") + dll_name : std::string("conda/lib/") + file_name,
+                   test::read_file(test::fake("product-13")));
+    }
+    if (!test::isolated({{"LATECU_DRIVER", test::simulator_of("13.2")},
+                         {test::search_variable, path.list()},
+                         {"VIRTUAL_ENV", std::nullopt},
+                         {"CONDA_PREFIX", root / "conda"}}))
+        return;
+    CHECK_CONTAINS(cufft::library().path(), "conda");
+    CHECK_CONTAINS(sparse::library().path(), "conda");
 }
 
 TEST_CASE("on the simulator, a library with kernels of its own is unavailable") {

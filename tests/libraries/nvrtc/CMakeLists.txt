@@ -13,6 +13,15 @@ latecu_add_program(latecu-nvrtc-tests search_test.cpp)
 target_link_libraries(latecu-nvrtc-tests PRIVATE latecu-test-support)
 add_dependencies(latecu-nvrtc-tests latecu-nvrtc-report latecu-sim latecu-sim-12.0 latecu-sim-11.4)
 
+if(TARGET latecu::dropin_nvrtc_12)
+    set(report latecu-nvrtc-report-with-dropin)
+    latecu_add_program(${report} report.cpp)
+    target_link_libraries(${report} PRIVATE latecu::nvrtc latecu::dropin_nvrtc_12)
+    target_link_options(${report} PRIVATE LINKER:--undefined=nvrtcVersion) # As a call to it would.
+    target_compile_definitions(latecu-nvrtc-tests PRIVATE REPORT_WITH_DROPIN="${report}")
+    add_dependencies(latecu-nvrtc-tests ${report})
+endif()
+
 function(latecu_add_fake_nvrtc name soname)
     add_library(fake-nvrtc-${name} MODULE fake.c)
     latecu_configure_target(fake-nvrtc-${name})

@@ -18,10 +18,12 @@ struct Toolkit : test::TempDir {
 };
 
 /// With no driver, unless the environment names one.
-std::string report(test::Environment environment, std::vector<std::string> arguments = {"90"}) {
-    environment.try_emplace("LATECU_NVRTC");
+std::string report(test::Environment environment, std::vector<std::string> arguments = {"90"},
+                   const std::string& program = "latecu-nvrtc-report") {
+    for (const char* unset : {"LATECU_NVRTC", "VIRTUAL_ENV", "CONDA_PREFIX"})
+        environment.try_emplace(unset);
     environment.try_emplace("LATECU_DISABLE", environment.count("LATECU_DRIVER") != 0 ? "0" : "1");
-    arguments.insert(arguments.begin(), test::beside_program("latecu-nvrtc-report"));
+    arguments.insert(arguments.begin(), test::beside_program(program));
     const test::Finished child = test::run(arguments, environment);
     CHECK(child.exit_code == 0);
     CHECK(child.err == "");
@@ -54,6 +56,21 @@ TEST_CASE_FIXTURE(Toolkit, "the newest NVRTC whose code the driver can load is c
     CHECK_CONTAINS(with_driver("11.4"), "version 11770");
     CHECK_CONTAINS(with_driver("12.0"), "NVRTC 13.77, whose code this driver (CUDA 12.0) cannot load; use NVRTC 12");
 }
+
+TEST_CASE_FIXTURE(Toolkit, "an environment's NVRTC comes before the library path's, as it does for the drop-in") {
+    install_whole("13");
+    const Toolkit conda;
+    conda.install_whole("12");
+    CHECK_CONTAINS(report({{"LD_LIBRARY_PATH", *this / "lib"}, {"CONDA_PREFIX", conda.path()}}), "version 12770");
+}
+
+#ifdef REPORT_WITH_DROPIN
+TEST_CASE_FIXTURE(Toolkit, "a program with the drop-in gets the drop-in's NVRTC, although a newer one comes first") {
+    install_whole("13");
+    install_whole("12");
+    CHECK_CONTAINS(report({{"LD_LIBRARY_PATH", *this / "lib"}}, {"90"}, REPORT_WITH_DROPIN), "version 12770");
+}
+#endif
 
 TEST_CASE_FIXTURE(Toolkit, "a broken NVRTC is named, and passed over unless it was asked for") {
     std::string broken;

@@ -1,4 +1,4 @@
-#include "libraries/product/marks.hpp"
+#include "libraries/catalog/file_contents.hpp"
 
 #include "loader/core/posix/file.hpp"
 

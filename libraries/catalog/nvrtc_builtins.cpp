@@ -1,12 +1,14 @@
-#include "libraries/nvrtc/product.hpp"
+#include "libraries/catalog/nvrtc_builtins.hpp"
 
+#include "libraries/catalog/catalog.hpp"
 #include "loader/core/os.hpp"
+#include "loader/search/library.hpp"
 
 #include <cstdio>
 
 namespace latecu::detail {
 
-bool products::load_nvrtc_builtins(Attempt& attempt, Version version) noexcept {
+bool load_nvrtc_builtins(Attempt& attempt, Version version) noexcept {
     char file_name[64];
     char dll_name[64];
     std::snprintf(file_name, sizeof file_name, "libnvrtc-builtins.so.%d.%d", version.major, version.minor);
@@ -18,7 +20,7 @@ bool products::load_nvrtc_builtins(Attempt& attempt, Version version) noexcept {
     const char* const folders[] = {real_folder.c_str(), named_folder.c_str()};
 
     const LibraryFacts builtins =
-        find_library({.file_names = names, .wheel = nvrtc.wheel, .places = Places::system_first, .folders = folders});
+        find_library({.wheel = catalog::nvrtc.wheel, .file_names = names}, {.folders = folders});
     return builtins.library != nullptr ||
            attempt.fail(Outcome::rejected, {"it cannot compile without the builtins library of its own version. ",
                                             builtins.summary.view()});

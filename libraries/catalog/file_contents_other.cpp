@@ -1,5 +1,5 @@
 // NVIDIA has no libraries for these systems.
-#include "libraries/product/marks.hpp"
+#include "libraries/catalog/file_contents.hpp"
 
 namespace latecu::detail {
 
