@@ -71,6 +71,24 @@ TEST_CASE("memory is the machine's, or the tightest control group's less what it
                         {"sys/fs/cgroup/memory/memory.limit_in_bytes", mib(256)},
                         {"sys/fs/cgroup/memory/memory.usage_in_bytes", mib(300)},
                         {"sys/fs/cgroup/memory/memory.stat", "total_inactive_file " + mib(10)}}) == Figures{256, 0}));
+
+    // A container of version 1 whose limit is on an ancestor that it cannot see.
+    CHECK((memory_with({{"proc/self/cgroup", "4:memory:/hidden\n"},
+                        {"sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n"},
+                        {"sys/fs/cgroup/memory/memory.usage_in_bytes", mib(100)},
+                        {"sys/fs/cgroup/memory/memory.stat", "cache 0\nhierarchical_memory_limit " + mib(512)}}) ==
+           Figures{512, 412}));
+    const auto with_high = [&](const std::string& max, const std::string& high) {
+        return memory_with({version_2,
+                            {"sys/fs/cgroup/pod/memory.max", max},
+                            {"sys/fs/cgroup/pod/memory.high", high},
+                            {"sys/fs/cgroup/pod/memory.current", mib(300)},
+                            {"sys/fs/cgroup/pod/memory.stat",
+                             "slab_reclaimable " + mib(200) + "slab_unreclaimable " + mib(50) + "slab " + mib(250)}});
+    };
+    CHECK((with_high("max\n", mib(400)) == Figures{400, 300}));
+    CHECK((with_high(mib(800), mib(400)) == Figures{400, 300}));
+    CHECK((with_high(mib(800), "max\n") == Figures{800, 700}));
 }
 
 TEST_CASE_FIXTURE(Kernels, "idle threads sleep, and do not wake") {
