@@ -19,17 +19,28 @@ void destroy_children(Object& object) {
         destroy(*find_object(*object.children.rbegin()));
 }
 
+// Child graphs can make the tree as deep as a program likes, so this keeps its own stack.
 void destroy(Object& object) {
     if (!object.alive)
         return;
-    const auto keep = object.shared_from_this();
     object.alive = false;
-    destroy_children(object);
-    object.retire();
-    if (object.parent)
-        object.parent->children.erase(object.id);
-    object.parent = nullptr;
-    the<Objects>().erase(object.id);
+    std::vector<std::shared_ptr<Object>> ancestors;
+    for (std::shared_ptr<Object> dying = object.shared_from_this();;) {
+        while (!dying->children.empty()) {
+            ancestors.push_back(dying);
+            dying = find_object(*dying->children.rbegin());
+            dying->alive = false;
+        }
+        dying->retire();
+        if (dying->parent)
+            dying->parent->children.erase(dying->id);
+        dying->parent = nullptr;
+        the<Objects>().erase(dying->id);
+        if (ancestors.empty())
+            return;
+        dying = std::move(ancestors.back());
+        ancestors.pop_back();
+    }
 }
 
 std::shared_ptr<Object> find_object(Id id) {

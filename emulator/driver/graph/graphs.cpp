@@ -1,3 +1,4 @@
+// The driver's functions that build a graph, change it and describe it.
 #include "emulator/driver/graph/graphs.hpp"
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/graph/node_work.hpp"
@@ -12,28 +13,63 @@ namespace latecu::emulator {
 
 namespace {
 
-std::shared_ptr<Graph> clone(const Graph& original, Object* parent, Owner owner) {
-    const std::set<Id> nodes = original.children;
-    auto copy = create<Graph>(parent, owner);
-    copy->holds = original.holds;
-    std::map<Id, std::shared_ptr<Node>> twins;
-    for (const Id id : nodes)
-        twins[id] = add_node(*copy, node_with(id).work, {});
-    for (const auto& [id, twin] : twins) {
-        for (const Id before : node_with(id).after)
-            twin->after.insert(twins.at(before)->id);
-        if (node_with(id).inner)
-            twin->inner = clone(*node_with(id).inner, twin.get(), Owner::driver);
-    }
-    return copy;
+bool add_edge(Node& from, Node& to) {
+    from.dependents.insert(to.id);
+    return to.after.insert(from.id).second;
 }
 
-Node& add(sys::GraphNode* out, sys::Graph which, const sys::GraphNode* after, std::size_t count, Work work) {
+// Child graphs nest to any depth, so this keeps its own stack.
+std::shared_ptr<Graph> clone(const Graph& original, Owner owner) {
+    auto root = create<Graph>(nullptr, owner);
+    for (std::vector<std::pair<const Graph*, Graph*>> stack{{&original, root.get()}}; !stack.empty();) {
+        const auto [from, to] = stack.back();
+        stack.pop_back();
+        to->user_objects = from->user_objects;
+        for (const Id id : from->children)
+            to->cloned_nodes[id] = add_node(*to, node_with(id).work, {})->id;
+        for (const auto& [id, copy_id] : to->cloned_nodes) {
+            const Node& node = node_with(id);
+            Node& copy = node_with(copy_id);
+            for (const Id dependency : node.after)
+                add_edge(node_with(to->cloned_nodes.at(dependency)), copy);
+            if (node.child_graph) {
+                copy.child_graph = create<Graph>(&copy, Owner::driver);
+                stack.emplace_back(node.child_graph.get(), copy.child_graph.get());
+            }
+        }
+    }
+    return root;
+}
+
+void add(sys::GraphNode* out, sys::Graph which, const sys::GraphNode* after, std::size_t count, Work work) {
     auto& result = need(out);
     const auto graph = get_graph(which);
-    const auto node = add_node(*graph, std::move(work), nodes_of(*graph, after, count));
+    result = handle(*add_node(*graph, std::move(work), nodes_of(*graph, after, count)));
+}
+
+void add_child_graph(sys::GraphNode* out, sys::Graph which, const sys::GraphNode* after, std::size_t count,
+                     sys::Graph child) {
+    auto& result = need(out);
+    const auto graph = get_graph(which);
+    require(child != which, "a graph cannot be its own child");
+    std::set<Id> dependencies = nodes_of(*graph, after, count);
+    // It is cloned before the node is added, since the child may be a graph that contains this one.
+    const auto copy = clone(*get_graph(child), Owner::driver);
+    const auto node =
+        add_node(*graph, {.type = sys::graph_node_type_graph, .label = "child graph"}, std::move(dependencies));
+    node->child_graph = copy;
+    node->children.insert(copy->id);
+    copy->parent = node.get();
     result = handle(*node);
-    return *node;
+}
+
+void destroy_node(sys::GraphNode which) {
+    const auto node = get_node(which);
+    for (const Id id : node->after)
+        node_with(id).dependents.erase(node->id);
+    for (const Id id : node->dependents)
+        node_with(id).after.erase(node->id);
+    destroy(*node);
 }
 
 // Copies and fills name a context as well, which changes nothing here.
@@ -64,13 +100,30 @@ void describe_kernel(sys::GraphNode node, Params* out) {
                  launch.arguments};
 }
 
-void add_edges(sys::Graph which, const sys::GraphNode* from, const sys::GraphNode* to, std::size_t count) {
+void remove_edge(Node& from, Node& to) {
+    require(to.after.erase(from.id) != 0, "there is no such edge");
+    from.dependents.erase(to.id);
+}
+
+void add_new_edge(Node& from, Node& to) {
+    require(add_edge(from, to), "the edge is already there");
+}
+
+template <void (*Change)(Node&, Node&)>
+void change_edges(sys::Graph which, const sys::GraphNode* from, const sys::GraphNode* to, std::size_t count) {
     const auto graph = get_graph(which);
     for (std::size_t i = 0; i < count; ++i) {
         const sys::GraphNode ends[] = {(&need(from))[i], (&need(to))[i]};
         nodes_of(*graph, ends, 2);
-        require(get_node(ends[1])->after.insert(get_node(ends[0])->id).second, "the edge is already there");
+        Change(*get_node(ends[0]), *get_node(ends[1]));
     }
+}
+
+// An edge's data can only let a kernel start early, which it need not do.
+template <void (*Change)(Node&, Node&)>
+void change_edges_v2(sys::Graph graph, const sys::GraphNode* from, const sys::GraphNode* to, const sys::GraphEdgeData*,
+                     std::size_t count) {
+    change_edges<Change>(graph, from, to, count);
 }
 
 // The driver's way of returning a list: with no room given it returns the count, and it nulls what is left over.
@@ -91,16 +144,36 @@ void give_edges(sys::Graph graph, sys::GraphNode* from, sys::GraphNode* to, std:
     give_nodes(ends, to, count);
 }
 
+template <std::set<Id> Node::*Neighbours>
+void give_neighbours(sys::GraphNode node, sys::GraphNode* out, std::size_t* count) {
+    const std::set<Id>& ids = (*get_node(node)).*Neighbours;
+    give_nodes({ids.begin(), ids.end()}, out, count);
+}
+
+template <std::set<Id> Node::*Neighbours>
+void give_neighbours_v2(sys::GraphNode node, sys::GraphNode* out, sys::GraphEdgeData* data, std::size_t* count) {
+    give_neighbours<Neighbours>(node, out, count);
+    std::fill_n(data, data && out ? *count : 0, sys::GraphEdgeData{});
+}
+
 void write_dot(std::ostream& out, const Graph& graph) {
-    for (const Id id : graph.children) {
+    constexpr Id end_of_subgraph = 0;
+    std::vector<Id> stack(graph.children.rbegin(), graph.children.rend());
+    while (!stack.empty()) {
+        const Id id = stack.back();
+        stack.pop_back();
+        if (id == end_of_subgraph) {
+            out << "}\n";
+            continue;
+        }
         const Node& node = node_with(id);
         out << "n" << id << " [label=" << std::quoted(node.work.label) << "];\n";
-        for (const Id before : node.after)
-            out << "n" << before << " -> n" << id << ";\n";
-        if (node.inner) {
+        for (const Id dependency : node.after)
+            out << "n" << dependency << " -> n" << id << ";\n";
+        if (node.child_graph) {
             out << "subgraph cluster_n" << id << " {\n";
-            write_dot(out, *node.inner);
-            out << "}\n";
+            stack.push_back(end_of_subgraph);
+            stack.insert(stack.end(), node.child_graph->children.rbegin(), node.child_graph->children.rend());
         }
     }
 }
@@ -114,27 +187,16 @@ void model_nodes(Model& cu) {
     cu.GraphAddEmptyNode = [](sys::GraphNode* out, sys::Graph graph, const sys::GraphNode* after, std::size_t count) {
         add(out, graph, after, count, {.label = "empty"});
     };
-    cu.GraphAddChildGraphNode = [](sys::GraphNode* out, sys::Graph graph, const sys::GraphNode* after,
-                                   std::size_t count, sys::Graph which) {
-        const auto child = get_graph(which);
-        require(which != graph, "a graph cannot be its own child");
-        Node& node = add(out, graph, after, count, {.type = sys::graph_node_type_graph, .label = "child graph"});
-        node.inner = clone(*child, &node, Owner::driver);
-    };
+    cu.GraphAddChildGraphNode = add_child_graph;
     cu.GraphChildGraphNodeGetGraph = [](sys::GraphNode node, sys::Graph* out) {
-        require(get_node(node)->inner != nullptr, "the node is not a child graph");
-        need(out) = handle(*get_node(node)->inner);
+        require(get_node(node)->child_graph != nullptr, "the node is not a child graph");
+        need(out) = handle(*get_node(node)->child_graph);
     };
-    cu.GraphDestroyNode = [](sys::GraphNode which) {
-        const auto node = get_node(which);
-        for (const Id id : node->parent->children)
-            node_with(id).after.erase(node->id);
-        destroy(*node);
-    };
-    cu.GraphAddDependencies = add_edges;
-    cu.GraphAddDependencies_v2 = [](sys::Graph graph, const sys::GraphNode* from, const sys::GraphNode* to,
-                                    const sys::GraphEdgeData*,
-                                    std::size_t count) { add_edges(graph, from, to, count); };
+    cu.GraphDestroyNode = destroy_node;
+    cu.GraphAddDependencies = change_edges<add_new_edge>;
+    cu.GraphAddDependencies_v2 = change_edges_v2<add_new_edge>;
+    cu.GraphRemoveDependencies = change_edges<remove_edge>;
+    cu.GraphRemoveDependencies_v2 = change_edges_v2<remove_edge>;
 
     cu.GraphKernelNodeGetParams = describe_kernel;
     cu.GraphKernelNodeGetParams_v2 = describe_kernel;
@@ -178,6 +240,16 @@ void model_queries(Model& cu) {
         give_edges(graph, from, to, count);
         std::fill_n(data, data && from ? *count : 0, sys::GraphEdgeData{});
     };
+    cu.GraphNodeGetDependencies = give_neighbours<&Node::after>;
+    cu.GraphNodeGetDependencies_v2 = give_neighbours_v2<&Node::after>;
+    cu.GraphNodeGetDependentNodes = give_neighbours<&Node::dependents>;
+    cu.GraphNodeGetDependentNodes_v2 = give_neighbours_v2<&Node::dependents>;
+    cu.GraphNodeFindInClone = [](sys::GraphNode* out, sys::GraphNode original, sys::Graph graph) {
+        const auto& cloned = get_graph(graph)->cloned_nodes;
+        const auto found = cloned.find(get_node(original)->id);
+        require(found != cloned.end() && find_object(found->second), "the graph has no clone of the node");
+        need(out) = handle(node_with(found->second));
+    };
     cu.GraphDebugDotPrint = [](sys::Graph which, const char* path, unsigned) {
         const auto graph = get_graph(which);
         std::ofstream file(detail::path_from_utf8(&need(path)));
@@ -203,9 +275,13 @@ std::shared_ptr<Graph> get_graph(sys::Graph graph) {
 }
 
 std::shared_ptr<Node> add_node(Graph& graph, Work work, std::set<Id> after) {
+    // A capture may still list a node that the program has destroyed.
+    std::erase_if(after, [](Id id) { return !find_object(id); });
     auto node = create<Node>(&graph, Owner::driver);
     node->work = std::move(work);
     node->after = std::move(after);
+    for (const Id dependency : node->after)
+        node_with(dependency).dependents.insert(node->id);
     return node;
 }
 
@@ -231,7 +307,7 @@ void model_graphs(Model& cu) {
     };
     cu.GraphClone = [](sys::Graph* out, sys::Graph original) {
         auto& result = need(out);
-        result = handle(*clone(*get_graph(original), nullptr, Owner::program));
+        result = handle(*clone(*get_graph(original), Owner::program));
     };
     cu.GraphDestroy = [](sys::Graph which) {
         const auto graph = get_graph(which);

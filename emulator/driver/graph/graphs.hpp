@@ -8,31 +8,33 @@ namespace latecu::emulator {
 struct UserObject;
 
 /// One reference to a user object, shared by a graph with its copies, its instances and their queued launches.
-struct Hold {
-    explicit Hold(std::shared_ptr<UserObject> held) : object(std::move(held)) {}
-    Hold(const Hold&) = delete;
-    Hold& operator=(const Hold&) = delete;
-    ~Hold();
+struct UserObjectReference {
+    explicit UserObjectReference(std::shared_ptr<UserObject> retained) : object(std::move(retained)) {}
+    UserObjectReference(const UserObjectReference&) = delete;
+    UserObjectReference& operator=(const UserObjectReference&) = delete;
+    ~UserObjectReference();
 
     std::shared_ptr<UserObject> object;
 };
-using Holds = std::vector<std::shared_ptr<Hold>>;
+using UserObjectReferences = std::vector<std::shared_ptr<UserObjectReference>>;
 
 /// Its children are its nodes.
 struct Graph : Object {
     using Handle = sys::Graph;
 
-    void retire() override { holds.clear(); }
+    void retire() override { user_objects.clear(); }
 
-    Holds holds;
+    UserObjectReferences user_objects;
+    std::map<Id, Id> cloned_nodes; ///< If it is a clone: its node for each of the original's.
 };
 
 struct Node : Object {
     using Handle = sys::GraphNode;
 
     Work work;
-    std::set<Id> after;
-    std::shared_ptr<Graph> inner; ///< The node's own copy of a child graph.
+    std::set<Id> after;                 ///< The nodes that it depends on.
+    std::set<Id> dependents;            ///< The nodes that have it in their `after`.
+    std::shared_ptr<Graph> child_graph; ///< The node's own copy.
 };
 
 std::shared_ptr<Graph> get_graph(sys::Graph graph);

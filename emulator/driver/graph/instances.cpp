@@ -1,25 +1,31 @@
-// Executable graphs.
+// Executable graphs: instantiating, updating and launching them.
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/graph/graphs.hpp"
 #include "emulator/driver/graph/node_work.hpp"
+#include "emulator/driver/graph/schedule.hpp"
 
 #include <algorithm>
 
 namespace latecu::emulator {
 namespace {
 
-struct Step {
-    Id node;
-    std::set<std::size_t> after; // The steps that its edges come from.
-    Work work;
-};
-
-// A graph laid out in one order that respects its edges, with its child graphs written out in place.
 struct Instance : Object {
     using Handle = sys::GraphExec;
 
-    std::vector<Step> steps;
-    Holds holds;
+    // For a change, which the launches that are already queued must not see.
+    Schedule& own_schedule() {
+        if (schedule.use_count() > 1)
+            schedule = std::make_shared<Schedule>(*schedule);
+        return *schedule;
+    }
+
+    std::size_t step_of(sys::GraphNode node) const {
+        const auto found = steps_by_node.find(get_node(node)->id);
+        require(found != steps_by_node.end(), "the node was not in the graph when that was instantiated");
+        return found->second;
+    }
+
+    std::shared_ptr<Schedule> schedule;
+    std::map<Id, std::size_t> steps_by_node; // The nodes are those of the graph that it was instantiated from.
     unsigned long long flags = 0;
     Marks last_launch;
 };
@@ -28,39 +34,12 @@ std::shared_ptr<Instance> get_instance(sys::GraphExec instance) {
     return get<Instance>(instance, sys::error_invalid_value);
 }
 
-// Of the nodes that are ready it takes the newest, so that a missing edge gives wrong data.
-void lay_out(const Graph& graph, Instance& instance) {
-    instance.holds.insert(instance.holds.end(), graph.holds.begin(), graph.holds.end());
-    std::map<Id, std::size_t> waiting, positions;
-    std::map<Id, std::vector<Id>> followers;
-    std::set<Id> ready;
-    for (const Id id : graph.children) {
-        waiting[id] = node_with(id).after.size();
-        if (waiting[id] == 0)
-            ready.insert(id);
-        for (const Id before : node_with(id).after)
-            followers[before].push_back(id);
-    }
-    while (!ready.empty()) {
-        const Node& node = node_with(ready.extract(std::prev(ready.end())).value());
-        waiting.erase(node.id);
-        positions[node.id] = instance.steps.size();
-        instance.steps.push_back({node.id, {}, node.work});
-        for (const Id before : node.after)
-            instance.steps.back().after.insert(positions.at(before));
-        if (node.inner)
-            lay_out(*node.inner, instance);
-        for (const Id follower : followers[node.id])
-            if (--waiting[follower] == 0)
-                ready.insert(follower);
-    }
-    require(waiting.empty(), "the graph has a cycle");
-}
-
 void instantiate(sys::GraphExec* out, sys::Graph graph, unsigned long long flags) {
     auto& result = need(out);
     const auto instance = std::make_shared<Instance>();
-    lay_out(*get_graph(graph), *instance);
+    instance->schedule = std::make_shared<Schedule>(make_schedule(*get_graph(graph)));
+    for (std::size_t index = 0; const Step& step : instance->schedule->steps)
+        instance->steps_by_node.emplace(step.node, index++);
     instance->flags = flags;
     enrol(instance, current_context().get(), Owner::program);
     result = handle(*instance);
@@ -78,54 +57,59 @@ void update(sys::GraphExec which, sys::Graph graph, sys::GraphNode* culprit, sys
     need(result) = sys::graph_exec_update_error;
     offer(culprit, nullptr);
     const auto instance = get_instance(which);
-    Instance fresh;
-    lay_out(*get_graph(graph), fresh);
-    const auto agree = [&](sys::GraphExecUpdateResult otherwise, auto same) {
+    const std::vector<Step>& steps = instance->schedule->steps;
+    Schedule updated = make_schedule(*get_graph(graph));
+    const auto require_same = [&](sys::GraphExecUpdateResult otherwise, auto same) {
         *result = otherwise;
-        require(
-            std::equal(fresh.steps.begin(), fresh.steps.end(), instance->steps.begin(), instance->steps.end(), same),
-            sys::error_graph_exec_update_failure, "the graph has other nodes or edges than the instance");
+        require(std::ranges::equal(updated.steps, steps, same), sys::error_graph_exec_update_failure,
+                "the graph has other nodes or edges than the instance");
     };
-    agree(sys::graph_exec_update_error_topology_changed,
-          [](const Step& a, const Step& b) { return a.after == b.after; });
-    agree(sys::graph_exec_update_error_node_type_changed,
-          [](const Step& a, const Step& b) { return a.work.type == b.work.type; });
-    for (std::size_t i = 0; i < fresh.steps.size(); ++i) {
-        const Step& step = fresh.steps[i];
-        if (step.work.fixed == instance->steps[i].work.fixed)
+    require_same(sys::graph_exec_update_error_topology_changed,
+                 [](const Step& a, const Step& b) { return a.after == b.after; });
+    require_same(sys::graph_exec_update_error_node_type_changed,
+                 [](const Step& a, const Step& b) { return a.work.type == b.work.type; });
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        Step& step = updated.steps[i];
+        step.is_enabled = steps[i].is_enabled;
+        if (step.work.fixed == steps[i].work.fixed)
             continue;
         *result = step.work.launch ? sys::graph_exec_update_error_attributes_changed
                                    : sys::graph_exec_update_error_parameters_changed;
         offer(culprit, handle(node_with(step.node)));
         refuse(sys::error_graph_exec_update_failure, why_fixed(step.work));
     }
-    for (std::size_t i = 0; i < fresh.steps.size(); ++i)
-        instance->steps[i].work = std::move(fresh.steps[i].work);
-    instance->holds = std::move(fresh.holds);
+    instance->schedule = std::make_shared<Schedule>(std::move(updated));
     *result = sys::graph_exec_update_success;
 }
 
+// The whole graph is one task of the stream. It follows the instance's last launch, since none runs twice at once.
 void launch(sys::GraphExec which, sys::Stream where) {
     const auto instance = get_instance(which);
     const auto stream = get_stream(where);
     if (stream->capture)
         spoil(*stream->capture, sys::error_stream_capture_unsupported, "launching a graph cannot be captured");
-    enqueue(*stream, {}, instance->last_launch); // An instance never runs twice at once.
-    for (const Step& step : instance->steps)
-        enqueue(*stream, step.work);
-    instance->last_launch = {enqueue(*stream, {.run = [holds = instance->holds] {}})};
+    const auto run = [schedule = instance->schedule, context = stream->context] { run_schedule(*schedule, context); };
+    instance->last_launch = {enqueue(*stream, {.label = "graph", .run = run}, instance->last_launch)};
     finish_launch(*stream);
 }
 
 template <class Params, class... MaybeContext>
 void set_in_instance(sys::GraphExec which, sys::GraphNode node, const Params* params, MaybeContext...) {
-    const Id id = get_node(node)->id;
-    auto& steps = get_instance(which)->steps;
-    const auto step = std::find_if(steps.begin(), steps.end(), [&](const Step& each) { return each.node == id; });
-    require(step != steps.end(), "the node was not in the graph when that was instantiated");
-    Work work = replacement_for(step->work, need(params));
-    require(work.fixed == step->work.fixed, why_fixed(work));
-    step->work = std::move(work);
+    const auto instance = get_instance(which);
+    const std::size_t index = instance->step_of(node);
+    const Work& former = instance->schedule->steps[index].work;
+    Work work = replacement_for(former, need(params));
+    require(work.fixed == former.fixed, why_fixed(work));
+    instance->own_schedule().steps[index].work = std::move(work);
+}
+
+std::size_t switchable_step(const Instance& instance, sys::GraphNode node) {
+    const std::size_t index = instance.step_of(node);
+    const sys::GraphNodeType type = instance.schedule->steps[index].work.type;
+    require(type == sys::graph_node_type_kernel || type == sys::graph_node_type_memcpy ||
+                type == sys::graph_node_type_memset,
+            "only a kernel, a copy or a fill can be enabled and disabled");
+    return index;
 }
 
 } // namespace
@@ -160,6 +144,15 @@ void model_instances(Model& cu) {
     cu.GraphExecHostNodeSetParams = set_in_instance;
     cu.GraphExecMemcpyNodeSetParams = set_in_instance;
     cu.GraphExecMemsetNodeSetParams = set_in_instance;
+    cu.GraphNodeSetEnabled = [](sys::GraphExec which, sys::GraphNode node, unsigned is_enabled) {
+        const auto instance = get_instance(which);
+        const std::size_t index = switchable_step(*instance, node);
+        instance->own_schedule().steps[index].is_enabled = is_enabled != 0;
+    };
+    cu.GraphNodeGetEnabled = [](sys::GraphExec which, sys::GraphNode node, unsigned* is_enabled) {
+        const auto instance = get_instance(which);
+        need(is_enabled) = instance->schedule->steps[switchable_step(*instance, node)].is_enabled;
+    };
 }
 
 } // namespace latecu::emulator

@@ -20,7 +20,7 @@ struct UserObject : Object {
     sys::HostFn destructor = nullptr;
     void* data = nullptr;
     std::uint64_t references = 0;
-    std::uint64_t held = 0; // How many of those belong to graphs.
+    std::uint64_t graph_references = 0; // How many of those belong to graphs.
 };
 
 namespace {
@@ -31,14 +31,14 @@ std::shared_ptr<UserObject> get_user_object(sys::UserObject object, unsigned cou
 }
 
 // The references that are not a graph's: those that the program may release or hand over.
-std::uint64_t loose_references(const UserObject& object) {
-    return object.references - object.held;
+std::uint64_t program_references(const UserObject& object) {
+    return object.references - object.graph_references;
 }
 
 } // namespace
 
-Hold::~Hold() {
-    --object->held;
+UserObjectReference::~UserObjectReference() {
+    --object->graph_references;
     object->release(1);
 }
 
@@ -58,27 +58,27 @@ void model_user_objects(Model& cu) {
     };
     cu.UserObjectRelease = [](sys::UserObject which, unsigned count) {
         const auto object = get_user_object(which, count);
-        require(count <= loose_references(*object), "the program has not so many references");
+        require(count <= program_references(*object), "the program has not so many references");
         object->release(count);
     };
     cu.GraphRetainUserObject = [](sys::Graph where, sys::UserObject which, unsigned count, unsigned flags) {
         const auto graph = get_graph(where);
         const auto object = get_user_object(which, count);
         if (flags & sys::graph_user_object_move)
-            require(count <= loose_references(*object), "the program has not so many references");
+            require(count <= program_references(*object), "the program has not so many references");
         else
             object->references += count;
-        object->held += count;
+        object->graph_references += count;
         for (unsigned i = 0; i < count; ++i)
-            graph->holds.push_back(std::make_shared<Hold>(object));
+            graph->user_objects.push_back(std::make_shared<UserObjectReference>(object));
     };
     cu.GraphReleaseUserObject = [](sys::Graph graph, sys::UserObject which, unsigned count) {
         const auto object = get_user_object(which, count);
-        Holds& holds = get_graph(graph)->holds;
+        UserObjectReferences& retained = get_graph(graph)->user_objects;
         const auto first =
-            std::partition(holds.begin(), holds.end(), [&](const auto& hold) { return hold->object != object; });
-        require(count <= holds.end() - first, "the graph has not so many references");
-        holds.resize(holds.size() - count);
+            std::partition(retained.begin(), retained.end(), [&](const auto& each) { return each->object != object; });
+        require(count <= retained.end() - first, "the graph has not so many references");
+        retained.resize(retained.size() - count);
     };
 }
 

@@ -1,3 +1,4 @@
+// Events: recording them, waiting for them and timing them.
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/stream/queue.hpp"
 
@@ -33,17 +34,14 @@ void record(Event& event, Stream& stream, Marks after) {
     event.time = time;
 }
 
-// A stream that nothing else knows follows all those of the context.
+// Records the event in a stream of its own, which waits for all those of the context.
 void record_context(sys::Context where, sys::Event which) {
     const auto context = where ? get_context(where) : current_context();
     const auto event = get<Event>(which);
     require(event->context == context, sys::error_invalid_handle, "the event belongs to another context");
     forbid_during_capture(*context);
-    const auto follower = create_in<Stream>(context, Owner::driver);
-    follower->flags = sys::stream_non_blocking;
-    record(*event, *follower, tails(*context));
+    record(*event, *make_internal_stream(context), tails(*context));
     event->capture = nullptr;
-    destroy(*follower);
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "emulator/driver/core/personality.hpp"
 
 #include <algorithm>
+#include <forward_list>
 #include <thread>
 #include <utility>
 
@@ -11,7 +12,12 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Scheduler {
-    std::map<Id, std::shared_ptr<Stream>> busy; // Streams with tasks, destroyed ones too.
+    std::map<Id, std::shared_ptr<Stream>> busy;   // Streams with tasks, destroyed ones too.
+    std::deque<std::shared_ptr<Stream>> runnable; // Streams that the next free runner takes, oldest first.
+    std::uint64_t streams_taken = 0;              // From `runnable`, so far.
+    std::size_t running_kernels = 0;
+    bool is_runner_coming = false; // Whether a thread has been asked for, and has not yet taken a stream.
+    bool lacks_threads = false;    // Whether the last such request failed.
     std::condition_variable_any value_written;
 };
 
@@ -23,53 +29,103 @@ Mark tail(Stream& stream) {
     return {share(stream), stream.submitted};
 }
 
-const Mark* pending_mark(const Stream& stream) {
-    const Marks& after = stream.tasks.front().after;
-    const auto pending = std::find_if_not(after.begin(), after.end(), reached);
-    return pending != after.end() ? &*pending : nullptr;
+// The first dependency of the stream's next task that has not been reached, if any.
+const Mark* pending_mark(Stream& stream) {
+    Task& task = stream.tasks.front();
+    while (task.marks_reached < task.after.size() && reached(task.after[task.marks_reached]))
+        ++task.marks_reached;
+    return task.marks_reached < task.after.size() ? &task.after[task.marks_reached] : nullptr;
 }
 
-// It leaves the work to any other thread that is waiting for it, since one that has to be woken for every task costs
+// A runner leaves the work to any other thread that is waiting for it: waking that thread after every task would cost
 // more than a small task does.
 bool needs_runner(const Stream& stream) {
     return stream.completed < stream.hurried && stream.awaited.empty() && !stream.is_parked && !exiting;
 }
 
-// A stream with a runner stays in the list until the runner leaves.
-void run_stream(Id id) {
-    const auto stream = the<Scheduler>().busy.at(id);
-    while (needs_runner(*stream)) {
-        if (const Mark* pending = pending_mark(*stream)) {
-            pending->stream->followers.emplace(pending->count, stream);
-            stream->is_parked = true;
-            hurry(*pending);
-        } else {
-            finish({{stream, stream->completed + 1}});
-            run_finalizers();
+void run_streams();
+
+// Runners start one at a time, each asking for the next, so a burst of short tasks takes few threads.
+bool request_runner() {
+    Scheduler& scheduler = the<Scheduler>();
+    try {
+        if (!scheduler.is_runner_coming)
+            personality().run_in_background(run_streams);
+        scheduler.is_runner_coming = true;
+    } catch (const std::exception&) { // With no thread to be had, whoever asks for the work runs it.
+    }
+    scheduler.lacks_threads = !scheduler.is_runner_coming;
+    return scheduler.is_runner_coming;
+}
+
+// A stream that waits for another takes no thread. It is parked there, and that stream gets the runner, and so on.
+void find_runner(Stream& first) {
+    for (Stream* stream = &first; !stream->has_runner && needs_runner(*stream);) {
+        const Mark* const pending = pending_mark(*stream);
+        if (!pending) {
+            if (request_runner()) {
+                the<Scheduler>().runnable.push_back(share(*stream));
+                stream->has_runner = true;
+            }
+            return;
         }
+        pending->stream->parked.emplace(pending->count, share(*stream));
+        stream->is_parked = true;
+        stream = pending->stream.get();
+        stream->hurried = std::max(stream->hurried, pending->count);
+    }
+}
+
+// A GPU runs at most 128 kernels at once, and more threads than that would only take memory. The limit gives way when
+// no stream has been taken for a while, since the running kernels may be waiting for one of those.
+void wait_while_crowded() {
+    constexpr std::size_t most_kernels = 128;
+    Scheduler& scheduler = the<Scheduler>();
+    while (scheduler.running_kernels >= most_kernels && !scheduler.runnable.empty()) {
+        const std::uint64_t taken = scheduler.streams_taken;
+        {
+            const Unlocked unlocked;
+            std::this_thread::sleep_for(20ms);
+        }
+        if (scheduler.streams_taken == taken)
+            return;
+    }
+}
+
+// A stream stays in the list of busy ones until its runner leaves.
+void run_stream(const std::shared_ptr<Stream>& stream) {
+    while (needs_runner(*stream) && !pending_mark(*stream)) {
+        finish({{stream, stream->completed + 1}});
+        run_finalizers();
     }
     stream->has_runner = false;
     if (stream->tasks.empty())
-        the<Scheduler>().busy.erase(id);
+        the<Scheduler>().busy.erase(stream->id);
+    find_runner(*stream);
 }
 
-void find_runner(Stream& stream) {
-    if (stream.has_runner || !needs_runner(stream))
-        return;
-    try {
-        personality().run_in_background([id = stream.id] { run_stream(id); });
-        stream.has_runner = true;
-    } catch (const std::exception&) { // With no thread to be had, whoever asks for the work runs it.
+// The life of a runner.
+void run_streams() {
+    Scheduler& scheduler = the<Scheduler>();
+    wait_while_crowded();
+    scheduler.is_runner_coming = false;
+    while (!scheduler.runnable.empty()) {
+        const auto stream = std::move(scheduler.runnable.front());
+        scheduler.runnable.pop_front();
+        ++scheduler.streams_taken;
+        if (!scheduler.runnable.empty())
+            request_runner(); // This stream's task may never end without theirs.
+        run_stream(stream);
     }
 }
 
 void announce_progress(Stream& stream) {
     if (*stream.awaited.begin() <= stream.completed)
         stream.progress.notify_all();
-    while (!stream.followers.empty() && stream.followers.begin()->first <= stream.completed) {
-        const auto follower = stream.followers.extract(stream.followers.begin()).mapped();
-        follower->is_parked = false;
-        find_runner(*follower);
+    while (!stream.parked.empty() && stream.parked.begin()->first <= stream.completed) {
+        const auto dependent = stream.parked.extract(stream.parked.begin()).mapped();
+        dependent->is_parked = false;
+        find_runner(*dependent);
     }
 }
 
@@ -91,6 +147,7 @@ void run_first_task(Stream& stream) {
 
     const auto start = Clock::now();
     stream.running_since = start;
+    the<Scheduler>().running_kernels += task.work.launch ? 1 : 0;
     try {
         if (task.work.ready)
             stall(task.work);
@@ -104,6 +161,7 @@ void run_first_task(Stream& stream) {
     const auto end = Clock::now();
     stream.clock = std::min(stream.clock + (end - start) + 1us, end);
     stream.running_since.reset();
+    the<Scheduler>().running_kernels -= task.work.launch ? 1 : 0;
 
     if (task.work.type == sys::graph_node_type_batch_mem_op && task.work.run)
         the<Scheduler>().value_written.notify_all();
@@ -114,25 +172,55 @@ void run_first_task(Stream& stream) {
     announce_progress(stream);
 }
 
-void reach(const Mark& mark) {
-    Stream& stream = *mark.stream;
-    if (reached(mark))
+// While it lives, a thread is waiting for the mark, and runs the stream's tasks in place of a runner.
+class Waiter {
+public:
+    explicit Waiter(const Mark& goal) : mark(goal), entry_(goal.stream->awaited.insert(goal.count)) {}
+    Waiter(const Waiter&) = delete;
+    Waiter& operator=(const Waiter&) = delete;
+
+    // Another thread has to take the stream from here.
+    ~Waiter() {
+        Stream& stream = *mark.stream;
+        stream.awaited.erase(entry_);
+        if (stream.awaited.empty())
+            find_runner(stream);
+        else if (!stream.running_since)
+            stream.progress.notify_all();
+    }
+
+    const Mark mark; // A copy: another thread may run the task that has the original, and drop it.
+
+private:
+    std::multiset<std::uint64_t>::iterator entry_;
+};
+
+// Streams can wait for each other in a chain of any length, so this keeps its own stack.
+void reach(const Mark& goal) {
+    if (reached(goal))
         return;
-    const auto entry = stream.awaited.insert(mark.count);
-    while (!reached(mark)) {
-        if (const Mark* pending = pending_mark(stream))
-            reach(Mark(*pending)); // A copy: another thread may run the task, and drop it, meanwhile.
+    std::forward_list<Waiter> stack;
+    for (stack.emplace_front(goal); !stack.empty();) {
+        Stream& stream = *stack.front().mark.stream;
+        if (reached(stack.front().mark))
+            stack.pop_front();
+        else if (const Mark* pending = pending_mark(stream))
+            stack.emplace_front(*pending);
         else if (stream.running_since)
             stream.progress.wait(model_lock());
         else
             run_first_task(stream);
     }
-    // Somebody else has to take it from here.
-    stream.awaited.erase(entry);
-    if (stream.awaited.empty())
-        find_runner(stream);
-    else if (!stream.running_since)
-        stream.progress.notify_all();
+}
+
+// Whether the work before a mark stands still, because no thread could be started for it.
+bool lacks_runner(const Mark& mark) {
+    if (reached(mark) || !the<Scheduler>().lacks_threads)
+        return false;
+    Stream* stream = mark.stream.get();
+    while (const Mark* pending = pending_mark(*stream))
+        stream = pending->stream.get();
+    return !stream->running_since && stream->awaited.empty();
 }
 
 // The legacy stream and the blocking streams of its context wait for each other.
@@ -156,6 +244,14 @@ void keep_queue_short(Stream& stream) {
 }
 
 } // namespace
+
+std::shared_ptr<Stream> make_internal_stream(const std::shared_ptr<Context>& context) {
+    auto stream = create<Stream>(nullptr, Owner::driver);
+    stream->context = context;
+    stream->flags = sys::stream_non_blocking;
+    destroy(*stream); // Only its handle.
+    return stream;
+}
 
 Mark enqueue(Stream& stream, Work work, Marks after) {
     forbid_implicit_capture(stream);
@@ -239,7 +335,7 @@ void poll(const Marks& marks) {
         hurry(mark);
     personality().hasten();
     for (const Mark& mark : marks)
-        if (!mark.stream->has_runner && needs_runner(*mark.stream))
+        if (lacks_runner(mark))
             reach(mark);
     {
         // A caller that spins would otherwise starve the work of the lock.

@@ -1,7 +1,8 @@
 // Streams, and when their work runs.
 //
-// A thread that waits for work runs it there and then, with what it depends on and nothing more. A thread that only
-// polls sets it going on another thread. Whether it starts with nobody asking is up to the Personality.
+// A thread that waits for work runs it there and then, with what it depends on and nothing more. Work that no thread
+// waits for is run by a runner: a background thread of the driver's. Polling asks for a runner. Whether work gets one
+// with nobody asking is up to the Personality.
 #pragma once
 
 #include "emulator/driver/core/faults.hpp"
@@ -39,10 +40,12 @@ struct Mark {
 };
 using Marks = std::vector<Mark>;
 
+/// Work in a stream's queue.
 struct Task {
     Work work;
-    Marks after;
+    Marks after; ///< What it waits for in other streams.
     Clock::time_point submitted;
+    std::size_t marks_reached = 0; ///< How many of `after`, from the first, are known to have been reached.
 };
 
 struct Stream : Resident {
@@ -57,11 +60,12 @@ struct Stream : Resident {
     int priority = 0;
     std::deque<Task> tasks;
     std::uint64_t submitted = 0, completed = 0;
-    std::uint64_t hurried = 0; ///< How far a background thread has been asked to take it.
-    bool has_runner = false;   ///< Whether one has been given the job.
-    bool is_parked = false;    ///< Whether it is among another stream's followers.
-    std::multimap<std::uint64_t, std::shared_ptr<Stream>> followers; ///< They get a runner once it has got so far.
-    std::multiset<std::uint64_t> awaited; ///< How far each thread needs it that is waiting, and so will run it.
+    std::uint64_t hurried = 0; ///< How far a runner has been asked to take it.
+    bool has_runner = false;   ///< Whether a runner has it, or it is in line for one.
+    bool is_parked = false;    ///< Whether it is in another stream's `parked`.
+    /// Streams that wait for this one, and get a runner once it has completed so many tasks.
+    std::multimap<std::uint64_t, std::shared_ptr<Stream>> parked;
+    std::multiset<std::uint64_t> awaited; ///< For each thread that waits for it, how many tasks that thread needs.
     std::condition_variable_any progress; ///< Wakes those threads.
     std::size_t staged_bytes = 0;         ///< Of pageable memory, held for copies that are still queued.
     std::optional<Clock::time_point> running_since; ///< Set while some thread is in the first task.
@@ -72,6 +76,9 @@ struct Stream : Resident {
 
 /// The stream behind a handle, which may name one of the current context's default streams.
 std::shared_ptr<Stream> get_stream(sys::Stream stream);
+
+/// A non-blocking stream for the driver's own use. It has no handle, and lasts as long as its work.
+std::shared_ptr<Stream> make_internal_stream(const std::shared_ptr<Context>& context);
 
 void record_event(sys::Event which, sys::Stream where);
 

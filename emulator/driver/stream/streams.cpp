@@ -1,3 +1,4 @@
+// The driver's functions for streams: making them, the default ones, waits, callbacks and queries.
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/stream/queue.hpp"
 

@@ -4,6 +4,14 @@ target_link_libraries(latecu-cpu-tests PRIVATE latecu::cpu latecu-test-support)
 latecu_embed(latecu-cpu-tests kernels_ptx kernels.ptx)
 latecu_add_test(cpu-device LABEL emulator/cpu COMMAND latecu-cpu-tests ENVIRONMENT LATECU_CPU=1)
 
+# What both emulated devices must do alike.
+latecu_add_program(latecu-scheduling-tests scheduling.cpp)
+target_link_libraries(latecu-scheduling-tests PRIVATE latecu::cpu latecu-test-support)
+add_dependencies(latecu-scheduling-tests latecu-sim)
+latecu_add_test(scheduling-on-cpu LABEL emulator/cpu COMMAND latecu-scheduling-tests ENVIRONMENT LATECU_CPU=1)
+latecu_add_test(scheduling-on-simulator LABEL sim COMMAND latecu-scheduling-tests
+    ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
+
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT LATECU_SHARED)
     add_library(latecu-cpu-plugin MODULE plugin.cpp)
     latecu_configure_target(latecu-cpu-plugin)
