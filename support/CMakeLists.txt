@@ -1,5 +1,5 @@
 # What the library and the emulator share. Each takes its own copy of these objects.
-add_library(latecu-support OBJECT demangle.cpp printable.cpp text.cpp)
+add_library(latecu-support OBJECT demangle.cpp printable.cpp text.cpp host/worker_pool.cpp)
 target_sources(latecu-support PRIVATE image/code.cpp image/cubin.cpp image/fatbin.cpp image/fit.cpp image/ptx_text.cpp)
 if(WIN32)
     target_sources(latecu-support PRIVATE host/windows.cpp)

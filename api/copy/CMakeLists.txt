@@ -2,7 +2,6 @@ target_sources(latecu PRIVATE
     chunk_events.cpp
     chunks.cpp
     copy.cpp
-    crew.cpp
     fill.cpp
     move_bytes.cpp
     pinned_pool.cpp
@@ -10,4 +9,4 @@ target_sources(latecu PRIVATE
     ring.cpp
     staging.cpp
     transfer.cpp)
-latecu_optimise_for_speed(copy.cpp crew.cpp move_bytes.cpp pipeline.cpp transfer.cpp)
+latecu_optimise_for_speed(copy.cpp move_bytes.cpp pipeline.cpp transfer.cpp)

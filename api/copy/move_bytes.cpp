@@ -88,10 +88,6 @@ void finish_moving() noexcept {
     _mm_sfence();
 }
 
-void relax() noexcept {
-    _mm_pause();
-}
-
 } // namespace latecu::detail
 
 #else
@@ -105,7 +101,5 @@ void latecu::detail::move_bytes(std::byte* to, const std::byte* from, std::size_
 }
 
 void latecu::detail::finish_moving() noexcept {}
-
-void latecu::detail::relax() noexcept {}
 
 #endif

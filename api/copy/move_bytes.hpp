@@ -16,7 +16,4 @@ void move_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Stores 
 /// Orders what this thread has moved before its later stores. Call it before telling anyone that the bytes are there.
 void finish_moving() noexcept;
 
-/// Tells the processor that this thread is spinning.
-void relax() noexcept;
-
 } // namespace latecu::detail

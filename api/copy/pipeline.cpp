@@ -17,9 +17,9 @@ constexpr std::size_t bytes_per_hand = 128 * kibibyte;
 /// The GPU reads a core's own cache slowly, so bytes normally go straight to memory. But from the shared cache it
 /// reads them fast, and that spares memory two trips of the three. They get there by themselves in a long upload, where
 /// a large crew is far ahead of the GPU; in a shorter one they have to be pushed.
-Stores best_stores(const Region& from, const Crew& crew) {
+Stores best_stores(const Region& from, const WorkerPool& workers) {
     constexpr std::size_t large_crew = 11;
-    if (!on_host(from) || crew.size() < large_crew)
+    if (!on_host(from) || workers.size() < large_crew)
         return Stores::past_the_caches;
     const std::size_t bytes = size_bytes(from);
     if (can_store_into_shared_cache() && bytes >= 32 * mebibyte && bytes < 512 * mebibyte)
@@ -28,15 +28,15 @@ Stores best_stores(const Region& from, const Crew& crew) {
 }
 
 /// The half of the way between pageable and pinned memory.
-class CpuStage final : Blocks {
+class CpuStage final : WorkerPool::Tasks {
 public:
-    CpuStage(const Chunks& chunks, const Region& host, bool upload, Stores stores, Crew& crew)
+    CpuStage(const Chunks& chunks, const Region& host, bool upload, Stores stores, WorkerPool& workers)
         : chunks_(chunks), host_(host), row_bytes_(is_contiguous(host) ? size_bytes(host) : host.layout.row_bytes()),
-          upload_(upload), stores_(stores), job_(crew, *this, size_bytes(host) / bytes_per_hand) {}
+          upload_(upload), stores_(stores), job_(workers, *this, size_bytes(host) / bytes_per_hand) {}
 
     void start(std::size_t chunk) noexcept {
         unfinished_[chunk % window] = blocks_per_chunk;
-        job_.offer(blocks_per_chunk);
+        job_.submit(blocks_per_chunk);
     }
 
     bool is_done(std::size_t chunk) const noexcept { return unfinished_[chunk % window] == 0; }
@@ -51,7 +51,7 @@ public:
     bool was_helped() const noexcept { return job_.was_helped(); }
 
 private:
-    void run(std::size_t block) noexcept override {
+    void run(std::size_t block, std::size_t /*worker*/) noexcept override {
         const std::size_t chunk = block / blocks_per_chunk;
         const std::size_t part = block % blocks_per_chunk;
         const std::size_t end = chunks_.size(chunk) * (part + 1) / blocks_per_chunk;
@@ -74,7 +74,7 @@ private:
     bool upload_;
     Stores stores_;
     std::array<std::atomic<std::size_t>, window> unfinished_{};
-    Crew::Job job_; // Last, so that it waits for the crew before anything else goes.
+    WorkerPool::Job job_; // Last, so that it waits for the crew before anything else goes.
 };
 
 /// The half of the way between pinned memory and the device.
@@ -142,14 +142,14 @@ bool suits_pipeline(const Region& device, std::size_t ring_bytes) noexcept {
                                      row_bytes * device.layout.extent.height >= smallest_slice);
 }
 
-Staged run_pipeline(const Region& from, const Region& to, sys::Stream stream, PinnedPool::Share& share, Crew& crew,
-                    ChunkEvents& events) {
+Staged run_pipeline(const Region& from, const Region& to, sys::Stream stream, PinnedPool::Share& share,
+                    WorkerPool& workers, ChunkEvents& events) {
     const bool upload = on_host(from);
-    const Stores stores = best_stores(from, crew);
+    const Stores stores = best_stores(from, workers);
     Chunks chunks(upload ? to : from, share, upload, stores);
     if (!chunks.begin())
         return Staged::not_at_all;
-    CpuStage cpu(chunks, upload ? from : to, upload, stores, crew);
+    CpuStage cpu(chunks, upload ? from : to, upload, stores, workers);
     GpuStage gpu(chunks, upload ? to : from, upload, stream, events);
 
     // Chunks go in order through one stage and then the other: finished <= handed_on <= started.

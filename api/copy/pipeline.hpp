@@ -16,7 +16,7 @@ enum class Staged {
 
 /// Copies between pageable memory and the device, on a stream of the current context. When it returns or throws,
 /// neither the crew nor the GPU is using the memory or the pool.
-Staged run_pipeline(const Region& from, const Region& to, sys::Stream stream, PinnedPool::Share& share, Crew& crew,
-                    ChunkEvents& events);
+Staged run_pipeline(const Region& from, const Region& to, sys::Stream stream, PinnedPool::Share& share,
+                    WorkerPool& workers, ChunkEvents& events);
 
 } // namespace latecu::detail

@@ -6,13 +6,13 @@ namespace latecu::detail {
 namespace {
 
 /// Faults pages in. Left to the driver, on one thread, that is most of the cost of pinning them.
-class FirstTouch final : public Blocks {
+class FirstTouch final : public WorkerPool::Tasks {
 public:
     static constexpr std::size_t block_bytes = std::size_t{2} << 20; // a huge page
 
     explicit FirstTouch(std::byte* pages) : pages_(pages) {}
 
-    void run(std::size_t block) noexcept override {
+    void run(std::size_t block, std::size_t /*worker*/) noexcept override {
         constexpr std::size_t small_page = 4096;
         for (std::size_t offset = 0; offset < block_bytes; offset += small_page)
             pages_[block * block_bytes + offset] = {};
@@ -24,13 +24,13 @@ private:
 
 } // namespace
 
-Shared<Ring> Ring::make(ContextRef home, std::size_t bytes, Crew& crew) {
+Shared<Ring> Ring::make(ContextRef home, std::size_t bytes, WorkerPool& workers) {
     const ContextGuard guard(home);
     auto ring = make_resource<Ring>(Access::anchor(home), bytes);
     if (ring->pages_ == nullptr)
         return {};
     FirstTouch touch(ring->pages_);
-    Crew::Job(crew, touch, crew.size()).offer(bytes / FirstTouch::block_bytes);
+    WorkerPool::Job(workers, touch, workers.size()).submit(bytes / FirstTouch::block_bytes);
     ring->registered_ =
         try_call<&Driver::MemHostRegister_v2>(ring->pages_, bytes, sys::memhostregister_portable) == sys::success;
     return ring->registered_ ? ring : Shared<Ring>();

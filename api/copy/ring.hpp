@@ -1,8 +1,8 @@
 // The pinned memory that a staged copy passes through.
 #pragma once
 
-#include "api/copy/crew.hpp"
 #include "api/core/resource.hpp"
+#include "support/host/worker_pool.hpp"
 
 #include <latecu/context.hpp>
 
@@ -12,7 +12,7 @@ namespace latecu::detail {
 class Ring final : public Resource {
 public:
     /// Null if the system or the driver cannot spare that much.
-    static Shared<Ring> make(ContextRef home, std::size_t bytes, Crew& crew);
+    static Shared<Ring> make(ContextRef home, std::size_t bytes, WorkerPool& workers);
 
     Ring(const Anchor& home, std::size_t bytes) noexcept;
     ~Ring() override;

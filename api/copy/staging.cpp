@@ -6,7 +6,7 @@
 #include "api/copy/short_copies.hpp"
 #include "api/core/capture_gate.hpp"
 #include "api/core/mutex.hpp"
-#include "loader/core/os.hpp"
+#include "support/environment/settings.hpp"
 #include "support/host/host.hpp"
 #include "support/immortal.hpp"
 
@@ -66,7 +66,7 @@ public:
     explicit Stager(const StagingOptions& limits)
         : Resource(Anchor{}), max_threads_(limits.max_threads),
           pool_(std::clamp(std::bit_floor(limits.max_pinned_bytes), smallest_ring, largest_ring)) {
-        if (limits.enabled && os::environment("LATECU_STAGING").view() != "0")
+        if (limits.enabled && staging_setting.read() != false)
             rings_to_come_ = std::min(limits.max_pinned_bytes / pool_.ring_bytes(), most_rings);
     }
 
@@ -100,7 +100,7 @@ public:
 
     StagingUsage usage() {
         const std::size_t pinned = pool_.size();
-        return {.worker_threads = pinned != 0 ? crew_->size() : 0, .pinned_bytes = pinned, .copies = copies_};
+        return {.worker_threads = pinned != 0 ? workers_->size() : 0, .pinned_bytes = pinned, .copies = copies_};
     }
 
 private:
@@ -113,7 +113,7 @@ private:
             reusable = home && home->native() == context.native();
             events = make_resource<ChunkEvents>(Access::anchor(reusable ? ContextRef(*home) : context));
         }
-        const Staged outcome = run_pipeline(from, to, stream, share, *crew_, *events.get());
+        const Staged outcome = run_pipeline(from, to, stream, share, *workers_, *events.get());
         if (reusable)
             shelf_.put_back(std::move(events));
         return outcome;
@@ -131,23 +131,25 @@ private:
     }
 
     bool add_ring(ContextRef home) {
-        if (!crew_) {
+        if (!workers_) {
             const std::size_t processors = host::cpu_allowance();
-            crew_.emplace(std::clamp<std::size_t>(max_threads_, 1, processors) - 1, processors);
+            workers_.emplace("latecu-copy", std::clamp<std::size_t>(max_threads_, 1, processors) - 1, processors);
+            workers_->start_workers();
         }
         // On one thread, this would only repeat what the driver does.
-        if (Shared<Ring> ring = crew_->size() != 0 ? Ring::make(home, pool_.ring_bytes(), *crew_) : Shared<Ring>()) {
+        if (Shared<Ring> ring =
+                workers_->size() != 0 ? Ring::make(home, pool_.ring_bytes(), *workers_) : Shared<Ring>()) {
             pool_.add(std::move(ring));
             return true;
         }
         if (pool_.size() == 0)
-            crew_.reset();
+            workers_.reset();
         return false;
     }
 
     const std::size_t max_threads_;
     PinnedPool pool_;
-    std::optional<Crew> crew_; ///< Settled once the pool has a ring.
+    std::optional<WorkerPool> workers_; ///< Settled once the pool has a ring.
     EventShelf shelf_;
     ShortCopies short_copies_;
     std::atomic<std::size_t> copies_{0};

@@ -1,6 +1,6 @@
 #include "emulator/cpu/cpu.hpp"
 #include "emulator/cpu/budget.hpp"
-#include "emulator/cpu/crew.hpp"
+#include "emulator/cpu/parallel.hpp"
 #include "emulator/cpu/runners.hpp"
 #include "emulator/driver/core/platform.hpp"
 #include "emulator/driver/device/devices.hpp"
@@ -12,21 +12,8 @@
 namespace latecu::emulator {
 namespace {
 
-struct Threads {
-    /// The calling thread's own would keep a plugin from being unloaded, so it borrows one.
-    void share(std::uint64_t parts, const Crew::Work& work) {
-        std::list<ptx::Workspace> borrowed;
-        if (const std::lock_guard lock(shelf_mutex); !shelf.empty())
-            borrowed.splice(borrowed.end(), shelf, shelf.begin());
-        crew.share(parts, borrowed.empty() ? borrowed.emplace_back() : borrowed.front(), work);
-        if (const std::lock_guard lock(shelf_mutex); shelf.size() < count)
-            shelf.splice(shelf.begin(), borrowed);
-    }
-
-    const std::size_t count = detail::host::cpu_allowance();
-    Crew crew{count - 1};
-    Lock shelf_mutex;
-    std::list<ptx::Workspace> shelf;
+struct DeviceThreads : ParallelRunner {
+    DeviceThreads() : ParallelRunner(detail::host::cpu_allowance()) {}
 };
 
 void shut_down() {
@@ -52,7 +39,8 @@ void Cpu::equip(Device& device) {
     device.name = "latecu CPU device";
     device.uuid_stem = "latecu CPU";
     device.total_memory = the<Budget>().total();
-    device.attributes[sys::device_attribute_multiprocessor_count] = static_cast<int>(the<Threads>().count);
+    device.attributes[sys::device_attribute_multiprocessor_count] =
+        static_cast<int>(the<DeviceThreads>().thread_count());
     device.attributes[sys::device_attribute_integrated] = 1;
     device.attributes[sys::device_attribute_cluster_launch] = 0;
     device.attributes[sys::device_attribute_pci_bus_id] = 0;
@@ -84,11 +72,11 @@ void Cpu::divide(std::size_t count, const std::function<void(std::size_t)>& part
         for (std::size_t index = next++; index < count; index = next++)
             part(index);
     };
-    the<Threads>().share(count, std::ref(work));
+    the<DeviceThreads>().run(count, std::ref(work));
 }
 
 void Cpu::execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept {
-    the<Threads>().share(launch.grid.count(), [&](ptx::Workspace& workspace) { kernel.work(workspace); });
+    the<DeviceThreads>().run(launch.grid.count(), [&](ptx::Workspace& workspace) { kernel.work(workspace); });
 }
 
 std::size_t Cpu::free_memory(const Device& device) {

@@ -21,11 +21,11 @@ namespace {
 struct Pool : test::Gpu {
     static constexpr std::size_t ring_bytes = 2 * mebibyte;
 
-    detail::Crew crew{0, 1};
+    detail::WorkerPool workers{"unused", 0, 1};
     detail::PinnedPool pool{ring_bytes};
     detail::Region device{.kind = MemoryKind::device, .layout = detail::make_layout(1, {64 * mebibyte, 1})};
 
-    Pool() { pool.add(detail::Ring::make(gpu, ring_bytes, crew)); }
+    Pool() { pool.add(detail::Ring::make(gpu, ring_bytes, workers)); }
 
     detail::Chunks chunks_in(detail::PinnedPool::Share& share) const {
         return {device, share, true, detail::Stores::past_the_caches};

@@ -86,13 +86,19 @@ STAGING_TEST("a process that is confined to one processor starts no worker") {
     sched_setaffinity(0, sizeof before, &before);
 }
 
-STAGING_TEST("LATECU_STAGING=0 switches staging off") {
+STAGING_TEST("LATECU_STAGING switches staging off, as people type it, and an unknown word changes nothing") {
     if (!test::isolated())
         return;
-    setenv("LATECU_STAGING", "0", 1);
-    configure_staging({.enabled = true});
-    test::warm_up(scratch);
-    CHECK(staging_usage() == StagingUsage{});
+    const auto stages_with = [&](const char* value) {
+        setenv("LATECU_STAGING", value, 1);
+        configure_staging({.enabled = true});
+        test::warm_up(scratch);
+        return staging_usage() != StagingUsage{};
+    };
+    for (const char* off : {"0", "off", " OFF\r\n", "False"})
+        CHECK_FALSE(stages_with(off));
+    for (const char* on : {"1", "on", "", "sideways"})
+        CHECK(stages_with(on));
 }
 
 STAGING_TEST("workers take none of the program's signals") {
