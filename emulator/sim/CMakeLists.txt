@@ -13,7 +13,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists} nvml.cpp
 function(latecu_sim_export target version)
     file(STRINGS nvml.cpp names REGEX "^[A-Za-z* ]+ nvml[A-Za-z0-9_]+[(]")
     list(TRANSFORM names REPLACE ".* (nvml[A-Za-z0-9_]+)[(].*" "\\1")
-    list(APPEND names latecu_sim_controls)
+    list(APPEND names latecu_sim_controls latecu_sim_ignored_setting)
     foreach(path IN LISTS lists)
         file(READ ${path} text)
         string(REGEX MATCHALL "\nLATECU_ENTRY.[A-Za-z0-9_]+, [0-9]+" entries "${text}")

@@ -1,52 +1,82 @@
-// The LATECU_SIM_ variables.
+// Applies the LATECU_SIM_ variables. What is not understood changes nothing, and is kept for the probe's report.
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/sim/checks.hpp"
 #include "emulator/sim/readings.hpp"
 #include "emulator/sim/simulator.hpp"
-#include "support/take.hpp"
+#include "support/environment/ignored_setting.hpp"
+#include "support/environment/variable.hpp"
 #include "support/text.hpp"
 
-#include <charconv>
-#include <cstdlib>
 #include <utility>
 
 namespace latecu::emulator {
 namespace {
 
+using detail::is_word;
+
 struct Environment {
+    struct Ignored {
+        const char* name;
+        std::string value, reason;
+    };
+
     bool has_been_read = false;
-    std::string mistake;
+    std::vector<Ignored> ignored;
 };
 
-template <class Number>
-Number whole_number(std::string_view text) {
-    Number number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    require(error == std::errc{} && end == text.data() + text.size(), "a whole number was expected");
-    return number;
-}
+/// Takes a value, or refuses it and changes nothing.
+using Apply = void (*)(std::string_view value);
 
-void read_variable(const char* name, void (*apply)(std::string_view)) {
-    const char* value = std::getenv(name);
+void try_value(const char* name, std::string_view value, Apply apply) {
     try {
-        if (value && *value)
-            apply(value);
+        apply(value);
     } catch (const Refusal& refusal) {
-        the<Environment>().mistake = detail::text("{}={}: {}", name, value, refusal.why);
+        the<Environment>().ignored.push_back({name, std::string(value), refusal.why});
     }
 }
 
-void read_checks(std::string_view list) {
-    sim::Checks checks;
-    while (!list.empty()) {
-        const std::string_view word = detail::take_until(list, ',');
-        require(word == "all" || word == "races" || word == "init" || word == "none",
-                "all, races, init or none was expected");
-        checks.races |= word == "all" || word == "races";
-        checks.init |= word == "all" || word == "init";
-    }
-    checks.print = checks.races || checks.init;
-    the<Scrutiny>().checks = checks;
+void read_variable(const char* name, Apply apply) {
+    if (const detail::EnvironmentVariable variable(name); variable.is_set())
+        try_value(name, variable.text(), apply);
+}
+
+void read_list(const char* name, Apply apply) {
+    const detail::EnvironmentVariable variable(name);
+    detail::for_each_item(variable.text(), [&](std::string_view item) { try_value(name, item, apply); });
+}
+
+template <class Integer>
+Integer whole_number(std::string_view text) {
+    const std::optional<Integer> number = detail::parse_integer<Integer>(text);
+    require(number.has_value(), "a whole number was expected");
+    return *number;
+}
+
+void turn_on_check(std::string_view word) {
+    const std::optional<bool> is_on = detail::parse_switch(word);
+    const bool all = is_word(word, "all") || is_on == true;
+    const bool races = all || is_word(word, "races");
+    const bool init = all || is_word(word, "init");
+    require(races || init || is_word(word, "none") || is_on == false, "all, races, init or none was expected");
+    sim::Checks& checks = the<Scrutiny>().checks;
+    checks.races |= races;
+    checks.init |= init;
+    checks.print |= races || init;
+}
+
+/// The driver's own spelling of a function's name, or else the name as it is.
+std::string function_named(std::string_view name) {
+    for (const Entry& entry : entries())
+        for (const std::string_view spelling : {entry.name, entry.family})
+            if (is_word(name, spelling))
+                return std::string(spelling);
+    return std::string(name);
+}
+
+void make_function_fail(std::string_view setting) {
+    require(setting.find(':') != setting.npos, "FUNCTION:CODE was expected");
+    const std::string function = function_named(detail::take_until(setting, ':'));
+    inject(function.c_str(), static_cast<sys::Result>(whole_number<int>(setting)), 0, UINT64_MAX);
 }
 
 } // namespace
@@ -54,26 +84,29 @@ void read_checks(std::string_view list) {
 void read_environment() {
     if (std::exchange(the<Environment>().has_been_read, true))
         return;
+    read_list("LATECU_SIM_CHECK", turn_on_check);
+    // Whoever asked for a check must hear that it is off, even from a program that shows no report.
+    for (const Environment::Ignored& check : the<Environment>().ignored)
+        print_finding(detail::text("{}={} was ignored: {}", check.name, detail::printable(check.value), check.reason));
+
     read_variable("LATECU_SIM_DEVICES", [](std::string_view value) { set_device_count(whole_number<int>(value)); });
-    read_variable("LATECU_SIM_FAIL", [](std::string_view value) {
-        require(value.find(':') != value.npos, "FUNCTION:CODE was expected");
-        const std::string function(detail::take_until(value, ':'));
-        inject(function.c_str(), static_cast<sys::Result>(whole_number<int>(value)), 0, UINT64_MAX);
-    });
-    read_variable("LATECU_SIM_NVML", read_nvml_settings);
-    read_variable("LATECU_SIM_CHECK", read_checks);
+    read_variable("LATECU_SIM_FAIL", make_function_fail);
+    read_list("LATECU_SIM_NVML", read_nvml_settings);
     read_variable("LATECU_SIM_SEED",
                   [](std::string_view value) { the<Scrutiny>().seed = whole_number<std::uint64_t>(value); });
     read_variable("LATECU_SIM_BUDGET",
                   [](std::string_view value) { the<Scrutiny>().budget = whole_number<std::uint64_t>(value); });
 }
 
-void Simulator::initialize() {
-    const std::string& mistake = the<Environment>().mistake;
-    // Whoever asked for checks must hear that there are none, even from a program that goes on without a GPU.
-    if (mistake.starts_with("LATECU_SIM_CHECK="))
-        print_finding(mistake);
-    require(mistake.empty(), mistake.c_str());
+extern "C" bool latecu_sim_ignored_setting(std::size_t index, detail::IgnoredSetting* setting) {
+    bool exists = false;
+    control([&] {
+        const auto& ignored = the<Environment>().ignored;
+        exists = index < ignored.size();
+        if (exists)
+            *setting = {ignored[index].name, ignored[index].value.c_str(), ignored[index].reason.c_str()};
+    });
+    return exists;
 }
 
 } // namespace latecu::emulator

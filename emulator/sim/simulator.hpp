@@ -15,7 +15,6 @@ public:
     void equip(Device& device) override;
     AnyFunction address_of(Export which) const override;
     void extend(Model& model) override;
-    void initialize() override;
     sys::Result intercept(const Entry& entry) override;
 
     bool takes_shortcuts() const override { return false; }

@@ -3,6 +3,7 @@
 #include "loader/core/os.hpp"
 #include "loader/trace/system.hpp"
 #include "loader/trace/words.hpp"
+#include "support/environment/settings.hpp"
 #include "support/text.hpp"
 
 #include <cstdio>
@@ -103,13 +104,14 @@ private:
 } // namespace
 
 trace::Sink* sink_for_setting(std::string_view setting) {
-    if (setting.empty() || setting == "0")
+    const std::optional<TraceOutput> output = trace_setting.parse(setting);
+    if (setting.empty() || output == TraceOutput::none)
         return nullptr;
-    if (setting == "1") {
+    if (output == TraceOutput::standard_error) {
         static constinit Log log;
         return &log;
     }
-    if (setting.ends_with(".json") || setting.ends_with(".JSON")) {
+    if (output == TraceOutput::json_file) {
         alignas(Timeline) static unsigned char storage[sizeof(Timeline)];
         return new (storage) Timeline(setting);
     }

@@ -8,6 +8,7 @@
 #include "loader/trace/sinks.hpp"
 #include "loader/trace/system.hpp"
 #include "loader/trace/thunks.hpp"
+#include "support/environment/settings.hpp"
 
 #include <array>
 #include <chrono>
@@ -62,7 +63,7 @@ void activate() noexcept {
         make_mutex();
         // The thread that held the lock at a fork does not exist in the child.
         os::call_in_forked_child(make_mutex);
-        current_sink = sink_for_setting(os::environment("LATECU_TRACE").view());
+        current_sink = sink_for_setting(EnvironmentVariable(trace_setting.name).text());
         return watch_table(attach);
     }();
 }

@@ -117,7 +117,10 @@ TEST_CASE("the environment sets the checks, the seed and the budget, and has fin
     const test::Finished missed = run_child("race and carry on", {{"LATECU_SIM_CHECK", "init"}});
     CHECK_CONTAINS(missed.out, "result 0");
     CHECK(missed.err == "");
-    CHECK_CONTAINS(run_child("race and carry on", {{"LATECU_SIM_CHECK", "al"}}).err, "LATECU_SIM_CHECK=al: all, races");
+    CHECK_CONTAINS(run_child("race and carry on", {{"LATECU_SIM_CHECK", " ALL\r"}}).out, "result 719");
+    const test::Finished misspelt = run_child("race and carry on", {{"LATECU_SIM_CHECK", "inti, races"}});
+    CHECK_CONTAINS(misspelt.out, "result 719");
+    CHECK_CONTAINS(misspelt.err, "LATECU_SIM_CHECK=inti was ignored: all, races");
 
     const test::Finished ended =
         run_child("show the order and loop for ever",

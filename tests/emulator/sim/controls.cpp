@@ -48,10 +48,12 @@ TEST_CASE("nothing works before cuInit, which needs a device" * simulator) {
 // The child process of the next test.
 TEST_CASE("report how the driver started" * doctest::skip()) {
     const int code = cu().Init(0);
-    const std::string why = sim::explanation();
+    std::string why;
+    for (const latecu::IgnoredVariable& ignored : latecu::probe().ignored_variables())
+        why += ignored.name + '=' + ignored.value + ": " + ignored.reason;
     int count = 0;
     cu().DeviceGetCount(&count);
-    std::printf("code %d, %d devices, %s\n", code, count, why.c_str());
+    std::printf("code %d, %d devices, %s.\n", code, count, why.c_str());
     CHECK(sim::active());
 }
 
@@ -60,14 +62,20 @@ TEST_CASE("the environment sets the devices and fails a function" * simulator) {
         return test::run({test::own_path(), "--no-skip", "--test-case=report how*"}, {{name, value}}).out;
     };
     CHECK_CONTAINS(start("LATECU_SIM_DEVICES", "4"), "code 0, 4 devices");
-    CHECK_CONTAINS(start("LATECU_SIM_DEVICES", "two"), "code 1, 0 devices, LATECU_SIM_DEVICES=two: a whole number");
+    CHECK_CONTAINS(start("LATECU_SIM_DEVICES", " 4\r"), "code 0, 4 devices, .");
     CHECK_CONTAINS(start("LATECU_SIM_FAIL", "cuInit:802"), "code 802");
+    CHECK_CONTAINS(start("LATECU_SIM_FAIL", "CUINIT : 802\r"), "code 802");
+    CHECK_CONTAINS(start("LATECU_SIM_CHECK", "Races, INIT,"), "code 0, 1 devices, .");
+
+    // What is not understood changes nothing, and the report names it.
+    CHECK_CONTAINS(start("LATECU_SIM_DEVICES", "two"), "code 0, 1 devices, LATECU_SIM_DEVICES=two: a whole number");
+    CHECK_CONTAINS(start("LATECU_SIM_FAIL", "cuInnit:802"), "code 0, 1 devices, LATECU_SIM_FAIL=cuInnit:802: ");
     CHECK_CONTAINS(start("LATECU_SIM_FAIL", "cuInnit:802"), "no function \"cuInnit\"");
-    CHECK_CONTAINS(start("LATECU_SIM_CHECK", "races,init"), "code 0");
-    CHECK_CONTAINS(start("LATECU_SIM_CHECK", "race"),
-                   "code 1, 0 devices, LATECU_SIM_CHECK=race: all, races, init or none");
-    CHECK_CONTAINS(start("LATECU_SIM_SEED", "-1"), "code 1, 0 devices, LATECU_SIM_SEED=-1: a whole number");
-    CHECK_CONTAINS(start("LATECU_SIM_BUDGET", "1e6"), "code 1, 0 devices, LATECU_SIM_BUDGET=1e6: a whole number");
+    CHECK_CONTAINS(start("LATECU_SIM_CHECK", "init,race"),
+                   "code 0, 1 devices, LATECU_SIM_CHECK=race: all, races, init or none");
+    CHECK_CONTAINS(start("LATECU_SIM_SEED", "-1"), "code 0, 1 devices, LATECU_SIM_SEED=-1: a whole number");
+    CHECK_CONTAINS(start("LATECU_SIM_BUDGET", "1e6"), "code 0, 1 devices, LATECU_SIM_BUDGET=1e6: a whole number");
+    CHECK_CONTAINS(start("LATECU_SIM_NVML", "temperature=90,heat=1"), "code 0, 1 devices, LATECU_SIM_NVML=heat=1: ");
 }
 
 SIM_TEST("a named function fails in all its variants, for the calls asked") {
