@@ -21,6 +21,7 @@ enum class ProbeStatus {
     init_failed,      ///< The driver failed to start for another reason.
     crashed,          ///< The driver crashed. Only latecu-probe, which watches from another process, reports this.
     timed_out,        ///< The driver hung. Only latecu-probe reports this.
+    unsuitable_gpu,   ///< No GPU meets the program's requirements or, with latecu::cpu, can run any of its kernels.
 };
 
 /// Why a path was considered.

@@ -15,6 +15,14 @@ namespace detail {
 class Prober;
 }
 
+/// A LATECU_ variable whose value was not understood, and so changed nothing. The texts are valid UTF-8, with control
+/// characters and stray bytes escaped.
+struct IgnoredVariable {
+    std::string name;   ///< "LATECU_CPU".
+    std::string value;  ///< Of a list, the one item that was ignored.
+    std::string reason; ///< "1 or 0 was expected".
+};
+
 /// What `probe()` found.
 class Report {
 public:
@@ -32,7 +40,8 @@ public:
     /// The outcome in one line of valid UTF-8, with control characters escaped.
     const std::string& summary() const noexcept { return summary_; }
 
-    /// What the user can do, in a few sentences. With a GPU ready it is empty, unless trouble lies ahead.
+    /// What the user can do, in a few sentences. With a GPU ready it is empty, unless trouble lies ahead. It ends
+    /// with a sentence for each of `ignored_variables()`.
     const std::string& advice() const noexcept { return advice_; }
 
     /// The driver's result behind a failure, or the nearest one where the driver was not asked.
@@ -56,6 +65,9 @@ public:
     /// The devices, by ordinal; none unless CUDA is ready.
     std::span<const DeviceInfo> devices() const noexcept { return devices_; }
 
+    /// The simulator's variables are included where it is the driver.
+    std::span<const IgnoredVariable> ignored_variables() const noexcept { return ignored_variables_; }
+
 private:
     friend class detail::Prober;
     Report() = default;
@@ -72,6 +84,7 @@ private:
     std::string kernel_module_release_;
     std::vector<Candidate> candidates_;
     std::vector<DeviceInfo> devices_;
+    std::vector<IgnoredVariable> ignored_variables_;
 };
 
 /// Loads and starts the driver (about 0.1 s on the first call), and creates no context. Safe from any thread.
@@ -82,5 +95,8 @@ const Report& probe() noexcept;
 
 /// The report's candidates, without starting the driver. Empty if memory runs out.
 std::vector<Candidate> driver_candidates() noexcept;
+
+/// What LATECU_CPU asks for: `automatic` if it is unset or not understood. Loads nothing.
+CpuUse cpu_use_in_environment() noexcept;
 
 } // namespace latecu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <latecu/capabilities.hpp>
+#include <latecu/driver.hpp>
 #include <latecu/image.hpp>
 
 #include <cstddef>
@@ -30,6 +31,11 @@ struct Requirements {
 
     friend bool operator==(const Requirements&, const Requirements&) = default;
 };
+
+/// `configure_driver`, for a program that has no use for a GPU that lacks something. Where no GPU meets the needs, a
+/// program that links latecu::cpu gets the CPU device, which is not held to them, and any other gets the status
+/// `unsuitable_gpu` from `probe()`. The needs are copied. Also false if memory runs out.
+bool configure_driver(const DriverOptions& options, const Requirements& needs) noexcept;
 
 /// Why one device will not do.
 struct Shortfall {

@@ -6,6 +6,7 @@ add_library(latecu-core OBJECT
     fallbacks.cpp
     find_driver.cpp
     jit_compilers.cpp
+    kernel_registry.cpp
     names.cpp
     release_number.cpp
     search.cpp

@@ -25,8 +25,12 @@ struct DriverFacts {
 
     const CpuDevice* cpu = nullptr; ///< Set if calls go there. The rest then tells why no GPU is used.
     bool is_cpu_forced = false;     ///< If so, `disabled` says by whom.
-    /// What the driver said to `cuInit` and to counting its devices, if the search went so far as to ask.
-    std::optional<sys::Result> started, counted;
+    /// What the driver said to `cuInit` and to listing its devices, if the search went so far as to ask.
+    std::optional<sys::Result> init_result, devices_result;
+
+    /// Set if the search held the GPUs to what the program needs: why those that fell short did. The caller owns it.
+    char* shortfalls = nullptr;
+    std::optional<int> first_suitable_device;
 
     /// The status as far as these facts tell, leaving the CPU device aside.
     ProbeStatus gpu_load_status() const noexcept;

@@ -32,6 +32,8 @@ const char* name(ProbeStatus status) noexcept {
         return "crashed";
     case ProbeStatus::timed_out:
         return "timed_out";
+    case ProbeStatus::unsuitable_gpu:
+        return "unsuitable_gpu";
     }
     return "unknown";
 }

@@ -1,15 +1,18 @@
-// All the state here is constant-initialised and has no destructor, so it works before `main` and during exit.
+// Loads the driver on first use, and fills the process's table. All the state here is constant-initialised and has no
+// destructor, so it works before `main` and during exit.
 #include "loader/core/table.hpp"
 
+#include "loader/core/device_check.hpp"
 #include "loader/core/entries.hpp"
 #include "loader/core/fallbacks.hpp"
 #include "loader/core/find_driver.hpp"
 #include "loader/core/jit_compilers.hpp"
 #include "loader/core/lock.hpp"
 
-#include <latecu/detail/turn.hpp>
+#include <latecu/detail/publish.hpp>
 
 #include <cstring>
+#include <new>
 
 namespace latecu::detail {
 
@@ -20,17 +23,21 @@ namespace {
 
 constinit ForkSafeLock lock;
 constinit Turns turns;
-constinit std::atomic<bool> loaded = false;
+constinit std::atomic<const DriverFacts*> published_facts = nullptr;
+constinit std::atomic<bool> table_is_filled = false;
 constinit std::atomic<bool> prepared_for_init = false;
+constinit std::atomic<const CpuFallback*> cpu_fallback = nullptr;
 
-// Guarded by the lock. The options do not change once a search has begun, nor the facts once they are loaded.
-constinit DriverFacts facts;
+/// What is published if there is no memory for a search's facts.
+constexpr DriverFacts no_driver;
+
+// Guarded by the lock. What was configured does not change once a search has begun.
 constinit DriverOptions configured;
 constinit char* configured_path = nullptr; ///< Owns the text of `configured.path`.
+constinit const DeviceCheck* configured_requirements = nullptr;
 constinit bool search_begun = false;
 constinit bool watching_forks = false;
-constinit TableHook watcher = nullptr;
-constinit Finder finder_with_cpu = nullptr;
+constinit TableHook table_hook = nullptr;
 
 AnyFunction exported(const DriverFacts& found, const char* name) noexcept {
     if (found.cpu)
@@ -43,7 +50,7 @@ AnyFunction missing(const DriverFacts& found, const char* name) noexcept {
 }
 
 bool can_configure(CpuUse cpu) noexcept {
-    return !search_begun && (cpu != CpuUse::always || finder_with_cpu);
+    return !search_begun && (cpu != CpuUse::always || cpu_fallback.load() != nullptr);
 }
 
 } // namespace
@@ -77,30 +84,17 @@ namespace {
 DriverFacts search() noexcept {
     DriverOptions options;
     String path;
-    Finder find = nullptr;
+    const DeviceCheck* requirements = nullptr;
     {
         const ForkSafeLock::Guard guard(lock);
         search_begun = true;
         options = configured;
-        find = finder_with_cpu ? finder_with_cpu : find_driver;
         path = {configured_path ? configured_path : ""};
+        requirements = configured_requirements;
     }
     options.path = path.view();
-    return find(options);
-}
-
-/// False if another thread was first.
-bool publish(const DriverFacts& found, const Driver& bound) noexcept {
-    const ForkSafeLock::Guard guard(lock);
-    if (loaded.load(std::memory_order_relaxed))
-        return false;
-    facts = found;
-    table = bound;
-    std::free(std::exchange(configured_path, nullptr));
-    if (watcher)
-        watcher(table);
-    loaded.store(true, std::memory_order_release);
-    return true;
+    const CpuFallback* const fallback = cpu_fallback.load();
+    return fallback ? fallback->find(options, requirements) : find_driver(options);
 }
 
 void watch_forks() noexcept {
@@ -109,45 +103,102 @@ void watch_forks() noexcept {
         os::call_in_forked_child([] { is_forked_child.store(true, std::memory_order_relaxed); });
 }
 
-// Not inlined, or every call of `driver()` would make room on the stack for a table.
-[[gnu::noinline]] void load() noexcept {
-    const Turns::Turn turn(turns);
-    if (loaded.load(std::memory_order_acquire))
-        return;
-    const DriverFacts found = search();
+/// Searches, and readies the driver that was found for its first call.
+const DriverFacts* load_driver() noexcept {
+    void* const memory = std::malloc(sizeof(DriverFacts));
+    if (!memory)
+        return &no_driver;
+    const DriverFacts* const found = new (memory) DriverFacts(search());
     // A program may call `Init` through the table, unseen. With no GPU that fails, and the compilers can wait.
-    if (found.chosen && !found.started)
-        load_compilers(found, os::gpu_in_sight());
-    if (found.started && !found.cpu)
+    if (found->chosen && !found->init_result)
+        load_compilers(*found, os::gpu_in_sight());
+    if (found->init_result && !found->cpu)
         watch_forks();
-    if (publish(found, Binder::bind(found)))
+    return found;
+}
+
+/// Undoes a `load_driver` that finished after another thread's.
+void discard(const DriverFacts* found) noexcept {
+    if (found == &no_driver)
         return;
-    const Attempts unwanted(found.attempts);
-    if (found.library)
-        os::close_library(found.library);
+    const Attempts unwanted(found->attempts);
+    if (found->library)
+        os::close_library(found->library);
+    std::free(found->shortfalls);
+    std::free(const_cast<DriverFacts*>(found));
+}
+
+/// Every thread that gets here has the same entries, and the first to take the lock stores them.
+void fill_table(const Driver& bound) noexcept {
+    const ForkSafeLock::Guard guard(lock);
+    if (table_is_filled.load(std::memory_order_relaxed))
+        return;
+    search_begun = true;
+    table = bound;
+    std::free(std::exchange(configured_path, nullptr));
+    if (table_hook)
+        table_hook(table);
+    table_is_filled.store(true, std::memory_order_release);
+}
+
+const BoundDriver* this_threads_candidate() noexcept {
+    const CpuFallback* const fallback = cpu_fallback.load();
+    return fallback && !table_is_filled.load(std::memory_order_acquire) ? fallback->candidate() : nullptr;
+}
+
+// Not inlined, or every call of `driver()` would make room on the stack for a table.
+[[gnu::noinline]] const Driver& load() noexcept {
+    if (const BoundDriver* candidate = this_threads_candidate())
+        return candidate->table;
+    fill_table(bind_table(*compute_once(published_facts, turns, load_driver, discard)));
+    return table;
 }
 
 } // namespace
 
+Driver bind_table(const DriverFacts& facts) noexcept {
+    return Binder::bind(facts);
+}
+
 bool watch_table(TableHook hook) noexcept {
     const ForkSafeLock::Guard guard(lock);
-    if (watcher)
+    if (table_hook)
         return false;
-    watcher = hook;
-    if (loaded.load(std::memory_order_relaxed))
+    table_hook = hook;
+    if (table_is_filled.load(std::memory_order_relaxed))
         hook(table);
     return true;
 }
 
 const DriverFacts& driver_facts() noexcept {
+    if (const BoundDriver* candidate = this_threads_candidate())
+        return candidate->facts;
     driver();
-    return facts;
+    return *published_facts.load(std::memory_order_acquire);
 }
 
-void offer_cpu_device(Finder finder) noexcept {
+void install_cpu_fallback(const CpuFallback& fallback) noexcept {
+    publish(cpu_fallback, &fallback, [](const CpuFallback* /*second*/) {});
+}
+
+bool configure(const DriverOptions& options, const DeviceCheck* requirements) noexcept {
     const ForkSafeLock::Guard guard(lock);
-    if (!finder_with_cpu)
-        finder_with_cpu = finder;
+    if (!can_configure(options.cpu) || options.path.find('\0') != std::string_view::npos)
+        return false;
+    char* path = nullptr;
+    // Made absolute now, since the working directory may have changed by first use.
+    if (!options.path.empty() && !(path = os::absolute(String{options.path}.c_str()).release()))
+        return false;
+    std::free(std::exchange(configured_path, path));
+    configured = options;
+    configured.path = path ? path : "";
+    delete std::exchange(configured_requirements, requirements);
+    return true;
+}
+
+const DeviceCheck* program_requirements() noexcept {
+    driver();
+    return configured_requirements;
 }
 
 bool configure_cpu(CpuUse use) noexcept {
@@ -160,15 +211,17 @@ bool configure_cpu(CpuUse use) noexcept {
 
 AnyFunction resolve(const char* export_name) noexcept {
     const AnyFunction function = exported(driver_facts(), export_name);
-    return function ? function : missing(facts, export_name);
+    return function ? function : missing(driver_facts(), export_name);
 }
 
 ProbeStatus load_status() noexcept {
-    return driver_facts().cpu ? ProbeStatus::ready : facts.gpu_load_status();
+    const DriverFacts& facts = driver_facts();
+    return facts.cpu ? ProbeStatus::ready : facts.gpu_load_status();
 }
 
 void before_init() noexcept {
-    if ((!driver_facts().chosen && !facts.cpu) || prepared_for_init.load(std::memory_order_acquire))
+    const DriverFacts& facts = driver_facts();
+    if ((!facts.chosen && !facts.cpu) || prepared_for_init.load(std::memory_order_acquire))
         return;
     watch_forks();
     if (!facts.cpu)
@@ -185,8 +238,8 @@ bool driver_started() noexcept {
 namespace latecu {
 
 const Driver& driver() noexcept {
-    if (!detail::loaded.load(std::memory_order_acquire)) [[unlikely]]
-        detail::load();
+    if (!detail::table_is_filled.load(std::memory_order_acquire)) [[unlikely]]
+        return detail::load();
     return detail::table;
 }
 
@@ -198,18 +251,7 @@ bool Driver::has(std::string_view export_name) const noexcept {
 }
 
 bool configure_driver(const DriverOptions& options) noexcept {
-    using namespace detail;
-    const ForkSafeLock::Guard guard(lock);
-    if (!can_configure(options.cpu) || options.path.find('\0') != std::string_view::npos)
-        return false;
-    char* path = nullptr;
-    // Made absolute now, since the working directory may have changed by first use.
-    if (!options.path.empty() && !(path = os::absolute(String{options.path}.c_str()).release()))
-        return false;
-    std::free(std::exchange(configured_path, path));
-    configured = options;
-    configured.path = path ? path : "";
-    return true;
+    return detail::configure(options, nullptr);
 }
 
 } // namespace latecu

@@ -24,11 +24,33 @@ using TableHook = void (*)(sys::Table&) noexcept;
 /// there is a hook already.
 bool watch_table(TableHook hook) noexcept;
 
+class DeviceCheck;
 struct DriverFacts;
-using Finder = DriverFacts (*)(const DriverOptions&) noexcept;
 
-/// Has `finder` take the place of `find_driver`. latecu::cpu calls it before any of the program's code runs.
-void offer_cpu_device(Finder finder) noexcept;
+/// A table whose entries lead to the driver or the CPU device that the facts name.
+Driver bind_table(const DriverFacts& facts) noexcept;
+
+struct BoundDriver {
+    const DriverFacts& facts;
+    Driver table;
+};
+
+/// What latecu::cpu adds to loading.
+struct CpuFallback {
+    /// Takes the place of `find_driver`. The requirements may be null.
+    DriverFacts (*find)(const DriverOptions& options, const DeviceCheck* requirements) noexcept;
+    /// The driver that `find` is checking on this thread, or null. `driver()` and `driver_facts()` give it meanwhile.
+    const BoundDriver* (*candidate)() noexcept;
+};
+
+/// latecu::cpu calls this before any of the program's code runs. The first call counts.
+void install_cpu_fallback(const CpuFallback& fallback) noexcept;
+
+/// `configure_driver`, with requirements from `new`, or null. On success it owns them.
+bool configure(const DriverOptions& options, const DeviceCheck* requirements) noexcept;
+
+/// Those that were configured, or null. It calls `driver()` first, after which they never change.
+const DeviceCheck* program_requirements() noexcept;
 
 /// `configure_driver` for this one option.
 bool configure_cpu(CpuUse use) noexcept;

@@ -1,4 +1,4 @@
-add_library(latecu-cpu-choice OBJECT choose.cpp)
+add_library(latecu-cpu-choice OBJECT built_in_kernels.cpp choose.cpp)
 latecu_configure_part(latecu-cpu-choice)
 
 # emulator/cpu adds the device itself.

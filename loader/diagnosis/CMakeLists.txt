@@ -4,10 +4,12 @@ target_sources(latecu PRIVATE
     capabilities.cpp
     devices.cpp
     features.cpp
+    ignored_variables.cpp
     image_info.cpp
     probe.cpp
     requirements.cpp
     requirements_text.cpp
+    suitability.cpp
     verdict.cpp)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     target_sources(latecu PRIVATE machine_linux.cpp)

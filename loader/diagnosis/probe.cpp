@@ -1,3 +1,4 @@
+// Starts the driver, and builds and keeps the report.
 #include <latecu/probe.hpp>
 
 #include "loader/core/find_driver.hpp"
@@ -6,9 +7,10 @@
 #include "loader/core/table.hpp"
 #include "loader/diagnosis/candidates.hpp"
 #include "loader/diagnosis/devices.hpp"
+#include "loader/diagnosis/ignored_variables.hpp"
 #include "loader/diagnosis/verdict.hpp"
 
-#include <latecu/detail/turn.hpp>
+#include <latecu/detail/publish.hpp>
 
 #include <new>
 
@@ -19,45 +21,44 @@ namespace detail {
 /// Keeps the process's reports. They are never freed, so that exit handlers and late threads can still read them.
 class Prober {
 public:
-    const Report& report() noexcept {
-        if (const Report* standing = standing_report())
-            return *standing;
-        const Turns::Turn turn(turns_);
-        if (const Report* standing = standing_report())
-            return *standing;
-        try {
-            return publish(examine());
-        } catch (const std::bad_alloc&) {
-            return out_of_memory();
-        }
+    const Report& report() noexcept try {
+        if (forked())
+            return report_in_forked_child();
+        // `not_ready` is kept aside, so that the next call tries again and a program that polls piles up no reports.
+        const auto final_report = [this]() -> const Report* {
+            const Report* const fresh = new Report(examine());
+            if (fresh->status() != ProbeStatus::not_ready)
+                return fresh;
+            publish(not_ready_, fresh, discard);
+            return nullptr;
+        };
+        const Report* const kept = compute_once(final_, turns_, final_report, discard);
+        return kept ? *kept : *not_ready_.load(std::memory_order_acquire);
+    } catch (const std::bad_alloc&) {
+        return out_of_memory();
     }
 
 private:
-    struct Kept {
-        Report report;
-        const Kept* earlier; ///< Keeps superseded reports reachable, for leak checkers.
-    };
+    static void discard(const Report* unwanted) { delete unwanted; }
 
-    /// In a forked child any failure stands, since a second `cuInit` there can crash.
-    static bool stands(const Report& report) noexcept {
-        return forked() ? !report : report.status() != ProbeStatus::not_ready;
+    /// The parent's failure stands, since a second `cuInit` here can crash.
+    const Report& report_in_forked_child() {
+        const Report* inherited = final_.load(std::memory_order_acquire);
+        if (!inherited)
+            inherited = not_ready_.load(std::memory_order_acquire);
+        if (inherited && !*inherited)
+            return *inherited;
+        return *compute_once(
+            in_child_, turns_, [] { return new Report(examine()); }, discard);
     }
 
-    const Report* standing_report() const noexcept {
-        const Kept* kept = latest_.load(std::memory_order_acquire);
-        return kept && stands(kept->report) ? &kept->report : nullptr;
-    }
-
-    const Report& publish(Report fresh) {
-        const ForkSafeLock::Guard guard(lock_);
-        const Kept* kept = latest_.load(std::memory_order_relaxed);
-        // Another thread may have been first, and a program that polls while the system starts must not pile up
-        // reports.
-        if (!kept || (!stands(kept->report) && fresh.status() != kept->report.status())) {
-            kept = new Kept{std::move(fresh), kept};
-            latest_.store(kept, std::memory_order_release);
-        }
-        return kept->report;
+    /// Holds working GPUs to the program's requirements, unless the search has done so already.
+    static Verdict check_suitability(Verdict ready, std::vector<DeviceInfo>& devices) {
+        const std::optional<Suitability> known = suitability_in_search();
+        const Suitability suitability = known ? *known : check_devices(devices, {program_requirements()});
+        if (!suitability.first_suitable)
+            devices.clear();
+        return explain_suitability(suitability, std::move(ready));
     }
 
     static Verdict start_driver(std::vector<DeviceInfo>& devices) {
@@ -71,7 +72,8 @@ private:
         const sys::Result code = describe_devices(devices);
         if (driver().is_cpu())
             return code == sys::success ? explain_cpu(devices.front()) : explain_cpu_failure(code);
-        return explain_devices(code, devices);
+        Verdict verdict = explain_devices(code, devices);
+        return verdict.status == ProbeStatus::ready ? check_suitability(std::move(verdict), devices) : verdict;
     }
 
     static Report examine() {
@@ -88,6 +90,9 @@ private:
         report.driver_release_ = release_of(driver().path()).c_str();
         report.kernel_module_release_ = os::kernel_module_release().c_str();
         report.candidates_ = candidates_of(driver_facts().attempts);
+        report.ignored_variables_ = find_ignored_variables();
+        for (const IgnoredVariable& variable : report.ignored_variables_)
+            report.advice_.append(report.advice_.empty() ? "" : " ").append(ignored_variable_sentence(variable));
         return report;
     }
 
@@ -101,7 +106,9 @@ private:
         return *spare_;
     }
 
-    std::atomic<const Kept*> latest_ = nullptr;
+    std::atomic<const Report*> final_ = nullptr;
+    std::atomic<const Report*> not_ready_ = nullptr;
+    std::atomic<const Report*> in_child_ = nullptr;
     Turns turns_;
     ForkSafeLock lock_;
     Report* spare_ = nullptr;

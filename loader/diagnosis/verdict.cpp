@@ -152,6 +152,11 @@ Verdict no_device(sys::Result code) {
     return {ProbeStatus::no_device, code, "The CUDA driver sees no GPU", no_device_advice()};
 }
 
+Verdict no_suitable_gpu(std::string_view reasons) {
+    return {ProbeStatus::unsuitable_gpu, sys::error_not_supported, text("No GPU suits this program. {}", reasons),
+            "If the driver is too old, update it. Otherwise use another GPU, or a build of the program for this one."};
+}
+
 Verdict init_failed(sys::Result code, std::string_view cause, std::string advice) {
     return {ProbeStatus::init_failed, code,
             text("The CUDA driver failed to start: cuInit returned {}{}", code_text(code), cause), std::move(advice)};
@@ -252,6 +257,23 @@ Verdict explain_devices(sys::Result code, std::span<const DeviceInfo> devices) {
             compiler_warning()};
 }
 
+Verdict explain_suitability(const Suitability& suitability, Verdict ready) {
+    if (!suitability.first_suitable)
+        return no_suitable_gpu(suitability.reasons);
+    if (*suitability.first_suitable != 0)
+        ready.advice += text("{0}The default GPU does not suit this program. {1} Device {2} does: choose it in the "
+                             "program, or list it first in CUDA_VISIBLE_DEVICES.",
+                             ready.advice.empty() ? "" : " ", suitability.reasons, *suitability.first_suitable);
+    return ready;
+}
+
+std::optional<Suitability> suitability_in_search() {
+    const DriverFacts& facts = driver_facts();
+    if (!facts.shortfalls)
+        return std::nullopt;
+    return Suitability{facts.first_suitable_device, facts.shortfalls};
+}
+
 Verdict explain_cpu(const DeviceInfo& device) {
     const Verdict gpu = explain_no_gpu();
     return {ProbeStatus::ready, sys::success,
@@ -275,9 +297,11 @@ Verdict explain_no_gpu() {
                 "Unset LATECU_CPU to use the GPU."};
     if (facts.is_cpu_forced)
         return {ProbeStatus::disabled, sys::error_no_device, "The program forces that, so no GPU was looked for", ""};
-    if (facts.counted)
-        return explain_devices(*facts.counted, {});
-    return facts.started ? explain_init(*facts.started) : explain_load();
+    if (facts.shortfalls)
+        return no_suitable_gpu(facts.shortfalls);
+    if (facts.devices_result)
+        return explain_devices(*facts.devices_result, {});
+    return facts.init_result ? explain_init(*facts.init_result) : explain_load();
 }
 
 Verdict explain_fork() {

@@ -1,6 +1,8 @@
 // From facts to a status, a summary and advice.
 #pragma once
 
+#include "loader/diagnosis/suitability.hpp"
+
 #include <latecu/capabilities.hpp>
 #include <latecu/diagnosis.hpp>
 
@@ -24,6 +26,12 @@ Verdict explain_init(sys::Result code);
 
 /// What to make of a started driver's answers about its devices.
 Verdict explain_devices(sys::Result code, std::span<const DeviceInfo> devices);
+
+/// Why no GPU will do for this program, or else `ready` with a warning if the default device will not.
+Verdict explain_suitability(const Suitability& suitability, Verdict ready);
+
+/// What the search found when it held the GPUs to the program's needs; nothing if it did not.
+std::optional<Suitability> suitability_in_search();
 
 /// Why the CPU device has taken a GPU's place.
 Verdict explain_no_gpu();

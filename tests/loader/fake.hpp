@@ -9,6 +9,7 @@ struct Fake {
     int init_failures = 1 << 30; ///< How many calls of cuInit return `init_result` before it succeeds.
     int device_count = 1;
     int count_result = 0;
+    int architectures[2] = {}; ///< Of the first two devices: 75 is compute capability 7.5.
 };
 
 /// The settings, behind a text by which to find them in the file.

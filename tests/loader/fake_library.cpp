@@ -81,6 +81,14 @@ EXPORT int cuDeviceGetCount(int* count) {
     return fake.count_result;
 }
 
+EXPORT int cuDeviceGetAttribute(int* value, int attribute, int device) {
+    constexpr int major = 75, minor = 76, not_supported = 801;
+    if ((attribute != major && attribute != minor) || device > 1)
+        return not_supported;
+    *value = attribute == major ? fake.architectures[device] / 10 : fake.architectures[device] % 10;
+    return 0;
+}
+
 /// An older variant alone, which must not be bound as cuCtxCreate_v4.
 EXPORT int cuCtxCreate_v2(void**, unsigned, int) {
     return 0;

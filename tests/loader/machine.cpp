@@ -93,8 +93,9 @@ std::string Seen::outcome(const std::string& path) const {
 }
 
 Machine::Machine() : subject_(beside_program("latecu-loader-subject" PROGRAM_SUFFIX)) {
-    for (const char* variable : {"LATECU_DRIVER", "LATECU_DISABLE", "LATECU_CPU", "CUDA_VISIBLE_DEVICES", "CUDA_HOME",
-                                 "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV", "LD_LIBRARY_PATH"})
+    for (const char* variable :
+         {"LATECU_DRIVER", "LATECU_DISABLE", "LATECU_CPU", "LATECU_STAGING", "LATECU_TRACE", "CUDA_VISIBLE_DEVICES",
+          "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV", "LD_LIBRARY_PATH"})
         environment[variable] = std::nullopt;
 }
 
@@ -125,8 +126,8 @@ std::string Machine::move_subject(const std::string& folder) {
     return subject_;
 }
 
-void Machine::link_cpu_device() {
-    subject_ = beside_program("latecu-loader-subject-cpu" PROGRAM_SUFFIX);
+void Machine::use_subject(const std::string& program) {
+    subject_ = beside_program(program + PROGRAM_SUFFIX);
 }
 
 Seen Machine::run(const std::vector<std::string>& steps) const {

@@ -71,8 +71,9 @@ public:
     /// Makes later runs use a copy of the subject in a folder of the tree, and returns its path.
     std::string move_subject(const std::string& folder);
 
-    /// Makes later runs use the subject that links latecu::cpu.
-    void link_cpu_device();
+    /// Makes later runs use another of the build's programs as the subject.
+    void use_subject(const std::string& program);
+    void link_cpu_device() { use_subject("latecu-loader-subject-cpu"); }
 
     /// Runs the subject, and checks that it ended well and wrote nothing to standard error.
     Seen run(const std::vector<std::string>& steps = {"probe"}) const;

@@ -3,6 +3,7 @@
 #include "tests/loader/subject.hpp"
 
 #include "loader/core/entries.hpp"
+#include "loader/core/kernel_registry.hpp"
 #include "loader/core/os.hpp"
 #include "loader/core/table.hpp"
 #include "loader/core/trial.hpp"
@@ -12,6 +13,7 @@
 #include <latecu/late_library.hpp>
 #include <latecu/latecu.h>
 #include <latecu/probe.hpp>
+#include <latecu/requirements.hpp>
 
 #include <algorithm>
 #include <array>
@@ -19,6 +21,7 @@
 #include <cstdio>
 #include <cstring>
 #include <future>
+#include <list>
 #include <thread>
 
 using namespace latecu;
@@ -55,6 +58,8 @@ void say_report() {
     say_number("devices", static_cast<long long>(report.devices().size()));
     say_number("report", reinterpret_cast<std::intptr_t>(&report));
     say_candidates(report.candidates());
+    for (const IgnoredVariable& variable : report.ignored_variables())
+        say("ignored", variable.name + '=' + variable.value);
 }
 
 void say_table() {
@@ -224,6 +229,26 @@ bool described_step(std::string_view name) {
     return true;
 }
 
+/// What the program needs of a GPU. "unload-kernels" takes away the oldest image, as unloading its plugin would.
+bool needs_step(std::string_view name, const std::string& argument) {
+    static std::list<std::pair<std::string, latecu_kernel_image>> images;
+    if (name == "kernels") {
+        auto& [bytes, image] = images.emplace_back(argument, latecu_kernel_image{});
+        image = {reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr};
+        latecu_cpu_kernels.add(&image);
+    } else if (name == "unload-kernels") {
+        latecu_cpu_kernels.remove(&images.front().second);
+        images.pop_front();
+    } else if (name == "require") {
+        say_number("configured", configure_driver({}, parse_requirements(argument).requirements));
+    } else if (name == "require-image") {
+        say_number("configured", configure_driver({}, {.image = Image(argument)}));
+    } else {
+        return false;
+    }
+    return true;
+}
+
 bool step(std::string_view name, const std::string& argument) {
     if (name == "probe")
         say_report();
@@ -258,7 +283,8 @@ bool step(std::string_view name, const std::string& argument) {
     else if (name == "quit")
         std::_Exit(0);
     else
-        return late_step(name, argument) || described_step(name) || platform_step(name, argument);
+        return late_step(name, argument) || described_step(name) || needs_step(name, argument) ||
+               platform_step(name, argument);
     return true;
 }
 

@@ -9,8 +9,6 @@
 #include <latecu/requirements.hpp>
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <exception>
 
 namespace latecu::command {
@@ -101,9 +99,10 @@ private:
 
     /// A machine with no GPU must not pass a health check by falling back.
     CpuUse cpu_use() const {
-        const char* const setting = std::getenv("LATECU_CPU");
-        const bool is_set = setting != nullptr && setting[std::strspn(setting, " \t\r\n")] != '\0';
-        return options_.cpu ? CpuUse::always : is_set ? CpuUse::automatic : CpuUse::never;
+        if (options_.cpu)
+            return CpuUse::always;
+        // Left to the variable, so that the report says who forced it.
+        return cpu_use_in_environment() == CpuUse::always ? CpuUse::automatic : CpuUse::never;
     }
 
     void load() {
@@ -143,6 +142,9 @@ private:
                         {"kernel_module", or_null(cuda.kernel_module_release())}});
         if (!report_["driver"].is_null())
             report_["driver"]["release"] = or_null(cuda.driver_release());
+        for (const IgnoredVariable& variable : cuda.ignored_variables())
+            report_["ignored_variables"].push_back(
+                {{"name", variable.name}, {"value", variable.value}, {"reason", variable.reason}});
         for (const DeviceInfo& device : cuda.devices())
             report_["devices"].push_back(describe(device));
         return cuda;
@@ -225,6 +227,7 @@ Json blank_report() {
             {"code", nullptr},
             {"driver", nullptr},
             {"kernel_module", nullptr},
+            {"ignored_variables", Json::array()},
             {"candidates", Json::array()},
             {"devices", Json::array()},
             {"checks", Json::array()},

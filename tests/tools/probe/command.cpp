@@ -428,9 +428,27 @@ TEST_CASE("the libraries are listed on request, and one that crashes takes only 
     CHECK_CONTAINS(crashed.at("summary").get<std::string>(), "NVML's readings of device 0");
 }
 
+TEST_CASE("variables that were not understood are named, with their values as text") {
+    test::Environment environment = simulator();
+    environment["LATECU_CPU"] = "2";
+    environment["LATECU_SIM_SEED"] = "\"7\x1b[0m\"\r";
+    const json ignored = report({}, environment, 0).at("ignored_variables");
+    REQUIRE(ignored.size() == 2);
+    CHECK(ignored[0].at("name") == "LATECU_CPU");
+    CHECK(ignored[0].at("value") == "2");
+    CHECK(ignored[1].at("value") == R"("7\x1b[0m")");
+    CHECK(ignored[1].at("reason") == "a whole number was expected");
+    const std::string text = run({}, environment).out;
+    CHECK_CONTAINS(text, "LATECU_CPU=2 was ignored");
+    CHECK_CONTAINS(text, "LATECU_SIM_SEED=");
+    CHECK_FALSE(has_controls(text));
+}
+
 TEST_CASE("the CPU device is self-tested when it is asked for, and is never a fallback") {
     const test::Environment no_gpu{{"LATECU_DISABLE", "1"}, {"LATECU_CPU", std::nullopt}};
     CHECK(report({"--self-test"}, no_gpu, 1).at("cpu") == false);
+    for (const char* use : {"automatic", "never", "gpu"})
+        CHECK(report({}, {{"LATECU_DISABLE", "1"}, {"LATECU_CPU", use}}, 1).at("cpu") == false);
     for (const json& found :
          {report({"--cpu", "--self-test"}, simulator(), 0), report({"--self-test"}, {{"LATECU_CPU", "1"}}, 0)}) {
         CHECK(found.at("cpu") == true);
