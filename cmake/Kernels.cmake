@@ -3,7 +3,7 @@
 #                    [DEPENDS <file or target>...])
 #
 # Compiles CUDA sources into one image, and builds it into a target as <name>::image, declared in the header <name>.hpp.
-# The sources also get the target's own include folders and definitions. See docs/kernels.md.
+# The sources also get the target's own include folders and definitions. See docs/compiling-kernels.md.
 function(latecu_add_kernels target name)
     cmake_parse_arguments(PARSE_ARGV 2 arg "" "COMPILER"
         "SOURCES;ARCHITECTURES;INCLUDE_DIRECTORIES;DEFINITIONS;OPTIONS;DEPENDS")
@@ -21,7 +21,7 @@ function(latecu_add_kernels target name)
         message(FATAL_ERROR "latecu_add_kernels: ${compiler_ADVICE}")
     endif()
     string(TOUPPER "LATECU_${compiler}" variable)
-    get_filename_component(program "${${variable}}" PROGRAM) # The user may have given a bare name.
+    set(program "${${variable}}")
     _latecu_architectures(architectures ${compiler} ${arg_ARCHITECTURES})
     _latecu_absolute(sources ${arg_SOURCES})
     _latecu_absolute(includes ${arg_INCLUDE_DIRECTORIES})
@@ -54,7 +54,7 @@ function(latecu_add_kernels target name)
         OUTPUT "${folder}/${name}.cpp" "${folder}/${name}.hpp"
         COMMAND "${CMAKE_COMMAND}" "-Dwork=${work}" -P "${scripts}/kernels.cmake"
         DEPENDS ${sources} "${program}" "${work}/settings.cmake" "${scripts}/kernels.cmake" "${scripts}/array.cmake"
-                "${scripts}/compilers.cmake" "${scripts}/exposed.cmake" ${arg_DEPENDS}
+                "${scripts}/compilers.cmake" "${scripts}/exposed.cmake" "${scripts}/fatbin.cmake" ${arg_DEPENDS}
         DEPFILE "${work}/image.d"
         COMMENT "Compiling the kernels of ${name} with ${compiler}"
         VERBATIM)
@@ -67,7 +67,7 @@ endfunction()
 #
 # Sets <result> to the compiler that latecu_add_kernels would use: "nvcc", "clang", or nothing. With nothing,
 # <result>_ADVICE says what to install. LATECU_KERNEL_COMPILER chooses for calls that do not; LATECU_NVCC and
-# LATECU_CLANG hold the programs, and may be set to a path or to OFF.
+# LATECU_CLANG hold the programs, and may be set to a path, to a name such as clang++-15, or to OFF.
 function(latecu_find_kernel_compiler result)
     set(candidates nvcc clang)
     if(ARGN)
@@ -79,15 +79,17 @@ function(latecu_find_kernel_compiler result)
     set(${result} "" PARENT_SCOPE)
     set(advice "")
     foreach(candidate IN LISTS candidates)
-        if(candidate STREQUAL "nvcc")
-            _latecu_find_nvcc(lack)
-        elseif(candidate STREQUAL "clang")
-            _latecu_find_clang(lack)
-        else()
+        if(NOT candidate MATCHES "^(nvcc|clang)$")
             message(FATAL_ERROR "latecu: the compiler for kernels is nvcc or clang, not \"${candidate}\"")
+        endif()
+        string(TOUPPER "LATECU_${candidate}" variable)
+        _latecu_resolve_program_name(lack ${variable})
+        if(NOT lack)
+            cmake_language(CALL _latecu_find_${candidate} lack)
         endif()
         if(NOT lack)
             set(${result} ${candidate} PARENT_SCOPE)
+            set(${variable} "${${variable}}" PARENT_SCOPE)
             return()
         endif()
         string(APPEND advice "\n  ${lack}")
@@ -95,7 +97,22 @@ function(latecu_find_kernel_compiler result)
     set(${result}_ADVICE "there is no compiler for CUDA sources.${advice}" PARENT_SCOPE)
 endfunction()
 
-# This and the next set `lack` to what is wrong, or to nothing.
+# If a variable holds a program's bare name, puts the program's path in its place. Sets `lack` to what is wrong, or to
+# nothing, as the next two do.
+function(_latecu_resolve_program_name lack variable)
+    set(${lack} "" PARENT_SCOPE)
+    if(NOT ${variable} OR ${variable} MATCHES "[/\\]")
+        return()
+    endif()
+    find_program(_latecu_program NAMES "${${variable}}" NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
+    if(NOT _latecu_program)
+        set(${lack} "${variable} names ${${variable}}, which is not on the PATH." PARENT_SCOPE)
+        return()
+    endif()
+    set(${variable} "${_latecu_program}" CACHE FILEPATH "The program that compiles kernels" FORCE)
+    set(${variable} "${_latecu_program}" PARENT_SCOPE) # The name may have been in a variable that hides the cache's.
+endfunction()
+
 function(_latecu_find_nvcc lack)
     get_filename_component(beside_projects "${CMAKE_CUDA_COMPILER}" DIRECTORY)
     find_program(LATECU_NVCC nvcc HINTS "${beside_projects}" "${CUDAToolkit_ROOT}" ENV CUDAToolkit_ROOT ENV CUDA_PATH
@@ -135,7 +152,8 @@ endfunction()
 function(_latecu_architectures result compiler)
     set(architectures ${ARGN})
     if(NOT architectures AND compiler STREQUAL "clang")
-        set(architectures 52)
+        # 52 runs on every GPU, but keeps the old scheduling, in which a lock within a warp starves the other lanes.
+        set(architectures 52 75)
     elseif(NOT architectures)
         execute_process(COMMAND "${LATECU_NVCC}" --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
         string(REGEX MATCHALL "[0-9]+" known "${known}")

@@ -1,6 +1,6 @@
 # The command lines of nvcc and clang, from the settings of latecu_add_kernels. Each function sets:
 #   common       the program, and the options of every run
-#   for_image    the options that make the image
+#   for_image    the options that make the image; clang runs once for each architecture, with clang_target's too
 #   for_listing  the options that make PTX in which to find what is exposed
 #   preamble     text for the start of the source, if any
 
@@ -24,8 +24,15 @@ function(command_of_nvcc)
     # Uncompressed, the PTX can be read by the look-up of names and by the emulator.
     list(GET architectures 0 oldest)
     set(for_image -fatbin --no-compress -gencode=arch=compute_${oldest},code=compute_${oldest})
+    string(REGEX MATCH "[0-9]+" newest_ptx ${oldest})
     foreach(architecture IN LISTS architectures)
         list(APPEND for_image -gencode=arch=compute_${architecture},code=sm_${architecture})
+        # A GPU that is newer than all the machine code must not be left with PTX from before 70, in which the lanes of
+        # a warp cannot wait for each other.
+        if(newest_ptx LESS 70 AND architecture MATCHES "^[0-9]+$" AND architecture GREATER_EQUAL 70)
+            set(newest_ptx ${architecture})
+            list(APPEND for_image -gencode=arch=compute_${architecture},code=compute_${architecture})
+        endif()
     endforeach()
     if(debug AND NOT "-G" IN_LIST options AND NOT "--device-debug" IN_LIST options)
         list(APPEND for_image -lineinfo)
@@ -52,13 +59,17 @@ function(ptx_for result architecture)
     set(${result} ${ptx} PARENT_SCOPE)
 endfunction()
 
+# Gives the options with which clang writes PTX for one architecture.
+function(clang_target result architecture)
+    ptx_for(ptx ${architecture})
+    set(${result} --cuda-gpu-arch=sm_${architecture} -Xclang -target-feature -Xclang +ptx${ptx} PARENT_SCOPE)
+endfunction()
+
 function(command_of_clang)
     list(GET own_headers 0 own)
     list(PREPEND includes "${own}/latecu/prelude" "${own}/latecu/cuda")
     list(TRANSFORM includes PREPEND -I)
     list(TRANSFORM definitions PREPEND -D)
-    list(GET architectures 0 oldest)
-    ptx_for(ptx ${oldest})
     # Lanes may shuffle a variable that only one of them has set. Clang would conclude that they all have.
     execute_process(COMMAND "${program}" -dumpversion OUTPUT_VARIABLE version)
     if(version VERSION_LESS 15)
@@ -67,13 +78,14 @@ function(command_of_clang)
         list(PREPEND options -Xclang -no-enable-noundef-analysis)
     endif()
     # A path with no toolkit in it keeps clang from finding one, which would change the PTX's version.
-    set(common "${program}" -x cuda -std=c++20 -O3 -S --cuda-device-only --cuda-gpu-arch=sm_${oldest}
-        -fno-crash-diagnostics -nocudainc -nocudalib
-        "--cuda-path=${work}" -Xclang -target-feature -Xclang +ptx${ptx}
+    set(common "${program}" -x cuda -std=c++20 -O3 -S --cuda-device-only
+        -fno-crash-diagnostics -nocudainc -nocudalib "--cuda-path=${work}"
         -include "${own}/latecu/prelude/prelude.cuh" ${includes} ${definitions} ${options} PARENT_SCOPE)
     set(for_image "" PARENT_SCOPE)
     if(debug)
         set(for_image -gline-directives-only PARENT_SCOPE)
     endif()
-    set(for_listing -w PARENT_SCOPE)
+    list(GET architectures 0 oldest)
+    clang_target(target ${oldest})
+    set(for_listing -w ${target} PARENT_SCOPE)
 endfunction()

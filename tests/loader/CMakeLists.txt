@@ -1,4 +1,5 @@
 add_subdirectory(dropin)
+add_subdirectory(kernels)
 add_subdirectory(no_cuda)
 add_subdirectory(trace)
 
@@ -40,10 +41,24 @@ target_link_libraries(latecu-loader-subject-cpu PRIVATE loader-subject latecu::c
 
 latecu_add_program(latecu-loader-tests
     machine.cpp cpu/choosing.cpp late/environments.cpp late/late_library.cpp late/once.cpp loading.cpp starting.cpp)
+target_sources(latecu-loader-tests PRIVATE cpu/suitability.cpp variables.cpp)
 target_compile_definitions(latecu-loader-tests PRIVATE
     FAKE_SUFFIX="${CMAKE_SHARED_LIBRARY_SUFFIX}" PROGRAM_SUFFIX="${CMAKE_EXECUTABLE_SUFFIX}")
 target_link_libraries(latecu-loader-tests PRIVATE latecu::latecu latecu-test-support)
 add_dependencies(latecu-loader-tests latecu-loader-subject latecu-loader-subject-cpu latecu-sim fake-driver fake-needy)
+
+latecu_find_kernel_compiler(clang clang)
+set_source_files_properties(cpu/suitability.cpp PROPERTIES COMPILE_DEFINITIONS HAS_CLANG=$<BOOL:${clang}>)
+if(clang)
+    add_library(loader-kernel-library STATIC cpu/kernel_library.cpp)
+    latecu_configure_target(loader-kernel-library)
+    target_link_libraries(loader-kernel-library PRIVATE latecu::latecu)
+    latecu_add_kernels(loader-kernel-library for_ampere SOURCES cpu/for_ampere.cu COMPILER clang ARCHITECTURES 80 86)
+    latecu_add_program(latecu-loader-subject-early cpu/early_subject.cpp)
+    target_include_directories(latecu-loader-subject-early PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(latecu-loader-subject-early PRIVATE loader-kernel-library latecu::cpu)
+    add_dependencies(latecu-loader-tests latecu-loader-subject-early)
+endif()
 
 if(WIN32)
     target_sources(latecu-loader-tests PRIVATE search_windows.cpp)

@@ -1,6 +1,7 @@
 """The checks of latecu_add_kernels and latecu_embed, which check_packaging.py runs."""
 
 import codecs
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -93,6 +94,15 @@ def kernels_clang(scratch: Scratch) -> None:
     )
     build = check_generator(scratch, project, "Ninja", CMAKE_PREFIX_PATH=prefix, LATECU_KERNEL_COMPILER="clang")
     check_mistakes(scratch, build, HOST_MISTAKES | DEVICE_MISTAKES | PRELUDE_MISTAKES)
+
+    clang = Path(scratch.options.clang)
+    named = scratch.configure(
+        project, "named", CMAKE_PREFIX_PATH=prefix, LATECU_NVCC="no-such-nvcc", LATECU_CLANG=clang.name
+    )
+    found = f"LATECU_CLANG:FILEPATH={shutil.which(clang.name)}\n"
+    expect(found in (named / "CMakeCache.txt").read_text("utf-8"), True, "a compiler's name is looked up on the PATH")
+    said = failure_of(scratch, named, "-DLATECU_KERNEL_COMPILER=nvcc")
+    expect("no-such-nvcc, which is not on the PATH" in said, True, "a name that is not found is reported")
 
     said = failure_of(scratch, build, "-DLATECU_KERNEL_COMPILER=", "-DLATECU_NVCC=OFF", "-DLATECU_CLANG=OFF")
     expect("install the CUDA toolkit" in said and "apt install clang" in said, True, "with neither, both are advised")
