@@ -141,10 +141,10 @@ TEST_CASE("a bad setting is reported once, and the program runs on") {
     CHECK_CONTAINS(missing.err, "LATECU_TRACE: cannot write ");
     CHECK_CONTAINS(missing.err, "no/such/trace.json: ");
 
-    const auto unknown = run_subject("yes");
+    const auto unknown = run_subject("loud");
     CHECK(unknown.exit_code == 0);
     CHECK(line_count(unknown.err) == 1);
-    CHECK_CONTAINS(unknown.err, "\"yes\" is neither 1 nor a file name that ends in .json");
+    CHECK_CONTAINS(unknown.err, "\"loud\" is neither 1 nor a file name that ends in .json");
 }
 
 #ifndef _WIN32
