@@ -35,14 +35,14 @@ function(latecu_compile_dropin target name cuda_major folder)
         set(language C)
     endif()
     set(exports "${root}/libraries/dropin/exports.S")
-    set(description "${root}/libraries/dropin/description.c")
+    set(instance "${root}/libraries/dropin/instance.c")
     # Handing assembly to the compiler gives it the project's flags, and spares the project another language.
-    set_source_files_properties("${exports}" "${description}" PROPERTIES LANGUAGE ${language} SKIP_LINTING ON
+    set_source_files_properties("${exports}" "${instance}" PROPERTIES LANGUAGE ${language} SKIP_LINTING ON
         SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
     set_source_files_properties("${exports}" PROPERTIES COMPILE_OPTIONS "-xassembler-with-cpp;-w")
-    set_source_files_properties("${description}" PROPERTIES COMPILE_OPTIONS -w)
+    set_source_files_properties("${instance}" PROPERTIES COMPILE_OPTIONS -w)
 
-    add_library(${target} STATIC "${exports}" "${description}")
+    add_library(${target} STATIC "${exports}" "${instance}")
     latecu_ignore_forced_includes(${target} ${language})
     target_include_directories(${target} BEFORE PRIVATE "${folder}" "${root}")
     target_compile_definitions(${target} PRIVATE LATECU_NAME=${name} LATECU_CUDA_MAJOR=${cuda_major})

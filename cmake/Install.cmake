@@ -67,7 +67,7 @@ latecu_install_pkg_config(latecu-dropin DESCRIPTION "Takes the place of -lcuda, 
 if(TARGET latecu-dropin-support)
     install(TARGETS latecu-dropin-support latecu-dropin-support-archive EXPORT latecu
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-    get_property(dropins GLOBAL PROPERTY LATECU_PRODUCT_DROPINS)
+    get_property(dropins GLOBAL PROPERTY LATECU_LIBRARY_DROPINS)
     foreach(target IN LISTS dropins)
         install(TARGETS ${target} EXPORT latecu)
         latecu_install_pkg_config(${target} DESCRIPTION "Takes the place of one of NVIDIA's libraries, and loads it on the first call"

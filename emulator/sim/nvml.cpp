@@ -19,7 +19,7 @@ using sim::Readings;
 constexpr unsigned other_process = 1;
 
 /// How often NVML has been started and not shut down.
-struct Starts {
+struct InitCount {
     int count = 0;
 };
 
@@ -30,7 +30,7 @@ struct Starts {
 
 /// Runs `body` in the model, whether or not NVML is started.
 template <class Body>
-Return enter(const Body& body) noexcept {
+Return run_in_model(const Body& body) noexcept {
     Return status = success;
     const sys::Result result = control([&] {
         try {
@@ -46,13 +46,13 @@ Return enter(const Body& body) noexcept {
                                                 : error_unknown;
 }
 
-/// `since` is the CUDA version whose driver first had the function.
+/// The same for a function that needs nvmlInit. `since` is the CUDA version whose driver first had the function.
 template <class Body>
-Return once_started(const Body& body, int since = 0) noexcept {
-    return enter([&] {
+Return run_if_initialized(const Body& body, int since = 0) noexcept {
+    return run_in_model([&] {
         if (level() < since)
             fail(error_function_not_found);
-        if (the<Starts>().count == 0)
+        if (the<InitCount>().count == 0)
             fail(error_uninitialized);
         body();
     });
@@ -74,8 +74,8 @@ const Device& device_with_memory_reading(Gpu gpu) {
     return device_of(gpu);
 }
 
-/// The order is the reverse of CUDA's, so that a program which mixes the two up is found out. It is its own inverse.
-int other_order(int position) {
+/// Converts between CUDA's ordinal and NVML's index. The orders are opposite, to expose a program that mixes them up.
+int reversed_index(int position) {
     return device_count() - 1 - position;
 }
 
@@ -89,7 +89,7 @@ std::string uuid_text(const Device& gpu) {
     return text;
 }
 
-void give_text(const std::string& text, char* buffer, unsigned size) {
+void write_text(const std::string& text, char* buffer, unsigned size) {
     if (text.size() >= size)
         fail(error_insufficient_size);
     std::memcpy(&need(buffer), text.c_str(), text.size() + 1);
@@ -104,18 +104,18 @@ T reading(Gpu gpu, std::int64_t Readings::*which) {
 }
 
 template <class T>
-Return give(Gpu gpu, std::int64_t Readings::*which, T* out, int since = 0) noexcept {
-    return once_started([&] { need(out) = reading<T>(gpu, which); }, since);
+Return write_reading(Gpu gpu, std::int64_t Readings::*which, T* out, int since = 0) noexcept {
+    return run_if_initialized([&] { need(out) = reading<T>(gpu, which); }, since);
 }
 
 /// For a mode that has a present value and one for after the next reset.
 template <class T>
-Return give_mode(Gpu gpu, std::int64_t Readings::*which, T* current, T* pending) noexcept {
-    return once_started([&] { need(current) = need(pending) = reading<T>(gpu, which); });
+Return write_mode(Gpu gpu, std::int64_t Readings::*which, T* current, T* pending) noexcept {
+    return run_if_initialized([&] { need(current) = need(pending) = reading<T>(gpu, which); });
 }
 
 template <class Info>
-Return give_processes(Gpu gpu, bool computing, unsigned* count, Info* infos, int since = 0) noexcept {
+Return write_processes(Gpu gpu, bool computing, unsigned* count, Info* infos, int since = 0) noexcept {
     const auto list = [&] {
         const Device& card = device_of(gpu);
         const std::size_t others = memory_of_others(readings_of(card));
@@ -129,7 +129,7 @@ Return give_processes(Gpu gpu, bool computing, unsigned* count, Info* infos, int
         if (!all.empty())
             std::copy(all.begin(), all.end(), &need(infos));
     };
-    return once_started(list, since);
+    return run_if_initialized(list, since);
 }
 
 } // namespace
@@ -138,7 +138,7 @@ Return give_processes(Gpu gpu, bool computing, unsigned* count, Info* infos, int
 extern "C" {
 
 Return nvmlInit_v2() {
-    return enter([] { ++the<Starts>().count; });
+    return run_in_model([] { ++the<InitCount>().count; });
 }
 
 Return nvmlInitWithFlags(unsigned /*flags*/) {
@@ -146,7 +146,7 @@ Return nvmlInitWithFlags(unsigned /*flags*/) {
 }
 
 Return nvmlShutdown() {
-    return once_started([] { --the<Starts>().count; });
+    return run_if_initialized([] { --the<InitCount>().count; });
 }
 
 const char* nvmlErrorString(Return status) {
@@ -169,15 +169,15 @@ const char* nvmlErrorString(Return status) {
 }
 
 Return nvmlSystemGetNVMLVersion(char* version, unsigned size) {
-    return enter([&] { give_text(detail::version_text(level()), version, size); });
+    return run_in_model([&] { write_text(detail::version_text(level()), version, size); });
 }
 
 Return nvmlSystemGetDriverVersion(char* version, unsigned size) {
-    return once_started([&] { give_text("0.0", version, size); });
+    return run_if_initialized([&] { write_text("0.0", version, size); });
 }
 
 Return nvmlSystemGetCudaDriverVersion(int* version) {
-    return enter([&] { need(version) = level(); });
+    return run_in_model([&] { need(version) = level(); });
 }
 
 Return nvmlSystemGetCudaDriverVersion_v2(int* version) {
@@ -185,23 +185,23 @@ Return nvmlSystemGetCudaDriverVersion_v2(int* version) {
 }
 
 Return nvmlSystemGetProcessName(unsigned id, char* name, unsigned size) {
-    return once_started(
-        [&] { give_text(id == platform::process_id() ? "this process" : "another process", name, size); });
+    return run_if_initialized(
+        [&] { write_text(id == platform::process_id() ? "this process" : "another process", name, size); });
 }
 
 Return nvmlDeviceGetCount_v2(unsigned* count) {
-    return once_started([&] { need(count) = static_cast<unsigned>(device_count()); });
+    return run_if_initialized([&] { need(count) = static_cast<unsigned>(device_count()); });
 }
 
 Return nvmlDeviceGetHandleByIndex_v2(unsigned index, Gpu* gpu) {
-    return once_started([&] {
+    return run_if_initialized([&] {
         require(index < static_cast<unsigned>(device_count()), "there is no such device");
-        need(gpu) = handle_of(other_order(static_cast<int>(index)));
+        need(gpu) = handle_of(reversed_index(static_cast<int>(index)));
     });
 }
 
 Return nvmlDeviceGetHandleByUUID(const char* uuid, Gpu* gpu) {
-    return once_started([&] {
+    return run_if_initialized([&] {
         int ordinal = 0;
         while (ordinal < device_count() && uuid_text(device(ordinal)) != &need(uuid))
             ++ordinal;
@@ -212,26 +212,26 @@ Return nvmlDeviceGetHandleByUUID(const char* uuid, Gpu* gpu) {
 }
 
 Return nvmlDeviceGetIndex(Gpu gpu, unsigned* index) {
-    return once_started([&] { need(index) = static_cast<unsigned>(other_order(device_of(gpu).ordinal)); });
+    return run_if_initialized([&] { need(index) = static_cast<unsigned>(reversed_index(device_of(gpu).ordinal)); });
 }
 
 Return nvmlDeviceGetName(Gpu gpu, char* name, unsigned size) {
-    return once_started([&] { give_text(device_of(gpu).name, name, size); });
+    return run_if_initialized([&] { write_text(device_of(gpu).name, name, size); });
 }
 
 Return nvmlDeviceGetUUID(Gpu gpu, char* uuid, unsigned size) {
-    return once_started([&] { give_text(uuid_text(device_of(gpu)), uuid, size); });
+    return run_if_initialized([&] { write_text(uuid_text(device_of(gpu)), uuid, size); });
 }
 
 Return nvmlDeviceGetCudaComputeCapability(Gpu gpu, int* major, int* minor) {
-    return once_started([&] {
+    return run_if_initialized([&] {
         need(major) = device_of(gpu).attribute(sys::device_attribute_compute_capability_major);
         need(minor) = device_of(gpu).attribute(sys::device_attribute_compute_capability_minor);
     });
 }
 
 Return nvmlDeviceGetMemoryInfo(Gpu gpu, Memory* memory) {
-    return once_started([&] {
+    return run_if_initialized([&] {
         const Device& card = device_with_memory_reading(gpu);
         need(memory) = {card.total_memory, card.free_memory(), card.total_memory - card.free_memory()};
     });
@@ -244,87 +244,87 @@ Return nvmlDeviceGetMemoryInfo_v2(Gpu gpu, Memory_v2* memory) {
             fail(error_argument_version_mismatch);
         *memory = {memory_v2, card.total_memory, 0, card.free_memory(), card.total_memory - card.free_memory()};
     };
-    return once_started(fill, 11060);
+    return run_if_initialized(fill, 11060);
 }
 
 Return nvmlDeviceGetUtilizationRates(Gpu gpu, Utilization* rates) {
-    return once_started([&] {
+    return run_if_initialized([&] {
         need(rates) = {reading<unsigned>(gpu, &Readings::utilization),
                        reading<unsigned>(gpu, &Readings::memory_utilization)};
     });
 }
 
 Return nvmlDeviceGetTemperature(Gpu gpu, TemperatureSensors /*sensor*/, unsigned* degrees) {
-    return give(gpu, &Readings::temperature, degrees);
+    return write_reading(gpu, &Readings::temperature, degrees);
 }
 
 Return nvmlDeviceGetPowerUsage(Gpu gpu, unsigned* milliwatts) {
-    return give(gpu, &Readings::milliwatts, milliwatts);
+    return write_reading(gpu, &Readings::milliwatts, milliwatts);
 }
 
 Return nvmlDeviceGetEnforcedPowerLimit(Gpu gpu, unsigned* milliwatts) {
-    return give(gpu, &Readings::max_milliwatts, milliwatts);
+    return write_reading(gpu, &Readings::max_milliwatts, milliwatts);
 }
 
 Return nvmlDeviceGetClockInfo(Gpu gpu, ClockType type, unsigned* clock) {
-    return give(gpu, type == clock_mem ? &Readings::memory_clock : &Readings::sm_clock, clock);
+    return write_reading(gpu, type == clock_mem ? &Readings::memory_clock : &Readings::sm_clock, clock);
 }
 
 Return nvmlDeviceGetMaxClockInfo(Gpu gpu, ClockType type, unsigned* clock) {
-    return give(gpu, type == clock_mem ? &Readings::max_memory_clock : &Readings::max_sm_clock, clock);
+    return write_reading(gpu, type == clock_mem ? &Readings::max_memory_clock : &Readings::max_sm_clock, clock);
 }
 
 Return nvmlDeviceGetCurrentClocksEventReasons(Gpu gpu, unsigned long long* reasons) {
-    return give(gpu, &Readings::throttle_reasons, reasons, 12020);
+    return write_reading(gpu, &Readings::throttle_reasons, reasons, 12020);
 }
 
 Return nvmlDeviceGetCurrentClocksThrottleReasons(Gpu gpu, unsigned long long* reasons) {
-    return give(gpu, &Readings::throttle_reasons, reasons);
+    return write_reading(gpu, &Readings::throttle_reasons, reasons);
 }
 
 Return nvmlDeviceGetCurrPcieLinkGeneration(Gpu gpu, unsigned* generation) {
-    return give(gpu, &Readings::link_generation, generation);
+    return write_reading(gpu, &Readings::link_generation, generation);
 }
 
 Return nvmlDeviceGetMaxPcieLinkGeneration(Gpu gpu, unsigned* generation) {
-    return give(gpu, &Readings::max_link_generation, generation);
+    return write_reading(gpu, &Readings::max_link_generation, generation);
 }
 
 Return nvmlDeviceGetCurrPcieLinkWidth(Gpu gpu, unsigned* width) {
-    return give(gpu, &Readings::link_width, width);
+    return write_reading(gpu, &Readings::link_width, width);
 }
 
 Return nvmlDeviceGetMaxPcieLinkWidth(Gpu gpu, unsigned* width) {
-    return give(gpu, &Readings::max_link_width, width);
+    return write_reading(gpu, &Readings::max_link_width, width);
 }
 
 Return nvmlDeviceGetEccMode(Gpu gpu, EnableState* current, EnableState* pending) {
-    return give_mode(gpu, &Readings::ecc_enabled, current, pending);
+    return write_mode(gpu, &Readings::ecc_enabled, current, pending);
 }
 
 Return nvmlDeviceGetTotalEccErrors(Gpu gpu, MemoryErrorType type, EccCounterType /*since*/, unsigned long long* count) {
-    return give(gpu, type == memory_error_type_corrected ? &Readings::corrected_errors : &Readings::uncorrected_errors,
-                count);
+    return write_reading(
+        gpu, type == memory_error_type_corrected ? &Readings::corrected_errors : &Readings::uncorrected_errors, count);
 }
 
 Return nvmlDeviceGetMigMode(Gpu gpu, unsigned* current, unsigned* pending) {
-    return give_mode(gpu, &Readings::mig_enabled, current, pending);
+    return write_mode(gpu, &Readings::mig_enabled, current, pending);
 }
 
 Return nvmlDeviceGetComputeRunningProcesses_v2(Gpu gpu, unsigned* count, ProcessInfo_v2* infos) {
-    return give_processes(gpu, true, count, infos);
+    return write_processes(gpu, true, count, infos);
 }
 
 Return nvmlDeviceGetComputeRunningProcesses_v3(Gpu gpu, unsigned* count, ProcessInfo* infos) {
-    return give_processes(gpu, true, count, infos, 11060);
+    return write_processes(gpu, true, count, infos, 11060);
 }
 
 Return nvmlDeviceGetGraphicsRunningProcesses_v2(Gpu gpu, unsigned* count, ProcessInfo_v2* infos) {
-    return give_processes(gpu, false, count, infos);
+    return write_processes(gpu, false, count, infos);
 }
 
 Return nvmlDeviceGetGraphicsRunningProcesses_v3(Gpu gpu, unsigned* count, ProcessInfo* infos) {
-    return give_processes(gpu, false, count, infos, 11060);
+    return write_processes(gpu, false, count, infos, 11060);
 }
 }
 

@@ -1,4 +1,4 @@
-// What the simulator's NVML is to report.
+// The values that the simulator's NVML reports, which tests set through sim::set_readings or LATECU_SIM_NVML.
 #pragma once
 
 #include "emulator/sim/simulator.hpp"

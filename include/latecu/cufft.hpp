@@ -7,7 +7,7 @@ namespace latecu::detail {
 struct Cufft {
     using Native = int;
     static constexpr const char* noun = "cuFFT handle";
-    static const HandleKind kind;
+    static const HandleApi api;
 };
 } // namespace latecu::detail
 
@@ -30,7 +30,7 @@ void(check)(int status, const char* function);
 /// Throws if it or the library is missing.
 template <class Function>
 Function* function(const char* name) {
-    return detail::library_function<Function>(detail::Cufft::kind, library(), name);
+    return detail::library_function<Function>(detail::Cufft::api, library(), name);
 }
 
 /// What a Handle can do: `stream`, `set_stream` and `call`. One thread at a time uses a handle.

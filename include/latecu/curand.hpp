@@ -9,7 +9,7 @@ namespace latecu::detail {
 struct Curand {
     using Native = ::curandGenerator_st*;
     static constexpr const char* noun = "cuRAND handle";
-    static const HandleKind kind;
+    static const HandleApi api;
 };
 } // namespace latecu::detail
 
@@ -32,7 +32,7 @@ void(check)(int status, const char* function);
 /// Throws if it or the library is missing.
 template <class Function>
 Function* function(const char* name) {
-    return detail::library_function<Function>(detail::Curand::kind, library(), name);
+    return detail::library_function<Function>(detail::Curand::api, library(), name);
 }
 
 /// What a Handle can do: `stream`, `set_stream` and `call`. One thread at a time uses a handle.

@@ -1,3 +1,4 @@
+// The table of NVIDIA's libraries: each one's file names, versions and dependencies in each CUDA major.
 #include "libraries/catalog/catalog.hpp"
 
 #include "libraries/catalog/nvrtc_builtins.hpp"

@@ -1,4 +1,4 @@
-// What a library's file shows of itself, without a call to it.
+// Tells from a library's bytes, without calling it, whether it is a link stub and whether it has GPU code.
 #pragma once
 
 namespace latecu::detail {

@@ -1,3 +1,4 @@
+// On Linux, stubs are known by the warnings in them, and GPU code by an ELF section's name.
 #include "libraries/catalog/file_contents.hpp"
 
 #include "loader/core/posix/file.hpp"
@@ -10,10 +11,10 @@ namespace latecu::detail {
 namespace {
 
 /// The stubs take at most 100 kB, and the smallest real library ten times as much.
-constexpr std::uint64_t most_bytes = 256 << 10;
+constexpr std::uint64_t max_scanned_bytes = 256 << 10;
 
-bool holds_text(const os::File& file, std::uint64_t offset, std::uint64_t bytes, std::string_view text) noexcept {
-    void* const buffer = bytes <= most_bytes ? std::malloc(bytes) : nullptr;
+bool contains_text(const os::File& file, std::uint64_t offset, std::uint64_t bytes, std::string_view text) noexcept {
+    void* const buffer = bytes <= max_scanned_bytes ? std::malloc(bytes) : nullptr;
     const bool found = buffer && memmem(buffer, file.read_some(offset, buffer, bytes), text.data(), text.size());
     std::free(buffer);
     return found;
@@ -24,9 +25,9 @@ bool holds_text(const os::File& file, std::uint64_t offset, std::uint64_t bytes,
 bool is_link_stub(const char* path) noexcept {
     Attempt attempt{.path = {path}};
     const os::File file(attempt);
-    // These are from the warnings that they print.
-    return file && (holds_text(file, 0, file.size(), "the stub version of") ||
-                    holds_text(file, 0, file.size(), "libnvidia-ml library at wrong path"));
+    // Parts of the warnings that the stubs print when they are called.
+    return file && (contains_text(file, 0, file.size(), "the stub version of") ||
+                    contains_text(file, 0, file.size(), "libnvidia-ml library at wrong path"));
 }
 
 bool holds_gpu_code(const char* path, void* /*library*/) noexcept {
@@ -35,7 +36,7 @@ bool holds_gpu_code(const char* path, void* /*library*/) noexcept {
     ElfW(Ehdr) header;
     ElfW(Shdr) names;
     return file && file.read(0, header) && file.read(header.e_shoff + header.e_shstrndx * sizeof names, names) &&
-           holds_text(file, names.sh_offset, names.sh_size, ".nv_fatbin");
+           contains_text(file, names.sh_offset, names.sh_size, ".nv_fatbin");
 }
 
 } // namespace latecu::detail

@@ -1,3 +1,4 @@
+// On Windows there are no stubs, and GPU code is known by a PE section's name.
 #include "libraries/catalog/file_contents.hpp"
 
 #include <string_view>

@@ -26,7 +26,7 @@ struct CandidateCheck {
         // A stub answers every call by printing a warning, so it is not asked anything.
         if (is_link_stub(attempt.path.c_str()))
             return attempt.fail(Outcome::stub);
-        if (options.vet != nullptr && !options.vet(attempt, loaded, options.context))
+        if (options.check_loaded != nullptr && !options.check_loaded(attempt, loaded, options.context))
             return false;
         const std::optional<Version> version = version_of(library, loaded);
         if (!version)
@@ -47,18 +47,18 @@ struct CandidateCheck {
 
 } // namespace
 
-LibraryFacts find_nvidia_library(const LibraryDescription& library, SearchOptions options) noexcept {
+SearchResult find_nvidia_library(const LibraryDescription& library, SearchOptions options) noexcept {
     if (library.series.empty()) // NVML serves every major.
         options.cuda_major = 0;
     CandidateCheck check{library, options};
     options.context = &check;
-    options.vet = [](Attempt& attempt, void* loaded, void* context) noexcept {
+    options.check_loaded = [](Attempt& attempt, void* loaded, void* context) noexcept {
         return static_cast<const CandidateCheck*>(context)->passes(attempt, loaded);
     };
     return find_library(library, options);
 }
 
-void refuse_if_emulated(const LibraryDescription& library, LibraryFacts& found) noexcept {
+void refuse_if_emulated(const LibraryDescription& library, SearchResult& found) noexcept {
     const char* const emulator = found.library != nullptr ? emulated_driver() : nullptr;
     if (emulator == nullptr || !holds_gpu_code(found.path.c_str(), found.library))
         return;

@@ -1,3 +1,4 @@
+// Reports which copy of each of NVIDIA's libraries this machine has, as `latecu-probe --libraries` shows.
 #include <latecu/nvidia_libraries.hpp>
 
 #include "libraries/catalog/catalog.hpp"
@@ -23,14 +24,14 @@ NvidiaLibrary inspect_nvidia_library(std::string_view name) {
     if (library == nullptr)
         return {.summary = text("latecu knows no library called \"{}\"", printable(name))};
 
-    LibraryFacts suitable = find_nvidia_library(*library);
+    SearchResult suitable = find_nvidia_library(*library);
     refuse_if_emulated(*library, suitable);
     NvidiaLibrary found{.title = library->title,
                         .suits_driver = suitable.library != nullptr && driver().version() != 0,
                         .summary = suitable.summary.c_str(),
                         .advice = suitable.advice.c_str()};
 
-    const LibraryFacts any =
+    const SearchResult any =
         suitable.library ? std::move(suitable) : find_nvidia_library(*library, {.must_suit_driver = false});
     if (any.library != nullptr) {
         found.path = any.path.c_str();

@@ -2,7 +2,7 @@
 
 #include "libraries/catalog/catalog.hpp"
 #include "loader/core/os.hpp"
-#include "loader/search/library.hpp"
+#include "loader/search/find_library.hpp"
 
 #include <cstdio>
 
@@ -19,7 +19,7 @@ bool load_nvrtc_builtins(Attempt& attempt, Version version) noexcept {
     const String named_folder{folder_of(attempt.path.view())};
     const char* const folders[] = {real_folder.c_str(), named_folder.c_str()};
 
-    const LibraryFacts builtins =
+    const SearchResult builtins =
         find_library({.wheel = catalog::nvrtc.wheel, .file_names = names}, {.folders = folders});
     return builtins.library != nullptr ||
            attempt.fail(Outcome::rejected, {"it cannot compile without the builtins library of its own version. ",

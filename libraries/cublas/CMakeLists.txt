@@ -1,2 +1,2 @@
 latecu_add_library(cublas cublas.cpp)
-latecu_add_product_dropins(cublas)
+latecu_add_library_dropins(cublas)

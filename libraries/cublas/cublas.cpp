@@ -1,6 +1,7 @@
+// Names cuBLAS's handle functions and statuses for the shared code in libraries/handle.
 #include <latecu/cublas.hpp>
 
-#include "libraries/handle/kind.hpp"
+#include "libraries/handle/api.hpp"
 
 #include <latecu/once.hpp>
 
@@ -16,14 +17,14 @@ constexpr StatusName statuses[] = {
 
 } // namespace
 
-constinit const HandleKind Cublas::kind{
+constinit const HandleApi Cublas::api{
     .description = catalog::cublas,
     .library = cublas::library,
     .statuses = statuses,
     .create = "cublasCreate_v2",
     .destroy = "cublasDestroy_v2",
     .set_stream = "cublasSetStream_v2",
-    .status_words = "cublasGetStatusString",
+    .status_string = "cublasGetStatusString",
     .get_stream = "cublasGetStream_v2",
     .set_workspace = "cublasSetWorkspace_v2",
 };
@@ -34,11 +35,11 @@ const LateLibrary& cublas::library() {
 }
 
 int cublas::version() {
-    return version_number(Cublas::kind, 10000);
+    return version_number(Cublas::api, 10000);
 }
 
 void cublas::check(int status, const char* function) {
-    check_status(Cublas::kind, status, function);
+    check_status(Cublas::api, status, function);
 }
 
 } // namespace latecu

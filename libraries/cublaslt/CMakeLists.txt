@@ -1,1 +1,1 @@
-latecu_add_product_dropins(cublaslt)
+latecu_add_library_dropins(cublaslt)

@@ -1,2 +1,2 @@
 latecu_add_library(cufft cufft.cpp)
-latecu_add_product_dropins(cufft)
+latecu_add_library_dropins(cufft)

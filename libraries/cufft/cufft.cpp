@@ -1,6 +1,7 @@
+// Names cuFFT's handle functions and statuses for the shared code in libraries/handle.
 #include <latecu/cufft.hpp>
 
-#include "libraries/handle/kind.hpp"
+#include "libraries/handle/api.hpp"
 
 #include <latecu/once.hpp>
 
@@ -16,7 +17,7 @@ constexpr StatusName statuses[] = {
 
 } // namespace
 
-constinit const HandleKind Cufft::kind{
+constinit const HandleApi Cufft::api{
     .description = catalog::cufft,
     .library = cufft::library,
     .statuses = statuses,
@@ -31,11 +32,11 @@ const LateLibrary& cufft::library() {
 }
 
 int cufft::version() {
-    return version_number(Cufft::kind);
+    return version_number(Cufft::api);
 }
 
 void cufft::check(int status, const char* function) {
-    check_status(Cufft::kind, status, function);
+    check_status(Cufft::api, status, function);
 }
 
 } // namespace latecu

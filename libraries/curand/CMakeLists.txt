@@ -1,2 +1,2 @@
 latecu_add_library(curand curand.cpp)
-latecu_add_product_dropins(curand)
+latecu_add_library_dropins(curand)

@@ -1,6 +1,7 @@
+// Names cuRAND's handle functions and statuses for the shared code in libraries/handle.
 #include <latecu/curand.hpp>
 
-#include "libraries/handle/kind.hpp"
+#include "libraries/handle/api.hpp"
 
 #include <latecu/once.hpp>
 
@@ -16,7 +17,7 @@ constexpr StatusName statuses[] = {
 
 } // namespace
 
-constinit const HandleKind Curand::kind{
+constinit const HandleApi Curand::api{
     .description = catalog::curand,
     .library = curand::library,
     .statuses = statuses,
@@ -31,11 +32,11 @@ const LateLibrary& curand::library() {
 }
 
 int curand::version() {
-    return version_number(Curand::kind);
+    return version_number(Curand::api);
 }
 
 void curand::check(int status, const char* function) {
-    check_status(Curand::kind, status, function);
+    check_status(Curand::api, status, function);
 }
 
 } // namespace latecu

@@ -1,2 +1,2 @@
 latecu_add_library(cusolver cusolver.cpp)
-latecu_add_product_dropins(cusolver)
+latecu_add_library_dropins(cusolver)

@@ -1,6 +1,7 @@
+// Names cuSOLVER's handle functions and statuses for the shared code in libraries/handle.
 #include <latecu/cusolver.hpp>
 
-#include "libraries/handle/kind.hpp"
+#include "libraries/handle/api.hpp"
 
 #include <latecu/once.hpp>
 
@@ -16,7 +17,7 @@ constexpr StatusName statuses[] = {
 
 } // namespace
 
-constinit const HandleKind Cusolver::kind{
+constinit const HandleApi Cusolver::api{
     .description = catalog::cusolver,
     .library = cusolver::library,
     .statuses = statuses,
@@ -31,11 +32,11 @@ const LateLibrary& cusolver::library() {
 }
 
 int cusolver::version() {
-    return version_number(Cusolver::kind);
+    return version_number(Cusolver::api);
 }
 
 void cusolver::check(int status, const char* function) {
-    check_status(Cusolver::kind, status, function);
+    check_status(Cusolver::api, status, function);
 }
 
 } // namespace latecu

@@ -1,2 +1,2 @@
 latecu_add_library(sparse sparse.cpp)
-latecu_add_product_dropins(cusparse)
+latecu_add_library_dropins(cusparse)

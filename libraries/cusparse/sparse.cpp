@@ -1,6 +1,7 @@
+// Names cuSPARSE's handle functions and statuses for the shared code in libraries/handle.
 #include <latecu/sparse.hpp>
 
-#include "libraries/handle/kind.hpp"
+#include "libraries/handle/api.hpp"
 
 #include <latecu/once.hpp>
 
@@ -16,14 +17,14 @@ constexpr StatusName statuses[] = {
 
 } // namespace
 
-constinit const HandleKind Cusparse::kind{
+constinit const HandleApi Cusparse::api{
     .description = catalog::cusparse,
     .library = sparse::library,
     .statuses = statuses,
     .create = "cusparseCreate",
     .destroy = "cusparseDestroy",
     .set_stream = "cusparseSetStream",
-    .status_words = "cusparseGetErrorString",
+    .status_string = "cusparseGetErrorString",
 };
 
 const LateLibrary& sparse::library() {
@@ -32,11 +33,11 @@ const LateLibrary& sparse::library() {
 }
 
 int sparse::version() {
-    return version_number(Cusparse::kind);
+    return version_number(Cusparse::api);
 }
 
 void sparse::check(int status, const char* function) {
-    check_status(Cusparse::kind, status, function);
+    check_status(Cusparse::api, status, function);
 }
 
 } // namespace latecu

@@ -1,6 +1,6 @@
 # What every library's drop-in links. It leaves out the driver's exports, so a program may still link -lcuda.
 add_library(latecu-dropin-support-archive STATIC
-    dropin.cpp $<TARGET_OBJECTS:latecu-core> $<TARGET_OBJECTS:latecu-products>)
+    bind.cpp $<TARGET_OBJECTS:latecu-core> $<TARGET_OBJECTS:latecu-catalog>)
 latecu_configure_part(latecu-dropin-support-archive)
 target_compile_options(latecu-dropin-support-archive PRIVATE $<TARGET_PROPERTY:latecu-core,COMPILE_OPTIONS>)
 set_target_properties(latecu-dropin-support-archive PROPERTIES

@@ -1,4 +1,4 @@
-/* What a library's drop-in hands to the code that all drop-ins share. */
+/* The interface between one library's drop-in (instance.c) and the code that all drop-ins share (bind.cpp). */
 #ifndef LATECU_LIBRARIES_DROPIN_H
 #define LATECU_LIBRARIES_DROPIN_H
 
@@ -24,7 +24,7 @@ struct latecu_dropin {
     const char* name;
     int cuda_major; /* 0 takes any */
 
-    /* For a library that latecu does not know by its name. */
+    /* Only for a library that is not in the catalog, as latecu_add_dropin makes. */
     const char* title;
     const char* variable;
     const char* const* file_names;
@@ -32,19 +32,21 @@ struct latecu_dropin {
 
     /* For each export: how it returns, its name, and a NUL. Another NUL ends the list. */
     const char* exports;
+
+    /* The fallbacks. With no library, the first serves the functions that start it, and the second the others. */
     int (*not_loaded)(void);
     int (*not_initialized)(void);
-    int (*not_supported)(void);
+    int (*not_supported)(void);   /* for a function that the loaded library lacks */
     const char* (*explain)(void); /* calls latecu_dropin_explain */
 
     /* These change, and only atomically. */
-    void** slots;   /* one an export */
+    void** slots;   /* each export's function */
     void*** table;  /* what the stubs read: null, and then `slots` */
-    void** outcome; /* null, and then that of the search */
+    void** outcome; /* null, and then the search's outcome */
 };
 
 /* Tells latecu's wrappers which CUDA major this binary calls. */
-void latecu_dropin_announce(const struct latecu_dropin* dropin);
+void latecu_dropin_register(const struct latecu_dropin* dropin);
 
 /* Searches for the library and fills the table, unless that is done. */
 void latecu_dropin_load(const struct latecu_dropin* dropin);

@@ -1,4 +1,5 @@
-/* One library's exports. It is assembled once for each, with that library's exports.inc on the include path. */
+/* Defines one library's functions as stubs that jump through its table. This file is assembled once for each drop-in,
+   with that library's exports.inc on the include path. */
 #include "libraries/dropin/symbols.h"
 #include "loader/dropin/stubs.inc"
 

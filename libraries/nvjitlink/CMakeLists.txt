@@ -1,1 +1,1 @@
-latecu_add_product_dropins(nvjitlink)
+latecu_add_library_dropins(nvjitlink)

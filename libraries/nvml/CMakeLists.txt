@@ -1,2 +1,2 @@
 latecu_add_library(nvml readings.cpp)
-latecu_add_product_dropins(nvml)
+latecu_add_library_dropins(nvml)

@@ -1,3 +1,4 @@
+// Fills in nvml::Readings from NVML's functions, for a GPU or a MIG instance.
 #include <latecu/nvml.hpp>
 
 #include "libraries/nvml/session.hpp"
@@ -15,13 +16,13 @@ using Handle = sys::nvml::Device;
 
 namespace {
 
-struct ThrottleFacts {
+struct ThrottleBits {
     Throttle reason;
     const char* name;
     unsigned long long bits;
 };
 
-constexpr ThrottleFacts throttles[] = {
+constexpr ThrottleBits throttles[] = {
     {Throttle::idle, "idle", clocks_event_reason_gpu_idle},
     {Throttle::clock_setting, "clock_setting", clocks_event_reason_applications_clocks_setting},
     {Throttle::power_limit, "power_limit", clocks_event_reason_sw_power_cap},
@@ -48,6 +49,8 @@ Uuid parse_uuid(std::string text) {
     return uuid;
 }
 
+/// Reads one device. Of a MIG instance, only the name, the memory and the processes are its own: the rest is its
+/// card's.
 class Reader {
 public:
     explicit Reader(Handle device) : device_(device), card_(device) {
@@ -119,7 +122,7 @@ private:
         if (!bits)
             return;
         now.throttling.emplace();
-        for (const ThrottleFacts& throttle : throttles)
+        for (const ThrottleBits& throttle : throttles)
             if ((*bits & throttle.bits) != 0)
                 now.throttling->push_back(throttle.reason);
     }
@@ -145,15 +148,15 @@ private:
             now.mig_enabled = current == device_mig_enable;
     }
 
-    /// Adds those of one list that are not there yet. False if there is no such list.
+    /// Adds the processes that `entry` lists, unless `all` has them already. False if NVML cannot give that list.
     template <class Info>
     bool add_processes(std::vector<Process>& all, Return (*Table::*entry)(Handle, unsigned*, Info*)) const {
-        constexpr unsigned most = 1 << 16;
+        constexpr unsigned max_processes = 1 << 16;
         std::vector<Info> infos;
         unsigned count = 0;
         Return status = error_insufficient_size;
         // More may start between one call and the next.
-        while (status == error_insufficient_size && infos.size() < most && count < most) {
+        while (status == error_insufficient_size && infos.size() < max_processes && count < max_processes) {
             infos.resize(2 * std::max<std::size_t>(count, infos.size()) + 16);
             count = static_cast<unsigned>(infos.size());
             status = nvml_.call(entry, device_, &count, infos.data());
@@ -201,7 +204,7 @@ void read_mig_instances(Handle card, std::vector<Readings>& all) {
 } // namespace
 
 const char* name(Throttle reason) noexcept {
-    for (const ThrottleFacts& throttle : throttles)
+    for (const ThrottleBits& throttle : throttles)
         if (throttle.reason == reason)
             return throttle.name;
     return "unknown";
@@ -227,7 +230,8 @@ std::vector<Readings> read_all() {
     for (unsigned index = 0; index < count; ++index) {
         Handle device = nullptr;
         if (const Return status = session.call(&Table::DeviceGetHandleByIndex_v2, index, &device); status != success) {
-            all.push_back({.problem = detail::text("NVML cannot reach GPU {}: {}", index, session.words_for(status))});
+            all.push_back(
+                {.problem = detail::text("NVML cannot reach GPU {}: {}", index, session.describe_status(status))});
             continue;
         }
         all.push_back(Reader(device).read());

@@ -1,10 +1,11 @@
+// Starts NVML, and defines free_memory_of, so that choose_device works in a program that does not link latecu::nvml.
 #include "libraries/nvml/session.hpp"
 
 #include "libraries/catalog/catalog.hpp"
 #include "libraries/catalog/find.hpp"
 #include "loader/core/find_driver.hpp"
 #include "loader/diagnosis/free_memory.hpp"
-#include "loader/late/from_facts.hpp"
+#include "loader/late/access.hpp"
 #include "support/host/host.hpp"
 #include "support/text.hpp"
 
@@ -22,7 +23,7 @@ NvmlSession::NvmlSession(LateLibrary library) : library_(std::move(library)) {
 
 const NvmlSession& NvmlSession::get() {
     static constinit Once<NvmlSession> once;
-    return once.get([] { return NvmlSession(LateLibraryAccess::from_facts(find_nvidia_library(catalog::nvml))); });
+    return once.get([] { return NvmlSession(LateLibraryAccess::from_result(find_nvidia_library(catalog::nvml))); });
 }
 
 std::string NvmlSession::start() const {
@@ -35,7 +36,7 @@ std::string NvmlSession::start() const {
         started.load(std::memory_order_acquire) && call(&Table::DeviceGetCount_v2, &count) != error_uninitialized)
         return {};
     if (const Return status = call(&Table::Init_v2); status != success)
-        return text("NVML did not start: {}", words_for(status));
+        return text("NVML did not start: {}", describe_status(status));
     started.store(true, std::memory_order_release);
     return {};
 }
@@ -48,7 +49,7 @@ NvmlSession::Found NvmlSession::find(const Uuid& uuid) const {
     const Return status = call(&Table::DeviceGetHandleByUUID, ("GPU-" + digits).c_str(), &device);
     if (status == success || call(&Table::DeviceGetHandleByUUID, ("MIG-" + digits).c_str(), &device) == success)
         return {.device = device};
-    return {.problem = text("NVML cannot reach GPU-{}: {}", digits, words_for(status))};
+    return {.problem = text("NVML cannot reach GPU-{}: {}", digits, describe_status(status))};
 }
 
 Return NvmlSession::read_memory(sys::nvml::Device device, Memory_v2& memory) const {
@@ -62,7 +63,7 @@ Return NvmlSession::read_memory(sys::nvml::Device device, Memory_v2& memory) con
     return status;
 }
 
-std::string NvmlSession::words_for(Return status) const {
+std::string NvmlSession::describe_status(Return status) const {
     const char* const words = table_.ErrorString != nullptr ? table_.ErrorString(status) : nullptr;
     return text("{} ({})", words != nullptr ? printable(words) : "an unknown status", static_cast<int>(status));
 }
@@ -76,7 +77,7 @@ FreeMemory free_memory_by_nvml(const DeviceInfo& device) {
         return {.why_not = std::move(found.problem)};
     Memory_v2 memory{};
     if (const Return status = session.read_memory(found.device, memory); status != success)
-        return {.why_not = text("NVML does not tell it: {}", session.words_for(status))};
+        return {.why_not = text("NVML does not tell it: {}", session.describe_status(status))};
     return {.bytes = static_cast<std::size_t>(memory.free)};
 }
 

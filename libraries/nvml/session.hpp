@@ -1,4 +1,4 @@
-// NVML, loaded and started: what both the readings and the choice of a device stand on.
+// Loads and initialises NVML, and calls its functions. The readings and choose_device both use it.
 #pragma once
 
 #include "support/generated/nvml.hpp"
@@ -35,8 +35,8 @@ public:
     /// A device's memory in the newer form, whichever the library has.
     sys::nvml::Return read_memory(sys::nvml::Device device, sys::nvml::Memory_v2& memory) const;
 
-    /// A status in NVML's words, and its number.
-    std::string words_for(sys::nvml::Return status) const;
+    /// NVML's description of a status, and its number.
+    std::string describe_status(sys::nvml::Return status) const;
 
 private:
     explicit NvmlSession(LateLibrary library);

@@ -1,2 +1,2 @@
 latecu_add_library(nvrtc compiler.cpp program.cpp)
-latecu_add_product_dropins(nvrtc)
+latecu_add_library_dropins(nvrtc)

@@ -1,10 +1,10 @@
-// Finding an NVRTC that is whole, and whose code this driver can load.
+// Finds an NVRTC whose code this driver can load, and the headers that go with it.
 #include "libraries/nvrtc/compiler.hpp"
 
 #include "libraries/catalog/catalog.hpp"
 #include "libraries/catalog/dropin_major.hpp"
 #include "libraries/catalog/find.hpp"
-#include "loader/late/from_facts.hpp"
+#include "loader/late/access.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
 
@@ -36,7 +36,7 @@ std::vector<fs::path> folders_of(const LateLibrary& library) {
     return {(error ? named : real).parent_path(), named.parent_path()};
 }
 
-Compiler describe(const LateLibrary& library) {
+Compiler bind_compiler(const LateLibrary& library) {
     Compiler found{library};
     if (!library)
         return found;
@@ -60,7 +60,7 @@ Compiler describe(const LateLibrary& library) {
     return found;
 }
 
-bool judge(Attempt& attempt, const Compiler& candidate) {
+bool is_usable(Attempt& attempt, const Compiler& candidate) {
     if (candidate.version == 0 || candidate.architectures.empty())
         return attempt.fail(Outcome::rejected, {"it does not tell its version and its architectures"});
     if (const int cuda = driver().version(); cuda != 0 && candidate.version / 1000 > cuda / 1000)
@@ -71,17 +71,17 @@ bool judge(Attempt& attempt, const Compiler& candidate) {
     return true;
 }
 
-bool vet(Attempt& attempt, void* library, void* /*context*/) noexcept {
+bool check_candidate(Attempt& attempt, void* library, void* /*context*/) noexcept {
     try {
-        return judge(attempt,
-                     describe(LateLibraryAccess::from_facts({.library = library, .path = {attempt.path.view()}})));
+        return is_usable(attempt, bind_compiler(LateLibraryAccess::from_result(
+                                      {.library = library, .path = {attempt.path.view()}})));
     } catch (const std::exception& error) {
         return attempt.fail(Outcome::rejected, {error.what()});
     }
 }
 
 /// Where an installation keeps cuda_fp16.h and the like, by the layout that it has.
-std::vector<std::string> own_headers(const LateLibrary& library) {
+std::vector<std::string> toolkit_include_folders(const LateLibrary& library) {
     std::error_code unreadable;
     const auto has_headers = [&](const fs::path& root) {
         return fs::exists(root / "include" / "cuda_fp16.h", unreadable);
@@ -108,10 +108,11 @@ Compiler find_compiler(int cuda_major) {
     std::vector<const char*> symbols;
     Functions unbound{};
     unbound.for_each([&](auto& /*pointer*/, const char* name) { symbols.push_back(name); });
-    Compiler found = describe(LateLibraryAccess::from_facts(find_nvidia_library(
-        latecu::detail::catalog::nvrtc, {.cuda_major = cuda_major, .symbols = symbols, .vet = vet})));
+    Compiler found = bind_compiler(LateLibraryAccess::from_result(
+        find_nvidia_library(latecu::detail::catalog::nvrtc,
+                            {.cuda_major = cuda_major, .symbols = symbols, .check_loaded = check_candidate})));
     if (found.library)
-        found.include_folders = own_headers(found.library);
+        found.include_folders = toolkit_include_folders(found.library);
     return found;
 }
 

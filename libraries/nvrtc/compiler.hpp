@@ -1,4 +1,4 @@
-// NVRTC as it was found: its functions, and what it can do.
+// The loaded NVRTC: its functions, its version, the architectures that it knows and its toolkit's headers.
 #pragma once
 
 #include "libraries/nvrtc/generated/table.hpp"

@@ -1,3 +1,4 @@
+// Compiles source with NVRTC: chooses the options and the target, runs the compiler and collects its output.
 #include <latecu/nvrtc.hpp>
 
 #include "api/core/call.hpp"
@@ -22,7 +23,7 @@ const char* c_string(const std::string& value, const char* what) {
     return value.c_str();
 }
 
-/// Text as editors save it, or as it is embedded with a final NUL.
+/// Drops the byte-order mark that editors add, and the final NUL of embedded text.
 std::string clean_source(std::string_view source, const std::string& name) {
     if (source.starts_with("\xEF\xBB\xBF"))
         source.remove_prefix(3);
@@ -93,13 +94,14 @@ private:
     void* locale_ = latecu::detail::os::thread_locale();
 };
 
-/// A driver that is too old for this NVRTC's PTX is still given cubins, whose kernels may have stand-ins.
+/// Whether the driver is an emulated one, which runs only PTX. One that is too old for this NVRTC's PTX is still given
+/// a cubin, since a test may have registered host functions for its kernels.
 bool needs_ptx() {
     return latecu::detail::runs_only_ptx() && version() <= driver().version();
 }
 
-/// The simulator names the line of a mistake, if the PTX does.
-Options for_the_driver(Options options) {
+/// Asks for PTX if the driver needs it, with line information so that the simulator can name a mistake's line.
+Options adapt_to_driver(Options options) {
     if (!needs_ptx())
         return options;
     options.ptx = true;
@@ -135,7 +137,7 @@ public:
     Compilation& operator=(const Compilation&) = delete;
     ~Compilation() { nvrtc_.DestroyProgram(&program_); }
 
-    void ask_for(const std::string& name) {
+    void add_name(const std::string& name) {
         check(nvrtc_.AddNameExpression(program_, c_string(name, "a name")), "nvrtcAddNameExpression");
     }
 
@@ -198,7 +200,7 @@ private:
 } // namespace
 
 Program::Program(Device device, std::string_view source, const Options& options)
-    : Program(device.compute_capability(), source, for_the_driver(options)) {}
+    : Program(device.compute_capability(), source, adapt_to_driver(options)) {}
 
 Program::Program(ComputeCapability target, std::string_view source, const Options& options) {
     const LocaleGuard guard;
@@ -209,7 +211,7 @@ Program::Program(ComputeCapability target, std::string_view source, const Option
 
     Compilation compilation(nvrtc, source, options);
     for (const std::string& name : options.names)
-        compilation.ask_for(name);
+        compilation.add_name(name);
     log_ = compilation.run(command_line(nvrtc, target, options));
     for (const std::string& name : options.names)
         symbols_.push_back({name, compilation.mangled(name)});

@@ -24,7 +24,7 @@ struct Standards {
 /// made by name, because after `cuInit` has said no, a library can no longer be unloaded.
 bool screen_driver(Attempt& attempt, void* context) noexcept {
     const auto& standards = *static_cast<const Standards*>(context);
-    if (!screen_static_program(attempt))
+    if (!check_not_static(attempt))
         return false;
     if (!standards.choosy || standards.module_release.empty())
         return true;
@@ -122,8 +122,8 @@ DriverFacts find_driver(const DriverOptions& options) noexcept {
     const String full_name{"libcuda.so.", standards.module_release.view()};
     const char* const names[] = {os::driver_name, full_name.c_str()};
     Search search({names, standards.module_release.empty() ? 1U : 2U}, {.symbols = essential_symbols,
-                                                                        .screen = screen_driver,
-                                                                        .vet = vet_driver,
+                                                                        .check_file = screen_driver,
+                                                                        .check_loaded = vet_driver,
                                                                         .context = &standards,
                                                                         .on_open = options.on_open});
 

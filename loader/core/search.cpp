@@ -50,7 +50,7 @@ void Search::offer_file(String path, Origin origin) noexcept {
     if (repeats(attempt))
         return;
     Attempt* recorded = attempts_.add(std::move(attempt));
-    if (recorded && sound && (!policy_.screen || policy_.screen(*recorded, policy_.context)))
+    if (recorded && sound && (!policy_.check_file || policy_.check_file(*recorded, policy_.context)))
         load(*recorded);
 }
 
@@ -100,7 +100,7 @@ bool Search::passes(Attempt& attempt, void* library) const noexcept {
     for (const char* symbol : policy_.symbols)
         if (!os::find_symbol(library, symbol))
             return attempt.fail(Outcome::missing_symbol, {symbol});
-    return !policy_.vet || policy_.vet(attempt, library, policy_.context);
+    return !policy_.check_loaded || policy_.check_loaded(attempt, library, policy_.context);
 }
 
 void* Search::open(Attempt& attempt, Trial& trial) const noexcept {
@@ -145,7 +145,7 @@ bool in_stubs_folder(const char* path) noexcept {
     return file_name(folder_of(os::real_path(path).view())) == "stubs";
 }
 
-bool screen_static_program(Attempt& attempt) noexcept {
+bool check_not_static(Attempt& attempt) noexcept {
     return !os::linked_statically() || attempt.fail(Outcome::load_failed, {"this program is statically linked"});
 }
 

@@ -77,10 +77,10 @@ private:
 
 /// How a search judges and loads files. A check that says no calls `Attempt::fail`.
 struct SearchPolicy {
-    std::span<const char* const> symbols = {};                  ///< Exports without which a library is not the one.
-    bool (*screen)(Attempt&, void* context) noexcept = nullptr; ///< Judges a sound file before it is loaded.
+    std::span<const char* const> symbols = {};                      ///< Exports without which a library is not the one.
+    bool (*check_file)(Attempt&, void* context) noexcept = nullptr; ///< Judges a sound file before it is loaded.
     void* (*open)(Attempt&, Trial&, void* context) noexcept = nullptr; ///< Claims and loads a file in a way of its own.
-    bool (*vet)(Attempt&, void* library, void* context) noexcept = nullptr; ///< Judges a loaded library.
+    bool (*check_loaded)(Attempt&, void* library, void* context) noexcept = nullptr; ///< Judges a loaded library.
     void* context = nullptr;
     void (*on_open)(const char* path) = nullptr;
     bool locate_only = false; ///< Choose the first sound file, and load nothing.
@@ -102,7 +102,7 @@ public:
     /// Offers a folder at a fixed place in the system.
     void offer_fixed_folder(std::string_view folder, Origin origin) noexcept;
 
-    /// Gives a sound file that was turned down another chance, without the screen.
+    /// Gives a sound file that was turned down another chance, without `check_file`.
     void reconsider(Attempt& attempt) noexcept;
 
     /// Takes back the choice, which lets the search go on, and lets go of the library.
@@ -138,9 +138,9 @@ const Attempt* main_obstacle(const Attempt* attempts) noexcept;
 /// Whether a file is in a folder called "stubs", where toolkits keep libraries that are only for linking.
 bool in_stubs_folder(const char* path) noexcept;
 
-/// For a screen: false, with the attempt saying why, in a statically linked program. NVIDIA's libraries load there,
-/// and then fail or crash.
-bool screen_static_program(Attempt& attempt) noexcept;
+/// For a `check_file`: false, with the attempt saying why, in a statically linked program. NVIDIA's libraries load
+/// there, and then fail or crash.
+bool check_not_static(Attempt& attempt) noexcept;
 
 /// Loads the library `name` from beside `owner`, so that when `owner` asks for it by bare name it gets its own.
 /// False if there is no sound one.

@@ -1,6 +1,6 @@
 #include "loader/diagnosis/candidates.hpp"
 
-#include "loader/search/words.hpp"
+#include "loader/search/messages.hpp"
 
 namespace latecu::detail {
 

@@ -6,7 +6,7 @@
 #include "loader/core/os.hpp"
 #include "loader/core/release_number.hpp"
 #include "loader/diagnosis/machine.hpp"
-#include "loader/search/words.hpp"
+#include "loader/search/messages.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -88,7 +88,7 @@ Verdict no_driver(const Attempt* attempts) {
     Verdict verdict{ProbeStatus::no_driver, sys::error_no_device,
                     text("No CUDA driver: {} was not found", os::driver_name),
                     text("{} For a driver in an unusual place, set LATECU_DRIVER to its path.{}", install_advice(),
-                         blind_spot(attempts).view())};
+                         unsearched_folder_note(attempts).view())};
     if (const std::string unlinked = unlinked_driver(attempts); !unlinked.empty()) {
         verdict.summary += text(", only {} with no link to it", unlinked);
         verdict.advice = text("{} {}", unlinked_advice(unlinked), verdict.advice);

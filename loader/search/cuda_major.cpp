@@ -1,14 +1,14 @@
 #include "loader/search/cuda_major.hpp"
 
 #include "loader/core/os.hpp"
-#include "loader/search/words.hpp"
+#include "loader/search/messages.hpp"
 
 namespace latecu::detail {
 
 namespace {
 
 /// The CUDA major that a file was built for, if it links to a library whose name has that number; otherwise 0.
-int linked_major(const char* path) noexcept {
+int major_from_links(const char* path) noexcept {
     const String links = os::linked_libraries(path);
     for (std::string_view rest = links.view(); !rest.empty();) {
         std::string_view link = take_until(rest, '/');
@@ -19,8 +19,8 @@ int linked_major(const char* path) noexcept {
     return 0;
 }
 
-/// The same at the least, by the name of its real file: the numbers with which the libraries of CUDA 13 began.
-int named_major(const char* path) noexcept {
+/// 13 if the version in the real file's name is one that CUDA 13 or a later major shipped; otherwise 0.
+int major_from_file_name(const char* path) noexcept {
     const String real = os::real_path(path);
     const auto from = [&](std::string_view stem, int first) {
         std::string_view name = file_name(real.view());
@@ -33,16 +33,16 @@ int named_major(const char* path) noexcept {
 
 } // namespace
 
-ShownMajor shown_major(const char* path) noexcept {
-    const int linked = linked_major(path);
-    return {.major = linked != 0 ? linked : named_major(path), .exact = linked != 0};
+CudaMajorHint cuda_major_hint(const char* path) noexcept {
+    const int linked = major_from_links(path);
+    return {.major = linked != 0 ? linked : major_from_file_name(path), .exact = linked != 0};
 }
 
-bool suits_major(Attempt& attempt, ShownMajor shown, int wanted) noexcept {
-    return wanted == 0 || (shown.exact ? shown.major == wanted : shown.major <= wanted) ||
+bool suits_major(Attempt& attempt, CudaMajorHint hint, int wanted) noexcept {
+    return wanted == 0 || (hint.exact ? hint.major == wanted : hint.major <= wanted) ||
            attempt.fail(Outcome::rejected,
-                        {"it is for CUDA ", cuda_version_words(shown.major * 1000).view(),
-                         " and its updates, and the program for ", cuda_version_words(wanted * 1000).view()});
+                        {"it is for CUDA ", cuda_version_string(hint.major * 1000).view(),
+                         " and its updates, and the program for ", cuda_version_string(wanted * 1000).view()});
 }
 
 } // namespace latecu::detail

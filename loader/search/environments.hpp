@@ -1,4 +1,4 @@
-// Where Python wheels and conda environments keep NVIDIA's libraries.
+// Searches the folders in which Python wheels and conda environments keep NVIDIA's libraries.
 #pragma once
 
 #include "loader/core/search.hpp"
@@ -12,10 +12,10 @@ struct WheelFilter {
 };
 
 /// Offers the environments that the calling binary lies in, and then the active ones.
-void search_environments(Search& search, const WheelFilter& wanted) noexcept;
+void search_environments(Search& search, const WheelFilter& filter) noexcept;
 
 /// Offers the installation that `member` is part of: the folder of its real file, that of any link to it, and the
 /// other wheels beside its own.
-void search_installation(Search& search, const WheelFilter& wanted, const char* member) noexcept;
+void search_installation(Search& search, const WheelFilter& filter, const char* member) noexcept;
 
 } // namespace latecu::detail

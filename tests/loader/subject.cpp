@@ -7,8 +7,8 @@
 #include "loader/core/os.hpp"
 #include "loader/core/table.hpp"
 #include "loader/core/trial.hpp"
-#include "loader/late/from_facts.hpp"
-#include "loader/search/words.hpp"
+#include "loader/late/access.hpp"
+#include "loader/search/messages.hpp"
 
 #include <latecu/late_library.hpp>
 #include <latecu/latecu.h>
@@ -40,7 +40,7 @@ void say_number(const char* key, long long value) {
 void say_candidates(std::span<const Candidate> candidates) {
     for (const Candidate& candidate : candidates)
         say("candidate", std::string(name(candidate.outcome)) + '|' + name(candidate.origin) + '|' +
-                             detail::shown(candidate.path).c_str() + '|' + candidate.detail);
+                             detail::printable_string(candidate.path).c_str() + '|' + candidate.detail);
 }
 
 void say_report() {
@@ -50,7 +50,7 @@ void say_report() {
     say_number("cpu", report.is_cpu());
     say("summary", report.summary());
     say("advice", report.advice());
-    say("path", detail::shown(report.driver_path()).view());
+    say("path", detail::printable_string(report.driver_path()).view());
     say("release", report.driver_release());
     say("module", report.kernel_module_release());
     say_number("code", report.code());
@@ -224,7 +224,7 @@ bool described_step(std::string_view name) {
         .title = "Widget", .file_names = names, .order = detail::SearchOrder::beside_driver};
     if (name != "described" && name != "with-driver")
         return false;
-    say_late_library(detail::LateLibraryAccess::from_facts(
+    say_late_library(detail::LateLibraryAccess::from_result(
         name == "described" ? find_library(of_toolkit, {.cuda_major = 13}) : find_library(of_driver)));
     return true;
 }

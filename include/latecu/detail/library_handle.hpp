@@ -25,21 +25,20 @@ private:
 
 namespace detail {
 
-/// One library, and how its handles are made.
-struct HandleKind;
+/// The names of one library's handle functions.
+struct HandleApi;
 
-[[noreturn]] void refuse_function(const HandleKind& kind, const char* name);
-void check_status(const HandleKind& kind, int status, const char* function);
+[[noreturn]] void refuse_missing_function(const HandleApi& api, const char* name);
+void check_status(const HandleApi& api, int status, const char* function);
 
-/// Some libraries' handles are pointers, and cuFFT's are integers.
-struct OpenHandle {
-    std::uintptr_t native;
+struct CreatedHandle {
+    std::uintptr_t native; ///< cuFFT's handles are integers, and the others' are pointers.
     Anchor anchor;
 };
 
-OpenHandle open_handle(const HandleKind& kind, StreamRef stream, int type);
+CreatedHandle create_handle(const HandleApi& api, StreamRef stream, int type);
 StreamRef stream_of_handle(const Anchor& handle) noexcept;
-void move_handle(const Anchor& handle, StreamRef stream);
+void set_handle_stream(const Anchor& handle, StreamRef stream);
 
 /// Runs `invoke(callable)`, which calls the library and returns its status.
 void call_with_handle(const Anchor& handle, const char* name, int (*invoke)(void*), void* callable);
@@ -58,7 +57,7 @@ void note_workspace(const Anchor& handle, const char* name, const void* address,
     note_workspace(handle, name, address, static_cast<std::size_t>(bytes));
 }
 
-/// `Library` has the members `Native`, `noun` and `kind`.
+/// `Library` has the members `Native`, `noun` and `api`.
 template <class Library>
 class LibraryHandleBase : public ContextObject<typename Library::Native> {
 public:
@@ -67,7 +66,7 @@ public:
 
     /// Moves later work to another stream of the same context, and keeps that alive instead. That work waits for the
     /// handle's earlier work. If the new stream is being captured, this call blocks until then instead.
-    void set_stream(StreamRef stream) const { move_handle(checked_anchor(), stream); }
+    void set_stream(StreamRef stream) const { set_handle_stream(checked_anchor(), stream); }
 
     /// Calls `callee(native(), arguments...)` with the handle's context current, as the library needs, and throws a
     /// LibraryError unless the status is success. `name` is for that, and must outlive it. A stream that
@@ -86,11 +85,11 @@ protected:
 
     void open(StreamRef stream, int type = 0) {
         using Native = typename Library::Native;
-        const OpenHandle opened = open_handle(Library::kind, stream, type);
+        const CreatedHandle created = create_handle(Library::api, stream, type);
         if constexpr (std::is_pointer_v<Native>)
-            Access::assign(*this, reinterpret_cast<Native>(opened.native), opened.anchor);
+            Access::assign(*this, reinterpret_cast<Native>(created.native), created.anchor);
         else
-            Access::assign(*this, static_cast<Native>(opened.native), opened.anchor);
+            Access::assign(*this, static_cast<Native>(created.native), created.anchor);
     }
 
 private:
@@ -102,10 +101,10 @@ private:
 };
 
 template <class Function>
-Function* library_function(const HandleKind& kind, const LateLibrary& library, const char* name) {
+Function* library_function(const HandleApi& api, const LateLibrary& library, const char* name) {
     Function* const found = library.find<Function>(name);
     if (found == nullptr)
-        refuse_function(kind, name);
+        refuse_missing_function(api, name);
     return found;
 }
 

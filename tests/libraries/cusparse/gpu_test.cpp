@@ -1,4 +1,4 @@
-// The real cuSPARSE on a real GPU. tests/sparse/ has the tests that need neither.
+// The real cuSPARSE on a real GPU. sparse_test.cpp has the tests that need neither.
 #include "tests/api/suite.hpp"
 
 #include <latecu/sparse.hpp>

@@ -23,5 +23,5 @@ list(TRANSFORM dropins REPLACE ".+" "latecu::dropin_\\0_13")
 target_link_libraries(latecu-library-dropin-tests PRIVATE ${dropins} oddities latecu-test-support)
 target_compile_definitions(latecu-library-dropin-tests PRIVATE REPORT="$<TARGET_FILE_NAME:latecu-dropin-report>")
 add_dependencies(latecu-library-dropin-tests latecu-dropin-report latecu-sim latecu-sim-12.0
-    fake-every_export fake-oddities fake-product-12 fake-product-13)
+    fake-every_export fake-oddities fake-math-12 fake-math-13)
 latecu_add_test(library-dropins LABEL libraries/dropin COMMAND latecu-library-dropin-tests)

@@ -132,13 +132,13 @@ TEST_CASE("every export reaches the function of its name") {
 }
 
 TEST_CASE("a function that the library lacks is not supported") {
-    if (!test::isolated(all_named(test::fake("product-13"))))
+    if (!test::isolated(all_named(test::fake("math-13"))))
         return;
     CHECK(blas_scale(nullptr, 0, nullptr, nullptr, 0) == 15);
     CHECK_CONTAINS(cusparseGetErrorString(1), "has no words for this");
     const latecu_library cublas = latecu_cublas_library();
     CHECK(cublas.loaded);
-    CHECK_CONTAINS(cublas.path, "fake-product-13");
+    CHECK_CONTAINS(cublas.path, "fake-math-13");
     CHECK(std::string(cublas.version) == "13.1.2");
     CHECK(std::string(cublas.advice).empty());
     for (const auto library : {latecu_cufft_library, latecu_curand_library, latecu_cusolver_library})
@@ -146,10 +146,10 @@ TEST_CASE("a function that the library lacks is not supported") {
 }
 
 TEST_CASE("only the program's CUDA major is taken, whatever a library's own number") {
-    const std::string own = report_of_cuda_12(all_named(test::fake("product-12")));
+    const std::string own = report_of_cuda_12(all_named(test::fake("math-12")));
     for (const char* line : {"1 [12.9.2]", "1 [11.4.2]", "1 [10.3.2]", "1 [11.7.2]", "1 [12.5.2]"})
         CHECK_CONTAINS(own, line);
-    const std::string other = report_of_cuda_12(all_named(test::fake("product-13")));
+    const std::string other = report_of_cuda_12(all_named(test::fake("math-13")));
     CHECK(other.find("1 [") == std::string::npos);
     CHECK_CONTAINS(other, "it is version 12.6.2, which is not from CUDA 12");
     CHECK_CONTAINS(other, "Install cuSPARSE for CUDA 12.0 or one of its updates");
@@ -157,13 +157,13 @@ TEST_CASE("only the program's CUDA major is taken, whatever a library's own numb
 
 TEST_CASE("a copy of another major under the same name is passed over for a later one") {
     test::LibraryPath path;
-    path.add("product-13", "libcurand.so.10", "curand64_10.dll");
-    path.add("product-12", "libcurand.so.10", "curand64_10.dll");
+    path.add("math-13", "libcurand.so.10", "curand64_10.dll");
+    path.add("math-12", "libcurand.so.10", "curand64_10.dll");
     CHECK_CONTAINS(report_of_cuda_12({{test::search_variable, path.list()}, {"LATECU_DISABLE", "1"}}), "1 [10.3.2]");
 }
 
 TEST_CASE("a library that the driver is too old for is not taken") {
-    if (!test::isolated(all_named(test::fake("product-13"), "12.0")))
+    if (!test::isolated(all_named(test::fake("math-13"), "12.0")))
         return;
     int major = 0;
     CHECK(blas_property(0, &major) == 1);
@@ -171,7 +171,7 @@ TEST_CASE("a library that the driver is too old for is not taken") {
 }
 
 TEST_CASE("another library is not taken for the one that a list of names describes") {
-    if (!test::isolated({{"LATECU_ODDITIES", test::fake("product-13")}}))
+    if (!test::isolated({{"LATECU_ODDITIES", test::fake("math-13")}}))
         return;
     CHECK_CONTAINS(latecu_oddities_library().summary, "lacks the function odd_status");
 }

@@ -1,3 +1,4 @@
+/* A library for testing calling conventions. Its functions join their arguments into one number, a digit each. */
 #include "oddities.h"
 
 #include <stdarg.h>

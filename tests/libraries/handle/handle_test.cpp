@@ -19,7 +19,7 @@ namespace {
 
 bool with_fakes(const std::string& name, const std::string& cuda_version = "13.2") {
     return test::isolated({{"LATECU_DRIVER", test::simulator_of(cuda_version)},
-                           {"LATECU_CUBLAS", test::fake("product-12")},
+                           {"LATECU_CUBLAS", test::fake("math-12")},
                            {"LATECU_CUFFT", test::fake(name)},
                            {"LATECU_CURAND", test::fake(name)},
                            {"LATECU_CUSOLVER", test::fake(name)}});
@@ -63,7 +63,7 @@ LibraryError error_from(void (*check)(int, const char*), int status) {
 } // namespace
 
 TEST_CASE("each library's handle keeps its stream, calls in its context, and is destroyed") {
-    if (!with_fakes("product-13"))
+    if (!with_fakes("math-13"))
         return;
     check_life<cublas::Handle>(cublas::library(), "cublasGetStream_v2");
     check_life<cufft::Handle>(cufft::library(), "fake_cufft_stream");
@@ -82,7 +82,7 @@ TEST_CASE("each library's handle keeps its stream, calls in its context, and is 
 }
 
 TEST_CASE("an error has the library's own status, its name and its words") {
-    if (!with_fakes("product-13"))
+    if (!with_fakes("math-13"))
         return;
     const LibraryError error = error_from(cublas::check, 7);
     CHECK(std::string(error.what()) == "mine failed with CUBLAS_STATUS_INVALID_VALUE (7): a value will not do.");
@@ -97,8 +97,8 @@ TEST_CASE("an error has the library's own status, its name and its words") {
 
 TEST_CASE("a handle comes from the copy that the drop-in calls, although a newer one comes first") {
     test::LibraryPath path;
-    path.add("product-13", "libcublas.so.13", "cublas64_13.dll");
-    path.add("product-12", "libcublas.so.12", "cublas64_12.dll");
+    path.add("math-13", "libcublas.so.13", "cublas64_13.dll");
+    path.add("math-12", "libcublas.so.12", "cublas64_12.dll");
     if (!test::isolated({{"LATECU_DRIVER", test::simulator_of("13.2")}, {test::search_variable, path.list()}}))
         return;
     const cublas::Handle handle{Stream(Context())};
@@ -114,9 +114,9 @@ TEST_CASE("every library comes from the active environment before the library pa
     const test::TempDir root;
     for (const auto& [file_name, dll_name] :
          {std::pair{"libcufft.so.12", "cufft64_12.dll"}, {"libcusparse.so.12", "cusparse64_12.dll"}}) {
-        path.add("product-13", file_name, dll_name);
+        path.add("math-13", file_name, dll_name);
         root.write(test::on_windows ? std::string("conda/bin/") + dll_name : std::string("conda/lib/") + file_name,
-                   test::read_file(test::fake("product-13")));
+                   test::read_file(test::fake("math-13")));
     }
     if (!test::isolated({{"LATECU_DRIVER", test::simulator_of("13.2")},
                          {test::search_variable, path.list()},
@@ -128,7 +128,7 @@ TEST_CASE("every library comes from the active environment before the library pa
 }
 
 TEST_CASE("on the simulator, a library with kernels of its own is unavailable") {
-    if (!with_fakes("product-with-kernels"))
+    if (!with_fakes("math-with-kernels"))
         return;
     CHECK_FALSE(cufft::library());
     CHECK(cufft::library().summary() == "cuFFT is unavailable: it cannot start on the simulator");
@@ -141,7 +141,7 @@ TEST_CASE("on the simulator, a library with kernels of its own is unavailable") 
 }
 
 TEST_CASE("on the CPU device, such a library is unavailable to its drop-in too") {
-    if (!test::isolated({{"LATECU_CPU", "1"}, {"LATECU_CUBLAS", test::fake("product-12-with-kernels")}}))
+    if (!test::isolated({{"LATECU_CPU", "1"}, {"LATECU_CUBLAS", test::fake("math-12-with-kernels")}}))
         return;
     CHECK_ERROR("cuBLAS is unavailable: it cannot start on the CPU device", cublas::Handle(Stream(Context())));
     CHECK_FALSE(latecu_cublas_library().loaded);
@@ -150,14 +150,14 @@ TEST_CASE("on the CPU device, such a library is unavailable to its drop-in too")
 }
 
 TEST_CASE("a library that the driver is too old for is listed, and not used") {
-    if (!with_fakes("product-13", "12.0"))
+    if (!with_fakes("math-13", "12.0"))
         return;
     CHECK_ERROR("it needs CUDA 13.0", cufft::Handle(Stream(Context())));
     const NvidiaLibrary too_new = inspect_nvidia_library("curand");
     CHECK_FALSE(too_new.suits_driver);
     CHECK(too_new.version == "10.4.2");
     CHECK(too_new.cuda_major == 13);
-    CHECK_CONTAINS(too_new.path, "fake-product-13");
+    CHECK_CONTAINS(too_new.path, "fake-math-13");
     CHECK(inspect_nvidia_library("cublas").suits_driver);
     CHECK_CONTAINS(inspect_nvidia_library("blas").summary, "no library called \"blas\"");
 }

@@ -19,7 +19,7 @@ namespace {
 bool with_fakes() {
     test::Environment environment{{"LATECU_DRIVER", test::simulator_of("13.2")}};
     for (const char* name : {"LATECU_CUBLAS", "LATECU_CUFFT", "LATECU_CURAND", "LATECU_CUSOLVER", "LATECU_CUSPARSE"})
-        environment[name] = test::fake("product-12");
+        environment[name] = test::fake("math-12");
     return test::isolated(environment);
 }
 

@@ -21,6 +21,6 @@ endif()
 add_subdirectory(. again)
 
 add_compile_options(-include stdio.h) # A drop-in's assembly must not get it.
-latecu_add_dropin(product FILE ${PRODUCT} MATCHING "^(cufft|fake_|str)")
+latecu_add_dropin(maths FILE ${MATHS} MATCHING "^(cufft|fake_|str)")
 add_executable(from-file from_file.c)
-target_link_libraries(from-file PRIVATE product)
+target_link_libraries(from-file PRIVATE maths)

@@ -1,4 +1,4 @@
-#include "latecu_product.h"
+#include "latecu_maths.h"
 
 #include <stdio.h>
 
@@ -7,6 +7,6 @@ int cufftGetProperty(int property, int* value);
 int main(void) {
     int major = 0;
     const int status = cufftGetProperty(0, &major);
-    printf("status %d, major %d, loaded %d\n", status, major, latecu_product_library().loaded);
+    printf("status %d, major %d, loaded %d\n", status, major, latecu_maths_library().loaded);
     return 0;
 }

@@ -17,7 +17,7 @@ if(TARGET latecu-probe AND TARGET fake-driver)
         FAKE_SUFFIX="${CMAKE_SHARED_LIBRARY_SUFFIX}" PROGRAM_SUFFIX="${CMAKE_EXECUTABLE_SUFFIX}")
     target_link_libraries(latecu-probe-tests PRIVATE nlohmann_json::nlohmann_json)
     add_dependencies(latecu-probe-tests latecu-probe latecu-sim-11.4 latecu-sim-12.0 fake-driver fake-unruly
-        fake-product-13 fake-product-with-kernels)
+        fake-math-13 fake-math-with-kernels)
 endif()
 
 latecu_add_test(probe LABEL probe COMMAND latecu-probe-tests ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)

@@ -413,7 +413,7 @@ TEST_CASE("the libraries are listed on request, and one that crashes takes only 
     test::Environment environment = simulator("12.0");
     for (const char* name : {"CUBLAS", "CUBLASLT", "CUFFT", "CURAND", "CUSPARSE", "CUSOLVER", "NVRTC", "NVJITLINK"})
         environment[std::string("LATECU_") + name] = test::beside_program("no-such-library");
-    environment["LATECU_CUFFT"] = test::beside_program("../fakes/fake-product-13" FAKE_SUFFIX);
+    environment["LATECU_CUFFT"] = test::beside_program("../fakes/fake-math-13" FAKE_SUFFIX);
     CHECK(report({}, environment, 0).at("libraries").empty());
     const json libraries = report({"--libraries"}, environment, 0).at("libraries");
     REQUIRE(libraries.size() == 9);
@@ -459,6 +459,6 @@ TEST_CASE("the CPU device is self-tested when it is asked for, and is never a fa
     }
     report({"--cpu", "--require", "free_memory>=1MiB"}, no_gpu, 0);
     CHECK_CONTAINS(run({"--cpu"}).out, "Kernels run on the CPU");
-    const std::string with_kernels = test::beside_program("../fakes/fake-product-with-kernels" FAKE_SUFFIX);
+    const std::string with_kernels = test::beside_program("../fakes/fake-math-with-kernels" FAKE_SUFFIX);
     CHECK_CONTAINS(run({"--cpu", "--libraries"}, {{"LATECU_CUFFT", with_kernels}}).out, "it cannot start on");
 }

@@ -1,5 +1,5 @@
-/* One library's drop-in, less the exports. It is compiled once for each, as C or as C++, with that library's
-   exports.inc on the include path. */
+/* The data of one library's drop-in: its list of exports, its table and its fallback statuses. This file is compiled
+   once for each drop-in, as C or as C++, with that library's exports.inc on the include path. */
 #include "libraries/dropin/dropin.h"
 #include "libraries/dropin/symbols.h"
 
@@ -59,9 +59,9 @@ static const char* explain(void) {
     return latecu_dropin_explain(&dropin);
 }
 
-/* 101 is the first priority that is not the system's, so a handle with static storage comes later. */
-__attribute__((constructor(101))) static void announce(void) {
-    latecu_dropin_announce(&dropin);
+/* 101 is the earliest priority open to programs, so this runs before a handle with static storage is made. */
+__attribute__((constructor(101))) static void register_dropin(void) {
+    latecu_dropin_register(&dropin);
 }
 
 void LATECU_SYMBOL(bind)(void) {

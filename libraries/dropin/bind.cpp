@@ -1,4 +1,5 @@
-// What the first call through any library's drop-in does. Nothing here needs the C++ runtime.
+// What the first call through any library's drop-in does: it searches for the library, and points each export at the
+// library's function or at a fallback. Nothing here needs the C++ runtime.
 #include "libraries/dropin/dropin.h"
 
 #include "libraries/catalog/catalog.hpp"
@@ -17,17 +18,17 @@
 namespace latecu::detail {
 namespace {
 
-/// What a search left. The one that a drop-in keeps lasts until exit.
-struct Finding {
-    LibraryFacts facts;
+/// A search's result, with the texts that the drop-in hands out. The one that a drop-in keeps lasts until exit.
+struct LoadOutcome {
+    SearchResult result;
     String version;
     String explanation;
 };
 
-/// A drop-in's list of exports.
-class Export {
+/// Steps through a drop-in's list of exports.
+class ExportCursor {
 public:
-    explicit Export(const latecu_dropin& dropin) noexcept : at_(dropin.exports) {}
+    explicit ExportCursor(const latecu_dropin& dropin) noexcept : at_(dropin.exports) {}
 
     explicit operator bool() const noexcept { return *at_ != '\0'; }
     void operator++() noexcept { at_ += std::strlen(at_) + 1; }
@@ -49,7 +50,8 @@ T zero() {
     return {};
 }
 
-/// Each of these serves every list of parameters, since the caller clears the arguments away.
+/// The function that stands in for a missing export. It takes no parameters and still suits any export, since in these
+/// calling conventions the caller removes the arguments.
 void* fallback(const latecu_dropin& dropin, char returns, bool have_library) noexcept {
     switch (returns) {
     case *LATECU_RETURNS_status:
@@ -71,52 +73,53 @@ void* fallback(const latecu_dropin& dropin, char returns, bool have_library) noe
     }
 }
 
-/// Nothing says which of a user's list every release has, so any one of them will do.
+/// Accepts a file that has any of the drop-in's functions, since nothing says which of them every release has.
 bool has_an_export(Attempt& attempt, void* library, void* context) noexcept {
     const latecu_dropin& dropin = *static_cast<const latecu_dropin*>(context);
-    for (Export each(dropin); each; ++each)
+    for (ExportCursor each(dropin); each; ++each)
         if (os::find_symbol(library, each.name()) != nullptr)
             return true;
-    return attempt.fail(Outcome::missing_symbol, {Export(dropin).name()});
+    return attempt.fail(Outcome::missing_symbol, {ExportCursor(dropin).name()});
 }
 
 /// Searches for a library of latecu_add_dropin's.
-LibraryFacts find_uncatalogued(latecu_dropin dropin) noexcept {
+SearchResult find_uncatalogued(latecu_dropin dropin) noexcept {
     return find_library(
         {.title = dropin.title, .variable = dropin.variable, .file_names = {dropin.file_names, dropin.file_name_count}},
-        {.cuda_major = dropin.cuda_major, .vet = has_an_export, .context = &dropin});
+        {.cuda_major = dropin.cuda_major, .check_loaded = has_an_export, .context = &dropin});
 }
 
 const LibraryDescription* catalog_entry(const latecu_dropin& dropin) noexcept {
     return dropin.file_names == nullptr ? catalog::named(dropin.name) : nullptr;
 }
 
-Finding search(const latecu_dropin& dropin) noexcept {
+LoadOutcome search(const latecu_dropin& dropin) noexcept {
     const LibraryDescription* const entry = catalog_entry(dropin);
-    Finding found{entry ? find_nvidia_library(*entry, {.cuda_major = dropin.cuda_major}) : find_uncatalogued(dropin)};
-    // Were it to find a GPU by itself, it would be given the CPU device's pointers.
+    LoadOutcome found{entry ? find_nvidia_library(*entry, {.cuda_major = dropin.cuda_major})
+                            : find_uncatalogued(dropin)};
+    // The library might find a real GPU by itself, and would then be given the CPU device's pointers.
     if (entry != nullptr && driver().is_cpu())
-        refuse_if_emulated(*entry, found.facts);
-    if (found.facts.library == nullptr) {
-        found.explanation = {found.facts.summary.view()};
+        refuse_if_emulated(*entry, found.result);
+    if (found.result.library == nullptr) {
+        found.explanation = {found.result.summary.view()};
         return found;
     }
-    found.explanation = {found.facts.summary.view(), ", which has no words for this"};
+    found.explanation = {found.result.summary.view(), ", which has no words for this"};
     if (entry != nullptr)
-        found.version = version_text_of(*entry, found.facts.library);
+        found.version = version_text_of(*entry, found.result.library);
     return found;
 }
 
 /// Searches on the first call. Null if memory has run out.
-const Finding* finding_of(const latecu_dropin& dropin) noexcept {
+const LoadOutcome* load_once(const latecu_dropin& dropin) noexcept {
     static constinit Turns turns;
     std::atomic_ref outcome(*dropin.outcome);
     const auto make = [&]() -> void* {
-        void* const memory = std::malloc(sizeof(Finding));
-        return memory != nullptr ? new (memory) Finding(search(dropin)) : nullptr;
+        void* const memory = std::malloc(sizeof(LoadOutcome));
+        return memory != nullptr ? new (memory) LoadOutcome(search(dropin)) : nullptr;
     };
-    return static_cast<const Finding*>(compute_once(outcome, turns, make, [](void* unwanted) {
-        static_cast<Finding*>(unwanted)->~Finding();
+    return static_cast<const LoadOutcome*>(compute_once(outcome, turns, make, [](void* unwanted) {
+        static_cast<LoadOutcome*>(unwanted)->~LoadOutcome();
         std::free(unwanted);
     }));
 }
@@ -128,7 +131,7 @@ constexpr const char* out_of_memory = "Could not load the library: out of memory
 
 using namespace latecu::detail;
 
-void latecu_dropin_announce(const latecu_dropin* dropin) {
+void latecu_dropin_register(const latecu_dropin* dropin) {
     if (const LibraryDescription* entry = catalog_entry(*dropin))
         set_dropin_major(*entry, dropin->cuda_major);
 }
@@ -137,11 +140,11 @@ void latecu_dropin_load(const latecu_dropin* dropin) {
     const std::atomic_ref table(*dropin->table);
     if (table.load(std::memory_order_acquire) != nullptr)
         return;
-    const Finding* const found = finding_of(*dropin);
-    void* const library = found != nullptr ? found->facts.library : nullptr;
-    // Threads that race through here have the same finding, and so write the same values.
+    const LoadOutcome* const found = load_once(*dropin);
+    void* const library = found != nullptr ? found->result.library : nullptr;
+    // Threads that race through here have the same outcome, and so write the same values.
     void** slot = dropin->slots;
-    for (Export each(*dropin); each; ++each) {
+    for (ExportCursor each(*dropin); each; ++each) {
         void* const function = library != nullptr ? os::find_symbol(library, each.name()) : nullptr;
         std::atomic_ref(*slot++).store(function != nullptr ? function
                                                            : fallback(*dropin, each.returns(), library != nullptr),
@@ -151,17 +154,17 @@ void latecu_dropin_load(const latecu_dropin* dropin) {
 }
 
 latecu_library latecu_dropin_report(const latecu_dropin* dropin) {
-    const Finding* const found = finding_of(*dropin);
+    const LoadOutcome* const found = load_once(*dropin);
     if (found == nullptr)
         return {.loaded = 0, .path = "", .version = "", .summary = out_of_memory, .advice = ""};
-    return {.loaded = found->facts.library != nullptr,
-            .path = found->facts.path.c_str(),
+    return {.loaded = found->result.library != nullptr,
+            .path = found->result.path.c_str(),
             .version = found->version.c_str(),
-            .summary = found->facts.summary.c_str(),
-            .advice = found->facts.advice.c_str()};
+            .summary = found->result.summary.c_str(),
+            .advice = found->result.advice.c_str()};
 }
 
 const char* latecu_dropin_explain(const latecu_dropin* dropin) {
-    const Finding* const found = finding_of(*dropin);
+    const LoadOutcome* const found = load_once(*dropin);
     return found != nullptr ? found->explanation.c_str() : out_of_memory;
 }

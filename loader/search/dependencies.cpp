@@ -1,48 +1,49 @@
-#include "loader/search/installation.hpp"
+#include "loader/search/dependencies.hpp"
 
 #include "loader/core/os.hpp"
 #include "loader/core/trial.hpp"
 #include "loader/search/cuda_major.hpp"
 #include "loader/search/environments.hpp"
-#include "loader/search/words.hpp"
+#include "loader/search/messages.hpp"
 #include "support/environment/variable.hpp"
 
 namespace latecu::detail {
 
 namespace {
 
-/// Real libraries need others three deep. The bound ends a circle.
-constexpr int deepest = 4;
+/// Real dependencies go three deep. The bound ends a cycle.
+constexpr int max_depth = 4;
 
-/// Of a need's names, which may be those of several versions, the one that the owner links to; otherwise all.
-std::span<const char* const> linked_of(std::span<const char* const> names, std::string_view links) noexcept {
+/// A dependency may have a file name for each version. This is the one among `links`, or all if none is.
+std::span<const char* const> names_to_seek(std::span<const char* const> names, std::string_view links) noexcept {
     for (const char* const& name : names)
         if (lists(links, '/', name))
             return {&name, 1};
     return names;
 }
 
-/// Whether the owner's installation has a library of this name, and it is not the `resident` one.
-bool has_another(const Attempt& owner, int cuda_major, const char* name, const String& resident) noexcept {
+/// Whether the dependent's installation has a library of this name, and it is not the `loaded` one.
+bool has_another_copy(const Attempt& dependent, int cuda_major, const char* name, const String& loaded) noexcept {
     Search search({&name, 1}, {.locate_only = true});
-    search_installation(search, {.cuda_major = cuda_major}, owner.path.c_str());
+    search_installation(search, {.cuda_major = cuda_major}, dependent.path.c_str());
     return search.chosen() &&
-           os::real_path(search.chosen()->path.c_str()).view() != os::real_path(resident.c_str()).view();
+           os::real_path(search.chosen()->path.c_str()).view() != os::real_path(loaded.c_str()).view();
 }
 
-/// Where a library failed to load for what it lacks, looks for the cause among those that the process had already.
-void blame_resident(Attempt& owner, int cuda_major, std::string_view links) noexcept {
-    const std::string_view message = owner.fact.view();
-    if (owner.outcome != Outcome::load_failed || !(mentions(message, "symbol") || mentions(message, "version")))
+/// If a library failed to load for a missing symbol or version, names the already loaded dependency that is the likely
+/// cause: one that the message mentions, or else one from another installation.
+void blame_loaded_dependency(Attempt& dependent, int cuda_major, std::string_view links) noexcept {
+    const std::string_view message = dependent.fact.view();
+    if (dependent.outcome != Outcome::load_failed || !(mentions(message, "symbol") || mentions(message, "version")))
         return;
     for (const bool by_message : {true, false}) {
         for (std::string_view rest = links; !rest.empty();) {
             const String link{take_until(rest, '/')};
             const char* const name = link.c_str();
-            const String resident = resident_library({&name, 1});
-            if (!resident.empty() &&
-                (by_message ? mentions(message, name) : has_another(owner, cuda_major, name, resident))) {
-                owner.fail(Outcome::wrong_companion, {resident.view(), ", which is already loaded: ", message});
+            const String loaded = find_loaded_library({&name, 1});
+            if (!loaded.empty() &&
+                (by_message ? mentions(message, name) : has_another_copy(dependent, cuda_major, name, loaded))) {
+                dependent.fail(Outcome::wrong_companion, {loaded.view(), ", which is already loaded: ", message});
                 return;
             }
         }
@@ -57,10 +58,10 @@ struct DependencyLoader {
     int depth = 0;
 
     void* open(Attempt& attempt, const LibraryDescription& description) const noexcept {
-        if (depth < deepest) {
+        if (depth < max_depth) {
             const String links = os::linked_libraries(attempt.path.c_str());
-            for (const LibraryDescription* need : description.dependencies)
-                if (!preload(attempt, *need, links.view()))
+            for (const LibraryDescription* dependency : description.dependencies)
+                if (!preload(attempt, *dependency, links.view()))
                     return nullptr;
             for (std::string_view rest = links.view(); !rest.empty() && !trial.is_blocked();)
                 prepare_link(attempt, String{take_until(rest, '/')}.c_str());
@@ -68,23 +69,23 @@ struct DependencyLoader {
         return trial.is_blocked() ? nullptr : os::open_library(attempt);
     }
 
-    /// Preloads a library that the owner links to, or claims the name under which the dynamic linker will load it.
-    void prepare_link(Attempt& owner, const char* name) const noexcept {
+    /// Preloads a library that the dependent links to, or claims the name under which the dynamic linker will load it.
+    void prepare_link(Attempt& dependent, const char* name) const noexcept {
         // The driver has a search of its own, and the C++ runtime is the whole process's.
         if (std::string_view(name) == os::driver_name || lists("libstdc++.so.6 libgcc_s.so.1", ' ', name))
             return;
         if (preload_all)
-            preload(owner, {.file_names = {&name, 1}}, {});
-        if (resident_library({&name, 1}).empty()) {
-            const String beside = path_in(folder_of(owner.path.view()), name);
+            preload(dependent, {.file_names = {&name, 1}}, {});
+        if (find_loaded_library({&name, 1}).empty()) {
+            const String beside = path_in(folder_of(dependent.path.view()), name);
             trial.claim_dependency(name,
                                    os::exists(beside.c_str()) ? folder_of(os::real_path(beside.c_str()).view()) : "");
         }
     }
 
-    /// False if the trial is blocked, or with the owner saying why if the file that the need's variable names will not
-    /// do.
-    bool preload(Attempt& owner, const LibraryDescription& need, std::string_view links) const noexcept;
+    /// Loads one dependency, if the installation has it. False if the trial is blocked, or if the dependency's variable
+    /// names a file that will not load, which `dependent` then says.
+    bool preload(Attempt& dependent, const LibraryDescription& dependency, std::string_view links) const noexcept;
 };
 
 /// The search for one dependency.
@@ -94,9 +95,9 @@ struct DependencySearch {
     std::span<const char* const> names;
 
     /// Some libraries keep their file name from one major to the next, and an environment may have both.
-    static bool screen(Attempt& attempt, void* context) noexcept {
+    static bool check_file(Attempt& attempt, void* context) noexcept {
         const int major = static_cast<const DependencySearch*>(context)->loader.cuda_major;
-        return attempt.named() || suits_major(attempt, shown_major(attempt.path.c_str()), major);
+        return attempt.named() || suits_major(attempt, cuda_major_hint(attempt.path.c_str()), major);
     }
 
     /// The file belongs to the candidate's trial, and has none of its own.
@@ -110,24 +111,25 @@ struct DependencySearch {
     }
 };
 
-bool DependencyLoader::preload(Attempt& owner, const LibraryDescription& need, std::string_view links) const noexcept {
-    const FileNames all_names(need, cuda_major);
-    const std::span names = linked_of(all_names.all(), links);
-    if (!resident_library(names).empty())
+bool DependencyLoader::preload(Attempt& dependent, const LibraryDescription& dependency,
+                               std::string_view links) const noexcept {
+    const FileNames all_names(dependency, cuda_major);
+    const std::span names = names_to_seek(all_names.all(), links);
+    if (!find_loaded_library(names).empty())
         return true;
 
-    DependencySearch context{{trial, cuda_major, preload_all, depth + 1}, need, names};
-    Search search(names, {.symbols = {&need.symbol, need.symbol ? 1U : 0U},
-                          .screen = DependencySearch::screen,
+    DependencySearch context{{trial, cuda_major, preload_all, depth + 1}, dependency, names};
+    Search search(names, {.symbols = {&dependency.symbol, dependency.symbol ? 1U : 0U},
+                          .check_file = DependencySearch::check_file,
                           .open = DependencySearch::open,
                           .context = &context});
-    if (const EnvironmentVariable named(need.variable); !named.is_set()) {
-        search_installation(search, {need.wheel, cuda_major}, owner.path.c_str());
+    if (const EnvironmentVariable named(dependency.variable); !named.is_set()) {
+        search_installation(search, {dependency.wheel, cuda_major}, dependent.path.c_str());
     } else {
         search.offer_file(os::absolute(named.c_str()), Origin::environment);
         if (search.first() && !search.chosen() && !trial.is_blocked())
-            return owner.fail(Outcome::load_failed, {need.variable, " names a library that it needs, and ",
-                                                     outcome_sentence(*search.first()).view()});
+            return dependent.fail(Outcome::load_failed, {dependency.variable, " names a library that it needs, and ",
+                                                         outcome_sentence(*search.first()).view()});
     }
     if (search.chosen())
         trial.hold(search.library());
@@ -136,7 +138,7 @@ bool DependencyLoader::preload(Attempt& owner, const LibraryDescription& need, s
 
 } // namespace
 
-String resident_library(std::span<const char* const> names) noexcept {
+String find_loaded_library(std::span<const char* const> names) noexcept {
     Search search(names, {.locate_only = true});
     os::search_process(search);
     return search.chosen() ? std::move(search.chosen()->path) : String();
@@ -146,20 +148,20 @@ void* open_with_dependencies(Attempt& attempt, Trial& trial, const LibraryDescri
                              int wanted_major) noexcept {
     if (attempt.origin == Origin::process)
         return os::open_library(attempt);
-    const ShownMajor shown = shown_major(attempt.path.c_str());
-    const int cuda_major = shown.exact ? shown.major : wanted_major;
+    const CudaMajorHint hint = cuda_major_hint(attempt.path.c_str());
+    const int cuda_major = hint.exact ? hint.major : wanted_major;
     const auto open = [&](bool preload_all) {
         trial.abandon();
         const DependencyLoader loader{.trial = trial, .cuda_major = cuda_major, .preload_all = preload_all};
         return trial.claim_candidate(attempt) ? loader.open(attempt, description) : nullptr;
     };
-    // A library of the system's gets the system's choice of whatever its description does not name, if that works.
+    // In the system-first order, the dynamic linker gets a chance to find the links that the description leaves out.
     void* library = description.order == SearchOrder::system_first ? open(false) : nullptr;
     if (!library && !trial.is_blocked())
         library = open(true);
     if (!library && !trial.is_blocked()) {
         trial.abandon();
-        blame_resident(attempt, cuda_major, os::linked_libraries(attempt.path.c_str()).view());
+        blame_loaded_dependency(attempt, cuda_major, os::linked_libraries(attempt.path.c_str()).view());
     }
     return library;
 }

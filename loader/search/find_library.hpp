@@ -8,7 +8,8 @@ namespace latecu::detail {
 /// What one caller asks of a search.
 struct SearchOptions {
     /// The CUDA major that the program was compiled for; 0 takes any. A file that links to another major's nvJitLink,
-    /// cuBLASLt or runtime is passed over without being loaded. That shows on Linux only, so `vet` should check too.
+    /// cuBLASLt or runtime is passed over without being loaded. That shows on Linux only, so `check_loaded` should
+    /// check too.
     int cuda_major = 0;
 
     /// Whether to pass over a file that the driver is too old for. That loads the driver, without `cuInit`, once a
@@ -21,22 +22,22 @@ struct SearchOptions {
 
     /// Judges a file that has loaded and has those exports. To say no, it returns `attempt.fail(Outcome::rejected,
     /// {why})` or the answer of `suits_driver`. It may set `attempt.version`.
-    bool (*vet)(Attempt& attempt, void* library, void* context) noexcept = nullptr;
+    bool (*check_loaded)(Attempt& attempt, void* library, void* context) noexcept = nullptr;
     void* context = nullptr;
 };
 
 /// The outcome of a search. The library stays loaded when this is destroyed.
-struct LibraryFacts {
+struct SearchResult {
     void* library = nullptr; ///< For `os::find_symbol`; null if none was loaded.
     String path;             ///< Empty if none was loaded.
-    int version = 0;         ///< What `vet` left in the chosen attempt.
+    int version = 0;         ///< What `check_loaded` left in the chosen attempt.
     String summary;          ///< One printable line: "Loaded cuBLAS from ..." or "Could not load cuBLAS: ...".
     String advice;           ///< What the user can do; empty if it is loaded.
     Attempts attempts;       ///< Every place that was considered, in order.
 };
 
 /// Searches anew at each call.
-LibraryFacts find_library(const LibraryDescription& library, const SearchOptions& options = {}) noexcept;
+SearchResult find_library(const LibraryDescription& library, const SearchOptions& options = {}) noexcept;
 
 /// False, with the attempt saying why, if there is a driver and it is older than `oldest_driver`, such as 13000.
 bool suits_driver(Attempt& attempt, int oldest_driver) noexcept;

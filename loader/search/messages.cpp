@@ -1,4 +1,4 @@
-#include "loader/search/words.hpp"
+#include "loader/search/messages.hpp"
 
 #include "loader/core/os.hpp"
 #include "support/printable.hpp"
@@ -10,13 +10,13 @@ namespace latecu::detail {
 
 namespace {
 
-String load_remedy(const Attempt& attempt, std::string_view product) noexcept {
+String load_remedy(const Attempt& attempt, std::string_view software) noexcept {
     if (os::linked_statically())
         return {"Static linking is the cause: NVIDIA's libraries need the system's shared C library. Link the program "
                 "without -static; -static-libstdc++ and -static-libgcc do no harm."};
-    // glibc has these words, and no error code, for two causes that are not the file's fault.
+    // glibc gives this message, and no error code, for two causes that are not the file's fault.
     if (!mentions(attempt.fact.view(), "map segment from shared object"))
-        return {"Install what the message names, or reinstall ", product, "."};
+        return {"Install what the message names, or reinstall ", software, "."};
     if (os::address_space_limit())
         return {"It may not fit under this process's address-space limit: lift that (ulimit -v unlimited)."};
     return {"See that its file system is not mounted noexec, and that memory is free."};
@@ -24,7 +24,7 @@ String load_remedy(const Attempt& attempt, std::string_view product) noexcept {
 
 } // namespace
 
-String shown(std::string_view raw) noexcept {
+String printable_string(std::string_view raw) noexcept {
     constexpr std::size_t longest_escape = 4;
     auto* const text = static_cast<char*>(std::calloc(raw.size() * longest_escape + 1, 1));
     if (char* end = text)
@@ -32,15 +32,15 @@ String shown(std::string_view raw) noexcept {
     return String::adopt(text);
 }
 
-String cuda_version_words(int version) noexcept {
+String cuda_version_string(int version) noexcept {
     char words[24];
     std::snprintf(words, sizeof words, "%d.%d", version / 1000, version % 1000 / 10);
     return {words};
 }
 
 String outcome_phrase(const Attempt& attempt) noexcept {
-    const String fact = shown(attempt.fact.view());
-    const String version = cuda_version_words(attempt.version);
+    const String fact = printable_string(attempt.fact.view());
+    const String version = cuda_version_string(attempt.version);
     switch (attempt.outcome) {
     case Outcome::chosen:
         return {"is in use"};
@@ -91,10 +91,10 @@ String outcome_phrase(const Attempt& attempt) noexcept {
 }
 
 String outcome_sentence(const Attempt& attempt) noexcept {
-    return {shown(attempt.path.view()).view(), " ", outcome_phrase(attempt).view()};
+    return {printable_string(attempt.path.view()).view(), " ", outcome_phrase(attempt).view()};
 }
 
-String remedy(const Attempt& attempt, std::string_view product) noexcept {
+String remedy(const Attempt& attempt, std::string_view software) noexcept {
     switch (attempt.outcome) {
     case Outcome::absent:
     case Outcome::not_a_file:
@@ -106,38 +106,38 @@ String remedy(const Attempt& attempt, std::string_view product) noexcept {
     case Outcome::broken_link:
         return {"Such files are left by an image built on a machine with a GPU, or by a removed package. Delete it, "
                 "or reinstall ",
-                product, "."};
+                software, "."};
     case Outcome::wrong_class:
     case Outcome::wrong_machine:
-        return {"Install the build of ", product, " that suits this program's processor and word size."};
+        return {"Install the build of ", software, " that suits this program's processor and word size."};
     case Outcome::load_failed:
-        return load_remedy(attempt, product);
+        return load_remedy(attempt, software);
     case Outcome::stub:
-        return {"Keep the toolkit's stubs folder, and links to it, off the library path, and install ", product, "."};
+        return {"Keep the toolkit's stubs folder, and links to it, off the library path, and install ", software, "."};
     case Outcome::missing_symbol:
     case Outcome::rejected:
-        return {"This is another library, or a version that will not do. Install a current version of ", product, "."};
+        return {"This is another library, or a version that will not do. Install a current version of ", software, "."};
     case Outcome::conflict:
         return {"Name the driver that is loaded or none, or use latecu before anything else loads a driver."};
     case Outcome::too_new:
-        return {"Update the NVIDIA driver, or use ", product, " from the driver's own CUDA version."};
+        return {"Update the NVIDIA driver, or use ", software, " from the driver's own CUDA version."};
     case Outcome::wrong_companion:
         return {"That library is from another installation, and a process can have only one. Have the program use one "
                 "installation throughout, or load ",
-                product, " first."};
+                software, " first."};
     default:
-        return {"Remove the file, or reinstall ", product, "."};
+        return {"Remove the file, or reinstall ", software, "."};
     }
 }
 
-String blind_spot(const Attempt* attempts) noexcept {
+String unsearched_folder_note(const Attempt* attempts) noexcept {
     for (const Attempt* attempt = attempts; attempt; attempt = attempt->next) {
         // An empty entry is nearly always a stray colon, and not worth a word.
         if (attempt->outcome == Outcome::relative && !attempt->fact.empty())
-            return {" The folder ", shown(attempt->fact.view()).view(),
+            return {" The folder ", printable_string(attempt->fact.view()).view(),
                     " was not searched, since only absolute paths are."};
         if (attempt->outcome == Outcome::unsearchable)
-            return {" This user may not look in ", shown(folder_of(attempt->path.view())).view(), "."};
+            return {" This user may not look in ", printable_string(folder_of(attempt->path.view())).view(), "."};
     }
     return {};
 }

@@ -1,15 +1,15 @@
-// The public face of a search that was made from a description.
+// Makes a LateLibrary from the result of an internal search, as the wrappers of NVIDIA's libraries do.
 #pragma once
 
-#include "loader/search/library.hpp"
+#include "loader/search/find_library.hpp"
 
 #include <latecu/late_library.hpp>
 
 namespace latecu::detail {
 
 struct LateLibraryAccess {
-    /// A copy of the facts.
-    static LateLibrary from_facts(const LibraryFacts& facts);
+    /// Copies the result.
+    static LateLibrary from_result(const SearchResult& result);
 
     /// For `os::find_symbol`; null if nothing was loaded.
     static void* handle(const LateLibrary& library) noexcept { return library.handle_; }

@@ -1,6 +1,6 @@
-// Opening a library together with what it needs, all from one installation.
+// Loads a library together with its dependencies, all from one installation.
 //
-// The system's loader takes a dependency from wherever it first finds the name, and LD_LIBRARY_PATH outranks the
+// The dynamic linker takes a dependency from wherever it first finds the name, and LD_LIBRARY_PATH outranks the
 // library's own folder. But it takes one that is loaded already without looking, so the right ones are loaded first.
 #pragma once
 
@@ -8,8 +8,8 @@
 
 namespace latecu::detail {
 
-/// The loaded library that has one of these names; empty if there is none.
-String resident_library(std::span<const char* const> names) noexcept;
+/// The path of the loaded library that has one of these names; empty if there is none.
+String find_loaded_library(std::span<const char* const> names) noexcept;
 
 /// Loads a candidate after its dependencies, which become part of the trial. On failure the attempt says why, unless
 /// the trial is blocked.
