@@ -3,6 +3,8 @@
 #include "loader/core/os.hpp"
 #include "loader/core/posix/file.hpp"
 
+#include <dlfcn.h>
+
 namespace latecu::detail::os {
 
 bool inspect(Attempt& attempt) noexcept {
@@ -21,8 +23,13 @@ String linked_libraries(const char*) noexcept {
     return {};
 }
 
-bool is_loaded(const char*) noexcept {
-    return false;
+bool is_loaded(const char* path) noexcept {
+    void* const library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    if (library)
+        dlclose(library);
+    else
+        dlerror();
+    return library != nullptr;
 }
 
 void ask_system_loader(Search&) noexcept {}
