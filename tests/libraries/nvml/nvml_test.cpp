@@ -159,6 +159,7 @@ TEST_CASE("each MIG instance follows its card, with its own memory") {
         return;
     const std::vector<nvml::Readings> all = nvml::read_all();
     std::vector<std::size_t> free_bytes;
+    free_bytes.reserve(all.size());
     for (const nvml::Readings& each : all)
         free_bytes.push_back(each.free_memory.value());
     REQUIRE(free_bytes == std::vector<std::size_t>{8000, 1000, 2000, 4000});
