@@ -3,13 +3,14 @@ add_library(latecu-emulator-objects OBJECT
     core/faults.cpp core/objects.cpp core/process.cpp core/refusal.cpp core/user_code.cpp
     device/attributes.cpp device/devices.cpp device/threads.cpp
     stream/events.cpp stream/queue.cpp stream/streams.cpp
-    context/contexts.cpp
+    context/contexts.cpp context/settings.cpp stream/stream_attributes.cpp
     memory/allocating.cpp memory/heap.cpp memory/managed.cpp memory/memory.cpp memory/pointers.cpp memory/pools.cpp
     memory/spares.cpp memory/storage.cpp memory/stream_values.cpp memory/virtual_memory.cpp
     texture/arrays.cpp texture/sampling.cpp texture/textures.cpp
-    copy/copies.cpp copy/fills.cpp copy/rows.cpp
+    copy/boxes.cpp copy/copies.cpp copy/fills.cpp copy/rows.cpp
     kernel/code.cpp kernel/contents.cpp kernel/execution.cpp kernel/functions.cpp kernel/jit.cpp kernel/launches.cpp
     kernel/libraries.cpp kernel/linker.cpp kernel/modules.cpp kernel/surroundings.cpp kernel/unpack.cpp
+    kernel/device_runtime.cpp kernel/legacy_launches.cpp
     graph/capture.cpp graph/graphs.cpp graph/instances.cpp graph/node_work.cpp graph/schedule.cpp
     graph/user_objects.cpp
     gate/driver.cpp gate/entries.cpp gate/gate.cpp gate/shut_down.cpp

@@ -9,7 +9,6 @@
 namespace latecu::emulator {
 namespace {
 
-constexpr auto export_count = static_cast<std::size_t>(Export::count);
 using Functions = std::bitset<export_count>;
 
 struct Injection {
@@ -40,10 +39,8 @@ Functions functions_called(const char* name) {
 
 Functions allocators() {
     Functions functions;
-    for (const char* name : {"cuMemAlloc", "cuMemAllocPitch", "cuMemAllocManaged", "cuMemAllocAsync",
-                             "cuMemAllocFromPoolAsync", "cuMemAllocHost", "cuMemHostAlloc", "cuMemCreate",
-                             "cuArrayCreate", "cuArray3DCreate", "cuMipmappedArrayCreate"})
-        functions |= functions_called(name);
+    for (const Entry& entry : entries())
+        functions[position(entry)] = entry.allocates;
     return functions;
 }
 

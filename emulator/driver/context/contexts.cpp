@@ -54,7 +54,7 @@ void deactivate(Context& context) {
     destroy_children(context);
     context.active = false;
     ++context.resets;
-    context.legacy_stream.reset();
+    context.legacy_stream = context.barrier_stream = nullptr;
     context.heap.reset();
     context.limits.clear();
     context.peers.clear();
@@ -78,6 +78,26 @@ void create_context(sys::Context* out, unsigned flags, sys::Device ordinal) {
     context->device = &gpu;
     context->flags = flags;
     push(result = handle(*context));
+}
+
+void destroy_context(sys::Context which) {
+    require(which != nullptr, "the context is null");
+    const auto context = get_context(which);
+    require(context != context->device->primary, sys::error_invalid_context, "a primary context is released");
+    deactivate(*context);
+    destroy(*context);
+    if (top() == which)
+        pop();
+}
+
+// It leaves a primary context as it is.
+void detach(sys::Context which) {
+    const auto context = current_context();
+    require(which == handle(*context), sys::error_invalid_context, "only the current context can be detached");
+    if (context->attachments > 0)
+        --context->attachments;
+    else if (context != context->device->primary)
+        destroy_context(which);
 }
 
 void synchronize(const Context& context) {
@@ -172,15 +192,14 @@ void model_contexts(Model& cu) {
                 "execution affinity and graphics contexts are not modelled");
         create_context(out, flags, gpu);
     };
-    cu.CtxDestroy = cu.CtxDestroy_v2 = [](sys::Context which) {
-        require(which != nullptr, "the context is null");
-        const auto context = get_context(which);
-        require(context != context->device->primary, sys::error_invalid_context, "a primary context is released");
-        deactivate(*context);
-        destroy(*context);
-        if (top() == which)
-            pop();
+    cu.CtxDestroy = cu.CtxDestroy_v2 = destroy_context;
+    cu.CtxAttach = [](sys::Context* out, unsigned flags) {
+        require(flags == 0, "the flags must be 0");
+        const auto context = current_context();
+        need(out) = handle(*context);
+        ++context->attachments;
     };
+    cu.CtxDetach = detach;
 
     cu.CtxSynchronize = [] { synchronize(*current_context()); };
     cu.CtxSynchronize_v2 = [](sys::Context context) { synchronize(*given_or_current(context)); };
@@ -189,6 +208,8 @@ void model_contexts(Model& cu) {
         need(out) = even_if_released(context)->device->ordinal;
     };
     cu.CtxGetId = [](sys::Context context, unsigned long long* id) {
+        if (context)
+            get<Context>(context, sys::error_context_is_destroyed);
         const auto found = given_or_current(context);
         need(id) = found->id + (found->resets << 40); // A primary context that starts again is another.
     };
@@ -202,15 +223,6 @@ void model_contexts(Model& cu) {
         require_flags(flags);
         current_context()->flags = flags;
     };
-    cu.CtxGetLimit = [](std::size_t* value, sys::Limit limit) { need(value) = current_context()->limit(limit); };
-    cu.CtxSetLimit = [](sys::Limit limit, std::size_t value) {
-        const auto context = current_context();
-        require(limit != sys::limit_malloc_heap_size || !context->heap || value == context->limit(limit),
-                "the heap cannot be resized once a kernel has called malloc");
-        context->limit(limit) = value;
-    };
-    cu.CtxGetCacheConfig = [](sys::FuncCache* config) { need(config) = current_context()->cache_config; };
-    cu.CtxSetCacheConfig = [](sys::FuncCache config) { current_context()->cache_config = config; };
 }
 
 } // namespace latecu::emulator

@@ -1,117 +1,31 @@
-// Every copy is one between two boxes of rows and slices.
+// The copy functions, and when each of them returns.
 #include "emulator/driver/copy/copies.hpp"
-#include "emulator/driver/copy/rows.hpp"
+#include "emulator/driver/copy/boxes.hpp"
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/texture/arrays.hpp"
-
-#include <cstring>
+#include "emulator/driver/memory/batches.hpp"
 
 namespace latecu::emulator {
 namespace {
 
-struct Extent {
-    bool empty() const { return width == 0 || height == 0 || depth == 0; }
-
-    std::size_t width, height = 1, depth = 1;
-};
-
-// One end of a copy, as the caller gave it.
-struct End {
-    sys::Memorytype type;
-    const void* host = nullptr;
-    sys::Deviceptr device = 0;
-    sys::Array array = nullptr;
-    std::size_t x = 0, y = 0, z = 0;
-    std::size_t pitch = 0, height = 0;
-};
-
-End on_host(const void* pointer) {
-    return {.type = sys::memorytype_host, .host = pointer};
+CopyOperand on_host(const void* pointer) {
+    return {.type = sys::memorytype_host, .address = address_of(pointer)};
 }
 
-End on_device(sys::Deviceptr address) {
-    return {.type = sys::memorytype_device, .device = address};
+CopyOperand on_device(sys::Deviceptr address) {
+    return {.type = sys::memorytype_device, .address = address};
 }
 
-End anywhere(sys::Deviceptr address) {
-    return {.type = sys::memorytype_unified, .device = address};
+CopyOperand anywhere(sys::Deviceptr address) {
+    return {.type = sys::memorytype_unified, .address = address};
 }
 
-End in_array(sys::Array array, std::size_t offset) {
+CopyOperand in_array(sys::Array array, std::size_t offset) {
     return {.type = sys::memorytype_array, .array = array, .x = offset};
 }
 
-// One end of a copy, checked.
-struct Box {
-    bool is_pageable() const { return !owner; }
-
-    std::byte* data;
-    std::size_t pitch, slice_pitch;
-    std::shared_ptr<Resident> owner;
-    bool on_host;
-    WriteRecord* written = nullptr;
-};
-
-Box array_box(const End& end, Extent extent) {
-    const auto array = get<Array>(end.array);
-    const Shape& shape = array->shape;
-    const std::size_t element = element_size(shape.Format, shape.NumChannels), pitch = shape.row_bytes();
-    require(end.x % element == 0 && extent.width % element == 0, "the copy splits an element of the array");
-    require(plus(end.x, extent.width) <= pitch && plus(end.y, extent.height) <= shape.rows() &&
-                plus(end.z, extent.depth) <= shape.slices(),
-            "the copy overruns the array");
-    const std::size_t slice_pitch = pitch * shape.rows();
-    return {array->storage.get() + end.z * slice_pitch + end.y * pitch + end.x, pitch, slice_pitch, array, false};
-}
-
-Box linear_box(const End& end, Extent extent) {
-    const bool has_slices = extent.depth > 1 || end.z > 0;
-    if (has_slices || extent.height > 1 || end.y > 0)
-        require(end.pitch >= plus(end.x, extent.width), "a row does not fit in its pitch");
-    if (has_slices)
-        require(end.height >= plus(end.y, extent.height), "the rows do not fit in a slice");
-    const std::size_t slice_pitch = has_slices ? times(end.pitch, end.height) : 0;
-    const auto offset = [&](std::size_t x, std::size_t y, std::size_t z) {
-        return plus(plus(times(z, slice_pitch), times(y, end.pitch)), x);
-    };
-    const std::size_t first = offset(end.x, end.y, end.z);
-    const std::size_t size = plus(first, offset(extent.width, extent.height - 1, extent.depth - 1));
-    const Range range = end.type == sys::memorytype_host     ? host_range(end.host, size)
-                        : end.type == sys::memorytype_device ? device_range(end.device, size)
-                                                             : unified_range(end.device, size);
-    return {range.data + first, end.pitch, slice_pitch, range.allocation, range.on_host(), range.written()};
-}
-
-Box box(const End& end, Extent extent) {
-    require(end.type >= sys::memorytype_host && end.type <= sys::memorytype_unified, "unknown memory type");
-    return end.type == sys::memorytype_array ? array_box(end, extent) : linear_box(end, extent);
-}
-
-void move_bytes(const Box& from, const Box& to, Extent extent) {
-    for (const Box* end : {&from, &to})
-        if (end->owner)
-            end->owner->require_usable();
-    const std::size_t rows = extent.height * extent.depth;
-    const auto start = [&](const Box& end, std::size_t row) {
-        return end.data + row / extent.height * end.slice_pitch + row % extent.height * end.pitch;
-    };
-    const auto move = [&](std::size_t row, std::size_t offset, std::size_t size) {
-        std::byte* const place = start(to, row) + offset;
-        std::memmove(place, start(from, row) + offset, size);
-        if (to.written)
-            to.written->mark(place, size);
-    };
-    const std::span read(from.data, start(from, rows - 1) + extent.width);
-    const std::span written(to.data, start(to, rows - 1) + extent.width);
-    if (read.data() >= written.data() + written.size() || written.data() >= read.data() + read.size())
-        return for_each_row(extent.width, rows, {read, written}, std::ref(move));
-    for (std::size_t row = 0; row < rows; ++row) // Parts that overlap would spoil each other.
-        move(row, 0, extent.width);
-}
-
 // Where managed memory cannot be shared with the host, a node has to say which side it is to be on.
-void require_placed(const End& end) {
-    const auto allocation = end.type == sys::memorytype_unified ? find_allocation(end.device) : nullptr;
+void require_placed(const CopyOperand& end) {
+    const auto allocation = end.type == sys::memorytype_unified ? find_allocation(end.address) : nullptr;
     if (!allocation || allocation->kind != Allocation::managed)
         return;
     for (int ordinal = 0; ordinal < device_count(); ++ordinal)
@@ -135,66 +49,88 @@ struct Staging {
     std::size_t bytes;
 };
 
-Work copy_work(const Box& from, const Box& to, Extent extent, const std::shared_ptr<Staging>& staging = {}) {
+Work stream_work(const CheckedCopy& copy, const std::shared_ptr<Staging>& staging = {}) {
     return {.type = sys::graph_node_type_memcpy,
-            .label = "copy of " + std::to_string(extent.width * extent.height * extent.depth) + " bytes",
-            .run = [from, to, extent, staging] { move_bytes(from, to, extent); }};
+            .label = "copy of " + std::to_string(copy.extent.bytes()) + " bytes",
+            .run = [copy, staging] { move_bytes(copy); }};
 }
 
-// It is the memory types as they were given that count, wherever the memory is.
-Work node_work(const End& source, const End& destination, Extent extent) {
-    const Box from = box(source, extent), to = box(destination, extent);
-    Work work = copy_work(from, to, extent);
-    work.fixed = {static_cast<std::uint64_t>(source.type), static_cast<std::uint64_t>(destination.type)};
-    if (extent.height > 1 || extent.depth > 1)
+// For an update it is the memory types as they were given that count, wherever the memory is.
+Work node_work(const CopyRequest& request) {
+    const CheckedCopy copy = check_copy(request);
+    Work work = stream_work(copy);
+    work.run = [copy] { move_bytes(remapped(copy)); };
+    work.fixed = {static_cast<std::uint64_t>(request.from.type), static_cast<std::uint64_t>(request.to.type)};
+    if (const auto& [from, to, extent] = copy; extent.height > 1 || extent.depth > 1)
         work.fixed.insert(work.fixed.end(),
                           {extent.width, extent.height, extent.depth, address_of(from.data), from.pitch,
                            from.slice_pitch, address_of(to.data), to.pitch, to.slice_pitch});
     return work;
 }
 
-enum class Form { blocking, asynchronous };
+void run_now(Stream& stream, const CheckedCopy& copy) {
+    wait_for({enqueue(stream, stream_work(copy))});
+}
 
-// The driver's rules for when a copy has to be over, or its source read, by the time that the call returns.
-void copy(const End& source, const End& destination, Extent extent, Form form = Form::blocking,
-          sys::Stream where = nullptr) {
+// Reads the source now, and writes the destination in the stream's order.
+void stage(Stream& stream, const CheckedCopy& copy) {
+    const Extent extent = copy.extent;
+    if (personality().takes_shortcuts() &&
+        (are_reached(predecessors(stream)) || stream.staged_bytes + extent.bytes() > most_staged_bytes) &&
+        !copy.from.allocation)
+        return run_now(stream, copy);
+    const auto staging = std::make_shared<Staging>(stream, extent.bytes());
+    const Box staged{staging->storage.get(), extent.width, extent.width * extent.height, nullptr, nullptr};
+    move_bytes({copy.from, staged, extent});
+    submit(stream, stream_work({staged, copy.to, extent}, staging));
+}
+
+// Even a blocking copy returns early if it stays within device memory.
+void copy(const CopyOperand& source, const CopyOperand& destination, Extent extent) {
+    const auto stream = get_stream(nullptr);
+    if (extent.empty())
+        return;
+    const CheckedCopy checked = check_copy({source, destination, extent});
+    forbid_on_captured(*stream);
+    const auto blocks = [&](const Box& end) {
+        return end.is_pageable() || blocks_caller(*stream->context, end.allocation.get());
+    };
+    if (blocks(checked.from) || blocks(checked.to))
+        run_now(*stream, checked);
+    else
+        submit(*stream, stream_work(checked));
+}
+
+// An asynchronous copy waits if the host has to make it: into pageable memory, between two pieces of host memory, or
+// with managed memory that the caller has given as the host's.
+void copy_async(const CopyOperand& source, const CopyOperand& destination, Extent extent, sys::Stream where) {
     const auto stream = get_stream(where);
     if (extent.empty())
         return;
-    if (stream->capture && form == Form::asynchronous)
-        return submit(*stream, node_work(source, destination, extent));
-    const Box from = box(source, extent), to = box(destination, extent);
-    if (form == Form::blocking && stream->capture)
-        forbid_during_capture(*stream);
-
-    if (form == Form::blocking ? from.on_host || to.on_host : to.is_pageable() || (from.on_host && to.on_host))
-        return wait_for({enqueue(*stream, copy_work(from, to, extent))});
-    if (!from.is_pageable())
-        return submit(*stream, copy_work(from, to, extent));
-    const std::size_t bytes = extent.width * extent.height * extent.depth;
-    if (personality().takes_shortcuts() &&
-        (are_reached(predecessors(*stream)) || stream->staged_bytes + bytes > most_staged_bytes))
-        return wait_for({enqueue(*stream, copy_work(from, to, extent))});
-    const auto staging = std::make_shared<Staging>(*stream, bytes);
-    const Box staged{staging->storage.get(), extent.width, extent.width * extent.height, nullptr, true};
-    move_bytes(from, staged, extent);
-    submit(*stream, copy_work(staged, to, extent, staging));
+    if (stream->capture)
+        return submit(*stream, node_work({source, destination, extent}));
+    const CheckedCopy checked = check_copy({source, destination, extent});
+    const Box &from = checked.from, &to = checked.to;
+    if (to.is_pageable() || (from.on_host() && to.on_host()) ||
+        (source.type == sys::memorytype_host && from.is(Allocation::managed)) ||
+        (destination.type == sys::memorytype_host && to.is(Allocation::managed)))
+        run_now(*stream, checked);
+    else if (from.is_pageable())
+        stage(*stream, checked);
+    else
+        submit(*stream, stream_work(checked));
 }
-
-void copy_async(const End& source, const End& destination, std::size_t size, sys::Stream stream) {
-    copy(source, destination, {size}, Form::asynchronous, stream);
-}
-
-struct Request {
-    End from, to;
-    Extent extent;
-};
 
 template <class Descriptor>
-Request read_request(const Descriptor& d) {
-    Request request{{d.srcMemoryType, d.srcHost, d.srcDevice, d.srcArray, d.srcXInBytes, d.srcY, 0, d.srcPitch},
-                    {d.dstMemoryType, d.dstHost, d.dstDevice, d.dstArray, d.dstXInBytes, d.dstY, 0, d.dstPitch},
-                    {d.WidthInBytes, d.Height}};
+CopyRequest read_request(const Descriptor& d) {
+    const auto address = [](sys::Memorytype type, const void* host, sys::Deviceptr on_device) {
+        return type == sys::memorytype_host ? address_of(host) : on_device;
+    };
+    CopyRequest request{{d.srcMemoryType, address(d.srcMemoryType, d.srcHost, d.srcDevice), d.srcArray, d.srcXInBytes,
+                         d.srcY, 0, d.srcPitch},
+                        {d.dstMemoryType, address(d.dstMemoryType, d.dstHost, d.dstDevice), d.dstArray, d.dstXInBytes,
+                         d.dstY, 0, d.dstPitch},
+                        {d.WidthInBytes, d.Height}};
     if constexpr (!std::is_same_v<Descriptor, sys::Memcpy2d>) {
         require(d.srcLOD == 0 && d.dstLOD == 0, "the levels of detail must be 0");
         request.from.z = d.srcZ;
@@ -206,30 +142,89 @@ Request read_request(const Descriptor& d) {
     return request;
 }
 
-template <class Descriptor>
-void copy_described(const Descriptor* descriptor, Form form, sys::Stream stream) {
-    const auto [from, to, extent] = read_request(need(descriptor));
+void require_pitches(const CopyRequest& request, sys::Stream stream) {
+    const auto& [from, to, extent] = request;
     const std::size_t most = get_stream(stream)->context->device->limit(sys::device_attribute_max_pitch);
     require((extent.height <= 1 && extent.depth <= 1) || (from.pitch <= most && to.pitch <= most),
             "a pitch is larger than the device allows");
-    copy(from, to, extent, form, stream);
 }
 
 template <class Descriptor>
 void copy_blocking(const Descriptor* descriptor) {
-    copy_described(descriptor, Form::blocking, nullptr);
+    const CopyRequest request = read_request(need(descriptor));
+    require_pitches(request, nullptr);
+    copy(request.from, request.to, request.extent);
 }
 
 template <class Descriptor>
 void copy_on_stream(const Descriptor* descriptor, sys::Stream stream) {
-    copy_described(descriptor, Form::asynchronous, stream);
+    const CopyRequest request = read_request(need(descriptor));
+    require_pitches(request, stream);
+    if constexpr (std::is_same_v<Descriptor, sys::Memcpy3dPeer>)
+        forbid_on_captured(*get_stream(stream));
+    copy_async(request.from, request.to, request.extent, stream);
 }
 
 void copy_peer(sys::Deviceptr to, sys::Context to_context, sys::Deviceptr from, sys::Context from_context,
-               std::size_t size, sys::Stream stream) {
+               std::size_t size) {
+    const auto stream = get_stream(nullptr);
+    const auto source = get_context(from_context), destination = get_context(to_context);
+    if (source == stream->context && destination == stream->context)
+        return copy(on_device(from), on_device(to), {size});
+    // Between contexts it is ordered with the work of both, in both directions.
+    finish(tails(*source));
+    finish(tails(*destination));
+    copy(on_device(from), on_device(to), {size});
+    wait_for(tails(*stream));
+}
+
+void copy_peer_async(sys::Deviceptr to, sys::Context to_context, sys::Deviceptr from, sys::Context from_context,
+                     std::size_t size, sys::Stream stream) {
     get_context(to_context);
     get_context(from_context);
-    copy_async(on_device(from), on_device(to), size, stream);
+    forbid_on_captured(*get_stream(stream));
+    copy_async(on_device(from), on_device(to), {size}, stream);
+}
+
+// The hints among a copy's attributes only affect speed. All is checked before anything is queued.
+void copy_batch(sys::Deviceptr* to, sys::Deviceptr* from, std::size_t* sizes, std::size_t count,
+                sys::MemcpyAttributes* attributes, std::size_t* firsts, std::size_t attribute_count,
+                std::size_t* failed, sys::Stream where) {
+    offer(failed, SIZE_MAX);
+    const auto stream = batch_stream(where);
+    require(to && from && sizes, "a list is null");
+    const BatchSettings settings(attributes, firsts, attribute_count, count);
+    std::vector<CheckedCopy> copies;
+    for (std::size_t i = 0; i < count; ++i) {
+        offer(failed, i);
+        const sys::MemcpySrcAccessOrder order = settings[i].srcAccessOrder;
+        require(order >= sys::memcpy_src_access_order_stream && order <= sys::memcpy_src_access_order_any,
+                "unknown order of access to the source");
+        require(sizes[i] > 0, "a copy of the batch is empty");
+        copies.push_back(check_copy({anywhere(from[i]), anywhere(to[i]), {sizes[i]}}));
+    }
+    offer(failed, SIZE_MAX);
+    for (std::size_t i = 0; i < count; ++i) {
+        if (settings[i].srcAccessOrder == sys::memcpy_src_access_order_during_api_call)
+            stage(*stream, copies[i]);
+        else
+            submit(*stream, stream_work(copies[i]));
+    }
+}
+
+void model_batches(Model& cu) {
+    using sys::Deviceptr, std::size_t;
+    cu.MemcpyBatchAsync = copy_batch;
+    cu.MemcpyBatchAsync_v2 = [](Deviceptr* to, Deviceptr* from, size_t* sizes, size_t count,
+                                sys::MemcpyAttributes* attributes, size_t* firsts, size_t attribute_count,
+                                sys::Stream stream) {
+        copy_batch(to, from, sizes, count, attributes, firsts, attribute_count, nullptr, stream);
+    };
+    cu.MemcpyWithAttributesAsync = [](Deviceptr to, Deviceptr from, size_t size, sys::MemcpyAttributes* attributes,
+                                      sys::Stream stream) {
+        size_t first = 0;
+        copy_batch(&to, &from, &size, 1, attributes, &first, 1, nullptr, stream);
+    };
 }
 
 void model_linear_copies(Model& cu) {
@@ -238,35 +233,24 @@ void model_linear_copies(Model& cu) {
     cu.MemcpyHtoD_v2 = [](Deviceptr to, const void* from, std::size_t size) {
         copy(on_host(from), on_device(to), {size});
     };
-    cu.MemcpyDtoH_v2 = [](void* to, Deviceptr from, std::size_t size) {
-        const auto stream = get_stream(nullptr);
-        copy(on_device(from), on_host(to), {size});
-        wait_for(tails(*stream)); // The destination may be managed.
-    };
+    cu.MemcpyDtoH_v2 = [](void* to, Deviceptr from, std::size_t size) { copy(on_device(from), on_host(to), {size}); };
     cu.MemcpyDtoD_v2 = [](Deviceptr to, Deviceptr from, std::size_t size) {
         copy(on_device(from), on_device(to), {size});
     };
     cu.MemcpyAsync = [](Deviceptr to, Deviceptr from, std::size_t size, sys::Stream stream) {
-        copy_async(anywhere(from), anywhere(to), size, stream);
+        copy_async(anywhere(from), anywhere(to), {size}, stream);
     };
     cu.MemcpyHtoDAsync_v2 = [](Deviceptr to, const void* from, std::size_t size, sys::Stream stream) {
-        copy_async(on_host(from), on_device(to), size, stream);
+        copy_async(on_host(from), on_device(to), {size}, stream);
     };
     cu.MemcpyDtoHAsync_v2 = [](void* to, Deviceptr from, std::size_t size, sys::Stream stream) {
-        copy_async(on_device(from), on_host(to), size, stream);
+        copy_async(on_device(from), on_host(to), {size}, stream);
     };
     cu.MemcpyDtoDAsync_v2 = [](Deviceptr to, Deviceptr from, std::size_t size, sys::Stream stream) {
-        copy_async(on_device(from), on_device(to), size, stream);
+        copy_async(on_device(from), on_device(to), {size}, stream);
     };
-    cu.MemcpyPeerAsync = copy_peer;
-    cu.MemcpyPeer = [](Deviceptr to, sys::Context to_context, Deviceptr from, sys::Context from_context,
-                       std::size_t size) {
-        // It is ordered with the work of both contexts, in both directions.
-        finish(tails(*get_context(from_context)));
-        finish(tails(*get_context(to_context)));
-        copy_peer(to, to_context, from, from_context, size, nullptr);
-        wait_for(tails(*get_stream(nullptr)));
-    };
+    cu.MemcpyPeer = copy_peer;
+    cu.MemcpyPeerAsync = copy_peer_async;
 }
 
 void model_array_copies(Model& cu) {
@@ -287,26 +271,27 @@ void model_array_copies(Model& cu) {
         copy(in_array(from, from_offset), in_array(to, to_offset), {size});
     };
     cu.MemcpyHtoAAsync_v2 = [](Array to, size_t offset, const void* from, size_t size, sys::Stream stream) {
-        copy_async(on_host(from), in_array(to, offset), size, stream);
+        copy_async(on_host(from), in_array(to, offset), {size}, stream);
     };
     cu.MemcpyAtoHAsync_v2 = [](void* to, Array from, size_t offset, size_t size, sys::Stream stream) {
-        copy_async(in_array(from, offset), on_host(to), size, stream);
+        copy_async(in_array(from, offset), on_host(to), {size}, stream);
     };
 }
 
 } // namespace
 
 Work copy_work(const sys::Memcpy3d& copy) {
-    const auto [from, to, extent] = read_request(copy);
-    require(!extent.empty(), "the copy is empty");
-    require_placed(from);
-    require_placed(to);
-    return node_work(from, to, extent);
+    const CopyRequest request = read_request(copy);
+    require(!request.extent.empty(), "the copy is empty");
+    require_placed(request.from);
+    require_placed(request.to);
+    return node_work(request);
 }
 
 void model_copies(Model& cu) {
     model_linear_copies(cu);
     model_array_copies(cu);
+    model_batches(cu);
 
     cu.Memcpy2D_v2 = cu.Memcpy2DUnaligned_v2 = copy_blocking;
     cu.Memcpy3D_v2 = copy_blocking;

@@ -10,33 +10,6 @@ namespace latecu::emulator {
 namespace {
 
 template <class T>
-void fill_rows_async(sys::Deviceptr to, std::size_t pitch, T value, std::size_t width, std::size_t height,
-                     sys::Stream where) {
-    const auto stream = get_stream(where);
-    if (width > 0 && height > 0)
-        submit(*stream, fill_work({to, pitch, value, sizeof(T), width, height}));
-}
-
-// A fill of device memory returns early even in its blocking form.
-template <class T>
-void fill_rows(sys::Deviceptr to, std::size_t pitch, T value, std::size_t width, std::size_t height) {
-    fill_rows_async(to, pitch, value, width, height, nullptr);
-    if (const auto allocation = find_allocation(to);
-        allocation && (allocation->on_host() || allocation->kind == Allocation::managed))
-        wait_for(tails(*get_stream(nullptr)));
-}
-
-template <class T>
-void fill_async(sys::Deviceptr to, T value, std::size_t count, sys::Stream stream) {
-    fill_rows_async(to, 0, value, count, 1, stream);
-}
-
-template <class T>
-void fill(sys::Deviceptr to, T value, std::size_t count) {
-    fill_rows(to, 0, value, count, 1);
-}
-
-template <class T>
 void store_rows(const Range& range, const sys::MemsetNodeParams& fill) {
     std::byte* const start = range.use();
     const auto store = [&](std::size_t row, std::size_t offset, std::size_t size) {
@@ -49,15 +22,23 @@ void store_rows(const Range& range, const sys::MemsetNodeParams& fill) {
     for_each_row(width, fill.height, {{start, (fill.height - 1) * fill.pitch + width}}, std::ref(store));
 }
 
-} // namespace
+Range range_to_fill(sys::Deviceptr address, std::size_t size) {
+    try {
+        return device_range(address, size);
+    } catch (const Refusal& refusal) {
+        refuse(refusal.code, refusal.why + ". The destination is " + describe_address(address));
+    }
+}
 
-Work fill_work(const sys::MemsetNodeParams& fill) {
+Work checked_fill(const sys::MemsetNodeParams& fill, bool is_node) {
     const std::size_t element = fill.elementSize, row = times(fill.width, element);
     require(element == 1 || element == 2 || element == 4, "an element has 1, 2 or 4 bytes");
     require(row > 0 && fill.height > 0, "the fill is empty");
     require(fill.dst % element == 0, "the address is misaligned");
     require(fill.height == 1 || (fill.pitch >= row && fill.pitch % element == 0), "the pitch is short or misaligned");
-    const Range range = device_range(fill.dst, plus(times(fill.height - 1, fill.pitch), row));
+    const std::size_t size = plus(times(fill.height - 1, fill.pitch), row);
+    const Range range = range_to_fill(fill.dst, size);
+    const bool follows_mapping = is_node && range.allocation->kind == Allocation::mapped;
     const auto store = element == 1   ? store_rows<std::uint8_t>
                        : element == 2 ? store_rows<std::uint16_t>
                                       : store_rows<std::uint32_t>;
@@ -66,8 +47,42 @@ Work fill_work(const sys::MemsetNodeParams& fill) {
         fixed.insert(fixed.end(), {fill.width, fill.pitch, element});
     return {.type = sys::graph_node_type_memset,
             .label = "fill of " + std::to_string(row * fill.height) + " bytes",
-            .run = [=] { store(range, fill); },
+            .run = [=] { store(follows_mapping ? remapped_range(fill.dst, size) : range, fill); },
             .fixed = std::move(fixed)};
+}
+
+template <class T>
+void fill_rows_async(sys::Deviceptr to, std::size_t pitch, T value, std::size_t width, std::size_t height,
+                     sys::Stream where) {
+    const auto stream = get_stream(where);
+    if (width == 0 || height == 0)
+        return;
+    submit(*stream, checked_fill({to, pitch, value, sizeof(T), width, height}, stream->capture != nullptr));
+}
+
+// A fill of device memory returns early even in its blocking form.
+template <class T>
+void fill_rows(sys::Deviceptr to, std::size_t pitch, T value, std::size_t width, std::size_t height) {
+    const auto stream = get_stream(nullptr);
+    fill_rows_async(to, pitch, value, width, height, nullptr);
+    if (!stream->capture && blocks_caller(*stream->context, find_allocation(to).get()))
+        wait_for(tails(*stream));
+}
+
+template <class T>
+void fill_async(sys::Deviceptr to, T value, std::size_t count, sys::Stream stream) {
+    fill_rows_async(to, 0, value, count, 1, stream);
+}
+
+template <class T>
+void fill(sys::Deviceptr to, T value, std::size_t count) {
+    fill_rows(to, 0, value, count, 1);
+}
+
+} // namespace
+
+Work fill_work(const sys::MemsetNodeParams& fill) {
+    return checked_fill(fill, true);
 }
 
 void model_fills(Model& cu) {

@@ -19,6 +19,8 @@ struct Model {
 
 void model_devices(Model& cu);
 void model_contexts(Model& cu);
+void model_context_settings(Model& cu);
+void model_stream_attributes(Model& cu);
 void model_streams(Model& cu);
 void model_events(Model& cu);
 void model_stream_values(Model& cu);
@@ -36,6 +38,7 @@ void model_libraries(Model& cu);
 void model_linker(Model& cu);
 void model_functions(Model& cu);
 void model_launches(Model& cu);
+void model_legacy_launches(Model& cu);
 void model_graphs(Model& cu);
 void model_instances(Model& cu);
 void model_user_objects(Model& cu);

@@ -39,6 +39,23 @@ std::string pci_bus_id(const Device& gpu) {
     return text;
 }
 
+sys::Devprop properties_of(const Device& gpu) {
+    using namespace sys;
+    const auto of = [&](DeviceAttribute which) { return gpu.attribute(which); };
+    return {.maxThreadsPerBlock = of(device_attribute_max_threads_per_block),
+            .maxThreadsDim = {of(device_attribute_max_block_dim_x), of(device_attribute_max_block_dim_y),
+                              of(device_attribute_max_block_dim_z)},
+            .maxGridSize = {of(device_attribute_max_grid_dim_x), of(device_attribute_max_grid_dim_y),
+                            of(device_attribute_max_grid_dim_z)},
+            .sharedMemPerBlock = of(device_attribute_max_shared_memory_per_block),
+            .totalConstantMemory = of(device_attribute_total_constant_memory),
+            .SIMDWidth = of(device_attribute_warp_size),
+            .memPitch = of(device_attribute_max_pitch),
+            .regsPerBlock = of(device_attribute_max_registers_per_block),
+            .clockRate = of(device_attribute_clock_rate),
+            .textureAlign = of(device_attribute_texture_alignment)};
+}
+
 } // namespace
 
 Device::Device(int index) : ordinal(index), attributes(default_attributes()) {
@@ -123,8 +140,11 @@ void allow_peer_access(bool possible) {
 }
 
 std::size_t& Context::limit(sys::Limit which) {
-    constexpr std::size_t defaults[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};
-    require(static_cast<std::size_t>(which) < std::size(defaults), sys::error_unsupported_limit, "no such limit");
+    constexpr std::size_t defaults[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0, 227 << 10, 0};
+    const sys::Limit last = level() < 12050 ? sys::limit_persisting_l2_cache_size : sys::limit_cig_enabled;
+    require(which >= 0 && which <= last, sys::error_unsupported_limit, "no such limit");
+    require(which != sys::limit_dev_runtime_sync_depth || device->architecture() < 90, sys::error_unsupported_limit,
+            "from compute capability 9.0 a kernel cannot wait for those that it launches");
     return limits.try_emplace(which, defaults[which]).first->second;
 }
 
@@ -164,6 +184,7 @@ void model_devices(Model& cu) {
         need(major) = device(gpu).attribute(sys::device_attribute_compute_capability_major);
         need(minor) = device(gpu).attribute(sys::device_attribute_compute_capability_minor);
     };
+    cu.DeviceGetProperties = [](sys::Devprop* out, sys::Device gpu) { need(out) = properties_of(device(gpu)); };
     cu.DeviceCanAccessPeer = [](int* can, sys::Device gpu, sys::Device peer) {
         need(can) = can_be_peers(device(gpu), device(peer));
     };

@@ -68,13 +68,15 @@ struct Context : Object {
 
     Device* device = nullptr;
     unsigned flags = 0;
-    bool active = true; ///< A primary context keeps its handle while it is released or reset.
+    bool active = true;       ///< A primary context keeps its handle while it is released or reset.
+    unsigned attachments = 0; ///< Calls of cuCtxAttach that cuCtxDetach has yet to undo.
     std::uint64_t resets = 0, launches = 0;
     std::map<int, std::size_t> limits;
     sys::FuncCache cache_config{};
     std::set<Id> peers; ///< The contexts whose memory this one may use.
     std::shared_ptr<Stream> legacy_stream;
-    std::shared_ptr<Heap> heap; ///< Made when a kernel first calls `malloc`.
+    std::shared_ptr<Stream> barrier_stream; ///< Holds the waits of cuCtxWaitEvent. All new work follows it.
+    std::shared_ptr<Heap> heap;             ///< Made when a kernel first calls `malloc`.
 };
 
 /// An object that lives in a context and dies with it.

@@ -47,9 +47,9 @@ void* find_variant(const char* family, int version, std::uint64_t flags) {
     std::pair best{false, 0};
     void* address = nullptr;
     for (const Entry& entry : entries()) {
-        const std::pair rank{entry.per_thread, entry.since};
-        if (entry.family == family && entry.since <= std::min(version, level()) && entry.per_thread <= per_thread &&
-            rank > best) {
+        const std::pair rank{entry.is_per_thread(), entry.since};
+        if (entry.family == family && entry.since <= std::min(version, level()) &&
+            entry.is_per_thread() <= per_thread && rank > best) {
             best = rank;
             address = reinterpret_cast<void*>(personality().address_of(entry.which));
         }

@@ -18,16 +18,25 @@ enum class Export : std::size_t {
     count
 };
 
+constexpr auto export_count = static_cast<std::size_t>(Export::count);
+
+/// One export. Its traits come from tools/generate/written/traits.json, which says what each means.
 struct Entry {
-    Export which{};
+    /// Its function in the Model; null if it is not modelled.
+    AnyFunction implementation() const;
+    /// Whether the null stream means the calling thread's own: a _ptds or _ptsz variant.
+    bool is_per_thread() const { return which != plain; }
+
+    Export which;
+    Export plain;            ///< The same function for the legacy default stream.
     std::string_view name;   ///< It ends in a NUL.
     std::string_view family; ///< The name with no suffix.
-    int since = 0;
-    AnyFunction model = nullptr;
-    bool per_thread = false;
-    bool always_works = false;  ///< Before cuInit, in a callback, and at exit.
-    bool ignores_fault = false; ///< It concerns the machine or the thread, and not a context.
-    bool releases = false;      ///< It does its work even as it fails, so that failing it is not in itself a leak.
+    int since;
+    bool always_works = false;
+    bool ignores_fault = false;
+    bool releases = false;
+    bool allocates = false;
+    bool unsafe_during_capture = false;
 };
 
 std::span<const Entry> entries();

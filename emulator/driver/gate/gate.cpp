@@ -2,6 +2,7 @@
 #include "emulator/driver/core/faults.hpp"
 #include "emulator/driver/core/user_code.hpp"
 #include "emulator/driver/device/threads.hpp"
+#include "emulator/driver/stream/capture.hpp"
 #include "emulator/ptx/arithmetic/float_mode.hpp"
 #include "support/text.hpp"
 
@@ -40,7 +41,7 @@ void admit(const Entry& entry) {
     const auto& process = this_process();
     require(!process.forked, sys::error_not_initialized, "this process was forked after cuInit");
     require(!exiting, sys::error_deinitialized, "the process is exiting");
-    require(process.initialized || entry.name == "cuInit", sys::error_not_initialized, "cuInit has not succeeded");
+    require(process.initialized || entry.which == Export::Init, sys::error_not_initialized, "cuInit has not succeeded");
     require(!this_call().in_user_code, sys::error_not_permitted, "a callback or a kernel may not call the driver");
 }
 
@@ -85,14 +86,16 @@ sys::Result pass_gate(Export which, void (*invoke)(AnyFunction, const void*), co
         if (!entry.releases)
             fail_if_due();
         admit(entry);
-        if (!entry.model)
+        if (!entry.implementation())
             refuse(sys::error_not_supported, std::string(entry.name) + " is not modelled");
 
         forget_ended_threads();
         this_call().function = entry.name.data();
-        this_call().per_thread_stream = entry.per_thread;
+        this_call().per_thread_stream = entry.is_per_thread();
         this_call().is_doomed = injected != sys::success || this_process().fault != sys::success;
-        invoke(entry.model, closure);
+        if (entry.unsafe_during_capture)
+            forbid_during_capture();
+        invoke(entry.implementation(), closure);
         if (!entry.always_works)
             run_finalizers();
         if (entry.releases)

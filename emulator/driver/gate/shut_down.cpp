@@ -41,7 +41,7 @@ void free_everything() {
     forget_ended_threads();
     for (const auto& [id, object] : the<Objects>()) {
         if (auto* context = dynamic_cast<Context*>(object.get()))
-            context->legacy_stream.reset();
+            context->legacy_stream = context->barrier_stream = nullptr;
         const auto* memory = dynamic_cast<const Allocation*>(object.get());
         if (memory && (memory->kind == Allocation::pinned || memory->kind == Allocation::managed))
             keep_for_ever(memory->storage);

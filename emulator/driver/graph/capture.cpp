@@ -3,6 +3,7 @@
 #include "emulator/driver/graph/graphs.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace latecu::emulator {
@@ -11,9 +12,12 @@ struct Capture {
     std::shared_ptr<Graph> graph;
     sys::StreamCaptureMode mode{};
     Id thread = 0;
+    bool owns_graph = true;                       // False if the program gave it.
     std::vector<std::shared_ptr<Stream>> streams; // The first began it. Empty once it has ended.
     bool is_spoilt = false;
-    std::vector<sys::GraphNode> listed_tails; // Backs what cuStreamGetCaptureInfo returns.
+    std::set<Id> earlier_nodes;               // Those that the graph had before.
+    std::vector<sys::GraphNode> listed_tails; // These back what cuStreamGetCaptureInfo returns.
+    std::vector<sys::GraphEdgeData> listed_edges;
 };
 
 namespace {
@@ -26,8 +30,10 @@ void require_mode(sys::StreamCaptureMode mode) {
     require(mode >= sys::stream_capture_mode_global && mode <= sys::stream_capture_mode_relaxed, "unknown mode");
 }
 
-void require_unspoilt(const Capture& capture) {
-    require(!capture.is_spoilt, sys::error_stream_capture_invalidated, "an earlier error has spoilt the capture");
+constexpr const char* invalidated = "an earlier error has invalidated the capture";
+
+bool is_valid(const Capture& capture) {
+    return !capture.is_spoilt && capture.graph->alive;
 }
 
 bool blocks_legacy(const Capture& capture, const Stream& stream) {
@@ -36,22 +42,43 @@ bool blocks_legacy(const Capture& capture, const Stream& stream) {
            });
 }
 
-void begin(sys::Stream where, sys::StreamCaptureMode mode) {
+void require_plain_edges(const sys::GraphEdgeData* edges, std::size_t count) {
+    for (const sys::GraphEdgeData& edge : std::span(edges, edges ? count : 0))
+        require(edge.from_port == 0 && edge.to_port == 0 && edge.type == 0, sys::error_not_supported,
+                "a programmatic edge, or one between ports, is not modelled");
+}
+
+// Invalidates every capture that forbids the call.
+template <class Forbids>
+void forbid_where(Forbids forbids, sys::Result code, const char* why) {
+    bool is_forbidden = false;
+    for (const auto& capture : the<Captures>())
+        if (forbids(*capture))
+            is_forbidden = capture->is_spoilt = true;
+    require(!is_forbidden, code, why);
+}
+
+// The nodes go into `graph`, after `tails`, or into a new graph if it is null.
+void begin(sys::Stream where, sys::StreamCaptureMode mode, const std::shared_ptr<Graph>& graph = nullptr,
+           std::set<Id> tails = {}) {
     const auto stream = get_stream(where);
     require_mode(mode);
     require(!stream->is_legacy(), sys::error_stream_capture_unsupported, "the legacy stream cannot be captured");
     require(!stream->capture, sys::error_illegal_state, "the stream is already being captured");
     stream->capture = std::make_shared<Capture>(
-        Capture{create<Graph>(nullptr, Owner::driver), mode, this_thread_state().id, {stream}});
+        Capture{graph ? graph : create<Graph>(nullptr, Owner::driver), mode, this_thread_state().id, !graph, {stream}});
+    stream->capture->earlier_nodes = stream->capture->graph->children;
+    stream->capture_tails = std::move(tails);
     the<Captures>().insert(stream->capture);
 }
 
-// Whether every node leads to the tail of the stream that began the capture.
+// Whether every captured node leads to the tail of the stream that began the capture.
 bool is_joined(const Capture& capture) {
     std::set<Id> loose = capture.graph->children;
     for (const Id id : capture.graph->children)
         for (const Id before : static_cast<const Node&>(*find_object(id)).after)
             loose.erase(before);
+    std::erase_if(loose, [&](Id id) { return capture.earlier_nodes.contains(id); });
     const auto& tails = capture.streams.front()->capture_tails;
     return std::includes(tails.begin(), tails.end(), loose.begin(), loose.end());
 }
@@ -71,18 +98,21 @@ void end(sys::Stream where, sys::Graph* out) {
     require(capture != nullptr, sys::error_illegal_state, "the stream is not being captured");
     if (stream != capture->streams.front())
         spoil(*capture, sys::error_stream_capture_unmatched, "the capture began on another stream");
-    if (capture->mode != sys::stream_capture_mode_relaxed && capture->thread != this_thread_state().id)
-        spoil(*capture, sys::error_stream_capture_wrong_thread, "the capture began on another thread");
 
-    const bool joined = !capture->is_spoilt && is_joined(*capture);
+    const bool is_right_thread =
+        capture->mode == sys::stream_capture_mode_relaxed || capture->thread == this_thread_state().id;
+    const bool was_valid = is_valid(*capture), joined = was_valid && is_joined(*capture);
     close(capture);
-    if (joined && out && !this_call().is_doomed) {
-        capture->graph->creator = this_call().function;
+    if (is_right_thread && joined && out && !this_call().is_doomed) {
+        if (capture->owns_graph)
+            capture->graph->creator = this_call().function;
         *out = handle(*capture->graph);
         return;
     }
-    destroy(*capture->graph);
-    require_unspoilt(*capture);
+    if (capture->owns_graph)
+        destroy(*capture->graph);
+    require(is_right_thread, sys::error_stream_capture_wrong_thread, "the capture began on another thread");
+    require(was_valid, sys::error_stream_capture_invalidated, invalidated);
     require(joined, sys::error_stream_capture_unjoined, "a stream that joined the capture has not been waited for");
 }
 
@@ -93,9 +123,9 @@ void describe(sys::Stream where, sys::StreamCaptureStatus* status, std::uint64_t
     for (const auto& other : the<Captures>())
         require(!blocks_legacy(*other, *stream), sys::error_stream_capture_implicit,
                 "the legacy stream was asked about while a blocking stream is being captured");
-    need(status) = !capture             ? sys::stream_capture_status_none
-                   : capture->is_spoilt ? sys::stream_capture_status_invalidated
-                                        : sys::stream_capture_status_active;
+    need(status) = !capture              ? sys::stream_capture_status_none
+                   : !is_valid(*capture) ? sys::stream_capture_status_invalidated
+                                         : sys::stream_capture_status_active;
     if (*status != sys::stream_capture_status_active)
         return;
     capture->listed_tails.clear();
@@ -110,6 +140,7 @@ void describe(sys::Stream where, sys::StreamCaptureStatus* status, std::uint64_t
 void update_tails(sys::Stream where, sys::GraphNode* nodes, std::size_t count, unsigned flags) {
     const auto stream = get_stream(where);
     require(stream->capture != nullptr, sys::error_illegal_state, "the stream is not being captured");
+    require_valid_capture(*stream);
     std::set<Id> tails = nodes_of(*stream->capture->graph, nodes, count);
     if (flags == sys::stream_add_capture_dependencies)
         tails.merge(stream->capture_tails);
@@ -123,7 +154,8 @@ void Stream::retire() {
         open->is_spoilt = true;
         if (open->streams.front().get() == this) {
             close(open);
-            destroy(*open->graph);
+            if (open->owns_graph)
+                destroy(*open->graph);
         }
     }
 }
@@ -133,60 +165,79 @@ void spoil(Capture& capture, sys::Result code, const char* why) {
     refuse(code, why);
 }
 
+void require_valid_capture(const Stream& stream) {
+    require(!stream.capture || is_valid(*stream.capture), sys::error_stream_capture_invalidated, invalidated);
+}
+
+void require_open(const Capture& capture) {
+    require(!capture.streams.empty() && is_valid(capture),
+            "the event was recorded in a capture that has ended or been invalidated");
+}
+
+InvalidateOnFailure::~InvalidateOnFailure() {
+    if (stream_.capture && std::uncaught_exceptions() > exceptions_before_)
+        stream_.capture->is_spoilt = true;
+}
+
 void capture_work(Stream& stream, Work work) {
-    require_unspoilt(*stream.capture);
+    require_valid_capture(stream);
     stream.capture_tails = {add_node(*stream.capture->graph, std::move(work), stream.capture_tails)->id};
 }
 
 void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture, const std::set<Id>& nodes) {
-    require(!capture->streams.empty(), "the event was recorded in a capture that has ended");
-    require_unspoilt(*capture);
+    require_open(*capture);
     if (stream.is_legacy())
         spoil(*capture, sys::error_stream_capture_implicit, "the legacy stream cannot join a capture");
     if (stream.capture && stream.capture != capture)
-        spoil(*stream.capture, sys::error_stream_capture_merge, "two captures cannot be merged");
+        forbid_where([&](const Capture& each) { return &each == capture.get() || &each == stream.capture.get(); },
+                     sys::error_stream_capture_merge, "two captures cannot be merged");
     if (!std::exchange(stream.capture, capture))
         capture->streams.push_back(share(stream));
     stream.capture_tails.insert(nodes.begin(), nodes.end());
 }
 
 void forbid_during_capture() {
-    if (thread_mode == sys::stream_capture_mode_relaxed)
-        return;
-    for (const auto& capture : the<Captures>()) {
-        const bool applies =
-            capture->thread == this_thread_state().id
-                ? capture->mode != sys::stream_capture_mode_relaxed
-                : capture->mode == sys::stream_capture_mode_global && thread_mode == sys::stream_capture_mode_global;
-        if (applies)
-            spoil(*capture, sys::error_stream_capture_unsupported, "this call is not allowed during a capture");
-    }
+    const auto forbids = [](const Capture& capture) {
+        return capture.thread == this_thread_state().id
+                   ? capture.mode != sys::stream_capture_mode_relaxed
+                   : capture.mode == sys::stream_capture_mode_global && thread_mode == sys::stream_capture_mode_global;
+    };
+    if (thread_mode != sys::stream_capture_mode_relaxed)
+        forbid_where(forbids, sys::error_stream_capture_unsupported, "this call is not allowed during a capture");
+}
+
+void forbid_on_captured(const Stream& stream) {
+    if (stream.capture)
+        spoil(*stream.capture, sys::error_stream_capture_unsupported, "this call cannot be captured");
 }
 
 void forbid_during_capture(const Stream& stream) {
-    if (stream.capture)
-        spoil(*stream.capture, sys::error_stream_capture_unsupported, "this call cannot be captured");
+    forbid_on_captured(stream);
     forbid_implicit_capture(stream);
     forbid_during_capture();
 }
 
 void forbid_during_capture(const Context& context) {
-    for (const auto& capture : the<Captures>())
-        if (capture->streams.front()->context.get() == &context)
-            spoil(*capture, sys::error_stream_capture_unsupported, "a stream of the context is being captured");
+    forbid_where([&](const Capture& capture) { return capture.streams.front()->context.get() == &context; },
+                 sys::error_stream_capture_unsupported, "a stream of the context is being captured");
 }
 
 void forbid_implicit_capture(const Stream& stream) {
-    for (const auto& capture : the<Captures>())
-        if (blocks_legacy(*capture, stream))
-            spoil(*capture, sys::error_stream_capture_implicit,
-                  "the legacy stream was used while a blocking stream is being captured");
+    forbid_where([&](const Capture& capture) { return blocks_legacy(capture, stream); },
+                 sys::error_stream_capture_implicit,
+                 "the legacy stream was used while a blocking stream is being captured");
 }
 
 void model_capture(Model& cu) {
     using sys::StreamCaptureStatus;
     cu.StreamBeginCapture = [](sys::Stream stream) { begin(stream, sys::stream_capture_mode_global); };
-    cu.StreamBeginCapture_v2 = begin;
+    cu.StreamBeginCapture_v2 = [](sys::Stream stream, sys::StreamCaptureMode mode) { begin(stream, mode); };
+    cu.StreamBeginCaptureToGraph = [](sys::Stream stream, sys::Graph which, const sys::GraphNode* after,
+                                      const sys::GraphEdgeData* edges, std::size_t count, sys::StreamCaptureMode mode) {
+        const auto graph = get_graph(which);
+        require_plain_edges(edges, count);
+        begin(stream, mode, graph, nodes_of(*graph, after, count));
+    };
     cu.StreamEndCapture = end;
     cu.ThreadExchangeStreamCaptureMode = [](sys::StreamCaptureMode* mode) {
         require_mode(need(mode));
@@ -202,13 +253,20 @@ void model_capture(Model& cu) {
     cu.StreamGetCaptureInfo_v3 = [](sys::Stream stream, StreamCaptureStatus* status, std::uint64_t* id,
                                     sys::Graph* graph, const sys::GraphNode** tails, const sys::GraphEdgeData** edges,
                                     std::size_t* count) {
-        require(!edges, sys::error_not_supported, "the data of edges is not modelled");
+        require(!edges || tails, "the data of edges comes only with their nodes");
         describe(stream, status, id, graph, tails, count);
+        if (!edges || *status != sys::stream_capture_status_active)
+            return;
+        Capture& capture = *get_stream(stream)->capture;
+        capture.listed_edges.resize(capture.listed_tails.size());
+        *edges = capture.listed_edges.data();
     };
     cu.StreamUpdateCaptureDependencies = update_tails;
-    cu.StreamUpdateCaptureDependencies_v2 = [](sys::Stream stream, sys::GraphNode* nodes, const sys::GraphEdgeData*,
-                                               std::size_t count,
-                                               unsigned flags) { update_tails(stream, nodes, count, flags); };
+    cu.StreamUpdateCaptureDependencies_v2 = [](sys::Stream stream, sys::GraphNode* nodes,
+                                               const sys::GraphEdgeData* edges, std::size_t count, unsigned flags) {
+        require_plain_edges(edges, count);
+        update_tails(stream, nodes, count, flags);
+    };
 }
 
 } // namespace latecu::emulator

@@ -130,7 +130,7 @@ void model_instances(Model& cu) {
     cu.GraphExecDestroy = [](sys::GraphExec instance) { destroy(*get_instance(instance)); };
     cu.GraphUpload = [](sys::GraphExec instance, sys::Stream stream) {
         get_instance(instance);
-        get_stream(stream);
+        forbid_on_captured(*get_stream(stream));
     };
     cu.GraphLaunch = launch;
     cu.GraphExecUpdate = update;

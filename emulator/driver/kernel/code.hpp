@@ -20,6 +20,8 @@ struct Slot {
 /// What a kernel takes and needs.
 struct Signature {
     std::size_t parameter_bytes() const { return slots.empty() ? 0 : slots.back().offset + slots.back().size; }
+    /// The size of a block of arguments as a program lays it out.
+    std::size_t given_bytes() const { return slots.empty() ? 0 : slots.back().given_offset + slots.back().size; }
 
     std::vector<Slot> slots;
     std::size_t shared_bytes = 0, local_bytes = 0;

@@ -75,8 +75,9 @@ void model_occupancy(Model& cu) {
 int Traits::attribute(sys::FunctionAttribute which) const {
     require(level() >= 11080 || which <= sys::func_attribute_preferred_shared_memory_carveout,
             "this version of the driver has no such function attribute");
-    if (const auto found = settings->find(which); found != settings->end())
-        return found->second;
+    for (const Settings* set : {static_cast<const Settings*>(settings.get()), inherited_settings.get()})
+        if (set && set->contains(which))
+            return set->at(which);
     const auto shared = static_cast<int>(std::min<std::size_t>(signature.shared_bytes, INT_MAX));
     switch (which) {
     case sys::func_attribute_max_threads_per_block:
@@ -169,6 +170,13 @@ void model_functions(Model& cu) {
         get<Function>(function)->traits.set_attribute(attribute, value);
     };
     cu.FuncSetCacheConfig = [](sys::Function function, sys::FuncCache) { get<Function>(function); };
+    cu.FuncSetSharedMemConfig = [](sys::Function function, sys::Sharedconfig) { get<Function>(function); };
+    // Every function is loaded with its module.
+    cu.FuncLoad = [](sys::Function function) { get<Function>(function); };
+    cu.FuncIsLoaded = [](sys::FunctionLoadingState* state, sys::Function function) {
+        get<Function>(function);
+        need(state) = sys::function_loading_state_loaded;
+    };
 }
 
 } // namespace latecu::emulator

@@ -38,20 +38,15 @@ Dimensions checked_cluster(const Launch& launch, const Traits& traits) {
 void check_shape(const Launch& launch, const Traits& traits) {
     const Device& gpu = *traits.device;
     const Dimensions grid = launch.grid, block = launch.block;
-    require(grid.x > 0 && grid.y > 0 && grid.z > 0 && volume(block) > 0, "the grid or the block is empty");
+    require(grid.x > 0 && grid.y > 0 && grid.z > 0, "the grid is empty");
     require(grid.x <= gpu.limit(sys::device_attribute_max_grid_dim_x) &&
                 grid.y <= gpu.limit(sys::device_attribute_max_grid_dim_y) &&
                 grid.z <= gpu.limit(sys::device_attribute_max_grid_dim_z),
             "the grid is larger than the device allows");
-    require(block.x <= gpu.limit(sys::device_attribute_max_block_dim_x) &&
-                block.y <= gpu.limit(sys::device_attribute_max_block_dim_y) &&
-                block.z <= gpu.limit(sys::device_attribute_max_block_dim_z) &&
-                volume(block) <= traits.limit(sys::func_attribute_max_threads_per_block),
-            "the block is larger than the device or the kernel allows");
+    check_block(block, traits);
     require(traits.signature.required_block.value_or(block) == block,
             "the block is not the one that the kernel requires");
-    require(launch.shared_bytes <= traits.limit(sys::func_attribute_max_dynamic_shared_size_bytes),
-            "there is more dynamic shared memory than the kernel's attribute allows");
+    check_dynamic_shared(launch.shared_bytes, traits);
     require(traits.signature.shared_bytes <= gpu.limit(sys::device_attribute_max_shared_memory_per_block),
             sys::error_launch_out_of_resources, "the kernel has more static shared memory than a block can");
     checked_cluster(launch, traits);
@@ -76,8 +71,7 @@ std::vector<std::byte> copy_arguments(const Launch& launch, const Signature& sig
             else
                 refuse(sys::error_invalid_value, "unknown item among the extra launch options");
         }
-        const std::size_t wanted =
-            signature.slots.empty() ? 0 : signature.slots.back().given_offset + signature.slots.back().size;
+        const std::size_t wanted = signature.given_bytes();
         require(size >= wanted && (block || wanted == 0), "the block of arguments is too short");
         require(size <= round_up(wanted, 16), sys::error_launch_out_of_resources, "the block of arguments is too long");
         for (const Slot& slot : signature.slots)
@@ -120,21 +114,6 @@ bool uses_references(const Launch& launch, const std::shared_ptr<Context>& conte
     return get_function(launch.function, context)->traits.signature.uses_references;
 }
 
-void launch_on(sys::Stream where, const Launch& launch) {
-    const auto stream = get_stream(where);
-    if (stream->capture && uses_references(launch, stream->context))
-        spoil(*stream->capture, sys::error_stream_capture_unsupported, no_references);
-    submit(*stream, launch_work(launch, stream->context));
-    // These may fire while the kernel runs, but need not before it ends.
-    for (const auto& [id, value] : launch.attributes) {
-        if (id == sys::launch_attribute_programmatic_event)
-            record_event(value.programmaticEvent.event, where);
-        else if (id == sys::launch_attribute_launch_completion_event)
-            record_event(value.launchCompletionEvent.event, where);
-    }
-    finish_launch(*stream);
-}
-
 Launch read_config(const sys::LaunchConfig& config, sys::Function function, void** arguments, void** extra) {
     Launch launch{function,
                   {config.gridDimX, config.gridDimY, config.gridDimZ},
@@ -158,6 +137,21 @@ const Sampler* PreparedLaunch::surface(Id which) const {
     return find_sampler<SurfaceObject, SurfaceReference>(*this, which);
 }
 
+void check_block(Dimensions block, const Traits& traits) {
+    const Device& gpu = *traits.device;
+    require(block.x > 0 && block.y > 0 && block.z > 0, "the block is empty");
+    require(block.x <= gpu.limit(sys::device_attribute_max_block_dim_x) &&
+                block.y <= gpu.limit(sys::device_attribute_max_block_dim_y) &&
+                block.z <= gpu.limit(sys::device_attribute_max_block_dim_z) &&
+                volume(block) <= traits.limit(sys::func_attribute_max_threads_per_block),
+            "the block is larger than the device or the kernel allows");
+}
+
+void check_dynamic_shared(std::size_t bytes, const Traits& traits) {
+    require(bytes <= traits.limit(sys::func_attribute_max_dynamic_shared_size_bytes),
+            "there is more dynamic shared memory than the kernel's attribute allows");
+}
+
 void apply_attribute(Launch& launch, sys::LaunchAttributeID id, const sys::LaunchAttributeValue& value) {
     launch.attributes[id] = value;
     switch (id) {
@@ -178,9 +172,16 @@ void apply_attribute(Launch& launch, sys::LaunchAttributeID id, const sys::Launc
     case sys::launch_attribute_mem_sync_domain:
     case sys::launch_attribute_preferred_cluster_dimension:
     case sys::launch_attribute_preferred_shared_memory_carveout:
+    case sys::launch_attribute_nvlink_util_centric_scheduling:
         break;
+    case sys::launch_attribute_device_updatable_kernel_node:
+        refuse(sys::error_not_supported, "CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE is not modelled");
+    case sys::launch_attribute_portable_cluster_size_mode:
+        refuse(sys::error_not_supported, "CU_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE is not modelled");
+    case sys::launch_attribute_shared_memory_mode:
+        refuse(sys::error_not_supported, "CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE is not modelled");
     default:
-        refuse(sys::error_not_supported, "launch attribute " + std::to_string(id) + " is not modelled");
+        refuse(sys::error_invalid_value, "launches have no attribute " + std::to_string(id));
     }
 }
 
@@ -201,6 +202,22 @@ Work launch_work(const Launch& launch, const std::shared_ptr<Context>& context) 
 Work kernel_node_work(const Launch& launch, const std::shared_ptr<Context>& context) {
     require(!uses_references(launch, context), sys::error_not_supported, no_references);
     return launch_work(launch, context);
+}
+
+void launch_on(sys::Stream where, const Launch& launch) {
+    const auto stream = get_stream(where);
+    const InvalidateOnFailure guard(*stream);
+    if (stream->capture && uses_references(launch, stream->context))
+        spoil(*stream->capture, sys::error_stream_capture_unsupported, no_references);
+    submit(*stream, launch_work(launch, stream->context));
+    // These may fire while the kernel runs, but need not before it ends.
+    for (const auto& [id, value] : launch.attributes) {
+        if (id == sys::launch_attribute_programmatic_event)
+            record_event(value.programmaticEvent.event, where);
+        else if (id == sys::launch_attribute_launch_completion_event)
+            record_event(value.launchCompletionEvent.event, where);
+    }
+    finish_launch(*stream);
 }
 
 void model_launches(Model& cu) {

@@ -30,7 +30,13 @@ struct PreparedLaunch {
     std::map<Id, Sampler> references; ///< As they were bound at the launch.
 };
 
+/// These refuse what the device, or the kernel's attributes, do not allow.
+void check_block(ptx::Dimensions block, const Traits& traits);
+void check_dynamic_shared(std::size_t bytes, const Traits& traits);
+
 void apply_attribute(Launch& launch, sys::LaunchAttributeID id, const sys::LaunchAttributeValue& value);
+/// Checks a launch, and queues or captures it.
+void launch_on(sys::Stream where, const Launch& launch);
 /// Checks a launch, and copies its arguments.
 Work launch_work(const Launch& launch, const std::shared_ptr<Context>& context);
 /// The same for a node of a graph.

@@ -4,6 +4,7 @@
 #include "emulator/driver/kernel/jit.hpp"
 #include "emulator/driver/kernel/modules.hpp"
 
+#include <span>
 #include <utility>
 
 namespace latecu::emulator {
@@ -13,8 +14,8 @@ namespace {
 struct Library : SharedVariables {
     using Handle = sys::Library;
 
-    // The driver compiles late: it is here that bad PTX is refused, and the logs given at loading are written.
-    const std::shared_ptr<Code>& code_on(const Device& gpu) {
+    // Bad PTX is refused here, at its first use, and not by the call that loads the library.
+    const std::shared_ptr<Code>& code_on(const Device& gpu, const Jit& jit = {}) {
         auto& code = compiled[gpu.architecture()];
         if (!code)
             code = jit.compile(image, gpu);
@@ -22,15 +23,14 @@ struct Library : SharedVariables {
     }
 
     // For the questions that name no device.
-    Code& any_code() {
+    Code& any_code(const Jit& jit = {}) {
         for (const auto& [architecture, code] : compiled)
             if (code)
                 return *code;
         const auto context = find<Context>(this_thread_state().top());
-        return *code_on(context ? *context->device : device(0));
+        return *code_on(context ? *context->device : device(0), jit);
     }
 
-    Jit jit;
     std::string image;
     std::map<int, std::shared_ptr<Code>> compiled; // By architecture.
     std::map<Id, std::shared_ptr<Module>> modules; // By context.
@@ -62,7 +62,7 @@ Module& module_in(Library& library, const std::shared_ptr<Context>& context) {
 
 std::shared_ptr<Function> function_in(Kernel& kernel, const std::shared_ptr<Context>& context) {
     auto function = function_of(module_in(kernel.library(), context), kernel.name.c_str());
-    function->traits = kernel.traits_on(*context->device);
+    function->traits.inherited_settings = kernel.traits_on(*context->device).settings;
     return function;
 }
 
@@ -78,13 +78,27 @@ std::shared_ptr<Kernel> kernel_of(Library& library, const char* name) {
     return std::static_pointer_cast<Kernel>(find_object(id));
 }
 
+void require_modelled(const sys::LibraryOption* options, unsigned count) {
+    require(options || count == 0, "the library's options are null");
+    for (const sys::LibraryOption option : std::span(options, count)) {
+        require(option != sys::library_host_universal_function_and_data_table, sys::error_not_supported,
+                "CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE is not modelled");
+        require(option == sys::library_binary_is_preserved, "unknown library option");
+    }
+}
+
+// The caller's options do not outlive the call, so any logs are written now.
 void load_library(sys::Library* out, std::string_view image, const Jit& jit) {
     auto& result = need(out);
     require_image(image);
     const auto library = create<Library>(nullptr);
-    library->jit = jit;
     library->image = image;
     result = handle(*library);
+    try {
+        if (jit.has_outputs())
+            library->any_code(jit);
+    } catch (const Refusal&) { // It is in the log, and will be refused again at the first use.
+    }
 }
 
 } // namespace
@@ -97,11 +111,15 @@ std::shared_ptr<Function> get_function(sys::Function function, const std::shared
 
 void model_libraries(Model& cu) {
     cu.LibraryLoadData = [](sys::Library* out, const void* image, sys::JitOption* options, void** values,
-                            unsigned count, sys::LibraryOption*, void**,
-                            unsigned) { load_library(out, image_at(image), Jit(count, options, values)); };
+                            unsigned count, sys::LibraryOption* library_options, void**, unsigned library_count) {
+        require_modelled(library_options, library_count);
+        load_library(out, image_at(image), Jit(count, options, values));
+    };
     cu.LibraryLoadFromFile = [](sys::Library* out, const char* path, sys::JitOption* options, void** values,
-                                unsigned count, sys::LibraryOption*, void**,
-                                unsigned) { load_library(out, read_file(path), Jit(count, options, values)); };
+                                unsigned count, sys::LibraryOption* library_options, void**, unsigned library_count) {
+        require_modelled(library_options, library_count);
+        load_library(out, read_file(path), Jit(count, options, values));
+    };
     cu.LibraryUnload = [](sys::Library which) {
         const auto library = get<Library>(which);
         for (const auto& [context, module] : std::exchange(library->modules, {}))

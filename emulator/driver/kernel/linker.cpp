@@ -1,7 +1,10 @@
+// The cuLink functions. What they link is PTX, and so is their result.
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/device/threads.hpp"
 #include "emulator/driver/kernel/contents.hpp"
+#include "emulator/driver/kernel/device_runtime.hpp"
 #include "emulator/driver/kernel/jit.hpp"
+#include "emulator/ptx/syntax/facts.hpp"
 
 namespace latecu::emulator {
 namespace {
@@ -11,17 +14,38 @@ namespace {
 struct Link : Resident {
     using Handle = sys::LinkState;
 
-    void add(sys::JitInputType type, std::string_view image) {
-        require(type == sys::jit_input_ptx || type == sys::jit_input_cubin || type == sys::jit_input_fatbinary,
-                sys::error_not_supported, "only PTX, cubins and fatbins are modelled as inputs");
-        if (jit.compile(image, *context->device, sys::success)->program())
+    void add(sys::JitInputType type, std::string_view image, const Jit& own_options) {
+        if (type == sys::jit_input_library && is_device_runtime(image)) {
+            has_device_runtime = true;
+            return;
+        }
+        require(type != sys::jit_input_library, sys::error_not_supported,
+                "CU_JIT_INPUT_LIBRARY is not modelled, apart from libcudadevrt.a");
+        require(type != sys::jit_input_object, sys::error_not_supported, "CU_JIT_INPUT_OBJECT is not modelled");
+        require(type != sys::jit_input_nvvm, sys::error_not_supported, "CU_JIT_INPUT_NVVM is not modelled");
+        require(type >= 0 && type < sys::jit_num_input_types, "unknown kind of input");
+        if ((own_options.has_outputs() ? own_options : jit).compile(image, *context->device, sys::success)->program())
             (text += contents_for(image, *context->device).ptx.value_or("")) += '\n';
         else
             binary = image;
     }
 
+    std::string& complete() {
+        if (has_device_runtime && binary.empty()) {
+            const auto code = jit.compile(text, *context->device, sys::success);
+            for (const auto& name : ptx::undefined_names(code->require_program().module()))
+                text += device_runtime_function(name);
+        }
+        std::string& linked = binary.empty() ? text : binary;
+        // A GPU's linker refuses an undefined name among cubins. For PTX it leaves that to the loading of its cubin,
+        // and here there is none.
+        jit.compile(linked, *context->device, sys::error_invalid_source);
+        return linked;
+    }
+
     Jit jit;
     std::string text, binary;
+    bool has_device_runtime = false;
 };
 
 } // namespace
@@ -35,17 +59,15 @@ void model_linker(Model& cu) {
         result = handle(*link);
     };
     cu.LinkAddData = cu.LinkAddData_v2 = [](sys::LinkState link, sys::JitInputType type, void* data, std::size_t size,
-                                            const char*, unsigned, sys::JitOption*, void**) {
-        get<Link>(link)->add(type, {&need(static_cast<const char*>(data)), size});
+                                            const char*, unsigned count, sys::JitOption* options, void** values) {
+        get<Link>(link)->add(type, {&need(static_cast<const char*>(data)), size}, Jit(count, options, values));
     };
-    cu.LinkAddFile = cu.LinkAddFile_v2 = [](sys::LinkState link, sys::JitInputType type, const char* path, unsigned,
-                                            sys::JitOption*, void**) { get<Link>(link)->add(type, read_file(path)); };
-    cu.LinkComplete = [](sys::LinkState which, void** image, std::size_t* size) {
-        const auto link = get<Link>(which);
-        std::string& linked = link->binary.empty() ? link->text : link->binary;
-        // The driver does this for cubins. For PTX it leaves a name undefined in the cubin, which there is none of
-        // here.
-        link->jit.compile(linked, *link->context->device, sys::error_invalid_source);
+    cu.LinkAddFile = cu.LinkAddFile_v2 = [](sys::LinkState link, sys::JitInputType type, const char* path,
+                                            unsigned count, sys::JitOption* options, void** values) {
+        get<Link>(link)->add(type, read_file(path), Jit(count, options, values));
+    };
+    cu.LinkComplete = [](sys::LinkState link, void** image, std::size_t* size) {
+        std::string& linked = get<Link>(link)->complete();
         need(image) = linked.data();
         offer(size, linked.size() + 1);
     };

@@ -36,7 +36,6 @@ std::shared_ptr<Allocation> add_variable(const ptx::Variable& variable, const Mo
     auto allocation = add_allocation(variable.is_managed ? Allocation::managed : Allocation::plain, module.context,
                                      &parent, Owner::driver, make_zeros(variable.size), variable.size);
     allocation->variable = variable.name;
-    allocation->is_read_only = variable.space == ptx::Space::constant;
     return allocation;
 }
 

@@ -43,6 +43,16 @@ struct Traits {
     std::shared_ptr<Code> code;
     Signature signature;
     std::shared_ptr<Settings> settings;
+    /// For a function from a library, those of its kernel, which hold where it has none of its own.
+    std::shared_ptr<const Settings> inherited_settings;
+};
+
+/// What the launch functions from before CUDA 4 keep in a function from call to call.
+struct LegacyLaunchState {
+    ptx::Dimensions block{1, 1, 1};
+    std::size_t shared_bytes = 0;
+    std::vector<std::byte> parameters;
+    std::size_t parameter_bytes = 0; ///< As cuParamSetSize gave it.
 };
 
 struct Function : Resident {
@@ -51,6 +61,7 @@ struct Function : Resident {
     std::string name;
     std::shared_ptr<Module> module;
     Traits traits;
+    LegacyLaunchState legacy;
 };
 
 /// The function behind a handle. A library's kernel may stand for its function in `context`.

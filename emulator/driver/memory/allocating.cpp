@@ -5,14 +5,26 @@
 namespace latecu::emulator {
 namespace {
 
-// As on a GPU, freeing waits for all the work of the memory's context.
-void free_allocation(sys::Deviceptr address, std::initializer_list<Allocation::Kind> kinds, sys::Result otherwise) {
-    forbid_during_capture();
+// Work that is still queued keeps the memory until it has run.
+void free_behind_work(const std::shared_ptr<Allocation>& allocation) {
+    const auto follower = create_in<Stream>(allocation->context, Owner::driver);
+    follower->flags = sys::stream_non_blocking;
+    enqueue(*follower, {}, tails(*allocation->context));
+    free_in_order(*follower, {allocation});
+    destroy(*follower);
+}
+
+// As on a GPU, freeing waits for all the work of the memory's context, unless the memory is a pool's.
+void free_allocation(sys::Deviceptr address, std::initializer_list<Allocation::Kind> kinds) {
     const auto allocation = find_allocation(address);
-    require(allocation && allocation->alive && allocation->creator && allocation->address == address &&
-                std::set(kinds).contains(allocation->kind),
-            otherwise, "the pointer is not the start of a live allocation of this kind");
-    finish(tails(*allocation->context));
+    if (!allocation || !allocation->alive || !allocation->creator || allocation->address != address ||
+        !std::set(kinds).contains(allocation->kind))
+        refuse(sys::error_invalid_value,
+               "the pointer is not the start of a live allocation of this kind: it is " + describe_address(address));
+    if (allocation->kind != Allocation::pooled)
+        finish(tails(*allocation->context));
+    else if (personality().takes_shortcuts() && !are_reached(tails(*allocation->context)))
+        return free_behind_work(allocation);
     destroy(*allocation);
 }
 
@@ -31,10 +43,13 @@ void allocate_pinned(void** out, std::size_t size, unsigned flags) {
     result = pointer_to(allocation->address);
 }
 
-std::shared_ptr<Allocation> host_allocation(const void* pointer) {
+// A GPU answers for mappings too, wherever their memory is.
+std::shared_ptr<Allocation> host_allocation(const void* pointer, bool may_be_managed) {
     current_context();
     auto allocation = get_allocation(address_of(pointer));
-    require(allocation->on_host(), "the memory is neither pinned nor registered");
+    require(allocation->on_host() || allocation->kind == Allocation::mapped ||
+                (may_be_managed && allocation->kind == Allocation::managed),
+            "the memory is neither pinned nor registered");
     return allocation;
 }
 
@@ -43,19 +58,20 @@ void model_host_memory(Model& cu) {
     cu.MemHostAlloc = allocate_pinned;
     cu.MemFreeHost = [](void* pointer) {
         if (pointer)
-            free_allocation(address_of(pointer), {Allocation::pinned}, sys::error_invalid_value);
+            free_allocation(address_of(pointer), {Allocation::pinned});
     };
-    cu.MemHostGetFlags = [](unsigned* flags, void* pointer) { need(flags) = host_allocation(pointer)->flags; };
+    cu.MemHostGetFlags = [](unsigned* flags, void* pointer) { need(flags) = host_allocation(pointer, true)->flags; };
     cu.MemHostGetDevicePointer_v2 = [](sys::Deviceptr* out, void* pointer, unsigned flags) {
         require(flags == 0, "the flags must be 0");
-        host_allocation(pointer);
+        host_allocation(pointer, false);
         need(out) = address_of(pointer);
     };
     cu.MemHostRegister = cu.MemHostRegister_v2 = [](void* pointer, std::size_t size, unsigned flags) {
         const auto context = current_context();
-        forbid_during_capture();
         context->device->require_feature(sys::device_attribute_host_register_supported);
         require(pointer != nullptr && size > 0 && flags < 16, "the range is empty, or the flags are unknown");
+        require(!(flags & sys::memhostregister_iomemory), sys::error_not_supported,
+                "CU_MEMHOSTREGISTER_IOMEMORY is not modelled");
         if (const auto other = find_overlap(address_of(pointer), size))
             refuse(other->kind == Allocation::registered ? sys::error_host_memory_already_registered
                                                          : sys::error_invalid_value,
@@ -67,7 +83,9 @@ void model_host_memory(Model& cu) {
         added->is_read_only = (flags & sys::memhostregister_read_only) != 0;
     };
     cu.MemHostUnregister = [](void* pointer) {
-        free_allocation(address_of(pointer), {Allocation::registered}, sys::error_host_memory_not_registered);
+        require(find_allocation(address_of(pointer)) != nullptr, sys::error_host_memory_not_registered,
+                "the memory is not registered");
+        free_allocation(address_of(pointer), {Allocation::registered});
     };
 }
 
@@ -95,8 +113,7 @@ void model_memory(Model& cu) {
     };
     cu.MemFree_v2 = [](sys::Deviceptr address) {
         if (address != 0)
-            free_allocation(address, {Allocation::plain, Allocation::pooled, Allocation::managed},
-                            sys::error_invalid_value);
+            free_allocation(address, {Allocation::plain, Allocation::pooled, Allocation::managed});
     };
 }
 

@@ -1,5 +1,6 @@
 // Managed memory. Nothing migrates, but advice and prefetches are remembered page by page.
 #include "emulator/driver/core/model.hpp"
+#include "emulator/driver/memory/batches.hpp"
 #include "emulator/driver/memory/memory.hpp"
 
 #include <algorithm>
@@ -80,6 +81,24 @@ void prefetch(sys::Deviceptr address, std::size_t size, sys::Device processor, s
     enqueue(*stream, {});
 }
 
+void prefetch_batch(sys::Deviceptr* starts, std::size_t* sizes, std::size_t count, sys::MemLocation* locations,
+                    std::size_t* firsts, std::size_t location_count, unsigned long long flags, sys::Stream stream) {
+    batch_stream(stream);
+    require(starts && sizes && flags == 0, "a list is null, or the flags are not 0");
+    const BatchSettings destinations(locations, firsts, location_count, count);
+    for (std::size_t i = 0; i < count; ++i)
+        prefetch(starts[i], sizes[i], processor_at(destinations[i]), stream);
+}
+
+// What has been discarded may hold anything, and so may keep its contents.
+void discard_batch(sys::Deviceptr* starts, std::size_t* sizes, std::size_t count, unsigned long long flags,
+                   sys::Stream stream) {
+    batch_stream(stream);
+    require(starts && sizes && count > 0 && flags == 0, "the batch is empty, or the flags are not 0");
+    for (std::size_t i = 0; i < count; ++i)
+        managed_allocation(starts[i], sizes[i]);
+}
+
 // What all the pages of a range agree on.
 Advice common_advice(sys::Deviceptr address, std::size_t size) {
     const auto runs = advice_for(address, size);
@@ -153,6 +172,8 @@ void model_managed_memory(Model& cu) {
         require(flags == 0, "the flags must be 0");
         prefetch(address, size, processor_at(location), stream);
     };
+    cu.MemPrefetchBatchAsync = cu.MemDiscardAndPrefetchBatchAsync = prefetch_batch;
+    cu.MemDiscardBatchAsync = discard_batch;
     cu.MemRangeGetAttribute = describe_range;
     cu.MemRangeGetAttributes = [](void** out, std::size_t* out_sizes, sys::MemRangeAttribute* attributes,
                                   std::size_t count, sys::Deviceptr address, std::size_t size) {

@@ -1,4 +1,5 @@
 #include "emulator/driver/memory/memory.hpp"
+#include "support/text.hpp"
 
 #include <iterator>
 
@@ -82,6 +83,10 @@ std::shared_ptr<Allocation> add_allocation(Allocation::Kind kind, const std::sha
     allocation->device = context ? context->device : nullptr;
     allocation->address = address_of(storage.get());
     allocation->size = size;
+    if (kind == Allocation::managed) {
+        allocation->sync_memops = true;
+        allocation->flags = sys::memhostalloc_devicemap;
+    }
     allocation->storage = std::move(storage);
     the<AddressSpace>().allocations[allocation->address] = allocation;
     return allocation;
@@ -98,7 +103,6 @@ std::shared_ptr<Allocation> add_allocation(Allocation::Kind kind, const std::sha
 
 std::shared_ptr<Allocation> allocate(Allocation::Kind kind, std::size_t size) {
     const auto context = current_context();
-    forbid_during_capture();
     require(size > 0, "the size is 0");
     const std::size_t cost = kind == Allocation::plain ? size : 0;
     context->device->require_room(cost);
@@ -176,9 +180,27 @@ sys::MemAccessFlags access_to(const Allocation& allocation, const Context& conte
     return allocation.is_read_only ? sys::mem_access_flags_prot_read : sys::mem_access_flags_prot_readwrite;
 }
 
+std::string describe_allocation(const Allocation& allocation) {
+    constexpr const char* kinds[] = {"a device allocation",    "a stream-ordered allocation",
+                                     "a managed allocation",   "a pinned host allocation",
+                                     "registered host memory", "a mapping of virtual memory"};
+    return allocation.variable.empty() ? kinds[allocation.kind] : "the variable '" + allocation.variable + "'";
+}
+
+std::string describe_address(sys::Deviceptr address) {
+    const auto allocation = find_allocation(address);
+    if (!allocation)
+        return address == 0              ? "null"
+               : reserved_range(address) ? "reserved, but not mapped"
+                                         : "pageable host memory, or memory that has been freed";
+    return detail::text("at offset {} in {} of {} bytes{}", address - allocation->address,
+                        describe_allocation(*allocation), allocation->size,
+                        allocation->alive ? "" : " that has been freed");
+}
+
 std::byte* Range::use() const {
-    if (allocation)
-        allocation->require_usable();
+    if (allocation && !allocation->is_usable())
+        refuse(sys::error_illegal_address, describe_allocation(*allocation) + " that it uses was freed before it ran");
     return data;
 }
 
@@ -197,16 +219,24 @@ Range device_range(sys::Deviceptr address, std::size_t size) {
     return unified_range(address, size);
 }
 
+Range remapped_range(sys::Deviceptr address, std::size_t size) {
+    try {
+        return device_range(address, size);
+    } catch (const Refusal&) {
+        refuse(sys::error_illegal_address, "memory that it uses was unmapped before it ran");
+    }
+}
+
 Range host_range(const void* pointer, std::size_t size) {
     Range range = unified_range(address_of(pointer), size);
-    require(range.on_host() || range.allocation->kind == Allocation::managed, "device memory was given as host memory");
+    require(!range.allocation || range.allocation->host_can_address(), "device memory was given as host memory");
     return range;
 }
 
 Device& device_at(const sys::MemLocation& location) {
     require(location.type != sys::mem_location_type_invalid, "the location has no type");
     require(location.type == sys::mem_location_type_device, sys::error_not_supported,
-            "only devices are modelled as locations");
+            "pools and virtual memory on the host are not modelled");
     return device(location.id);
 }
 

@@ -25,6 +25,7 @@ struct Allocation : Resident {
     std::uint64_t public_handle() const override { return address; }
     std::size_t bytes() const override { return size; }
     bool on_host() const { return kind == pinned || kind == registered; }
+    bool host_can_address() const { return on_host() || kind == managed; }
 
     Kind kind = plain;
     sys::Deviceptr address = 0;
@@ -36,7 +37,7 @@ struct Allocation : Resident {
     Device* device = nullptr;
     Charge charge;
     unsigned flags = 0;
-    bool sync_memops = false;
+    bool sync_memops = false; ///< Whether blocking copies and fills of it return only when they are done.
     std::shared_ptr<Pool> pool;
     std::shared_ptr<Lot> lot;                     ///< Pooled, unless freed memory is never given out again.
     std::map<std::size_t, Advice> advice;         ///< Managed: runs of pages, by their offsets.
@@ -68,6 +69,25 @@ std::shared_ptr<Allocation> nearest_allocation(sys::Deviceptr address);
 /// How a kernel in `context` may use an allocation.
 sys::MemAccessFlags access_to(const Allocation& allocation, const Context& context);
 
+/// Whether a blocking copy or fill that involves this allocation, or an array if it is null, returns only when it is
+/// done. It does if the host could see the result, or if SYNC_MEMOPS is set.
+inline bool blocks_caller(const Context& context, const Allocation* allocation) {
+    return (context.flags & sys::ctx_sync_memops) ||
+           (allocation && (allocation->host_can_address() || allocation->sync_memops));
+}
+
+/// What kind of memory it is, for a message: "a managed allocation".
+std::string describe_allocation(const Allocation& allocation);
+/// The same for any address, with where in its allocation it is.
+std::string describe_address(sys::Deviceptr address);
+
+struct AddressRange {
+    sys::Deviceptr start;
+    std::size_t size;
+};
+/// The range from cuMemAddressReserve that holds an address, if there is one.
+std::optional<AddressRange> reserved_range(sys::Deviceptr address);
+
 /// Bytes that were found to lie within an allocation, or else in pageable memory.
 struct Range {
     /// The bytes, for queued work; it faults if they have been freed since.
@@ -79,6 +99,8 @@ struct Range {
     std::shared_ptr<Allocation> allocation; ///< Null if it is pageable.
 };
 
+/// For a node of a graph, which uses whatever is mapped at its addresses when it runs. It faults if nothing is.
+Range remapped_range(sys::Deviceptr address, std::size_t size);
 /// Memory that a device can address.
 Range device_range(sys::Deviceptr address, std::size_t size);
 /// Memory that the host can address.

@@ -5,23 +5,37 @@
 namespace latecu::emulator {
 namespace {
 
+// Pools, mappings and managed variables belong to no context.
+bool has_context(const Allocation& allocation) {
+    return allocation.context && !allocation.pool &&
+           (allocation.kind != Allocation::managed || allocation.variable.empty());
+}
+
+// For virtual memory it is the whole reservation, mapped or not. For pageable memory nothing is written.
+void describe_range(void* out, sys::PointerAttribute attribute, sys::Deviceptr address, const Allocation* found) {
+    const auto range = found && found->kind != Allocation::mapped ? AddressRange{found->address, found->size}
+                                                                  : reserved_range(address);
+    if (range && attribute == sys::pointer_attribute_range_start_addr)
+        answer<sys::Deviceptr>(out, range->start);
+    else if (range)
+        answer<std::size_t>(out, range->size);
+}
+
 // With no allocation, it gives the defaults that cuPointerGetAttributes has for pageable memory.
 void describe_pointer(void* out, sys::PointerAttribute attribute, sys::Deviceptr address, const Allocation* found) {
     const Allocation none;
     const Allocation& allocation = found ? *found : none;
-    const bool is_plain = found && allocation.kind == Allocation::plain;
+    const bool is_plain = found && allocation.kind == Allocation::plain && allocation.variable.empty();
     const bool is_managed = allocation.kind == Allocation::managed;
     switch (attribute) {
-    case sys::pointer_attribute_context: // Pools and mappings belong to no context.
-        return answer<sys::Context>(out, found && !allocation.pool && allocation.kind != Allocation::mapped
-                                             ? handle(*allocation.context)
-                                             : nullptr);
+    case sys::pointer_attribute_context:
+        return answer<sys::Context>(out, has_context(allocation) ? handle(*allocation.context) : nullptr);
     case sys::pointer_attribute_memory_type:
         return answer<unsigned>(out, !found ? 0 : allocation.on_host() ? sys::memorytype_host : sys::memorytype_device);
     case sys::pointer_attribute_device_pointer:
         return answer<sys::Deviceptr>(out, found ? address : 0);
     case sys::pointer_attribute_host_pointer:
-        return answer<void*>(out, !found || allocation.on_host() || is_managed ? pointer_to(address) : nullptr);
+        return answer<void*>(out, !found || allocation.host_can_address() ? pointer_to(address) : nullptr);
     case sys::pointer_attribute_p2p_tokens:
         require(is_plain, "only memory from cuMemAlloc has peer-to-peer tokens");
         return answer<sys::PointerAttributeP2pTokens>(out,
@@ -29,6 +43,7 @@ void describe_pointer(void* out, sys::PointerAttribute attribute, sys::Deviceptr
     case sys::pointer_attribute_sync_memops:
         return answer<unsigned>(out, allocation.sync_memops);
     case sys::pointer_attribute_buffer_id:
+    case sys::pointer_attribute_memory_block_id:
         return answer<unsigned long long>(out, allocation.id);
     case sys::pointer_attribute_is_managed:
         return answer<unsigned>(out, is_managed);
@@ -37,15 +52,26 @@ void describe_pointer(void* out, sys::PointerAttribute attribute, sys::Deviceptr
     case sys::pointer_attribute_is_legacy_cuda_ipc_capable:
         return answer<unsigned>(out, is_plain);
     case sys::pointer_attribute_range_start_addr:
-        return answer<sys::Deviceptr>(out, allocation.address);
     case sys::pointer_attribute_range_size:
+        return describe_range(out, attribute, address, found);
+    case sys::pointer_attribute_mapping_base_addr:
+        return answer<sys::Deviceptr>(out, allocation.address);
+    case sys::pointer_attribute_mapping_size:
         return answer<std::size_t>(out, allocation.size);
+    case sys::pointer_attribute_allowed_handle_types:
+        return answer<std::uint64_t>(out, sys::mem_handle_type_none);
+    case sys::pointer_attribute_is_gpu_direct_rdma_capable: // No emulated device has either feature.
+    case sys::pointer_attribute_is_hw_decompress_capable:
+        return answer<unsigned>(out, 0);
+    case sys::pointer_attribute_access_flags:
+        return answer<unsigned>(out,
+                                found ? access_to(allocation, *current_context()) : sys::mem_access_flags_prot_none);
     case sys::pointer_attribute_mapped:
         return answer<unsigned>(out, found != nullptr);
     case sys::pointer_attribute_mempool_handle:
         return answer<sys::MemoryPool>(out, allocation.pool ? handle(*allocation.pool) : nullptr);
     default:
-        refuse(sys::error_not_supported, "this pointer attribute is not modelled");
+        refuse(sys::error_invalid_value, "unknown pointer attribute");
     }
 }
 
@@ -54,8 +80,7 @@ void describe_pointer(void* out, sys::PointerAttribute attribute, sys::Deviceptr
 void model_pointers(Model& cu) {
     cu.PointerGetAttribute = [](void* out, sys::PointerAttribute attribute, sys::Deviceptr address) {
         const auto allocation = get_allocation(address);
-        require(attribute != sys::pointer_attribute_host_pointer || allocation->on_host() ||
-                    allocation->kind == Allocation::managed,
+        require(attribute != sys::pointer_attribute_host_pointer || allocation->host_can_address(),
                 "the host cannot address device memory");
         describe_pointer(out, attribute, address, allocation.get());
     };
@@ -69,7 +94,10 @@ void model_pointers(Model& cu) {
     };
     cu.PointerSetAttribute = [](const void* value, sys::PointerAttribute attribute, sys::Deviceptr address) {
         require(attribute == sys::pointer_attribute_sync_memops, "this attribute cannot be set");
-        get_allocation(address)->sync_memops = need(static_cast<const unsigned*>(value)) != 0;
+        const auto allocation = get_allocation(address);
+        require(allocation->kind != Allocation::mapped, sys::error_not_supported,
+                "a mapping cannot have SYNC_MEMOPS, though its context can");
+        allocation->sync_memops = need(static_cast<const unsigned*>(value)) != 0;
     };
     cu.MemGetAddressRange_v2 = [](sys::Deviceptr* base, std::size_t* size, sys::Deviceptr address) {
         current_context();

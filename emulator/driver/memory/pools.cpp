@@ -33,9 +33,23 @@ std::shared_ptr<Pool> get_pool(sys::MemoryPool pool) {
     return get<Pool>(pool, sys::error_invalid_value);
 }
 
+void set_current_pool(Device& gpu, sys::MemoryPool which) {
+    const auto pool = get_pool(which);
+    require(pool->device == &gpu, "the pool is on another device");
+    gpu.current_pool = pool;
+}
+
+Device& device_with_pools(const sys::MemLocation* location, sys::MemAllocationType type) {
+    require(type != sys::mem_allocation_type_managed, sys::error_not_supported,
+            "pools of managed memory are not modelled");
+    require(type == sys::mem_allocation_type_pinned, "unknown allocation type");
+    return device_at(need(location));
+}
+
 void require_uncaptured(const Stream& stream) {
     if (stream.capture)
         spoil(*stream.capture, sys::error_not_supported, "allocation nodes are not modelled");
+    forbid_during_capture();
 }
 
 sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size, const Stream& stream) {
@@ -67,6 +81,8 @@ void free_async(sys::Deviceptr address, sys::Stream where) {
         return;
     require_uncaptured(*stream);
     const auto allocation = get_allocation(address);
+    require(allocation->kind != Allocation::managed, sys::error_not_supported,
+            "managed memory cannot be freed in a stream's order");
     require(allocation->address == address && allocation->creator &&
                 (allocation->kind == Allocation::pooled || allocation->kind == Allocation::plain),
             "the pointer is not the start of a device allocation");
@@ -108,7 +124,7 @@ void get_attribute(sys::MemoryPool which, sys::MemPoolAttribute attribute, void*
     case sys::mempool_attr_used_mem_high:
         return answer<std::uint64_t>(out, pool->used_high);
     default:
-        refuse(sys::error_not_supported, "this pool attribute is not modelled");
+        refuse(sys::error_not_supported, "pool attribute " + std::to_string(attribute) + " is not modelled");
     }
 }
 
@@ -185,11 +201,13 @@ void model_pools(Model& cu) {
 
     cu.MemPoolCreate = [](sys::MemoryPool* out, const sys::MemPoolProps* props) {
         auto& result = need(out);
-        require(need(props).allocType == sys::mem_allocation_type_pinned, "the allocation type must be pinned");
+        const sys::MemAllocationType type = need(props).allocType;
+        Device& gpu = device_with_pools(&props->location, type);
         require(props->handleTypes == sys::mem_handle_type_none, sys::error_not_supported,
-                "sharing between processes is not modelled");
+                "sharing a pool between processes is not modelled");
+        require(props->usage == 0, sys::error_not_supported, "a pool for decompression is not modelled");
         require(level() >= 12020 || props->maxSize == 0, "before CUDA 12.2 a pool has no maximum size");
-        const auto pool = create_pool(device_at(props->location), Owner::program);
+        const auto pool = create_pool(gpu, Owner::program);
         pool->max_size = props->maxSize;
         result = handle(*pool);
     };
@@ -202,10 +220,15 @@ void model_pools(Model& cu) {
         need(out) = handle(*default_pool(device(gpu)));
     };
     cu.DeviceGetMemPool = [](sys::MemoryPool* out, sys::Device gpu) { need(out) = handle(*current_pool(device(gpu))); };
-    cu.DeviceSetMemPool = [](sys::Device gpu, sys::MemoryPool which) {
-        const auto pool = get_pool(which);
-        require(pool->device == &device(gpu), "the pool is on another device");
-        pool->device->current_pool = pool;
+    cu.DeviceSetMemPool = [](sys::Device gpu, sys::MemoryPool pool) { set_current_pool(device(gpu), pool); };
+    cu.MemGetDefaultMemPool = [](sys::MemoryPool* out, sys::MemLocation* location, sys::MemAllocationType type) {
+        need(out) = handle(*default_pool(device_with_pools(location, type)));
+    };
+    cu.MemGetMemPool = [](sys::MemoryPool* out, sys::MemLocation* location, sys::MemAllocationType type) {
+        need(out) = handle(*current_pool(device_with_pools(location, type)));
+    };
+    cu.MemSetMemPool = [](sys::MemLocation* location, sys::MemAllocationType type, sys::MemoryPool pool) {
+        set_current_pool(device_with_pools(location, type), pool);
     };
     cu.MemPoolTrimTo = [](sys::MemoryPool pool, std::size_t keep) { get_pool(pool)->trim(keep); };
     cu.MemPoolGetAttribute = get_attribute;

@@ -79,8 +79,12 @@ Work batch_work(const Stream& stream, const sys::StreamBatchMemOpParams& step) {
         return wait_work(stream, wait.address, wait.value64, wait.flags);
     case sys::stream_mem_op_barrier:
         return {.type = sys::graph_node_type_batch_mem_op, .label = "barrier"};
+    case sys::stream_mem_op_flush_remote_writes:
+        refuse(sys::error_not_supported, "CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES is not modelled");
+    case sys::stream_mem_op_atomic_reduction:
+        refuse(sys::error_not_supported, "CU_STREAM_MEM_OP_ATOMIC_REDUCTION is not modelled");
     default:
-        refuse(sys::error_not_supported, "this memory operation is not modelled");
+        refuse(sys::error_invalid_value, "unknown memory operation");
     }
 }
 

@@ -56,7 +56,9 @@ void require_granular(std::size_t size) {
 Device& device_for(const sys::MemAllocationProp& properties) {
     require(properties.type == sys::mem_allocation_type_pinned, "the allocation type must be pinned");
     require(properties.requestedHandleTypes == sys::mem_handle_type_none, sys::error_not_supported,
-            "sharing between processes is not modelled");
+            "sharing virtual memory between processes is not modelled");
+    require(!properties.allocFlags.gpuDirectRDMACapable && properties.allocFlags.usage == 0, sys::error_not_supported,
+            "virtual memory for GPUDirect RDMA, tile pools or decompression is not modelled");
     Device& gpu = device_at(properties.location);
     gpu.require_feature(sys::device_attribute_virtual_memory_management_supported);
     return gpu;
@@ -67,11 +69,10 @@ std::shared_ptr<Physical> get_physical(sys::MemGenericAllocationHandle memory) {
 }
 
 std::shared_ptr<Reservation> reservation_at(sys::Deviceptr address) {
-    const auto& reservations = the<VirtualMemory>().reservations;
-    const auto after = reservations.upper_bound(address);
-    require(after != reservations.begin() && address - std::prev(after)->first < std::prev(after)->second->size,
-            "the address has not been reserved");
-    return std::prev(after)->second;
+    const auto range = reserved_range(address);
+    if (!range)
+        refuse(sys::error_invalid_value, "the address has not been reserved");
+    return the<VirtualMemory>().reservations.at(range->start);
 }
 
 // The mappings that make up a range exactly.
@@ -126,6 +127,7 @@ void map(sys::Deviceptr address, std::size_t size, std::size_t offset, sys::MemG
     const auto range = add_allocation(Allocation::mapped, nullptr, reservation.get(), Owner::program,
                                       {reservation->pages, start}, size);
     range->device = memory->device;
+    range->flags = sys::memhostalloc_portable | sys::memhostalloc_devicemap;
     mappings[address] = {range, memory};
 }
 
@@ -165,6 +167,16 @@ void set_access(sys::Deviceptr address, std::size_t size, const sys::MemAccessDe
 }
 
 } // namespace
+
+std::optional<AddressRange> reserved_range(sys::Deviceptr address) {
+    const auto& reservations = the<VirtualMemory>().reservations;
+    const auto after = reservations.upper_bound(address);
+    if (after == reservations.begin())
+        return std::nullopt;
+    const Reservation& before = *std::prev(after)->second;
+    return address - before.address < before.size ? std::optional(AddressRange{before.address, before.size})
+                                                  : std::nullopt;
+}
 
 void model_virtual_memory(Model& cu) {
     cu.MemGetAllocationGranularity = [](std::size_t* out, const sys::MemAllocationProp* properties,
@@ -215,7 +227,6 @@ void model_virtual_memory(Model& cu) {
     cu.MemSetAccess = set_access;
     cu.MemGetAccess = [](unsigned long long* flags, const sys::MemLocation* location, sys::Deviceptr address) {
         const auto range = get_allocation(address);
-        require(range->kind == Allocation::mapped, "the address is not in a mapping");
         const auto found = range->access.find(device_at(need(location)).ordinal);
         need(flags) = found == range->access.end() ? sys::mem_access_flags_prot_none : found->second;
     };

@@ -17,8 +17,10 @@ struct Event : Resident {
 
 Marks marks_to_wait_for(sys::Event which) {
     const auto event = get<Event>(which);
-    if (event->capture)
+    if (event->capture) {
+        require_open(*event->capture);
         spoil(*event->capture, sys::error_captured_event, "the event was last recorded in a capture");
+    }
     return event->marks;
 }
 
@@ -44,6 +46,18 @@ void record_context(sys::Context where, sys::Event which) {
     event->capture = nullptr;
 }
 
+// All later work of the context follows its barrier stream, which follows the event.
+void make_context_wait(sys::Context where, sys::Event which) {
+    const auto context = where ? get_context(where) : current_context();
+    forbid_during_capture(*context);
+    Marks marks = marks_to_wait_for(which);
+    if (!context->barrier_stream) {
+        context->barrier_stream = create_in<Stream>(context, Owner::driver);
+        context->barrier_stream->flags = sys::stream_non_blocking;
+    }
+    enqueue(*context->barrier_stream, {}, std::move(marks));
+}
+
 } // namespace
 
 void record_event(sys::Event which, sys::Stream where) {
@@ -51,6 +65,7 @@ void record_event(sys::Event which, sys::Stream where) {
     const auto stream = get_stream(where);
     require(event->context == stream->context, sys::error_invalid_handle,
             "the event and the stream belong to different contexts");
+    require_valid_capture(*stream);
     if (!stream->capture)
         record(*event, *stream, {});
     event->capture = stream->capture;
@@ -75,6 +90,7 @@ void model_events(Model& cu) {
         record_event(event, stream);
     };
     cu.CtxRecordEvent = record_context;
+    cu.CtxWaitEvent = make_context_wait;
     cu.EventQuery = [](sys::Event event) { poll(marks_to_ask_about(event)); };
     cu.EventSynchronize = [](sys::Event event) { wait_for(marks_to_ask_about(event)); };
     cu.EventElapsedTime = cu.EventElapsedTime_v2 = [](float* milliseconds, sys::Event first, sys::Event second) {
@@ -90,6 +106,8 @@ void model_events(Model& cu) {
         const auto stream = get_stream(where);
         const auto event = get<Event>(which);
         require(flags == 0, sys::error_not_supported, "event nodes are not modelled");
+        require_valid_capture(*stream);
+        const InvalidateOnFailure guard(*stream);
         if (event->capture)
             join_capture(*stream, event->capture, event->capture_tails);
         else if (stream->capture && !event->marks.empty())

@@ -226,6 +226,10 @@ bool lacks_runner(const Mark& mark) {
 // The legacy stream and the blocking streams of its context wait for each other.
 Marks implicit_marks(const Stream& stream) {
     Marks marks;
+    // The driver's own streams, such as a graph's branches, carry work that was asked for before now.
+    const bool is_internal = !stream.creator && !stream.is_blocking();
+    if (const auto& barrier = stream.context->barrier_stream; barrier && !barrier->tasks.empty() && !is_internal)
+        marks.push_back(tail(*barrier));
     if (stream.is_legacy()) {
         for (const auto& [id, other] : the<Scheduler>().busy)
             if (other->context == stream.context && other->is_blocking() && !other->is_legacy())

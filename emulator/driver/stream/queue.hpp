@@ -8,6 +8,7 @@
 #include "emulator/driver/core/faults.hpp"
 #include "emulator/driver/core/user_code.hpp"
 #include "emulator/driver/device/threads.hpp"
+#include "emulator/driver/stream/capture.hpp"
 
 #include <chrono>
 #include <condition_variable>
@@ -48,6 +49,8 @@ struct Task {
     std::size_t marks_reached = 0; ///< How many of `after`, from the first, are known to have been reached.
 };
 
+constexpr int least_priority = 0, greatest_priority = -5;
+
 struct Stream : Resident {
     using Handle = sys::Stream;
 
@@ -58,6 +61,7 @@ struct Stream : Resident {
 
     unsigned flags = 0;
     int priority = 0;
+    std::map<int, sys::StreamAttrValue> attributes; ///< Those that have been set, but for the priority.
     std::deque<Task> tasks;
     std::uint64_t submitted = 0, completed = 0;
     std::uint64_t hurried = 0; ///< How far a runner has been asked to take it.
@@ -115,19 +119,5 @@ void hurry_idle_streams();
 const std::map<Id, std::shared_ptr<Stream>>& busy_streams();
 
 Work host_work(sys::HostFn function, void* data);
-
-// What the rest of the model has to know about stream capture. A refusal from these also spoils the capture.
-
-void capture_work(Stream& stream, Work work);
-/// Makes `stream` follow some nodes of a capture, joining the capture if need be.
-void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture, const std::set<Id>& nodes);
-[[noreturn]] void spoil(Capture& capture, sys::Result code, const char* why);
-/// For calls that allocate or wait, which a capture forbids according to its mode and the thread's.
-void forbid_during_capture();
-/// The same, for a call that could never be captured on this stream, or on any stream of this context.
-void forbid_during_capture(const Stream& stream);
-void forbid_during_capture(const Context& context);
-/// Refuses the legacy stream while a stream that it would wait for is being captured.
-void forbid_implicit_capture(const Stream& stream);
 
 } // namespace latecu::emulator

@@ -7,8 +7,6 @@
 namespace latecu::emulator {
 namespace {
 
-constexpr int least_priority = 0, greatest_priority = -5;
-
 void create_stream(sys::Stream* out, unsigned flags, int priority) {
     auto& result = need(out);
     require((flags & ~unsigned{sys::stream_non_blocking}) == 0, "unknown stream flags");
@@ -22,6 +20,20 @@ Marks marks_to_wait_for(sys::Stream which) {
     const auto stream = get_stream(which);
     forbid_during_capture(*stream);
     return tails(*stream);
+}
+
+// A GPU refuses even some queries of a stream that is being captured.
+std::shared_ptr<Stream> uncaptured(sys::Stream which) {
+    auto stream = get_stream(which);
+    forbid_on_captured(*stream);
+    forbid_implicit_capture(*stream);
+    return stream;
+}
+
+sys::Context context_of(sys::Stream which) {
+    const auto stream = get_stream(which);
+    forbid_implicit_capture(*stream);
+    return handle(*stream->context);
 }
 
 void model_callbacks(Model& cu) {
@@ -77,16 +89,16 @@ void model_streams(Model& cu) {
         offer(least, least_priority);
         offer(greatest, greatest_priority);
     };
-    cu.StreamGetFlags = [](sys::Stream stream, unsigned* flags) { need(flags) = get_stream(stream)->flags; };
+    cu.StreamGetFlags = [](sys::Stream stream, unsigned* flags) { need(flags) = uncaptured(stream)->flags; };
     cu.StreamGetPriority = [](sys::Stream stream, int* priority) { need(priority) = get_stream(stream)->priority; };
-    cu.StreamGetId = [](sys::Stream stream, unsigned long long* id) { need(id) = get_stream(stream)->id; };
-    cu.StreamGetCtx = [](sys::Stream stream, sys::Context* out) { need(out) = handle(*get_stream(stream)->context); };
+    cu.StreamGetId = [](sys::Stream stream, unsigned long long* id) { need(id) = uncaptured(stream)->id; };
+    cu.StreamGetCtx = [](sys::Stream stream, sys::Context* out) { need(out) = context_of(stream); };
     cu.StreamGetCtx_v2 = [](sys::Stream stream, sys::Context* out, sys::GreenCtx* green) {
-        offer(out, handle(*get_stream(stream)->context));
+        offer(out, context_of(stream));
         offer(green, nullptr);
     };
     cu.StreamGetDevice = [](sys::Stream stream, sys::Device* out) {
-        need(out) = get_stream(stream)->context->device->ordinal;
+        need(out) = uncaptured(stream)->context->device->ordinal;
     };
 }
 

@@ -54,7 +54,6 @@ Shape checked_shape(const sys::Array3dDescriptor* descriptor, const Device& gpu)
 void create_array(sys::Array* out, const sys::Array3dDescriptor* descriptor) {
     auto& result = need(out);
     const auto context = current_context();
-    forbid_during_capture();
     const Shape shape = checked_shape(descriptor, *context->device);
     context->device->require_room(shape.bytes());
     auto storage = make_storage(shape.bytes());
@@ -68,7 +67,6 @@ void create_array(sys::Array* out, const sys::Array3dDescriptor* descriptor) {
 void create_mipmapped(sys::MipmappedArray* out, const sys::Array3dDescriptor* descriptor, unsigned level_count) {
     auto& result = need(out);
     const auto context = current_context();
-    forbid_during_capture();
     const Shape shape = checked_shape(descriptor, *context->device);
     std::vector<std::shared_ptr<std::byte>> storage;
     std::size_t total = 0;
@@ -87,7 +85,6 @@ template <class T>
 void destroy_array(typename T::Handle which) {
     const auto array = get<T>(which);
     require(array->creator != nullptr, sys::error_array_is_mapped, "the array is a level or a mapping of another");
-    forbid_during_capture();
     finish(tails(*array->context));
     destroy(*array);
 }

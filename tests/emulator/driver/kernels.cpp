@@ -124,8 +124,6 @@ KERNEL_TEST("a kernel may not write what it was given to read" * simulator) {
     OK(MemHostRegister_v2(&host, 1, sys::memhostregister_read_only));
     faulted(poke(reinterpret_cast<sys::Deviceptr>(&host)), "read-only");
     OK(MemHostUnregister(&host));
-    faulted(poke(make<sys::Deviceptr>(cu().ModuleGetGlobal_v2, nullptr, load(".const .u32 table[2];"), "table")),
-            "the constant 'table' (8 bytes)");
 }
 
 DRIVER_TEST("a kernel follows the addresses in initial values") {

@@ -48,3 +48,12 @@ TEST_CASE("a kernel starts with nobody waiting for it") {
     CHECK(seen == 1);
     OK(CtxDestroy_v2, context);
 }
+
+// The page is made by reading the sources. This holds it to the table that they really fill.
+TEST_CASE("the manual lists just those functions that are not modelled") {
+    const std::string page = test::read_file(LATECU_NOT_MODELLED_PAGE);
+    for (const Entry& entry : entries().first(sys::entry_count)) {
+        const std::string name(entries()[static_cast<std::size_t>(entry.plain)].name);
+        CHECK_MESSAGE((page.find('`' + name + '`') == page.npos) == (entry.implementation() != nullptr), name);
+    }
+}

@@ -1,0 +1,11 @@
+# The same questions are put to a GPU, whose answers are in gpu-answers.txt, and to both emulated devices.
+latecu_add_program(latecu-driver-differential
+    capture.cpp contexts.cpp fault.cpp main.cpp memory.cpp modules.cpp rig.cpp seeded.cpp waiting.cpp)
+target_link_libraries(latecu-driver-differential PRIVATE latecu::cpu Threads::Threads)
+latecu_embed(latecu-driver-differential gpu_answers gpu-answers.txt)
+set_target_properties(latecu-driver-differential PROPERTIES LATECU_PACK TRUE)
+
+add_dependencies(latecu-driver-differential latecu-sim)
+latecu_add_test(driver-differential LABEL sim COMMAND latecu-driver-differential
+    ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
+latecu_add_test(driver-differential-cpu LABEL emulator/cpu COMMAND latecu-driver-differential ENVIRONMENT LATECU_CPU=1)
