@@ -87,6 +87,15 @@ function(latecu_anchor target anchor)
     endif()
 endfunction()
 
+# For a part that C programs link. A project that has only C links with a compiler that leaves the C++ runtime out.
+function(latecu_link_cpp_runtime_for_c target)
+    set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+    list(FILTER runtime INCLUDE REGEX "^((std)?c\\+\\+|m)$")
+    foreach(library IN LISTS runtime)
+        target_link_libraries(${target} INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)
+    endforeach()
+endfunction()
+
 # Adds a program of the project's own: a tool, an example or a test. They all land in bin/.
 function(latecu_add_program target)
     add_executable(${target} ${ARGN})

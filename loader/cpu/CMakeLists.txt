@@ -4,13 +4,7 @@ latecu_configure_part(latecu-cpu-choice)
 # emulator/cpu adds the device itself.
 latecu_add_library(cpu STATIC $<TARGET_OBJECTS:latecu-cpu-choice>)
 latecu_anchor(latecu-cpu latecu_cpu_anchor)
-
-# A project that has only C links with a compiler that leaves the C++ runtime out.
-set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
-list(FILTER runtime INCLUDE REGEX "^((std)?c\\+\\+|m)$")
-foreach(library IN LISTS runtime)
-    target_link_libraries(latecu-cpu INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)
-endforeach()
+latecu_link_cpp_runtime_for_c(latecu-cpu)
 
 # A shared latecu would go on calling into a plugin that had brought the device.
 if(LATECU_SHARED AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+SOURCE_FOLDERS = "api cmake emulator examples include libraries loader runtime support tools".split()
 
 
 def need(program: str) -> None:
@@ -70,7 +71,7 @@ class Scratch:
         return Path(shutil.copytree(self.options.installed, self.path / name, symlinks=True))
 
     def copy_of_latecu(self, name: str) -> Path:
-        for part in ("api", "cmake", "emulator", "examples", "include", "libraries", "loader", "support", "tools"):
+        for part in SOURCE_FOLDERS:
             shutil.copytree(ROOT / part, self.path / name / part)
         for part in ("CMakeLists.txt", "LICENSE"):
             shutil.copy(ROOT / part, self.path / name)

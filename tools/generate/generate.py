@@ -11,6 +11,7 @@ import emit_checks
 import emit_emulator
 import emit_library
 import emit_loader
+import emit_runtime
 import emit_sys
 import emit_trace
 from library import other_libraries
@@ -42,6 +43,7 @@ def generate(check: bool = False) -> list[str]:
     outputs: dict[str, Callable[[], Iterator[str]]] = {name: partial(emit, registry) for name, emit in OUTPUTS.items()}
     for library in other_libraries():
         outputs |= emit_library.outputs(library)
+    outputs |= emit_runtime.outputs()
     texts = {name: MARK + "\n".join(emit()) + "\n" for name, emit in outputs.items()}
     return [name for name, text in texts.items() if refresh(ROOT / name, text, check)]
 

@@ -11,6 +11,7 @@ from library import other_libraries
 from library_headers import extract_library, find_toolkits
 from nvidia_headers import HeaderError, Release, find_releases
 from registry import ROOT, Item, enumerators, read_json, refresh, to_json
+from runtime_headers import extract_runtime
 
 # Attributes that the oldest headers on record already had cannot be dated.
 OLDEST_ON_RECORD = 12000
@@ -69,6 +70,8 @@ def registries(folders: list[Path]) -> Iterator[tuple[str, list[Item]]]:
     releases = find_releases(folders)
     for part, items in extract(releases).items():
         yield f"tools/generate/registry/{part}.json", items
+    for part, items in extract_runtime(releases, folders).items():
+        yield f"runtime/registry/{part}.json", items
     toolkits = find_toolkits(folders, releases)
     for library in other_libraries():
         for part, items in extract_library(library, toolkits).items():

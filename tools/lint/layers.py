@@ -18,6 +18,7 @@ USES: dict[str, tuple[str, ...]] = {
     "loader": ("support",),
     "api": ("support", "loader"),
     "libraries": ("support", "loader", "api"),
+    "runtime": ("support", "loader", "api"),
     "emulator": ("support",),
     "tools": (),
     "examples": (),
@@ -26,6 +27,7 @@ USES: dict[str, tuple[str, ...]] = {
 ORDER: dict[str, tuple[str, ...]] = {
     "loader": ("generated", "core", "search", "diagnosis", "late", "trace", "cpu", "dropin"),
     "api": ("core", "context", "stream", "memory", "copy", "kernel", "graph", "texture", "interop"),
+    "runtime": ("generated", "core", "device", "memory", "kernel", "copy", "graph", "texture", "interop"),
     "emulator": ("ptx", "driver", "sim", "cpu"),
 }
 INCLUDE = re.compile(r'^\s*#\s*include "([^"]+)"', re.MULTILINE)

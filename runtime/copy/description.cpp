@@ -1,0 +1,140 @@
+#include "runtime/copy/description.hpp"
+
+#include "runtime/kernel/symbols.hpp"
+#include "runtime/memory/channels.hpp"
+
+namespace latecu::runtime {
+namespace {
+
+/// `host_kind` is the direction, besides host to host, in which this side is the host's.
+sys::Memorytype memory_type(const CopySide& side, cudaMemcpyKind kind, cudaMemcpyKind host_kind) {
+    const bool is_host = kind == host_kind || kind == cudaMemcpyHostToHost;
+    if (side.array != nullptr) {
+        require(!is_host, cudaErrorInvalidMemcpyDirection);
+        return sys::memorytype_array;
+    }
+    return is_host                     ? sys::memorytype_host
+           : kind == cudaMemcpyDefault ? sys::memorytype_unified
+                                       : sys::memorytype_device;
+}
+
+cudaMemcpyKind direction(sys::Memorytype from, sys::Memorytype to) {
+    if (from == sys::memorytype_unified || to == sys::memorytype_unified)
+        return cudaMemcpyDefault;
+    if (from == sys::memorytype_host)
+        return to == sys::memorytype_host ? cudaMemcpyHostToHost : cudaMemcpyHostToDevice;
+    return to == sys::memorytype_host ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice;
+}
+
+/// The elements in which a copy's extent is counted: an array's, or else bytes.
+TexelFormat element_of(cudaArray_t to, cudaArray_t from) {
+    if (to == nullptr && from == nullptr)
+        return TexelFormat::of(sys::ad_format_unsigned_int8, 1);
+    const TexelFormat element = TexelFormat::of(from != nullptr ? from : to);
+    require(to == nullptr || TexelFormat::of(to).element_bytes() == element.element_bytes());
+    return element;
+}
+
+} // namespace
+
+void require_direction(cudaMemcpyKind kind) {
+    require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+}
+
+LinearCopy LinearCopy::to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                 cudaMemcpyKind kind) {
+    void* const to = variable_address(symbol, offset, bytes);
+    require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost, cudaErrorInvalidMemcpyDirection);
+    return {to, from, bytes, kind};
+}
+
+LinearCopy LinearCopy::from_symbol(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
+    const void* const from = variable_address(symbol, offset, bytes);
+    require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice, cudaErrorInvalidMemcpyDirection);
+    return {to, from, bytes, kind};
+}
+
+CopySide CopySide::in_array(cudaArray_t array, size_t x, size_t y) {
+    require(array != nullptr, cudaErrorInvalidResourceHandle);
+    return {.array = array, .origin = {x, y, 0}};
+}
+
+sys::Memcpy3d describe_copy(const CopySide& to, const CopySide& from, cudaExtent extent, cudaMemcpyKind kind) {
+    require_direction(kind);
+    for (const CopySide& side : {to, from})
+        require(side.array != nullptr || side.memory.pitch >= extent.width || (extent.height <= 1 && extent.depth <= 1),
+                cudaErrorInvalidPitchValue);
+    return {.srcXInBytes = from.origin.x,
+            .srcY = from.origin.y,
+            .srcZ = from.origin.z,
+            .srcMemoryType = memory_type(from, kind, cudaMemcpyHostToDevice),
+            .srcHost = from.memory.ptr,
+            .srcDevice = twin<sys::Deviceptr>(from.memory.ptr),
+            .srcArray = twin<sys::Array>(from.array),
+            .srcPitch = from.memory.pitch,
+            .srcHeight = from.memory.ysize,
+            .dstXInBytes = to.origin.x,
+            .dstY = to.origin.y,
+            .dstZ = to.origin.z,
+            .dstMemoryType = memory_type(to, kind, cudaMemcpyDeviceToHost),
+            .dstHost = to.memory.ptr,
+            .dstDevice = twin<sys::Deviceptr>(to.memory.ptr),
+            .dstArray = twin<sys::Array>(to.array),
+            .dstPitch = to.memory.pitch,
+            .dstHeight = to.memory.ysize,
+            .WidthInBytes = extent.width,
+            .Height = extent.height,
+            .Depth = extent.depth};
+}
+
+sys::Memcpy3d describe_copy(const LinearCopy& copy) {
+    return describe_copy(CopySide::pitched(copy.to, 0), CopySide::pitched(copy.from, 0), {copy.bytes, 1, 1}, copy.kind);
+}
+
+sys::Memcpy3d describe_copy(const cudaMemcpy3DParms& copy) {
+    const TexelFormat element = element_of(copy.dstArray, copy.srcArray);
+    const auto side = [&](cudaArray_t array, const cudaPitchedPtr& memory, cudaPos origin) {
+        require((array != nullptr) != (memory.ptr != nullptr));
+        if (array != nullptr)
+            origin = {element.elements(origin.x) * element.element_bytes(), element.elements(origin.y), origin.z};
+        return CopySide{array, memory, origin};
+    };
+    const auto& [width, height, depth] = copy.extent;
+    return describe_copy(side(copy.dstArray, copy.dstPtr, copy.dstPos), side(copy.srcArray, copy.srcPtr, copy.srcPos),
+                         {element.elements(width) * element.element_bytes(), element.elements(height), depth},
+                         copy.kind);
+}
+
+cudaMemcpy3DParms parameters_of(const sys::Memcpy3d& copy) {
+    cudaMemcpy3DParms parameters{.srcPos = {copy.srcXInBytes, copy.srcY, copy.srcZ},
+                                 .dstPos = {copy.dstXInBytes, copy.dstY, copy.dstZ},
+                                 .kind = direction(copy.srcMemoryType, copy.dstMemoryType)};
+    const auto address = [](sys::Memorytype type, const void* host, sys::Deviceptr device) {
+        return type == sys::memorytype_host ? twin<void*>(host) : twin<void*>(device);
+    };
+    if (copy.srcMemoryType == sys::memorytype_array)
+        parameters.srcArray = twin<cudaArray_t>(copy.srcArray);
+    else
+        parameters.srcPtr = {address(copy.srcMemoryType, copy.srcHost, copy.srcDevice), copy.srcPitch, 0,
+                             copy.srcHeight};
+    if (copy.dstMemoryType == sys::memorytype_array)
+        parameters.dstArray = twin<cudaArray_t>(copy.dstArray);
+    else
+        parameters.dstPtr = {address(copy.dstMemoryType, copy.dstHost, copy.dstDevice), copy.dstPitch, 0,
+                             copy.dstHeight};
+
+    const TexelFormat element = element_of(parameters.dstArray, parameters.srcArray);
+    const auto in_texels = [&](size_t& bytes, size_t& rows) {
+        bytes = bytes / element.element_bytes() * element.element_side();
+        rows *= element.element_side();
+    };
+    parameters.extent = {copy.WidthInBytes, copy.Height, copy.Depth};
+    in_texels(parameters.extent.width, parameters.extent.height);
+    if (parameters.srcArray != nullptr)
+        in_texels(parameters.srcPos.x, parameters.srcPos.y);
+    if (parameters.dstArray != nullptr)
+        in_texels(parameters.dstPos.x, parameters.dstPos.y);
+    return parameters;
+}
+
+} // namespace latecu::runtime

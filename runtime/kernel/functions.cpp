@@ -1,0 +1,108 @@
+// Asking about a kernel, and setting its attributes.
+#include "runtime/kernel/launches.hpp"
+#include "runtime/kernel/symbols.hpp"
+
+namespace latecu::runtime {
+namespace {
+
+/// The runtime numbers the attributes that can be set as the driver does.
+void require_settable(cudaFuncAttribute attribute) {
+    require(attribute >= cudaFuncAttributeMaxDynamicSharedMemorySize && attribute < cudaFuncAttributeMax);
+}
+
+Symbol& registered_kernel(const void* stub) {
+    Symbol* const symbol = find_symbol(stub);
+    require(symbol != nullptr && symbol->kind == Symbol::Kind::kernel, cudaErrorInvalidDeviceFunction);
+    return *symbol;
+}
+
+} // namespace
+
+void cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
+    required(kernel) = registered_kernel(stub).kernel();
+}
+
+void cudaGetFuncBySymbol(cudaFunction_t* function, const void* stub) {
+    required(function) = get(&Driver::KernelGetFunction, registered_kernel(stub).kernel());
+}
+
+void cudaFuncGetAttributes(cudaFuncAttributes* out, const void* function) {
+    cudaFuncAttributes& attributes = required(out) = {};
+    const auto read = [loaded = function_of(function)](sys::FunctionAttribute attribute) {
+        return get(&Driver::FuncGetAttribute, attribute, loaded);
+    };
+    attributes.sharedSizeBytes = read(sys::func_attribute_shared_size_bytes);
+    attributes.constSizeBytes = read(sys::func_attribute_const_size_bytes);
+    attributes.localSizeBytes = read(sys::func_attribute_local_size_bytes);
+    attributes.maxThreadsPerBlock = read(sys::func_attribute_max_threads_per_block);
+    attributes.numRegs = read(sys::func_attribute_num_regs);
+    attributes.ptxVersion = read(sys::func_attribute_ptx_version);
+    attributes.binaryVersion = read(sys::func_attribute_binary_version);
+    attributes.cacheModeCA = read(sys::func_attribute_cache_mode_ca);
+    attributes.maxDynamicSharedSizeBytes = read(sys::func_attribute_max_dynamic_shared_size_bytes);
+    attributes.preferredShmemCarveout = read(sys::func_attribute_preferred_shared_memory_carveout);
+    attributes.clusterDimMustBeSet = read(sys::func_attribute_cluster_size_must_be_set);
+    attributes.requiredClusterWidth = read(sys::func_attribute_required_cluster_width);
+    attributes.requiredClusterHeight = read(sys::func_attribute_required_cluster_height);
+    attributes.requiredClusterDepth = read(sys::func_attribute_required_cluster_depth);
+    attributes.clusterSchedulingPolicyPreference = read(sys::func_attribute_cluster_scheduling_policy_preference);
+    attributes.nonPortableClusterSizeAllowed = read(sys::func_attribute_non_portable_cluster_size_allowed);
+}
+
+void cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
+    require_settable(attribute);
+    call(&Driver::FuncSetAttribute, function_of(function), attribute, value);
+}
+
+void cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute, int value, int device) {
+    require_settable(attribute);
+    call(&Driver::KernelSetAttribute, attribute, value, kernel, device);
+}
+
+void cudaFuncSetCacheConfig(const void* function, cudaFuncCache config) {
+    call(&Driver::FuncSetCacheConfig, function_of(function), config);
+}
+
+void cudaFuncSetSharedMemConfig(const void* function, cudaSharedMemConfig config) {
+    call(&Driver::FuncSetSharedMemConfig, function_of(function), config);
+}
+
+void cudaFuncGetName(const char** name, const void* function) {
+    call(&Driver::FuncGetName, name, function_of(function));
+}
+
+void cudaFuncGetParamCount(const void* function, size_t* count) {
+    call(&Driver::FuncGetParamCount, function_of(function), count);
+}
+
+void cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset, size_t* bytes) {
+    call(&Driver::FuncGetParamInfo, function_of(function), index, offset, bytes);
+}
+
+void cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function, int block_size,
+                                                            size_t shared_bytes, unsigned flags) {
+    call(&Driver::OccupancyMaxActiveBlocksPerMultiprocessorWithFlags, blocks, function_of(function), block_size,
+         shared_bytes, flags);
+}
+
+void cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int block_size,
+                                                   size_t shared_bytes) {
+    cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, block_size, shared_bytes,
+                                                           cudaOccupancyDefault);
+}
+
+void cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* function, int blocks, int block_size) {
+    call(&Driver::OccupancyAvailableDynamicSMemPerBlock, shared_bytes, function_of(function), blocks, block_size);
+}
+
+void cudaOccupancyMaxActiveClusters(int* clusters, const void* function, const cudaLaunchConfig_t* config) {
+    const sys::LaunchConfig converted = launch_config(required(config));
+    call(&Driver::OccupancyMaxActiveClusters, clusters, function_of(function), &converted);
+}
+
+void cudaOccupancyMaxPotentialClusterSize(int* size, const void* function, const cudaLaunchConfig_t* config) {
+    const sys::LaunchConfig converted = launch_config(required(config));
+    call(&Driver::OccupancyMaxPotentialClusterSize, size, function_of(function), &converted);
+}
+
+} // namespace latecu::runtime
