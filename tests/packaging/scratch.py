@@ -10,7 +10,18 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-SOURCE_FOLDERS = "api cmake emulator examples include libraries loader runtime support tools".split()
+SOURCE_FOLDERS = [
+    "api",
+    "cmake",
+    "emulator",
+    "examples",
+    "include",
+    "libraries",
+    "loader",
+    "runtime",
+    "support",
+    "tools",
+]
 
 
 def need(program: str) -> None:

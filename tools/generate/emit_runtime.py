@@ -55,7 +55,7 @@ class Runtime:
         ]
 
     def takes_default_stream(self, function: Item) -> bool:
-        """One that has a per-thread variant and no stream among its parameters is told which default stream is meant."""
+        """One with a per-thread variant and no stream among its parameters is told which default stream is meant."""
         has_stream = any(type_ == STREAM for type_, _ in function["parameters"])
         return base_name(function["export"]) in self.with_per_thread_variant and not has_stream
 
@@ -104,7 +104,7 @@ def definition(item: Item) -> Iterator[str]:
 
 
 def types_header(runtime: Runtime) -> Iterator[str]:
-    yield "// The runtime's types, under its own names. They are those of the newest CUDA, but for the namespace cuda12."
+    yield "// The runtime's types, under its own names. Outside the namespace cuda12, they are the newest CUDA's."
     yield "#pragma once\n\n#include <cstddef>\n"
     yield from (f"struct {tag};" for tag in sorted({item["tag"] for item in runtime.types if item["kind"] == "handle"}))
     yield "\nnamespace latecu::runtime {\n\nusing std::size_t;\n\nstruct dim3 {\n    unsigned int x, y, z;\n};\n"
