@@ -1,7 +1,7 @@
 #include "emulator/cpu/cpu.hpp"
-#include "emulator/cpu/budget.hpp"
+#include "emulator/cpu/background_threads.hpp"
+#include "emulator/cpu/memory_budget.hpp"
 #include "emulator/cpu/parallel.hpp"
-#include "emulator/cpu/runners.hpp"
 #include "emulator/driver/core/platform.hpp"
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/driver/gate/shut_down.hpp"
@@ -12,8 +12,8 @@
 namespace latecu::emulator {
 namespace {
 
-struct DeviceThreads : ParallelRunner {
-    DeviceThreads() : ParallelRunner(detail::host::cpu_allowance()) {}
+struct DeviceThreads : ParallelExecutor {
+    DeviceThreads() : ParallelExecutor(detail::host::cpu_allowance()) {}
 };
 
 void shut_down() {
@@ -24,7 +24,7 @@ void shut_down() {
     // A forked child has none of the threads. At exit they may be left running, but not in code that is unloaded.
     if (this_process().forked || !bring_to_rest(detail::host::is_being_unloaded()))
         return;
-    the<Runners>().stop();
+    the<BackgroundThreads>().stop();
     free_everything();
 }
 
@@ -38,7 +38,7 @@ Personality& personality() {
 void Cpu::equip(Device& device) {
     device.name = "latecu CPU device";
     device.uuid_stem = "latecu CPU";
-    device.total_memory = the<Budget>().total();
+    device.total_memory = the<MemoryBudget>().total();
     device.attributes[sys::device_attribute_multiprocessor_count] =
         static_cast<int>(the<DeviceThreads>().thread_count());
     device.attributes[sys::device_attribute_integrated] = 1;
@@ -59,11 +59,11 @@ bool Cpu::launches_block() const {
 }
 
 void Cpu::run_in_background(std::function<void()> job) {
-    the<Runners>().run(std::move(job));
+    the<BackgroundThreads>().run(std::move(job));
 }
 
 void Cpu::hasten() {
-    the<Runners>().hasten();
+    the<BackgroundThreads>().hasten();
 }
 
 void Cpu::divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept {
@@ -80,12 +80,12 @@ void Cpu::execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept {
 }
 
 std::size_t Cpu::free_memory(const Device& device) {
-    return std::min(device.free_memory(), the<Budget>().available());
+    return std::min(device.free_memory(), the<MemoryBudget>().available());
 }
 
 void Cpu::claim(std::span<std::byte> fresh) {
     constexpr std::size_t page = 4 << 10, huge_page = 2 << 20;
-    the<Budget>().spend(fresh.size() + page); // Even a few bytes have their gap and their records.
+    the<MemoryBudget>().spend(fresh.size() + page); // The page stands for an allocation's overhead.
     if (fresh.size() >= huge_page)
         platform::prefer_huge_pages(fresh.data(), fresh.size());
     if (fresh.empty())

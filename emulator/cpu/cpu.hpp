@@ -1,4 +1,4 @@
-// What makes a fast device of the driver's objects.
+// The CPU device's Personality: work starts at once, on all the host's processors and within the host's memory.
 #pragma once
 
 #include "emulator/driver/core/personality.hpp"

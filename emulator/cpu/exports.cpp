@@ -1,6 +1,6 @@
-// The device's functions. They have no names that a linker sees, so a drop-in can be in the same binary.
-#include "emulator/cpu/budget.hpp"
+// The CPU device's cu* functions, for the loader. The linker sees none of them, so a drop-in can be in the same binary.
 #include "emulator/cpu/cpu.hpp"
+#include "emulator/cpu/memory_budget.hpp"
 #include "emulator/driver/gate/gate.hpp"
 #include "support/cpu_device.hpp"
 
@@ -55,4 +55,4 @@ constinit const latecu::detail::CpuDevice latecu::detail::cpu_device{
     .cuda_version = emulator::Cpu::cuda_version,
     .find = emulator::find_export,
     .explanation = emulator::explanation,
-    .free_memory = [] { return emulator::Budget().available(); }};
+    .free_memory = [] { return emulator::MemoryBudget().available(); }};

@@ -11,24 +11,24 @@ using detail::WorkerPool;
 constexpr std::chrono::microseconds head_start{4};
 
 /// Each task is one worker's whole share of the job.
-class Shares final : public WorkerPool::Tasks {
+class WorkerShares final : public WorkerPool::Tasks {
 public:
-    Shares(const ParallelRunner::Work& work, std::span<ptx::Workspace> workspaces)
+    WorkerShares(const ParallelExecutor::Work& work, std::span<ptx::Workspace> workspaces)
         : work_(work), workspaces_(workspaces) {}
 
 private:
     void run(std::size_t /*task*/, std::size_t worker) noexcept override { work_(workspaces_[worker]); }
 
-    const ParallelRunner::Work& work_;
+    const ParallelExecutor::Work& work_;
     std::span<ptx::Workspace> workspaces_;
 };
 
 } // namespace
 
-ParallelRunner::ParallelRunner(std::size_t thread_count)
+ParallelExecutor::ParallelExecutor(std::size_t thread_count)
     : worker_workspaces_(thread_count - 1), pool_("latecu-cpu", thread_count - 1, thread_count) {}
 
-void ParallelRunner::run(std::uint64_t parts, const Work& work) noexcept {
+void ParallelExecutor::run(std::uint64_t parts, const Work& work) noexcept {
     std::list<ptx::Workspace> borrowed;
     if (const std::lock_guard lock(mutex_); !spare_workspaces_.empty())
         borrowed.splice(borrowed.end(), spare_workspaces_, spare_workspaces_.begin());
@@ -43,8 +43,8 @@ void ParallelRunner::run(std::uint64_t parts, const Work& work) noexcept {
         spare_workspaces_.splice(spare_workspaces_.begin(), borrowed);
 }
 
-void ParallelRunner::run_with_workers(std::size_t workers, const Work& work, ptx::Workspace& own) noexcept {
-    Shares shares(work, worker_workspaces_);
+void ParallelExecutor::run_with_workers(std::size_t workers, const Work& work, ptx::Workspace& own) noexcept {
+    WorkerShares shares(work, worker_workspaces_);
     WorkerPool::Job job(pool_, shares, workers, head_start);
     job.submit(workers);
     work(own);

@@ -12,12 +12,12 @@
 namespace latecu::emulator {
 
 /// A worker pool in which every thread has a workspace to run kernels in. Nothing here takes the model's lock.
-class ParallelRunner {
+class ParallelExecutor {
 public:
     /// Takes parts of a job until none is left.
     using Work = std::function<void(ptx::Workspace&)>;
 
-    explicit ParallelRunner(std::size_t thread_count);
+    explicit ParallelExecutor(std::size_t thread_count);
 
     /// The most threads that work on one job, its caller included.
     std::size_t thread_count() const { return worker_workspaces_.size() + 1; }

@@ -1,3 +1,4 @@
+// host.hpp for Linux. The memory limits are in memory_linux.cpp.
 #include "support/host/host.hpp"
 
 #include "support/host/control_groups.hpp"
@@ -25,7 +26,7 @@ bool get_process_affinity(CpuSet& cpus) {
     return sched_getaffinity(getpid(), sizeof cpus, cpus.data()) == 0;
 }
 
-/// The whole processors that one control group's quota pays for.
+/// One control group's CPU quota, in whole processors.
 std::size_t quota_of(const ControlGroup& group) {
     // Version 2 has both numbers in one file. No limit is "-1" in version 1, and "max" in version 2.
     const std::string numbers =

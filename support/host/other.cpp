@@ -1,4 +1,4 @@
-// For systems that NVIDIA makes no CUDA driver for, where standard C++ and POSIX are enough.
+// host.hpp for systems that NVIDIA makes no CUDA driver for, where standard C++ and POSIX are enough.
 #include "support/host/host.hpp"
 
 #include <unistd.h>

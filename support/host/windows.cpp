@@ -1,3 +1,4 @@
+// host.hpp for Windows.
 #include "support/host/host.hpp"
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 namespace latecu::detail::host {
 namespace {
 
-/// The whole processors that the process's job object pays for.
+/// The CPU quota of the process's job object, in whole processors.
 std::size_t cpu_quota() {
     JOBOBJECT_CPU_RATE_CONTROL_INFORMATION control{};
     constexpr DWORD capped = JOB_OBJECT_CPU_RATE_CONTROL_ENABLE | JOB_OBJECT_CPU_RATE_CONTROL_HARD_CAP;

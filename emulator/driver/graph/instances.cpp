@@ -45,7 +45,7 @@ void instantiate(sys::GraphExec* out, sys::Graph graph, unsigned long long flags
     result = handle(*instance);
 }
 
-const char* why_fixed(const Work& work) {
+const char* why_update_fails(const Work& work) {
     return work.type == sys::graph_node_type_kernel ? "an update cannot change whether a kernel is cooperative"
            : work.type == sys::graph_node_type_memcpy
                ? "an update cannot change a copy's memory types, or a 2D or 3D copy at all"
@@ -76,7 +76,7 @@ void update(sys::GraphExec which, sys::Graph graph, sys::GraphNode* culprit, sys
         *result = step.work.launch ? sys::graph_exec_update_error_attributes_changed
                                    : sys::graph_exec_update_error_parameters_changed;
         offer(culprit, handle(node_with(step.node)));
-        refuse(sys::error_graph_exec_update_failure, why_fixed(step.work));
+        refuse(sys::error_graph_exec_update_failure, why_update_fails(step.work));
     }
     instance->schedule = std::make_shared<Schedule>(std::move(updated));
     *result = sys::graph_exec_update_success;
@@ -99,7 +99,7 @@ void set_in_instance(sys::GraphExec which, sys::GraphNode node, const Params* pa
     const std::size_t index = instance->step_of(node);
     const Work& former = instance->schedule->steps[index].work;
     Work work = replacement_for(former, need(params));
-    require(work.fixed == former.fixed, why_fixed(work));
+    require(work.fixed == former.fixed, why_update_fails(work));
     instance->own_schedule().steps[index].work = std::move(work);
 }
 

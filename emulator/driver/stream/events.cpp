@@ -24,7 +24,7 @@ Marks marks_to_wait_for(sys::Event which) {
     return event->marks;
 }
 
-Marks marks_to_ask_about(sys::Event which) {
+Marks marks_to_query(sys::Event which) {
     Marks marks = marks_to_wait_for(which);
     forbid_during_capture();
     return marks;
@@ -91,8 +91,8 @@ void model_events(Model& cu) {
     };
     cu.CtxRecordEvent = record_context;
     cu.CtxWaitEvent = make_context_wait;
-    cu.EventQuery = [](sys::Event event) { poll(marks_to_ask_about(event)); };
-    cu.EventSynchronize = [](sys::Event event) { wait_for(marks_to_ask_about(event)); };
+    cu.EventQuery = [](sys::Event event) { poll(marks_to_query(event)); };
+    cu.EventSynchronize = [](sys::Event event) { wait_for(marks_to_query(event)); };
     cu.EventElapsedTime = cu.EventElapsedTime_v2 = [](float* milliseconds, sys::Event first, sys::Event second) {
         const auto start = get<Event>(first), end = get<Event>(second);
         require(!((start->flags | end->flags) & sys::event_disable_timing), sys::error_invalid_handle,

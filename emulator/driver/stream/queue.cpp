@@ -21,7 +21,7 @@ struct Scheduler {
     std::condition_variable_any value_written;
 };
 
-bool reached(const Mark& mark) {
+bool is_reached(const Mark& mark) {
     return mark.stream->completed >= mark.count;
 }
 
@@ -32,7 +32,7 @@ Mark tail(Stream& stream) {
 // The first dependency of the stream's next task that has not been reached, if any.
 const Mark* pending_mark(Stream& stream) {
     Task& task = stream.tasks.front();
-    while (task.marks_reached < task.after.size() && reached(task.after[task.marks_reached]))
+    while (task.marks_reached < task.after.size() && is_reached(task.after[task.marks_reached]))
         ++task.marks_reached;
     return task.marks_reached < task.after.size() ? &task.after[task.marks_reached] : nullptr;
 }
@@ -129,8 +129,8 @@ void announce_progress(Stream& stream) {
     }
 }
 
-// Whoever ends the stall may be the host, which says nothing, or any other stream.
-void stall(const Work& work) {
+// Waits for a stream value. It polls, since the host can write that without calling the driver.
+void wait_until_ready(const Work& work) {
     for (auto pause = 50us; this_process().fault == sys::success && !work.ready();
          pause = std::min(2 * pause, 5000us)) {
         if (!personality().takes_shortcuts())
@@ -150,7 +150,7 @@ void run_first_task(Stream& stream) {
     the<Scheduler>().running_kernels += task.work.launch ? 1 : 0;
     try {
         if (task.work.ready)
-            stall(task.work);
+            wait_until_ready(task.work);
         if (task.work.run && (task.work.despite_fault || this_process().fault == sys::success))
             task.work.run();
     } catch (const Refusal& refusal) {
@@ -197,12 +197,12 @@ private:
 
 // Streams can wait for each other in a chain of any length, so this keeps its own stack.
 void reach(const Mark& goal) {
-    if (reached(goal))
+    if (is_reached(goal))
         return;
     std::forward_list<Waiter> stack;
     for (stack.emplace_front(goal); !stack.empty();) {
         Stream& stream = *stack.front().mark.stream;
-        if (reached(stack.front().mark))
+        if (is_reached(stack.front().mark))
             stack.pop_front();
         else if (const Mark* pending = pending_mark(stream))
             stack.emplace_front(*pending);
@@ -215,7 +215,7 @@ void reach(const Mark& goal) {
 
 // Whether the work before a mark stands still, because no thread could be started for it.
 bool lacks_runner(const Mark& mark) {
-    if (reached(mark) || !the<Scheduler>().lacks_threads)
+    if (is_reached(mark) || !the<Scheduler>().lacks_threads)
         return false;
     Stream* stream = mark.stream.get();
     while (const Mark* pending = pending_mark(*stream))
@@ -241,7 +241,7 @@ Marks implicit_marks(const Stream& stream) {
     return marks;
 }
 
-void keep_queue_short(Stream& stream) {
+void limit_queue_length(Stream& stream) {
     constexpr std::size_t most_tasks = 1 << 16;
     if (stream.tasks.size() > most_tasks)
         reach({share(stream), stream.submitted - most_tasks / 2});
@@ -273,13 +273,13 @@ void submit(Stream& stream, Work work) {
     if (stream.capture)
         return capture_work(stream, std::move(work));
     enqueue(stream, std::move(work));
-    keep_queue_short(stream);
+    limit_queue_length(stream);
 }
 
 void finish_launch(Stream& stream) {
     if (personality().launches_block() && !stream.capture)
         wait_for({tail(stream)});
-    keep_queue_short(stream);
+    limit_queue_length(stream);
 }
 
 Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<Resident>>& objects,
@@ -329,7 +329,7 @@ void wait_for(const Marks& marks) {
 }
 
 bool are_reached(const Marks& marks) {
-    return std::all_of(marks.begin(), marks.end(), reached);
+    return std::all_of(marks.begin(), marks.end(), is_reached);
 }
 
 void poll(const Marks& marks) {

@@ -31,10 +31,10 @@ struct Work {
     std::function<bool()> ready;          ///< If set, the stream stalls until it is true.
     bool despite_fault = false;           ///< Whether it runs even after a fault, which drops other work.
     std::shared_ptr<const Launch> launch; ///< If it is a kernel.
-    std::vector<std::uint64_t> fixed;     ///< All about it that updating an instance of a graph may not change.
+    std::vector<std::uint64_t> fixed;     ///< The properties that an executable graph's update may not change.
 };
 
-/// The point in a stream after its first `count` tasks.
+/// A position in a stream, as an event records one: just after the stream's first `count` tasks.
 struct Mark {
     std::shared_ptr<Stream> stream;
     std::uint64_t count = 0;
@@ -98,7 +98,7 @@ Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<Resident>>&
 
 /// What new work in this stream would wait for.
 Marks predecessors(Stream& stream);
-/// What a wait for this stream waits for.
+/// What synchronising this stream waits for.
 Marks tails(Stream& stream);
 /// The end of every stream of a context.
 Marks tails(const Context& context);
@@ -111,7 +111,7 @@ void wait_for(const Marks& marks);
 /// Refuses as not ready unless the marks have been reached, and then sets the work going.
 void poll(const Marks& marks);
 
-/// Has a thread of the driver's run the work up to a mark.
+/// Asks for a runner to run the work up to a mark.
 void hurry(const Mark& mark);
 /// The same for every stream in which nothing is running, since one of them may be what running work waits for.
 void hurry_idle_streams();

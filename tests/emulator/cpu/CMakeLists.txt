@@ -1,5 +1,5 @@
 # What is particular to the CPU device. The suite in tests/api and the corpus run on it too.
-latecu_add_program(latecu-cpu-tests budget.cpp device.cpp worker_pool.cpp)
+latecu_add_program(latecu-cpu-tests device.cpp memory_budget.cpp worker_pool.cpp)
 target_link_libraries(latecu-cpu-tests PRIVATE latecu::cpu latecu-test-support)
 latecu_embed(latecu-cpu-tests kernels_ptx kernels.ptx)
 latecu_add_test(cpu-device LABEL emulator/cpu COMMAND latecu-cpu-tests ENVIRONMENT LATECU_CPU=1)

@@ -1,3 +1,4 @@
+// What the tests of the CPU device share.
 #pragma once
 
 #include "kernels_ptx.h"
@@ -19,7 +20,7 @@ struct Kernels {
     latecu::Kernel<unsigned*, unsigned> meet = module.kernel<unsigned*, unsigned>("meet");
 };
 
-/// Waits, without a word to the driver. False after a minute.
+/// Polls a condition, without calling the driver. False after a minute.
 template <class Condition>
 bool eventually(const Condition& holds) {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);

@@ -6,11 +6,11 @@
 #include <future>
 #include <random>
 
-using latecu::emulator::ParallelRunner;
+using latecu::emulator::ParallelExecutor;
 using latecu::ptx::Workspace;
 
 TEST_CASE("every worker joins a job that lasts, from asleep too, and none joins that is not wanted") {
-    ParallelRunner threads(16);
+    ParallelExecutor threads(16);
     for (const unsigned parts : {16U, 3U, 100U, 1U, 16U}) {
         const unsigned wanted = std::min(parts, 16U);
         std::atomic<unsigned> came = 0;
@@ -25,7 +25,7 @@ TEST_CASE("every worker joins a job that lasts, from asleep too, and none joins 
 }
 
 TEST_CASE("jobs from many threads each have every part done once, before they return") {
-    ParallelRunner threads(8);
+    ParallelExecutor threads(8);
     std::vector<std::future<bool>> results;
     for (unsigned seed = 0; seed < 6; ++seed)
         results.push_back(std::async(std::launch::async, [&threads, seed] {
@@ -50,7 +50,7 @@ TEST_CASE("jobs from many threads each have every part done once, before they re
 }
 
 TEST_CASE("a job that began while other jobs had every processor gets the workers when they end") {
-    ParallelRunner threads(4);
+    ParallelExecutor threads(4);
     std::atomic<unsigned> blocked = 0, came = 0;
     std::atomic<bool> may_end = false;
     const auto block = [&](Workspace&) {

@@ -1,4 +1,4 @@
-// Keeping the device's memory within what the host has.
+// Keeps the CPU device's allocations within the memory that the host has.
 #pragma once
 
 #include "support/host/host.hpp"
@@ -7,11 +7,11 @@ namespace latecu::emulator {
 
 /// A system that overcommits gives out memory that it does not have, and kills the process that touches it. So the
 /// device asks first, and touches all that it takes at once, which keeps the system's figures true.
-class Budget {
+class MemoryBudget {
 public:
     using Measure = detail::host::Memory (*)();
 
-    explicit Budget(Measure measure = [] { return detail::host::memory(); }) : measure_(measure) {}
+    explicit MemoryBudget(Measure measure = [] { return detail::host::memory(); }) : measure_(measure) {}
 
     std::size_t total() const { return measure_().total; }
     /// Less a margin for the rest of the program.
@@ -21,7 +21,7 @@ public:
 
 private:
     Measure measure_;
-    std::size_t credit_ = 0; ///< What may be spent before measuring again, which reads several files.
+    std::size_t unmeasured_allowance_ = 0; ///< What may be spent before the next measurement, which is slow.
 };
 
 } // namespace latecu::emulator

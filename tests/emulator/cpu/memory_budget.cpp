@@ -1,4 +1,5 @@
-#include "emulator/cpu/budget.hpp"
+// The memory budget, on a mock host.
+#include "emulator/cpu/memory_budget.hpp"
 #include "emulator/driver/core/refusal.hpp"
 #include "tests/harness/test.hpp"
 
@@ -22,7 +23,7 @@ TEST_CASE("the budget runs out before the host does, in steps of any size, and s
     for (const std::size_t step : {mebibyte / 256, mebibyte, 100 * mebibyte}) {
         available = 500 * mebibyte;
         measurements = 0;
-        emulator::Budget budget(measure);
+        emulator::MemoryBudget budget(measure);
         try {
             for (; available >= step; available -= step)
                 budget.spend(step);
