@@ -18,6 +18,8 @@ struct Scheduler {
     std::size_t running_kernels = 0;
     bool is_runner_coming = false; // Whether a thread has been asked for, and has not yet taken a stream.
     bool lacks_threads = false;    // Whether the last such request failed.
+    // By context and id, the blocking streams with tasks that the legacy stream's last task does not wait for.
+    std::map<std::pair<Id, Id>, Stream*> ahead_of_legacy;
     std::condition_variable_any value_written;
 };
 
@@ -167,6 +169,8 @@ void run_first_task(Stream& stream) {
         the<Scheduler>().value_written.notify_all();
     stream.tasks.pop_front();
     ++stream.completed;
+    if (stream.tasks.empty())
+        the<Scheduler>().ahead_of_legacy.erase({stream.context->id, stream.id});
     if (stream.tasks.empty() && !stream.has_runner)
         the<Scheduler>().busy.erase(stream.id);
     announce_progress(stream);
@@ -223,6 +227,11 @@ bool lacks_runner(const Mark& mark) {
     return !stream->running_since && stream->awaited.empty();
 }
 
+auto streams_ahead_of_legacy(const Context& context) {
+    auto& all = the<Scheduler>().ahead_of_legacy;
+    return std::pair(all.lower_bound({context.id, 0}), all.lower_bound({context.id + 1, 0}));
+}
+
 // The legacy stream and the blocking streams of its context wait for each other.
 Marks implicit_marks(const Stream& stream) {
     Marks marks;
@@ -231,9 +240,8 @@ Marks implicit_marks(const Stream& stream) {
     if (const auto& barrier = stream.context->barrier_stream; barrier && !barrier->tasks.empty() && !is_internal)
         marks.push_back(tail(*barrier));
     if (stream.is_legacy()) {
-        for (const auto& [id, other] : the<Scheduler>().busy)
-            if (other->context == stream.context && other->is_blocking() && !other->is_legacy())
-                marks.push_back(tail(*other));
+        for (auto [other, end] = streams_ahead_of_legacy(*stream.context); other != end; ++other)
+            marks.push_back(tail(*other->second));
     } else if (const auto& legacy = stream.context->legacy_stream;
                stream.is_blocking() && legacy && !legacy->tasks.empty()) {
         marks.push_back(tail(*legacy));
@@ -264,6 +272,12 @@ Mark enqueue(Stream& stream, Work work, Marks after) {
     stream.tasks.push_back({std::move(work), std::move(after), Clock::now()});
     ++stream.submitted;
     the<Scheduler>().busy.emplace(stream.id, share(stream));
+    if (stream.is_legacy()) {
+        const auto [first, last] = streams_ahead_of_legacy(*stream.context);
+        the<Scheduler>().ahead_of_legacy.erase(first, last);
+    } else if (stream.is_blocking()) {
+        the<Scheduler>().ahead_of_legacy.try_emplace({stream.context->id, stream.id}, &stream);
+    }
     Mark end = tail(stream);
     personality().queued(end);
     return end;

@@ -29,7 +29,7 @@ struct Scheduling {
         CHECK(cu().CtxDestroy_v2(context) == sys::success);
     }
 
-    unsigned word(std::size_t index = 0) const { return as<std::atomic<unsigned>>(words)[index]; }
+    unsigned word() const { return *as<std::atomic<unsigned>>(words); }
 
     /// Adds `value` to the first word, and waits until that is at least `until`.
     static sys::Function add_and_wait() {
@@ -180,8 +180,10 @@ TEST_CASE_FIXTURE(Scheduling, "a chain of streams that wait for each other can h
         OK(StreamWaitValue32(last, gate, 1, sys::stream_wait_value_eq));
         int failures = 0;
         for (unsigned link = 0; link < very_many; ++link) {
-            failures += cu().EventRecord(event, last) + cu().StreamDestroy_v2(last) +
-                        cu().StreamCreate(&last, sys::stream_non_blocking) + cu().StreamWaitEvent(last, event, 0);
+            failures += cu().EventRecord(event, last);
+            failures += cu().StreamDestroy_v2(last);
+            failures += cu().StreamCreate(&last, sys::stream_non_blocking);
+            failures += cu().StreamWaitEvent(last, event, 0);
         }
         REQUIRE(failures == 0);
         OK(MemsetD32Async(words, 7 + polls, 1, last));
@@ -192,6 +194,22 @@ TEST_CASE_FIXTURE(Scheduling, "a chain of streams that wait for each other can h
         OK(StreamSynchronize(last));
         CHECK(word() == 7U + polls);
     }
+}
+
+TEST_CASE_FIXTURE(Scheduling, "the legacy stream can take turns with any number of blocking streams" * emulated) {
+    const sys::Deviceptr gate = words + 4, copy = Gpu::allocate(4);
+    OK(StreamWaitValue32(sys::stream_legacy(), gate, 1, sys::stream_wait_value_eq));
+    int failures = 0;
+    for (unsigned turn = 1; turn <= very_many / 2; ++turn) {
+        sys::Stream blocking = nullptr;
+        failures += cu().StreamCreate(&blocking, 0);
+        failures += cu().MemsetD32Async(words, turn, 1, blocking);
+        failures += cu().MemcpyDtoDAsync_v2(copy, words, 4, sys::stream_legacy());
+    }
+    *as<std::atomic<unsigned>>(gate) = 1;
+    OK(StreamSynchronize(sys::stream_legacy()));
+    CHECK(failures == 0);
+    CHECK(Gpu::read<unsigned>(copy) == very_many / 2);
 }
 
 TEST_CASE_FIXTURE(Scheduling, "child graphs can nest to any depth" * emulated) {
