@@ -37,9 +37,12 @@ void start_overdue_work() {
 void run_timer() {
     const std::lock_guard lock(model_lock());
     while (!busy_streams().empty() && !exiting) {
+        const auto start = Clock::now();
         start_overdue_work();
+        // Looking at very many streams must not take most of the program's time.
+        const auto pause = std::max<Clock::duration>(20ms, 4 * (Clock::now() - start));
         const Unlocked unlocked;
-        std::this_thread::sleep_for(20ms);
+        std::this_thread::sleep_for(pause);
     }
     the<Timer>().is_running = false;
 }

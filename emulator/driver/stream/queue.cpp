@@ -135,9 +135,10 @@ void announce_progress(Stream& stream) {
 void wait_until_ready(const Work& work) {
     for (auto pause = 50us; this_process().fault == sys::success && !work.ready();
          pause = std::min(2 * pause, 5000us)) {
+        const auto start = Clock::now();
         if (!personality().takes_shortcuts())
-            hurry_idle_streams();
-        the<Scheduler>().value_written.wait_for(model_lock(), pause);
+            hurry_idle_streams(); // With very many streams this takes long, and the pause grows to match.
+        the<Scheduler>().value_written.wait_for(model_lock(), pause + 4 * (Clock::now() - start));
     }
 }
 
