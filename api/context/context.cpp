@@ -1,8 +1,11 @@
 #include <latecu/context.hpp>
 
 #include "api/context/context_resource.hpp"
+#include "api/context/context_wait.hpp"
 #include "api/context/holds.hpp"
-#include "api/core/capture_gate.hpp"
+
+#include <array>
+#include <mutex>
 
 namespace latecu {
 
@@ -12,77 +15,80 @@ namespace {
 
 class PrimaryContext final : public ContextResource {
 public:
-    static Shared<> make(Device device) { return make_resource<PrimaryContext>(device.native()); }
+    static Shared<> make(Device device) { return make_resource<PrimaryContext>(device); }
 
-    explicit PrimaryContext(sys::Device device)
-        : ContextResource(ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device), Resets::by_others),
-          device_(device) {}
+    explicit PrimaryContext(Device of)
+        : ContextResource(ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(of.native()), of) {}
 
     /// Every Context of the device shares this resource, so the user gets a count of their own from the driver.
     void disown() noexcept override {
         sys::Context same = nullptr;
-        call_or_report<&Driver::DevicePrimaryCtxRetain>(&same, device_);
+        call_or_report<&Driver::DevicePrimaryCtxRetain>(&same, device.native());
     }
 
     /// Other code may have reset the context, and perhaps started it again.
     void recover_from_reset() {
-        const bool restarted = !is_running() && restart();
-        if (has_new_id() || restarted)
+        if (!is_running())
+            restart();
+        const ContextGeneration::Id now = ContextGeneration::current(handle).id();
+        if (generation_id_ != now && generation_id_.exchange(now) != no_generation)
             release_staging(); // Its memory is no longer pinned.
     }
 
 private:
-    /// Only a new count starts the context again. False if another thread was first.
-    bool restart() {
+    static constexpr ContextGeneration::Id no_generation = ~0ULL;
+
+    /// Only retaining the context starts it again.
+    void restart() {
         const std::scoped_lock lock(restarting_);
         if (is_running())
-            return false;
-        note_reset();
-        ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
-        call<&Driver::DevicePrimaryCtxRelease_v2>(device_);
+            return;
+        ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device.native());
+        call<&Driver::DevicePrimaryCtxRelease_v2>(device.native());
         // Our old count is still in place, unless the reset was of the older kind, which also releases one.
         if (!is_running())
-            ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device_);
-        return true;
+            ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device.native());
     }
 
-    void destroy() noexcept override { call_or_report<&Driver::DevicePrimaryCtxRelease_v2>(device_); }
-    bool lives_on() noexcept override { return is_running(); }
+    bool release_context() noexcept override {
+        call_or_report<&Driver::DevicePrimaryCtxRelease_v2>(device.native());
+        return is_running();
+    }
 
     /// True if the driver will not say.
     bool is_running() const noexcept {
         unsigned flags = 0;
         int active = 0;
-        return try_call<&Driver::DevicePrimaryCtxGetState>(device_, &flags, &active) != sys::success || active != 0;
+        return try_call<&Driver::DevicePrimaryCtxGetState>(device.native(), &flags, &active) != sys::success ||
+               active != 0;
     }
 
-    sys::Device device_;
+    std::atomic<ContextGeneration::Id> generation_id_{no_generation};
     std::mutex restarting_;
 };
 
 class CreatedContext final : public ContextResource {
 public:
-    CreatedContext(sys::Device device, unsigned flags) : ContextResource(create(device, flags)), to_destroy_(handle) {
+    CreatedContext(Device on, unsigned flags) : ContextResource(create(on.native(), flags), on) {
         ContextSwitch::pop(); // The driver makes a new context current.
     }
 
-    void disown() noexcept override { to_destroy_ = nullptr; }
+    void disown() noexcept override { is_disowned_ = true; }
 
 private:
-    static sys::Context create(sys::Device device, unsigned flags) {
+    static sys::Context create(sys::Device on, unsigned flags) {
         if (has<&Driver::CtxCreate_v4>())
-            return ask<sys::Context, &Driver::CtxCreate_v4>(nullptr, flags, device);
-        return ask<sys::Context, &Driver::CtxCreate_v2>(flags, device);
+            return ask<sys::Context, &Driver::CtxCreate_v4>(nullptr, flags, on);
+        return ask<sys::Context, &Driver::CtxCreate_v2>(flags, on);
     }
 
-    void destroy() noexcept override {
-        if (to_destroy_ != nullptr)
-            call_or_report<&Driver::CtxDestroy_v2>(to_destroy_);
+    bool release_context() noexcept override {
+        if (!is_disowned_)
+            call_or_report<&Driver::CtxDestroy_v2>(handle);
+        return is_disowned_;
     }
 
-    bool lives_on() noexcept override { return to_destroy_ == nullptr; }
-
-    sys::Context to_destroy_;
+    bool is_disowned_ = false;
 };
 
 /// Indexed by Scheduling.
@@ -90,8 +96,7 @@ constexpr std::array<unsigned, 4> scheduling_flags{sys::ctx_sched_auto, sys::ctx
                                                    sys::ctx_sched_blocking_sync};
 
 unsigned flags_of(const ContextOptions& options) {
-    return scheduling_flags.at(static_cast<std::size_t>(options.scheduling)) |
-           (options.keep_local_memory ? sys::ctx_lmem_resize_to_max : 0U);
+    return scheduling_flags.at(static_cast<std::size_t>(options.scheduling));
 }
 
 } // namespace
@@ -112,7 +117,7 @@ Context::Context(Device device, const ContextOptions& options) : Context(Empty{}
 Context Context::create(Device device, const ContextOptions& options) {
     require_cuda();
     Context context(Empty{});
-    adopt(context, make_resource<CreatedContext>(device.native(), flags_of(options)));
+    adopt(context, make_resource<CreatedContext>(device, flags_of(options)));
     return context;
 }
 
@@ -139,6 +144,9 @@ ContextRef detail::context_of(const Anchor& anchor) noexcept {
 }
 
 Device ContextBase::device() const {
+    require_usable(*this);
+    if (anchor_.resource != nullptr)
+        return static_cast<const ContextResource*>(anchor_.resource)->device;
     const ContextGuard guard(*this);
     return Device::from_native(ask<sys::Device, &Driver::CtxGetDevice>());
 }
@@ -146,7 +154,7 @@ Device ContextBase::device() const {
 ContextOptions ContextBase::options() const {
     const ContextGuard guard(*this);
     const auto flags = ask<unsigned, &Driver::CtxGetFlags>();
-    ContextOptions options{.keep_local_memory = (flags & sys::ctx_lmem_resize_to_max) != 0};
+    ContextOptions options;
     for (std::size_t index = 0; index < scheduling_flags.size(); ++index)
         if ((flags & sys::ctx_sched_mask) == scheduling_flags[index])
             options.scheduling = static_cast<Scheduling>(index);
@@ -178,11 +186,16 @@ void ContextBase::set_limit(sys::Limit which, Count value) const {
 }
 
 void ContextBase::synchronize() const {
-    require_usable(*this);
-    if (ContextClaim::exists(native_, ContextClaim::For::capture))
-        refuse("synchronize", "a stream of the context is being captured; wait for single streams or events instead",
-               sys::error_stream_capture_unsupported);
-    wait_in<&Driver::CtxSynchronize>(*this);
+    {
+        const ContextGuard guard(*this);
+        const Waited waited = synchronize_context(native_);
+        if (waited.was_forbidden_by_capture())
+            refuse("synchronize",
+                   "a stream of the context is being captured; wait for single streams or events instead",
+                   waited.result);
+        check(waited.result, waited.function);
+    }
+    after_waiting();
 }
 
 bool ContextBase::is_current() const {

@@ -1,49 +1,33 @@
-// The resource behind a context of any kind.
+// The resource behind a Context, whether primary or created.
 #pragma once
 
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 #include "support/listed.hpp"
 
-#include <mutex>
+#include <latecu/device.hpp>
 
 namespace latecu::detail {
 
 /// Each one is listed, so that a native handle leads back to it.
 class ContextResource : public Resource, public Listed<ContextResource> {
 public:
-    enum class Resets { never, by_others };
-
-    explicit ContextResource(sys::Context context, Resets resets = Resets::never) noexcept;
+    ContextResource(sys::Context context, Device its_device) noexcept;
     ~ContextResource() override;
 
-    /// The live resource for a handle, or null if the context is foreign.
+    /// The live resource for a handle, or null if the context is not one of latecu's.
     static Shared<> find(sys::Context context);
 
-    Resource* context_resource() noexcept override { return this; }
     Cost cost() const noexcept override { return Cost::blocking; }
 
     const sys::Context handle;
+    const Device device;
 
 protected:
-    /// Whether the context has survived destroy(), in someone else's hands.
-    virtual bool lives_on() noexcept = 0;
-
-    /// Whether the id has changed since this was last asked. Never so before CUDA 12.0.
-    bool has_new_id() noexcept;
+    /// Gives the context up. Returns whether it survives that, in someone else's hands.
+    virtual bool release_context() noexcept = 0;
 
 private:
-    using Id = unsigned long long;
-
-    bool is_still_borrowed() noexcept override;
-    void look_for_reset() noexcept override;
-
-    /// Unlike the handle, it changes with a reset. If the driver will not say, this is `otherwise`.
-    Id ask_id(Id otherwise) const noexcept;
-
-    std::atomic<Id> id_{0};
-    bool watches_id_;
-    std::atomic<bool> id_is_new_{false};
-    std::mutex changing_id_;
+    void destroy() noexcept final;
 };
 
 } // namespace latecu::detail

@@ -1,6 +1,6 @@
 #include "api/context/context_wait.hpp"
 
-#include "api/core/capture_gate.hpp"
+#include "api/core/capture_lock.hpp"
 #include "api/core/stream_resource.hpp"
 
 namespace latecu::detail {
@@ -21,17 +21,15 @@ Waited synchronize() noexcept {
 /// latecu never saw.
 template <class Call>
 Waited unless_captured(sys::Context context, Call call) noexcept {
-    if (this_thread.capture != nullptr)
-        return forbidden;
-    const ContextClaim claim(context, ContextClaim::For::all_streams);
-    return !claim || has_captured_stream(context) ? forbidden : call();
+    const ContextCaptureLock lock(context, ContextCaptureLock::For::all_streams);
+    return !lock || has_captured_stream(context) ? forbidden : call();
 }
 
 /// An event for one wait. Captures need only be held off while it is recorded, and not while it is awaited.
 class Marker {
 public:
-    Marker() noexcept {
-        if (try_call<&Driver::EventCreate>(&event_, sys::event_disable_timing) != sys::success)
+    explicit Marker(unsigned flags = 0) noexcept {
+        if (try_call<&Driver::EventCreate>(&event_, sys::event_disable_timing | flags) != sys::success)
             event_ = nullptr;
     }
     Marker(const Marker&) = delete;
@@ -55,6 +53,13 @@ private:
     sys::Event event_ = nullptr;
 };
 
+/// The flag that makes a wait for an event sleep, if that is how the current context's threads wait.
+unsigned context_sleep_flag() noexcept {
+    unsigned flags = 0;
+    static_cast<void>(try_call<&Driver::CtxGetFlags>(&flags));
+    return (flags & sys::ctx_sched_mask) == sys::ctx_sched_blocking_sync ? sys::event_blocking_sync : 0U;
+}
+
 } // namespace
 
 bool Waited::allows_end() const noexcept {
@@ -65,19 +70,27 @@ bool Waited::allows_end() const noexcept {
     return true;
 }
 
-Waited wait_for_context(sys::Context context) noexcept {
-    const Marker marker;
-    const Waited marked = unless_captured(context, [&] { return Waited{marker.mark(context)}; });
-    if (marked.result == sys::success)
-        return marker.wait();
-    // Before CUDA 12.5 there is only the driver's own wait, which holds a new capture up until it is over.
-    return marked.was_forbidden_by_capture() ? marked : unless_captured(context, synchronize);
+Waited synchronize_context(sys::Context context) noexcept {
+    // The long part of the wait is on an event, where it holds no new capture up. That takes CUDA 12.5.
+    if (has<&Driver::CtxRecordEvent>()) {
+        const Marker marker(context_sleep_flag());
+        const Waited marked = unless_captured(context, [&] { return Waited{marker.mark(context)}; });
+        if (marked.was_forbidden_by_capture())
+            return marked;
+        if (marked.result == sys::success)
+            static_cast<void>(marker.wait()); // The call below reports a fault.
+    }
+    return unless_captured(context, synchronize);
 }
 
-Waited synchronize_context(sys::Context context) noexcept {
-    // The long part comes first, where it holds no capture up.
-    const Waited waited = wait_for_context(context);
-    return waited.result != sys::success ? waited : unless_captured(context, synchronize);
+Waited wait_for_context(sys::Context context) noexcept {
+    if (this_thread.capture != nullptr || has_captured_stream(context))
+        return forbidden;
+    // Freeing memory is the driver's only wait for a whole context that leaves other code's captures valid.
+    const RelaxedCaptureMode relaxed;
+    if (sys::Deviceptr scratch = 0; try_call<&Driver::MemAlloc_v2>(&scratch, std::size_t{1}) == sys::success)
+        return attempt<&Driver::MemFree_v2>(scratch);
+    return synchronize_context(context);
 }
 
 Waited wait_for_stream(sys::Stream stream) noexcept {
@@ -86,8 +99,8 @@ Waited wait_for_stream(sys::Stream stream) noexcept {
     const Marker marker;
     bool marked = false;
     {
-        const CapturesHeld held;
-        if (held.is_in_capture(stream))
+        const SharedCaptureLock lock;
+        if (lock.is_in_capture(stream))
             return forbidden;
         marked = marker.mark(stream);
     }

@@ -12,7 +12,7 @@ struct Waited {
 
     bool was_forbidden_by_capture() const noexcept { return result == sys::error_stream_capture_unsupported; }
 
-    /// For Resource::prepare_to_end(). Failures other than a capture are reported, since time would not cure them.
+    /// For Resource::prepare_to_destroy(). Failures other than a capture are reported, since time would not cure them.
     bool allows_end() const noexcept;
 };
 

@@ -1,5 +1,6 @@
 #include "api/context/holds.hpp"
 
+#include "api/core/plugin/at_unload.hpp"
 #include "support/immortal.hpp"
 
 #include <latecu/context.hpp>
@@ -84,13 +85,13 @@ Slot& slot_of(Device device, Hold hold) {
 void release_caches() {
     if (forked())
         return;
-    std::optional<Sweep> without_waiting;
+    std::optional<DestructionLimit> without_waiting;
     if (!host::is_being_unloaded())
         without_waiting.emplace(Cost::slow);
     staging_slot().release();
     for (DeviceSlots& slots : device_slots())
         slots.memory_pool.release();
-    end_postponed(Cost::last);
+    force_destroy_deferred();
 }
 
 } // namespace
@@ -117,9 +118,10 @@ void release_primary_context(Device device) {
     // A forked child has neither the driver nor the threads that these would be given back to.
     if (forked())
         return;
+    release_sentinels();
     for (const Hold hold : {Hold::staging, Hold::memory_pool, Hold::primary_context})
         slot_of(device, hold).release();
-    end_postponed(Cost::pressing);
+    force_destroy_deferred();
 }
 
 } // namespace latecu

@@ -19,6 +19,11 @@ void copy_on_cpu(const Region& from, const Region& to) {
         std::memcpy(row_address(to, row), row_address(from, row), from.layout.row_bytes());
 }
 
+bool is_done(const StreamBase& stream) {
+    const RelaxedCaptureMode relaxed;
+    return stream.query();
+}
+
 void copy_on_stream(const Region& from, const Region& to, const StreamBase& stream) {
     const ContextGuard guard(stream);
     const bool pageable_source = from.kind == MemoryKind::pageable;
@@ -45,7 +50,7 @@ void copy_on_stream(const Region& from, const Region& to, const StreamBase& stre
         throw;
     }
     // The driver has usually waited already, though it does not promise to. Asking is then quicker than synchronising.
-    if (must_finish && !stream.query())
+    if (must_finish && !is_done(stream))
         stream.synchronize();
 }
 
@@ -56,6 +61,7 @@ void copy_and_wait(const Region& from, const Region& to) {
         return copy_on_cpu(from, to);
     const ContextRef context = context_of(on_host(to) ? from.anchor : to.anchor);
     const ContextGuard guard(context);
+    refuse_if_legacy_stream_is_captured("copy");
     if (try_staged_copy(from, to, context, sys::stream_legacy()))
         return;
     transfer(from, to, {});
@@ -67,6 +73,8 @@ void copy_and_wait(const Region& from, const Region& to) {
 std::pair<Region, Region> match_for_copy(const Region& from, const Region& to) {
     require_value(from, "source of the copy");
     require_value(to, "destination of the copy");
+    refuse_if_stale(from, "copy");
+    refuse_if_stale(to, "copy");
     if (from.layout.element_size != to.layout.element_size)
         refuse("copy", text("the source's elements have {} bytes and the destination's {}", from.layout.element_size,
                             to.layout.element_size));
@@ -112,7 +120,7 @@ void copy(const Region& from, const Region& to, const StreamBase* stream) {
         return;
     // A registration whose end was postponed may cover these addresses, and still hold the pages that they once had.
     if (from.kind == MemoryKind::pageable || to.kind == MemoryKind::pageable)
-        end_postponed(Cost::blocking);
+        destroy_deferred(Cost::blocking);
     if (stream != nullptr)
         copy_on_stream(source, target, *stream);
     else

@@ -122,6 +122,7 @@ void fill_and_wait(const Region& to, Bytes value) {
     if (on_host(to))
         return fill_on_cpu(to, value);
     const ContextGuard guard(context_of(to.anchor));
+    refuse_if_legacy_stream_is_captured("fill");
     fill_on_device(to, value, nullptr);
     call<&Driver::StreamSynchronize>(sys::stream_legacy());
 }
@@ -130,6 +131,7 @@ void fill_and_wait(const Region& to, Bytes value) {
 
 void check_fill(const Region& to, std::size_t value_size) {
     require_value(to, "destination of the fill");
+    refuse_if_stale(to, "fill");
     if (value_size != to.layout.element_size)
         refuse("fill", text("the value has {} bytes and the elements {}", value_size, to.layout.element_size));
 }

@@ -4,7 +4,7 @@
 #include "api/copy/copy.hpp"
 #include "api/copy/pipeline.hpp"
 #include "api/copy/short_copies.hpp"
-#include "api/core/capture_gate.hpp"
+#include "api/core/capture_lock.hpp"
 #include "api/core/mutex.hpp"
 #include "support/environment/settings.hpp"
 #include "support/host/host.hpp"
@@ -178,7 +178,7 @@ bool detail::try_staged_copy(const Region& from, const Region& to, ContextRef co
     Shared<Stager> stager = held<Stager>(device, Hold::staging, Stager::make);
     const bool copied = stager->try_copy(from, to, context, device, stream);
     // After a reconfiguration this count may be the last, and unpinning the rings would wait for other streams.
-    const Sweep sweep(Cost::blocking);
+    const DestructionLimit limit(Cost::slow);
     stager = {};
     return copied;
 }

@@ -1,6 +1,7 @@
 // The checked call, and the two ways a wrapper fails: the driver said no, or latecu refused to ask it.
 #pragma once
 
+#include "api/core/capture_mode.hpp"
 #include "loader/core/entries.hpp"
 #include "loader/core/table.hpp"
 #include "support/text.hpp"
@@ -44,7 +45,12 @@ bool has() noexcept {
 
 template <auto entry, class... Args>
 [[nodiscard]] sys::Result try_call(Args... arguments) noexcept {
-    return (table.*entry)(arguments...);
+    if constexpr (needs_relaxed_mode<entry>) {
+        const RelaxedCaptureMode relaxed;
+        return (table.*entry)(arguments...);
+    } else {
+        return (table.*entry)(arguments...);
+    }
 }
 
 template <auto entry, class... Args>

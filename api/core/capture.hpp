@@ -15,13 +15,13 @@ public:
 protected:
     ~Capture() = default;
 
-    /// Lets what died on this thread during the capture end. The capture must be over.
-    void hand_over_dead() noexcept;
+    /// Destroys what died on this thread during the capture. The capture must be over.
+    void destroy_what_died() noexcept;
 
 private:
-    friend class Reaper;
+    friend class Destroyer;
 
-    Resource* dead_ = nullptr;
+    ResourceList died_;
 };
 
 /// Asks the driver, so that it also knows of captures begun outside latecu. The stream's context must be current.
@@ -29,5 +29,8 @@ bool is_capturing(const StreamBase& stream);
 
 /// Throws if the stream is being captured: `what` cannot be replayed.
 void refuse_if_capturing(const StreamBase& stream, const char* operation, const char* what);
+
+/// Throws if using the legacy stream of the current context would invalidate the capture of a blocking stream.
+void refuse_if_legacy_stream_is_captured(const char* operation);
 
 } // namespace latecu::detail

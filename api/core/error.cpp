@@ -1,7 +1,8 @@
 #include "api/core/call.hpp"
 #include "loader/core/find_driver.hpp"
-#include "loader/core/os.hpp"
+#include "support/environment/variable.hpp"
 
+#include <latecu/detail/publish.hpp>
 #include <latecu/detail/region.hpp>
 #include <latecu/launch.hpp>
 #include <latecu/sim/interface.hpp>
@@ -47,7 +48,7 @@ int version_needed(std::string_view function) {
 bool is_blocking_launch(std::string_view function) {
     return (function.starts_with("cuLaunchKernel") || function.starts_with("cuLaunchCooperativeKernel") ||
             function.starts_with("cuGraphLaunch")) &&
-           detail::os::environment("CUDA_LAUNCH_BLOCKING").view() == "1";
+           detail::parse_integer<int>(detail::EnvironmentVariable("CUDA_LAUNCH_BLOCKING").text()) == 1;
 }
 
 std::string advice_for_fault(const char* function, bool is_explained) {
@@ -97,18 +98,23 @@ std::string advice_for(sys::Result result, const char* function, bool is_explain
     }
 }
 
-/// Null on any other driver. The driver is asked once.
+const void* ask_for_simulator() noexcept {
+    sys::Uuid uuid{};
+    std::memcpy(&uuid, sim::detail::controls_uuid, sizeof uuid);
+    const void* controls = nullptr;
+    return detail::table.GetExportTable(&controls, &uuid) == sys::success ? controls : nullptr;
+}
+
+/// The simulator's controls, or null on any other driver. The driver is asked once.
 const sim::detail::Controls* simulator() noexcept {
-    static constinit std::atomic<const void*> found{nullptr};
-    static constinit std::atomic<bool> has_asked{false};
-    if (!has_asked && !detail::forked() && !detail::table.is_cpu() && detail::table.version() != 0) {
-        sys::Uuid uuid{};
-        std::memcpy(&uuid, sim::detail::controls_uuid, sizeof uuid);
-        if (const void* controls = nullptr; detail::table.GetExportTable(&controls, &uuid) == sys::success)
-            found = controls;
-        has_asked = true;
+    static constinit std::atomic<const void*> answer{nullptr};
+    const void* const other_driver = &answer; // Null would mean that it has not been asked.
+    const void* controls = answer;
+    if (controls == nullptr && !detail::forked() && !detail::table.is_cpu() && detail::table.version() != 0) {
+        const void* const found = ask_for_simulator();
+        controls = detail::publish(answer, found != nullptr ? found : other_driver, [](const void* /*same*/) {});
     }
-    return static_cast<const sim::detail::Controls*>(found.load());
+    return controls != other_driver ? static_cast<const sim::detail::Controls*>(controls) : nullptr;
 }
 
 /// What the simulator or the CPU device says of this thread's latest failure, if that was with `result`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/core/call.hpp"
+#include "api/core/deferred_destruction.hpp"
 
 #include <latecu/detail/region.hpp>
 #include <latecu/probe.hpp>
@@ -9,7 +10,6 @@
 namespace latecu::detail {
 
 class Capture;
-class Sweep;
 
 /// What the calling thread is in the middle of.
 struct ThreadState {
@@ -17,8 +17,10 @@ struct ThreadState {
     bool in_callback = false;
     /// Capturing a graph, which freeing anything would spoil.
     Capture* capture = nullptr;
-    /// Ending objects that no one is waiting to be rid of, and so may not take long over it.
-    const Sweep* sweep = nullptr;
+    /// Set by a DestructionLimit.
+    std::optional<Cost> destruction_limit;
+    /// Set whenever it queues a resource, so that it can tell whether destroying some has queued more.
+    bool has_deferred = false;
     /// Holding so many of our locks.
     unsigned locks = 0;
 };

@@ -1,44 +1,65 @@
+// The bookkeeping of a Resource. Destroying one is in deferred_destruction.cpp.
 #include "api/core/resource.hpp"
 
 namespace latecu::detail {
-namespace {
-
-/// How many resets of a context have been noticed.
-std::atomic<unsigned> era{0};
-
-} // namespace
 
 Resource::Resource(const Anchor& parent) noexcept
-    : context_(parent.context), parent_(Shared<>::retain(parent.resource)) {
-    // Noticed any later, an earlier reset would count against this resource too.
-    if (Resource* const home = parent_ ? parent_->context_resource() : nullptr)
-        home->look_for_reset();
-    era_ = era.load();
+    : context_(parent.context),
+      context_resource_(parent.resource != nullptr ? parent.resource->context_resource_ : nullptr),
+      parent_(Shared<>::retain(parent.resource)) {}
+
+void Resource::record_generation() {
+    if (context_ == nullptr || context_resource_ == this)
+        return;
+    // Taking the parent's saves a driver call for each buffer that is made on a stream.
+    const bool can_inherit = parent_ && parent_->generation_.context() == context_;
+    generation_ = can_inherit ? parent_->generation_ : ContextGeneration::current(context_);
 }
 
 bool Resource::try_retain() noexcept {
-    unsigned count = count_.load(std::memory_order_relaxed);
-    while (count != 0 && !count_.compare_exchange_weak(count, count + 1, std::memory_order_relaxed)) {
+    unsigned count = references_.load(std::memory_order_relaxed);
+    while (count != 0 && !references_.compare_exchange_weak(count, count + 1, std::memory_order_relaxed)) {
     }
     return count != 0;
 }
 
-bool Resource::is_stale() noexcept {
-    Resource* const home = context_resource();
-    if (home == nullptr || home == this)
-        return false;
-    home->look_for_reset();
-    return era_ < home->era_;
+void Resource::keep_until_exit() noexcept {
+    // They are listed so that a leak checker sees that this is meant.
+    static constinit std::atomic<Resource*> kept{nullptr};
+    if (state_.exchange(State::kept_until_exit) != State::kept_until_exit)
+        next_in_list_ = kept.exchange(this);
 }
 
-void Resource::note_reset() noexcept {
-    era_ = ++era;
+void Resource::keep_parent_until_exit() noexcept {
+    if (parent() != context_resource())
+        parent()->keep_until_exit();
+}
+
+void ResourceList::push_back(Resource& resource) noexcept {
+    resource.next_in_list_ = nullptr;
+    (empty() ? first_ : last_->next_in_list_) = &resource;
+    last_ = &resource;
+}
+
+void ResourceList::append(const ResourceList& more) noexcept {
+    if (more.empty())
+        return;
+    (empty() ? first_ : last_->next_in_list_) = more.first_;
+    last_ = more.last_;
 }
 
 void disown(Resource* resource) noexcept {
     if (resource != nullptr)
         resource->disown();
     drop(resource);
+}
+
+void refuse_if_stale(const Region& memory, const char* operation) {
+    // In a callback or a forked child the driver must not be asked, and the operation is refused for that.
+    if (memory.anchor.resource != nullptr && !this_thread.in_callback && !forked() &&
+        memory.anchor.resource->is_stale()) [[unlikely]]
+        refuse(operation, "other code has reset or destroyed the context that the memory was in; make a new buffer",
+               sys::error_context_is_destroyed);
 }
 
 } // namespace latecu::detail

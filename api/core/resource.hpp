@@ -1,9 +1,13 @@
-// Lifetimes. Behind each owner is a counted Resource, which holds a count on the one that it was built on. Whichever
-// order the owners die in, the driver's objects are therefore destroyed children first. reaper.hpp says when.
+// The lifetime of the driver's objects. Behind each owner (a Stream, a DeviceBuffer) is a reference-counted Resource,
+// which holds a reference to the one that it was built on. Whichever order the owners die in, the driver's objects are
+// therefore destroyed children first. deferred_destruction.hpp says when.
 #pragma once
 
+#include "api/core/context_generation.hpp"
+#include "api/core/deferred_destruction.hpp"
 #include "api/core/guard.hpp"
-#include "api/core/reaper.hpp"
+#include "api/core/plugin/pin.hpp"
+#include "api/core/shared.hpp"
 
 #include <atomic>
 #include <utility>
@@ -14,53 +18,7 @@ class StreamBase;
 
 namespace latecu::detail {
 
-/// A count on a resource: std::shared_ptr without the second pointer, so that an Anchor can carry the same count.
-template <class R = Resource>
-class Shared {
-public:
-    Shared() = default;
-
-    /// Takes over the count that `resource` was created with.
-    static Shared adopt(R* resource) noexcept { return Shared(resource); }
-
-    /// Adds a count. Null is fine.
-    static Shared retain(R* resource) noexcept {
-        if (resource != nullptr)
-            resource->retain();
-        return Shared(resource);
-    }
-
-    Shared(const Shared& other) noexcept : Shared(retain(other.resource_)) {}
-    Shared(Shared&& other) noexcept : resource_(other.release()) {}
-    template <class Derived>
-    Shared(Shared<Derived> other) noexcept : resource_(other.release()) {}
-
-    Shared& operator=(Shared other) noexcept {
-        std::swap(resource_, other.resource_);
-        return *this;
-    }
-
-    ~Shared() { drop(resource_); }
-
-    R* get() const noexcept { return resource_; }
-    R* operator->() const noexcept { return resource_; }
-    explicit operator bool() const noexcept { return resource_ != nullptr; }
-
-    [[nodiscard]] R* release() noexcept { return std::exchange(resource_, nullptr); }
-
-    /// Passes the count on to an owner.
-    [[nodiscard]] Anchor into_anchor() && noexcept {
-        const sys::Context context = resource_->context();
-        return {context, release()};
-    }
-
-private:
-    explicit Shared(R* resource) noexcept : resource_(resource) {}
-
-    R* resource_ = nullptr;
-};
-
-/// By itself, a resource destroys nothing and only keeps its parent alive.
+/// By itself, a resource destroys nothing and only keeps its parent alive. Make one with make_resource().
 class Resource {
 public:
     explicit Resource(const Anchor& parent) noexcept;
@@ -71,166 +29,137 @@ public:
     /// Null for what belongs to a device or to the process rather than to a context.
     sys::Context context() const noexcept { return context_; }
 
+    /// The resource of that context, or null if the context is borrowed.
+    Resource* context_resource() const noexcept { return context_resource_; }
+
     Resource* parent() const noexcept { return parent_.get(); }
 
-    void retain() noexcept { count_.fetch_add(1, std::memory_order_relaxed); }
+    void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
 
-    /// For lists that hold no count: adds one, unless the last is already gone.
+    /// For lists that hold no reference: adds one, unless the last is already gone.
     bool try_retain() noexcept;
 
-    /// The resource of this one's context, or null if that is foreign.
-    virtual Resource* context_resource() noexcept { return parent_ ? parent_->context_resource() : nullptr; }
+    /// Whether other code has reset or destroyed its context, so that its handle must not reach the driver again.
+    bool is_stale() const noexcept { return generation_.has_ended(); }
 
     /// Forgets the driver's object, which now belongs to the user.
     virtual void disown() noexcept {}
 
-    /// For memory: whether it was allocated in a stream's order, and so cannot be shared with another process.
-    virtual bool is_stream_ordered() const noexcept { return false; }
-
-    /// For memory: blocks until the work that latecu knows to be using it is done.
-    virtual void wait_until_idle() {}
-
-    /// For memory: hears that `stream` was just given work that uses it.
-    virtual void note_use(const StreamBase& /*stream*/) {}
-
-    /// What its end costs. Whoever overrides destroy() must say.
+    /// What destroy() may wait for. A class that overrides that must override this too, unless it is quick.
     virtual Cost cost() const noexcept { return Cost::quick; }
 
-    /// Whether its context has been reset since it was made, so that its handle means nothing now.
-    bool is_stale() noexcept;
+    // For memory:
 
-    /// The memory that its end gives back.
+    /// Whether it was allocated in a stream's order, and so cannot be shared with another process.
+    virtual bool is_stream_ordered() const noexcept { return false; }
+
+    /// Blocks until the work that latecu knows to be using it is done.
+    virtual void wait_until_idle() {}
+
+    /// Records that `stream` was just given work that uses it.
+    virtual void note_use(const StreamBase& /*stream*/) {}
+
+    /// The memory that destroying it gives back.
     std::size_t held_bytes = 0;
 
-    /// Whether it uses memory of the user's, who may free that as soon as the owner is gone.
-    bool uses_lent_memory = false;
+    /// Whether it pins memory of the user's, who may free that as soon as the owner is gone.
+    bool pins_user_memory = false;
 
 protected:
-    /// Destroys the driver's object. It runs with the context current, and never in a callback or during a capture.
+    /// For the resource of a context itself.
+    explicit Resource(sys::Context self) noexcept : context_(self), context_resource_(this) {}
+
+    /// Comes just before destroy(), and defers that by returning false.
+    virtual bool prepare_to_destroy() noexcept { return true; }
+
+    /// Destroys the driver's object. It runs with the context current and in the relaxed capture mode, and never in a
+    /// callback or during this thread's Graph::capture().
     virtual void destroy() noexcept {}
 
-    /// Takes the place of destroy() for a stale resource: pool and virtual memory belong to no context.
-    virtual void free_what_outlives_a_reset() noexcept {}
+    /// Takes the place of both for a stale resource. Only graphs, pool memory and virtual memory survive a reset.
+    virtual void destroy_after_reset() noexcept {}
 
-    /// Comes just before destroy(), and puts the end off by returning false.
-    virtual bool prepare_to_end() noexcept { return true; }
+    /// It is never deleted from now on, and is destroyed only if that is already under way.
+    void keep_until_exit() noexcept;
 
-    /// The stream or context that a postponed end is waiting for.
-    virtual const void* awaited() const noexcept { return context_; }
-
-    /// Asked after destroy(): whether references to it stay valid, because someone else keeps the driver's object.
-    /// It then stays for them to count on, but no longer does anything.
-    virtual bool is_still_borrowed() noexcept { return false; }
-
-    /// For disown() of a handle that is a part of its parent, and which the user therefore cannot keep alive.
+    /// For disown() of a handle that is a part of its parent, which the user has no way to keep alive.
     void keep_parent_until_exit() noexcept;
 
-    /// For a context: makes all that is in it stale.
-    void note_reset() noexcept;
-
-    /// For a context: calls note_reset() if there has been one since the last look.
-    virtual void look_for_reset() noexcept {}
+    /// The stream that makes prepare_to_destroy() return false. It may be gone, and serves only as a key.
+    sys::Stream awaited_stream = nullptr;
 
 private:
-    friend class Reaper;
+    friend class ContextGeneration;
+    friend class Destroyer;
+    friend class ResourceList;
+    friend void drop(Resource* resource) noexcept;
+    template <class R, class... Args>
+    friend Shared<R> make_resource(Args&&... arguments);
 
-    std::atomic<unsigned> count_{1};
-    std::atomic<unsigned> era_;
-    sys::Context context_;
-    Shared<> parent_;
-    Resource* next_dead_ = nullptr;
-    /// Set once the count no longer matters: it has reached zero before, or the resource is kept until exit.
-    std::atomic<bool> is_spent_{false};
+    /// A context's resource can gain references while it is dying or kept, from a ContextRef that is still valid.
+    enum class State : unsigned char { alive, dying, kept_until_exit };
+
+    /// Returns whether it was the last.
+    bool release_reference() noexcept { return references_.fetch_sub(1, std::memory_order_acq_rel) == 1; }
+
+    void record_generation();
+
+    std::atomic<State> state_{State::alive};
     bool switch_failed_ = false;
+    std::atomic<unsigned> references_{1};
+    sys::Context context_;
+    Resource* context_resource_;
+    Shared<> parent_;
+    ContextGeneration generation_;     ///< After parent_, so that a sentinel is released before its context is.
+    Resource* next_in_list_ = nullptr; ///< In a ResourceList, or among those kept until exit.
 };
 
-inline bool is_stream_ordered(const Region& memory) noexcept {
-    return memory.anchor.resource != nullptr && memory.anchor.resource->is_stream_ordered();
+/// A first-in, first-out list of dying resources, which allocates nothing.
+class ResourceList {
+public:
+    bool empty() const noexcept { return first_ == nullptr; }
+    Resource& front() const noexcept { return *first_; }
+
+    void push_back(Resource& resource) noexcept;
+    Resource& pop_front() noexcept { return *std::exchange(first_, first_->next_in_list_); }
+    void append(const ResourceList& more) noexcept;
+
+private:
+    Resource* first_ = nullptr;
+    Resource* last_ = nullptr;
+};
+
+/// Makes a resource, and destroys the deferred ones that cost no more.
+template <class R, class... Args>
+Shared<R> make_resource(Args&&... arguments) {
+    auto resource = Shared<R>::adopt(new R(std::forward<Args>(arguments)...));
+    static_cast<Resource*>(resource.get())->record_generation();
+    destroy_deferred(resource->cost());
+    return resource;
 }
 
-/// Blocks in `entry`, and then ends what died meanwhile. That may include the context, so the guard ends first.
+/// Ends every public call that waits for the GPU. What died meanwhile may include the context, so no ContextGuard may
+/// be left.
+inline void after_waiting() noexcept {
+    destroy_deferred(Cost::blocking);
+    PluginPin::wait_for_release();
+}
+
+/// Blocks in the driver function `entry`, under the context of `object`.
 template <auto entry, class T, class... Args>
 void wait_in(const T& object, Args... arguments) {
     {
         const ContextGuard guard(object);
         call<entry>(arguments...);
     }
-    end_postponed(Cost::blocking);
+    after_waiting();
 }
 
-/// Making a resource counts as being as dear as ending it.
-template <class R, class... Args>
-Shared<R> make_resource(Args&&... arguments) {
-    auto resource = Shared<R>::adopt(new R(std::forward<Args>(arguments)...));
-    end_postponed(resource->cost());
-    return resource;
+inline bool is_stream_ordered(const Region& memory) noexcept {
+    return memory.anchor.resource != nullptr && memory.anchor.resource->is_stream_ordered();
 }
 
-template <class Handle>
-Handle only_parameter_of(sys::Result (*sys::Table::*)(Handle));
-
-/// Any function that frees memory may wait for the GPU, so only those known not to count as quick.
-template <auto destroyer>
-inline constexpr Cost cost_of = Cost::blocking;
-template <>
-inline constexpr Cost cost_of<& Driver::EventDestroy_v2> = Cost::quick;
-template <>
-inline constexpr Cost cost_of<& Driver::StreamDestroy_v2> = Cost::quick;
-template <>
-inline constexpr Cost cost_of<& Driver::GraphDestroy> = Cost::quick;
-template <>
-inline constexpr Cost cost_of<& Driver::GraphExecDestroy> = Cost::quick;
-template <>
-inline constexpr Cost cost_of<& Driver::TexObjectDestroy> = Cost::quick;
-template <>
-inline constexpr Cost cost_of<& Driver::SurfObjectDestroy> = Cost::quick;
-
-/// A handle that one entry of the table destroys. The resource exists before its handle does, so that no failure in
-/// between can leak.
-template <auto destroyer>
-class Owned : public Resource {
-public:
-    using Resource::Resource;
-    using Handle = decltype(only_parameter_of(destroyer));
-
-    Handle handle{};
-
-    void disown() noexcept override { handle = {}; }
-    Cost cost() const noexcept override { return cost_of<destroyer>; }
-
-protected:
-    void destroy() noexcept override {
-        if (handle != Handle{})
-            call_or_report<destroyer>(handle);
-    }
-};
-
-/// Calls `creator(&handle, arguments...)` in the context of `parent`, which the result keeps alive.
-template <auto creator, auto destroyer, class Parent, class... Args>
-Shared<Owned<destroyer>> create(const Parent& parent, Args... arguments) {
-    const ContextGuard guard(parent);
-    auto resource = make_resource<Owned<destroyer>>(Access::anchor(parent));
-    resource->handle = ask<typename Owned<destroyer>::Handle, creator>(arguments...);
-    return resource;
-}
-
-/// Makes an empty owner the owner of a resource's handle.
-template <class T, class R>
-void adopt(T& owner, Shared<R> resource) noexcept {
-    const auto handle = resource->handle;
-    Access::assign(owner, handle, std::move(resource).into_anchor());
-}
-
-/// A reference of type Ref to a handle that lives as long as `parent` says. Throws if either is empty.
-template <class Ref, class Native, class Parent>
-Ref borrow(Native handle, const Parent& parent) {
-    if (!parent)
-        refuse_empty(Access::noun<Parent>);
-    if (handle == Native{})
-        refuse("from_native", text("the {} is null", Access::noun<Ref>), sys::error_invalid_handle);
-    Ref reference;
-    Access::assign(reference, handle, Access::anchor(parent));
-    return reference;
-}
+/// Throws if the memory's context was reset: its addresses may be another buffer's by now.
+void refuse_if_stale(const Region& memory, const char* operation);
 
 } // namespace latecu::detail

@@ -3,6 +3,7 @@
 #include "api/core/mutex.hpp"
 #include "api/graph/graph.hpp"
 #include "api/kernel/launch.hpp"
+#include "support/host/host.hpp"
 
 namespace latecu {
 
@@ -20,7 +21,7 @@ public:
 
     /// The context must be current.
     static Shared<Runs> make(ContextRef context, Kept kept) {
-        end_postponed_at_unload();
+        destroy_deferred_at_unload();
         auto runs = make_resource<Runs>(Access::anchor(context));
         runs->handle = ask<sys::Event, &Driver::EventCreate>(sys::event_disable_timing);
         runs->kept = std::move(kept);
@@ -29,7 +30,7 @@ public:
 
     /// Hears that the graph was just launched on `stream`.
     void note_launch(sys::Stream stream) {
-        stream_ = stream;
+        awaited_stream = stream;
         if (const sys::Result result = try_call<&Driver::EventRecord>(handle, stream); result != sys::success) {
             // Nothing would tell when this run is over.
             static_cast<void>(try_call<&Driver::StreamSynchronize>(stream));
@@ -42,21 +43,15 @@ public:
     Kept kept;
 
 private:
-    const void* awaited() const noexcept override { return stream_; }
-
-    bool prepare_to_end() noexcept override {
-        const sys::Result state = stream_ != nullptr ? try_call<&Driver::EventQuery>(handle) : sys::success;
-        const bool is_last_chance = this_thread.sweep != nullptr && this_thread.sweep->affordable() == Cost::last;
-        if (state == sys::error_not_ready && !is_last_chance)
+    bool prepare_to_destroy() noexcept override {
+        const sys::Result state = awaited_stream != nullptr ? try_call<&Driver::EventQuery>(handle) : sys::success;
+        if (state == sys::error_not_ready && !host::is_being_unloaded())
             return false;
         // A failure most often means that the context is lost, and the run with it. If not, this waits.
         if (state != sys::success)
             call_or_report<&Driver::EventSynchronize>(handle);
         return true;
     }
-
-    /// That of the last run. It may be gone, and serves only as a name.
-    sys::Stream stream_ = nullptr;
 };
 
 /// Its parent is the graph that it was made from, by whose nodes the driver names those to update.
@@ -151,11 +146,19 @@ ExecutableGraphRef ExecutableGraphRef::from_native(ContextRef context, sys::Grap
 }
 
 void StreamBase::launch(ExecutableGraphRef graph) const {
-    const Exclusive access(graph);
-    require_stream_for(graph, *this, "launch");
-    call<&Driver::GraphLaunch>(graph.native(), native_);
-    if (access.own() != nullptr)
-        access.own()->runs->note_launch(native_);
+    bool runs_callables = false;
+    {
+        const Exclusive access(graph);
+        require_stream_for(graph, *this, "launch");
+        call<&Driver::GraphLaunch>(graph.native(), native_);
+        if (access.own() != nullptr) {
+            access.own()->runs->note_launch(native_);
+            runs_callables = access.own()->runs->kept.has_callables();
+        }
+    }
+    // A stream callback keeps the plugin loaded until it has run, and so until the graph's callables have.
+    if (runs_callables && PluginPin::is_needed())
+        enqueue([] {});
 }
 
 void ExecutableGraphBase::upload(StreamRef stream) const {

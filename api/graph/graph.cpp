@@ -1,6 +1,7 @@
 #include "api/graph/graph.hpp"
 
 #include "api/kernel/launch.hpp"
+#include "api/stream/callback.hpp"
 #include "support/immortal.hpp"
 
 #include <mutex>
@@ -11,17 +12,20 @@ using namespace detail;
 
 Kept::~Kept() {
     // Dropping or updating a graph does not wait, though unloading its module would.
-    const Sweep sweep(Cost::blocking);
+    const DestructionLimit limit(Cost::slow);
     resources_.clear();
 }
 
 void Kept::add(Shared<> resource) {
-    if (const Resource* const key = resource.get())
+    if (const Resource* const key = resource.get()) {
+        has_callables_ = has_callables_ || dynamic_cast<const HostFunction*>(key) != nullptr;
         resources_[key] = std::move(resource);
+    }
 }
 
 void Kept::add(const Kept& others) {
     resources_.insert(others.resources_.begin(), others.resources_.end());
+    has_callables_ = has_callables_ || others.has_callables_;
 }
 
 void Kept::keep_until_exit() noexcept {

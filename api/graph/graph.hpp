@@ -1,7 +1,7 @@
 // What graphs, captures and executable graphs share.
 #pragma once
 
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 
 #include <latecu/graph.hpp>
 
@@ -23,11 +23,14 @@ public:
     void add(Shared<> resource);
     void add(const Kept& others);
 
+    bool has_callables() const noexcept { return has_callables_; }
+
     /// For a graph whose end latecu will not hear of. Leaves this empty.
     void keep_until_exit() noexcept;
 
 private:
     std::map<const Resource*, Shared<>> resources_;
+    bool has_callables_ = false;
 };
 
 class GraphResource final : public Owned<&Driver::GraphDestroy> {
@@ -45,6 +48,10 @@ public:
     }
 
     Kept kept;
+
+private:
+    /// A graph is only a description, which the driver keeps outside any context.
+    void destroy_after_reset() noexcept override { destroy(); }
 };
 
 /// What a graph keeps alive now; nothing if it is foreign.

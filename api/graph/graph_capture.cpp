@@ -1,6 +1,6 @@
 // Recording a stream's work as a graph. capture.hpp has what the rest of the library does meanwhile.
 #include "api/core/capture.hpp"
-#include "api/core/capture_gate.hpp"
+#include "api/core/capture_lock.hpp"
 #include "api/graph/graph.hpp"
 
 namespace latecu {
@@ -13,7 +13,7 @@ namespace {
 class ThreadCapture final : public Capture {
 public:
     ThreadCapture(StreamRef stream, GraphResource& graph) : stream_(stream), graph_(graph) {
-        const EnteringCapture entering;
+        const ExclusiveCaptureLock entering;
         // In this mode, only the calling thread is barred from the calls that would spoil a capture.
         call<&Driver::StreamBeginCapture_v2>(stream.native(), sys::stream_capture_mode_thread_local);
         this_thread.capture = this;
@@ -26,7 +26,7 @@ public:
         // The exception that is on its way says more than this result would.
         if (this_thread.capture == this)
             static_cast<void>(end());
-        hand_over_dead();
+        destroy_what_died();
     }
 
     [[nodiscard]] sys::Result end() noexcept {
@@ -34,7 +34,7 @@ public:
         const ContextSwitch current(Access::anchor(stream_).context);
         sys::Graph captured = nullptr;
         const sys::Result result = try_call<&Driver::StreamEndCapture>(stream_.native(), &captured);
-        claim_.reset();
+        context_lock_.reset();
         if (result == sys::success)
             graph_.handle = captured;
         return result;
@@ -50,7 +50,8 @@ public:
 private:
     StreamRef stream_;
     GraphResource& graph_;
-    std::optional<ContextClaim> claim_{std::in_place, Access::anchor(stream_).context, ContextClaim::For::capture};
+    std::optional<ContextCaptureLock> context_lock_{std::in_place, Access::anchor(stream_).context,
+                                                    ContextCaptureLock::For::capture};
     Capture* const enclosing_ = this_thread.capture;
 };
 

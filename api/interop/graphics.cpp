@@ -1,6 +1,7 @@
 #include "api/interop/graphics.hpp"
 
 #include "api/core/capture.hpp"
+#include "api/core/owned.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -70,8 +71,9 @@ public:
 
     /// Unmaps now if this thread may call the driver, and otherwise leaves that to destroy().
     void end_scope() noexcept {
-        if (!mapped_ || this_thread.in_callback || this_thread.capture != nullptr || forked())
+        if (!mapped_ || this_thread.in_callback || this_thread.capture != nullptr || forked() || is_stale())
             return;
+        const RelaxedCaptureMode relaxed;
         if (const ContextSwitch current(context()); current.result() == sys::success)
             destroy();
     }

@@ -19,7 +19,7 @@ public:
 
 private:
     /// The driver does not promise to wait for work that uses the memory, as it does when freeing.
-    bool prepare_to_end() noexcept override { return handle == 0 || wait_for_context(context()).allows_end(); }
+    bool prepare_to_destroy() noexcept override { return handle == 0 || wait_for_context(context()).allows_end(); }
 };
 
 struct Allocation {

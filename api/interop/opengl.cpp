@@ -1,6 +1,7 @@
 #include <latecu/opengl.hpp>
 
 #include "api/core/capture.hpp"
+#include "api/core/owned.hpp"
 #include "api/interop/graphics.hpp"
 #include "api/interop/opengl.hpp"
 

@@ -1,7 +1,7 @@
 // What latecu knows about a kernel.
 #pragma once
 
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 
 #include <latecu/kernel.hpp>
 

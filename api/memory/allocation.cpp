@@ -7,7 +7,7 @@
 namespace latecu::detail {
 
 void reclaim_memory(ContextRef context) {
-    end_postponed(Cost::pressing);
+    force_destroy_deferred();
     const Device device = context.device();
     // Buffers that have died return their memory only when their streams get that far.
     if (trim_shared_pools(device) == 0)

@@ -1,7 +1,7 @@
 // What the allocators of device memory share.
 #pragma once
 
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 
 #include <latecu/context.hpp>
 
@@ -24,6 +24,10 @@ void reclaim_memory(ContextRef context);
 /// Calls a function that takes memory. If that is short, it makes room and tries once more.
 template <auto entry, class... Args>
 [[nodiscard]] sys::Result try_allocate(ContextRef context, Args... arguments) {
+    // The graph would be left pointing to memory that is local to the captured work.
+    if (this_thread.capture != nullptr)
+        refuse(name_of<entry>(), "this thread is capturing a graph; allocate memory before the capture",
+               sys::error_stream_capture_unsupported);
     const sys::Result result = try_call<entry>(arguments...);
     if (result != sys::error_out_of_memory)
         return result;

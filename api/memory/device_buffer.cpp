@@ -2,7 +2,7 @@
 
 #include "api/context/context_wait.hpp"
 #include "api/core/capture.hpp"
-#include "api/core/capture_gate.hpp"
+#include "api/core/capture_lock.hpp"
 #include "api/core/region.hpp"
 #include "api/memory/allocation.hpp"
 #include "api/memory/memory_pool.hpp"
@@ -15,7 +15,9 @@ namespace {
 /// part of the graph.
 class StreamAllocation : public Resource {
 public:
-    explicit StreamAllocation(StreamRef stream) noexcept : Resource(Access::anchor(stream)), stream_(stream) {}
+    explicit StreamAllocation(StreamRef stream) noexcept : Resource(Access::anchor(stream)), stream_(stream) {
+        awaited_stream = stream.native();
+    }
 
     void disown() noexcept override { handle = 0; }
     bool is_stream_ordered() const noexcept override { return true; }
@@ -24,8 +26,6 @@ public:
     sys::Deviceptr handle = 0;
 
 protected:
-    const void* awaited() const noexcept override { return stream_.identity(); }
-
     HomeStream stream_;
 };
 
@@ -67,11 +67,11 @@ private:
     }
 
     /// The free is here, since no capture may begin between the question and it.
-    bool prepare_to_end() noexcept override {
+    bool prepare_to_destroy() noexcept override {
         if (handle == 0)
             return true;
-        const CapturesHeld held;
-        if (held.is_in_capture(stream_.native()))
+        const SharedCaptureLock lock;
+        if (lock.is_in_capture(stream_.native()))
             return false;
         freed_ = try_call<&Driver::MemFreeAsync>(handle, stream_.native());
         return true;
@@ -82,9 +82,9 @@ private:
             report(freed_, name_of<&Driver::MemFreeAsync>());
     }
 
-    void free_what_outlives_a_reset() noexcept override {
+    void destroy_after_reset() noexcept override {
         if (handle != 0)
-            static_cast<void>(try_call<&Driver::MemFree_v2>(handle)); // It may be refused until the context restarts.
+            static_cast<void>(try_call<&Driver::MemFree_v2>(handle));
     }
 
     Shared<> pool_;
@@ -99,7 +99,9 @@ public:
     Cost cost() const noexcept override { return Cost::blocking; }
 
 private:
-    bool prepare_to_end() noexcept override { return handle == 0 || wait_for_stream(stream_.native()).allows_end(); }
+    bool prepare_to_destroy() noexcept override {
+        return handle == 0 || wait_for_stream(stream_.native()).allows_end();
+    }
 
     void destroy() noexcept override {
         if (handle != 0)

@@ -1,5 +1,6 @@
 #include <latecu/managed_buffer.hpp>
 
+#include "api/core/capture.hpp"
 #include "api/core/region.hpp"
 #include "api/memory/allocation.hpp"
 
@@ -82,6 +83,7 @@ Region detail::allocate_managed(ContextRef context, const Layout& layout, const 
 void prefetch(StreamRef stream, ManagedSpan<const void> memory, Location to) {
     require_usable(memory);
     const ContextGuard guard(stream);
+    refuse_if_capturing(stream, "prefetch", "a prefetch; make it before the graph is launched");
     if (!takes_hints(memory, to))
         return;
     const sys::Deviceptr address = device_address(memory.data());
@@ -111,6 +113,7 @@ ManagedInfo managed_info(ManagedSpan<const void> memory) {
 void attach(StreamRef stream, ManagedSpan<const void> buffer, Attachment attachment) {
     require_usable(buffer);
     const ContextGuard guard(stream);
+    refuse_if_capturing(stream, "attach", "an attachment; make it before the graph is launched");
     if (buffer.empty())
         return;
     const sys::Result result = try_call<&Driver::StreamAttachMemAsync>(stream.native(), device_address(buffer.data()),

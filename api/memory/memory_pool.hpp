@@ -1,7 +1,7 @@
 // The resource behind a pool, and latecu's own pool on each device.
 #pragma once
 
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 
 #include <latecu/memory_pool.hpp>
 

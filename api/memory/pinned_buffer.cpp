@@ -38,8 +38,8 @@ Region register_host(ContextRef context, const Region& memory, const PinnedOptio
         call<&Driver::MemHostRegister_v2>(memory.address, bytes, flags);
         pinned->handle = memory.address;
         // Its owner is about to reuse the addresses, so if its end is postponed, that cannot wait for an idle GPU.
-        pinned->held_bytes = most_postponed_bytes;
-        pinned->uses_lent_memory = true;
+        pinned->held_bytes = max_deferred_bytes;
+        pinned->pins_user_memory = true;
     }
     return into_region(std::move(pinned), MemoryKind::pinned, memory.layout);
 }

@@ -1,8 +1,7 @@
 #include "api/stream/callback.hpp"
 
-#include "api/context/context_wait.hpp"
 #include "api/core/capture.hpp"
-#include "support/listed.hpp"
+#include "support/host/host.hpp"
 
 namespace latecu {
 
@@ -31,52 +30,24 @@ void run_and_report(Callback& callback, sys::Result status) noexcept {
     }
 }
 
-/// A callback that the driver has yet to call. It is listed, since the code that it runs must stay loaded until then.
-class Enqueued : public Listed<Enqueued> {
-public:
-    Enqueued(sys::Context context, std::unique_ptr<Callback> callback) noexcept
-        : context_(context), callback_(std::move(callback)) {
-        at_unload<wait_for_all>();
-        List().add(*this);
-    }
-    Enqueued(const Enqueued&) = delete;
-    Enqueued& operator=(const Enqueued&) = delete;
+void run_and_destroy(std::unique_ptr<Callback> callback, sys::Result status) noexcept {
+    if (status == sys::success || callback->takes_status())
+        run_and_report(*callback, status);
+}
 
-    ~Enqueued() {
-        callback_.reset();
-        List().remove(*this);
-    }
+/// A callback that the driver has yet to call.
+class Enqueued {
+public:
+    explicit Enqueued(std::unique_ptr<Callback> callback) noexcept : callback_(std::move(callback)) {}
 
     static void run(sys::Stream /*stream*/, sys::Result status, void* pointer) noexcept {
         const InCallback marked;
         const std::unique_ptr<Enqueued> self(static_cast<Enqueued*>(pointer));
-        if (status == sys::success || self->callback_->takes_status())
-            run_and_report(*self->callback_, status);
+        run_and_destroy(std::move(self->callback_), status);
     }
 
 private:
-    static sys::Context any_context() noexcept {
-        const List all;
-        const Enqueued* const first = all.find([](const Enqueued&) { return true; });
-        return first != nullptr ? first->context_ : nullptr;
-    }
-
-    static void wait_for_all() {
-        if (!host::is_being_unloaded() || forked() || this_thread.in_callback || this_thread.capture != nullptr)
-            return;
-        while (const sys::Context context = any_context()) {
-            const ContextSwitch current(context);
-            if (current.result() != sys::success)
-                break;
-            if (const Waited waited = wait_for_context(context); waited.was_forbidden_by_capture())
-                std::this_thread::yield();
-            else if (waited.result != sys::success)
-                break;
-        }
-        end_postponed(Cost::last);
-    }
-
-    sys::Context context_;
+    PluginPin pin_;
     std::unique_ptr<Callback> callback_;
 };
 
@@ -99,8 +70,14 @@ void StreamBase::submit(Callback* callback) const {
     refuse_if_capturing(*this, "enqueue",
                         callback->takes_status() ? "a callback that takes the stream's status"
                                                  : "a callback unless latecu began the capture on this thread");
+    // It is too late to pin a plugin from its static destructors, and this thread holds the linker's lock.
+    if (host::is_being_unloaded()) {
+        const sys::Result status = try_call<&Driver::StreamSynchronize>(native_);
+        const InCallback marked;
+        return run_and_destroy(std::move(owned), status);
+    }
     // Unlike a host function, this kind of callback also runs after a fault, so the callable is always destroyed.
-    auto enqueued = std::make_unique<Enqueued>(anchor_.context, std::move(owned));
+    auto enqueued = std::make_unique<Enqueued>(std::move(owned));
     call<&Driver::StreamAddCallback>(native_, &Enqueued::run, enqueued.get(), 0U);
     static_cast<void>(enqueued.release());
 }

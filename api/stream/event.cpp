@@ -1,6 +1,6 @@
 #include <latecu/event.hpp>
 
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 
 #include <latecu/stream.hpp>
 

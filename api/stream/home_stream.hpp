@@ -27,9 +27,6 @@ public:
         return stream;
     }
 
-    /// The same on every thread.
-    const void* identity() const noexcept { return stream_.native(); }
-
 private:
     static constexpr std::size_t any_thread = 0;
 

@@ -3,14 +3,28 @@
 #include <vector>
 
 namespace latecu::detail {
+namespace {
+
+/// Portable pinned memory outlives a reset of the other contexts that used it.
+bool is_stale(const Event& event) noexcept {
+    return Access::anchor(event).resource->is_stale();
+}
+
+bool is_done(const Event& event) {
+    const RelaxedCaptureMode relaxed;
+    return is_stale(event) || event.query();
+}
+
+} // namespace
 
 void PendingWork::add(const StreamBase& stream) {
-    end_postponed(Cost::quick); // The events that earlier calls dropped under the lock.
+    destroy_deferred(Cost::quick); // The events that earlier calls dropped under the lock.
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<Event> event;
-    // Work ends roughly in order, so the oldest event is the one to try again. Asking would spoil a capture.
-    while (!event && this_thread.capture == nullptr && !events_.empty() && events_.front()->query()) {
-        if (events_.front().use_count() == 1 && events_.front()->context() == stream.context())
+    // Work ends roughly in order, so the oldest event is the one to try again. A capturing thread may not ask.
+    while (!event && this_thread.capture == nullptr && !events_.empty() && is_done(*events_.front())) {
+        if (events_.front().use_count() == 1 && events_.front()->context() == stream.context() &&
+            !is_stale(*events_.front()))
             event = std::move(events_.front());
         events_.pop_front();
     }
@@ -25,7 +39,8 @@ void PendingWork::wait() {
     const std::vector<std::shared_ptr<Event>> awaited(events_.begin(), events_.end());
     lock.unlock();
     for (const auto& event : awaited)
-        event->synchronize();
+        if (!is_stale(*event))
+            event->synchronize();
 
     const std::scoped_lock again(mutex_);
     for (const auto& event : awaited)

@@ -4,6 +4,7 @@
 #include "api/context/context_wait.hpp"
 #include "api/core/capture.hpp"
 #include "api/core/mutex.hpp"
+#include "api/core/owned.hpp"
 
 #include <deque>
 #include <memory>

@@ -1,6 +1,6 @@
 #include <latecu/stopwatch.hpp>
 
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 
 namespace latecu {
 

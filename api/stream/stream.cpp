@@ -1,7 +1,7 @@
 #include <latecu/stream.hpp>
 
 #include "api/core/capture.hpp"
-#include "api/core/capture_gate.hpp"
+#include "api/core/capture_lock.hpp"
 #include "api/core/stream_resource.hpp"
 
 namespace latecu {
@@ -25,7 +25,11 @@ StreamRef StreamRef::from_native(ContextRef context, sys::Stream stream) {
 StreamRef StreamRef::from_native(sys::Stream stream) {
     require_cuda();
     sys::Context context = nullptr;
-    call<&Driver::StreamGetCtx>(stream, &context);
+    // Asking about the legacy stream counts as using it, which would invalidate the capture of a blocking stream.
+    if (stream == nullptr || stream == sys::stream_legacy())
+        call<&Driver::CtxGetCurrent>(&context);
+    if (context == nullptr)
+        call<&Driver::StreamGetCtx>(stream, &context);
     return from_native(ContextRef::from_native(context), stream);
 }
 
@@ -39,6 +43,9 @@ StreamRef StreamRef::per_thread(ContextRef context) {
 
 StreamOptions StreamBase::options() const {
     const ContextGuard guard(*this);
+    if (is_capturing(*this))
+        refuse("options", "the stream is being captured, and asking for its flags would invalidate the capture",
+               sys::error_stream_capture_unsupported);
     unsigned flags = 0;
     int priority = 0;
     call<&Driver::StreamGetFlags>(native_, &flags);
@@ -61,7 +68,7 @@ void StreamBase::synchronize() const {
 void StreamBase::wait(EventRef event) const {
     require_usable(event);
     const ContextGuard guard(*this);
-    std::optional<EnteringCapture> joining;
+    std::optional<ExclusiveCaptureLock> joining;
     if (this_thread.capture != nullptr) [[unlikely]]
         joining.emplace();
     call<&Driver::StreamWaitEvent>(native_, event.native(), 0U);
@@ -88,6 +95,12 @@ void detail::refuse_if_capturing(const StreamBase& stream, const char* operation
     if (is_capturing(stream))
         refuse(operation, text("the stream is being captured, and a graph cannot hold {}", what),
                sys::error_stream_capture_unsupported);
+}
+
+void detail::refuse_if_legacy_stream_is_captured(const char* operation) {
+    if (SharedCaptureLock().is_in_capture(sys::stream_legacy()))
+        refuse(operation, "a blocking stream is being captured, and the legacy stream would join it; use a Stream",
+               sys::error_stream_capture_implicit);
 }
 
 } // namespace latecu

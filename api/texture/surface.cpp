@@ -1,6 +1,6 @@
 #include <latecu/surface.hpp>
 
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 #include "api/texture/array.hpp"
 #include "api/texture/texture.hpp"
 

@@ -1,7 +1,7 @@
 #include "api/texture/texture.hpp"
 
+#include "api/core/owned.hpp"
 #include "api/core/region.hpp"
-#include "api/core/resource.hpp"
 #include "api/texture/array.hpp"
 
 namespace latecu {

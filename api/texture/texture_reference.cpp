@@ -1,7 +1,7 @@
 #include <latecu/texture_reference.hpp>
 
 #include "api/core/mutex.hpp"
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 #include "api/kernel/lookup.hpp"
 #include "api/texture/texture.hpp"
 

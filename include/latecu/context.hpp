@@ -16,8 +16,6 @@ enum class Scheduling { automatic, spin, yield, sleep };
 
 struct ContextOptions {
     Scheduling scheduling = Scheduling::automatic;
-    /// Only sets a flag that options() reads back. Drivers never shrink local memory between launches, either way.
-    bool keep_local_memory = false;
 
     friend bool operator==(const ContextOptions&, const ContextOptions&) = default;
 };

@@ -1,7 +1,7 @@
 #include "libraries/handle/last_use.hpp"
 
 #include "api/core/call.hpp"
-#include "api/core/capture_gate.hpp"
+#include "api/core/capture_lock.hpp"
 #include "api/core/capture_mode.hpp"
 
 namespace latecu::detail {
@@ -22,7 +22,7 @@ std::optional<std::uint64_t> capture_id(StreamRef stream) {
 LastUse::LastUse(ContextRef context) : queued_(context, {.timing = false}), captured_(context, {.timing = false}) {}
 
 void LastUse::record(StreamRef stream) {
-    const CapturesHeld no_new_captures;
+    const SharedCaptureLock no_new_captures;
     const std::optional<std::uint64_t> capture = capture_id(stream);
     if (!capture) {
         queued_.record(stream);

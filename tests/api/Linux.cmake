@@ -7,7 +7,7 @@ if(LATECU_SHARED)
     return()
 endif()
 
-target_sources(latecu-tests PRIVATE core/hot_path_linux_test.cpp)
+target_sources(latecu-tests PRIVATE core/hot_path_linux_test.cpp core/plugin_linux_test.cpp)
 target_link_options(latecu-tests PRIVATE LINKER:--wrap=_Znwm,--wrap=malloc,--wrap=pthread_mutex_lock)
 
 add_library(latecu-test-plugin MODULE core/plugin.cpp)
@@ -16,5 +16,5 @@ target_link_libraries(latecu-test-plugin PRIVATE latecu::latecu latecu::cpu)
 latecu_hide_symbols(latecu-test-plugin)
 set_target_properties(latecu-test-plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(latecu-tests latecu-test-plugin)
-set_property(SOURCE copy/staging_linux_test.cpp
+set_property(SOURCE copy/staging_linux_test.cpp core/plugin_linux_test.cpp
     PROPERTY COMPILE_DEFINITIONS PLUGIN_NAME="$<TARGET_FILE_NAME:latecu-test-plugin>")

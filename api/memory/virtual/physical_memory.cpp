@@ -15,7 +15,7 @@ public:
     using Owned::Owned;
 
 private:
-    void free_what_outlives_a_reset() noexcept override { destroy(); }
+    void destroy_after_reset() noexcept override { destroy(); }
 };
 
 sys::MemAllocationProp properties_for(Device device) {

@@ -167,7 +167,7 @@ Waited Reservation::wait_for_work() const noexcept {
     return stream_ ? wait_for_stream(stream_.native()) : wait_for_context(context());
 }
 
-bool Reservation::prepare_to_end() noexcept {
+bool Reservation::prepare_to_destroy() noexcept {
     return handle == 0 || mappings_.empty() || wait_for_work().allows_end();
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/context/context_wait.hpp"
-#include "api/core/resource.hpp"
+#include "api/core/owned.hpp"
 #include "api/stream/home_stream.hpp"
 
 #include <latecu/stream.hpp>
@@ -57,9 +57,9 @@ private:
     void grant(std::size_t offset, std::size_t bytes, Device device, MemoryAccess access) const;
 
     Waited wait_for_work() const noexcept;
-    bool prepare_to_end() noexcept override;
+    bool prepare_to_destroy() noexcept override;
     void destroy() noexcept override;
-    void free_what_outlives_a_reset() noexcept override { destroy(); }
+    void destroy_after_reset() noexcept override { destroy(); }
 
     HomeStream stream_;
     Device device_;

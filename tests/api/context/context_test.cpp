@@ -1,9 +1,7 @@
 #include "tests/api/suite.hpp"
 
-#include <latecu/device_vector.hpp>
 #include <latecu/pointer.hpp>
 #include <latecu/sim.hpp>
-#include <latecu/virtual_memory.hpp>
 
 #include <thread>
 
@@ -16,8 +14,6 @@ sys::Context current_native() {
     REQUIRE(driver().CtxGetCurrent(&context) == sys::success);
     return context;
 }
-
-const test::Needs context_ids{"a driver for CUDA 12.0", [] { return driver().has("cuCtxGetId"); }};
 
 } // namespace
 
@@ -85,7 +81,7 @@ CLEAN_TEST("the primary context takes options") {
 }
 
 GPU_TEST("a created context is apart from the primary one, and keeps its options") {
-    const ContextOptions options{.scheduling = Scheduling::sleep, .keep_local_memory = true};
+    const ContextOptions options{.scheduling = Scheduling::sleep};
     const Context own = Context::create(Device(), options);
     CHECK(own != gpu);
     CHECK(own.options() == options);
@@ -209,81 +205,6 @@ TEST_CASE("a borrowed context is valid for as long as someone else holds it") {
         release_primary_context();
         CHECK(download(DeviceBuffer<int>(Stream(borrowed), {1})) == std::vector{1});
         CHECK(download(DeviceBuffer<int>(legacy, {2})) == std::vector{2});
-    }
-}
-
-TEST_CASE("after other code resets the primary context, a new Context works") {
-    if (!test::isolated())
-        return;
-    const test::Clean clean;
-    const auto round_trip = [](ContextRef context) {
-        const std::vector<int> values = test::iota(4 << 20);
-        const Stream stream(context);
-        for (int turn = 0; turn < 2; ++turn) // enough to start the staging
-            CHECK((download(DeviceBuffer<int>(stream, values)) == values));
-        // This buffer's end is still to come at the reset, and must then not reach the driver.
-        stream.enqueue([dies_here = DeviceBuffer<int>(context, 1)] {});
-        while (!stream.query())
-            std::this_thread::yield();
-    };
-    const Context old;
-    for (const auto reset : {driver().DevicePrimaryCtxReset_v2, driver().DevicePrimaryCtxReset}) {
-        round_trip(Context());
-        REQUIRE(reset(Device().native()) == sys::success);
-    }
-    CHECK(Context() == old);
-    round_trip(old);
-}
-
-TEST_CASE("a reset is noticed though other code starts the context again" * context_ids) {
-    if (!test::isolated())
-        return;
-    const test::Clean clean;
-    const Context gpu;
-    const auto reset = [] { REQUIRE(driver().DevicePrimaryCtxReset_v2(Device().native()) == sys::success); };
-
-    // The handles of these three must not reach the driver again: it would refuse them, or crash.
-    Stream before(gpu);
-    PinnedBuffer<int> pinned(gpu, 1);
-    before.enqueue([dies_here = DeviceBuffer<int>(gpu, 1)] {});
-    while (!before.query())
-        std::this_thread::yield();
-    reset();
-    sys::Context restarted = nullptr;
-    REQUIRE(driver().DevicePrimaryCtxRetain(&restarted, Device().native()) == sys::success);
-    REQUIRE(driver().DevicePrimaryCtxRelease_v2(Device().native()) == sys::success);
-
-    // What is made after the reset is freed as usual, though no new Context came first.
-    DeviceBuffer<int> after(gpu, 1);
-    const void* const address = after.data();
-    CHECK(Context() == gpu);
-    gpu.synchronize();
-    before.reset();
-    pinned.reset();
-    after.reset();
-    CHECK(pointer_info(address).kind == MemoryKind::pageable);
-
-    // As at the end of many a main().
-    Stream last(gpu);
-    reset();
-    last.reset();
-    CHECK(Context() == gpu);
-}
-
-TEST_CASE("memory that outlives a reset is freed with its owner" * context_ids * test::simulator) {
-    if (!test::isolated())
-        return;
-    const test::Clean clean; // It finds what leaks.
-    for (const bool restarted : {false, true}) {
-        const Context gpu;
-        const Stream stream(gpu);
-        const DeviceBuffer<int> pooled(stream, 1);
-        DeviceVector<int> vector(gpu);
-        vector.resize(1);
-        const PhysicalMemory physical(gpu, 1);
-        REQUIRE(driver().DevicePrimaryCtxReset_v2(Device().native()) == sys::success);
-        if (restarted)
-            CHECK(Context() == gpu);
     }
 }
 

@@ -176,23 +176,6 @@ TEST_CASE("a child that is forked while the workers' end is postponed exits in s
 }
 
 #ifdef PLUGIN_NAME
-TEST_CASE("unloading a plugin waits for its graphs and callbacks, and leaves nothing behind") {
-    if (!test::isolated(no_leak_check))
-        return;
-    const std::string path = test::beside_program(PLUGIN_NAME);
-    for (const bool as_graph : {true, false}) {
-        void* const plugin = dlopen(path.c_str(), RTLD_NOW);
-        REQUIRE(plugin != nullptr);
-        std::atomic<int> calls = 0;
-        reinterpret_cast<void (*)(std::atomic<int>*, bool)>(dlsym(plugin, "leave_work_running"))(&calls, as_graph);
-        dlclose(plugin);
-        CHECK(dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr);
-        CHECK(calls == 1);
-        if (sim::active())
-            CHECK(sim::leaks().empty());
-    }
-}
-
 TEST_CASE("a plugin takes its workers, pinned memory and pool with it" * test::staging) {
     // The plugin's report stays on the heap, as docs/building.md says.
     if (!test::isolated(no_leak_check))

@@ -98,6 +98,10 @@ CLEAN_TEST("failing each driver call of a long scenario in turn leaks nothing" *
                 CHECK(reports.size() == 1);
                 static_cast<void>(driver().CtxPopCurrent_v2(&popped));
             }
+            // Likewise the thread stays in the relaxed capture mode if the driver refuses to change that back.
+            sys::StreamCaptureMode mode = sys::stream_capture_mode_global;
+            REQUIRE(driver().ThreadExchangeStreamCaptureMode(&mode) == sys::success);
+            CHECK((mode == sys::stream_capture_mode_global || failed == "cuThreadExchangeStreamCaptureMode"));
             release_primary_context();
             CHECK_FALSE(ContextRef::current());
             CHECK(sim::primary_context_holds(0) == 0);

@@ -38,8 +38,11 @@ extern "C" {
 
 void* __real__Znwm(std::size_t size);
 void* __wrap__Znwm(std::size_t size) { // operator new
-    ++costs.allocations;
-    return __real__Znwm(size);
+    // With a static C++ runtime, its own call to malloc comes here too.
+    const int before = costs.allocations;
+    void* const memory = __real__Znwm(size);
+    costs.allocations = before + 1;
+    return memory;
 }
 
 void* __real_malloc(std::size_t size);
@@ -82,7 +85,7 @@ GPU_TEST("a query, a record or a launch switches context only for a driver that 
 // The CPU device is part of this program, so its own locks and heap would be counted.
 GPU_TEST("queries, records and launches neither allocate nor lock, and a stream allocation takes one block of heap" *
          test::any_gpu) {
-    REQUIRE(costs_of([&] { Event(gpu).reset(); }).allocations != 0);
+    REQUIRE(costs_of([&] { Event(gpu).reset(); }).allocations == 1);
     REQUIRE(costs_of([&] { ContextRef::from_native(gpu.native()); }).locks != 0);
 
     const Event event(gpu);

@@ -22,18 +22,42 @@ extern "C" [[gnu::visibility("default")]] std::size_t stage_some_copies() {
     return latecu::staging_usage().copies;
 }
 
-/// Destroys all its objects, while a callback has yet to count its call.
-extern "C" [[gnu::visibility("default")]] void leave_work_running(std::atomic<int>* calls, bool as_graph) {
-    const latecu::Context gpu;
-    const latecu::Stream stream(gpu);
+/// Runs two callbacks that log, as a graph or directly, on a stream with static storage. Each waits for `go` and then
+/// counts its call. With `synchronize`, this waits for them.
+extern "C" [[gnu::visibility("default")]] void run_callbacks(const std::atomic<bool>* go, std::atomic<int>* calls,
+                                                             void (*log)(), bool as_graph, bool synchronize) {
+    static const latecu::Context gpu;
+    static const latecu::Stream stream(gpu);
+    static const latecu::DeviceBuffer<int> freed_after_the_streams_work(gpu, 1);
     const auto work = [&] {
-        stream.enqueue([calls, held = latecu::Event(gpu)] {
-            std::this_thread::sleep_for(std::chrono::milliseconds(50));
-            ++*calls;
-        });
+        for (int turn = 0; turn < 2; ++turn)
+            stream.enqueue([=, held = latecu::Event(gpu)] {
+                while (!*go)
+                    std::this_thread::yield();
+                log();
+                ++*calls;
+            });
     };
-    if (as_graph)
-        stream.launch(latecu::ExecutableGraph(latecu::Graph::capture(stream, work)));
-    else
+    if (as_graph) {
+        static const latecu::ExecutableGraph graph(latecu::Graph::capture(stream, work));
+        stream.launch(graph);
+    } else {
         work();
+    }
+    if (synchronize)
+        stream.synchronize();
+}
+
+/// Has a static destructor enqueue `log` and wait for it.
+extern "C" [[gnu::visibility("default")]] void log_at_unload(void (*log)()) {
+    struct Logger {
+        ~Logger() {
+            stream.enqueue(log);
+            stream.synchronize();
+        }
+
+        void (*log)();
+        latecu::Stream stream{latecu::Context()};
+    };
+    static const Logger logger{log};
 }

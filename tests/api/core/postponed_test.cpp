@@ -247,6 +247,19 @@ GPU_TEST("graphs that are dropped on many busy streams each cost the same, and a
     CHECK(ended == 120);
 }
 
+GPU_TEST("waiting for many streams in turn, after a buffer died on each, is not quadratic" * test::simulator) {
+    std::vector<Stream> streams(600);
+    for (Stream& one : streams)
+        one = Stream(gpu);
+    const std::uint64_t before = sim::call_count("cuStreamQuery");
+    for (const Stream& one : streams) {
+        drop_in_callback(one, DeviceBuffer<int>(gpu, 1));
+        one.synchronize();
+    }
+    // Each turn makes two calls that may block, and each of those may ask 64 streams and the legacy one.
+    CHECK(sim::call_count("cuStreamQuery") - before <= streams.size() * 2 * 65);
+}
+
 GPU_TEST("a finished graph ends though an older one on another stream has not") {
     const Stream other(gpu);
     const DeviceBuffer<int> target(gpu, 1);

@@ -7,6 +7,7 @@
 #include <latecu/green_context.hpp>
 #include <latecu/sim.hpp>
 
+#include <atomic>
 #include <future>
 
 namespace {
@@ -28,13 +29,19 @@ void capture_while_dropping(const test::Tally& fixture, Make make) {
     std::vector<decltype(make())> doomed(100);
     for (auto& object : doomed)
         object = make();
+    // The dropping starts only once the capturing has, however the threads are scheduled.
+    std::atomic<int> captures = 0;
     auto dropped = std::async(std::launch::async, [&] {
+        while (captures == 0)
+            std::this_thread::yield();
         for (; !doomed.empty(); std::this_thread::yield())
             doomed.pop_back();
     });
     const auto launch = [&] { fixture.stream.launch(fixture.tally, test::one_thread, fixture.total, 1); };
-    while (dropped.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    do {
+        ++captures;
         REQUIRE(Graph::capture(fixture.stream, launch).nodes().size() == 1);
+    } while (dropped.wait_for(std::chrono::seconds(0)) != std::future_status::ready);
 }
 
 } // namespace

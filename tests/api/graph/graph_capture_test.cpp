@@ -95,6 +95,9 @@ TALLY_TEST("what a graph cannot hold throws, and the capture goes on") {
         CHECK_ERROR("make the buffer before the capture", DeviceBuffer<int>(stream, 1));
         CHECK_ERROR("takes the stream's status", stream.enqueue([](sys::Result) {}));
         CHECK_ERROR("use add_child()", stream.launch(other));
+        CHECK_ERROR("allocate memory before the capture", DeviceBuffer<int>(gpu, 1));
+        CHECK_ERROR("allocate memory before the capture", PinnedBuffer<int>(gpu, 1));
+        CHECK_ERROR("would invalidate the capture", stream.options());
         stream.launch(tally, one_thread, total, 9);
     });
     stream.launch(ExecutableGraph(graph));

@@ -140,11 +140,12 @@ TEST_CASE("on a device without pools, plain allocation serves a stream" * test::
     sim::set_device_attribute(0, sys::device_attribute_memory_pools_supported, 0);
     const test::Gpu fixture;
     CHECK_ERROR("memory_pools", MemoryPool(Device()));
+    const std::uint64_t allocations = sim::call_count("cuMemAlloc");
     DeviceBuffer<int> buffer(fixture.stream, {1, 2});
     CHECK(test::download(buffer) == std::vector{1, 2});
     test::delay(fixture.stream);
     buffer.reset();
     CHECK(fixture.stream.query());
-    CHECK(sim::call_count("cuMemAlloc") == 1);
+    CHECK(sim::call_count("cuMemAlloc") == allocations + 1);
     CHECK(sim::call_count("cuMemFree") == 1);
 }
