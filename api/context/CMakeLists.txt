@@ -3,5 +3,5 @@ target_sources(latecu PRIVATE
     context_resource.cpp
     context_wait.cpp
     device.cpp
-    green_context.cpp
-    holds.cpp)
+    device_cache.cpp
+    green_context.cpp)

@@ -1,8 +1,9 @@
+// Context and ContextRef: the primary context, created contexts, and the thread's current one.
 #include <latecu/context.hpp>
 
 #include "api/context/context_resource.hpp"
 #include "api/context/context_wait.hpp"
-#include "api/context/holds.hpp"
+#include "api/context/device_cache.hpp"
 
 #include <array>
 #include <mutex>
@@ -15,12 +16,12 @@ namespace {
 
 class PrimaryContext final : public ContextResource {
 public:
-    static Shared<> make(Device device) { return make_resource<PrimaryContext>(device); }
+    static Retained<> make(Device device) { return make_resource<PrimaryContext>(device); }
 
     explicit PrimaryContext(Device of)
         : ContextResource(ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(of.native()), of) {}
 
-    /// Every Context of the device shares this resource, so the user gets a count of their own from the driver.
+    /// Every Context of the device shares this resource, so the user gets a reference of their own from the driver.
     void disown() noexcept override {
         sys::Context same = nullptr;
         call_or_report<&Driver::DevicePrimaryCtxRetain>(&same, device.native());
@@ -45,7 +46,7 @@ private:
             return;
         ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device.native());
         call<&Driver::DevicePrimaryCtxRelease_v2>(device.native());
-        // Our old count is still in place, unless the reset was of the older kind, which also releases one.
+        // Our old reference is still in place, unless the reset was of the older kind, which also releases one.
         if (!is_running())
             ask<sys::Context, &Driver::DevicePrimaryCtxRetain>(device.native());
     }
@@ -103,7 +104,7 @@ unsigned flags_of(const ContextOptions& options) {
 
 Context::Context(Device device) {
     require_cuda();
-    auto primary = held<PrimaryContext>(device, Hold::primary_context, PrimaryContext::make);
+    auto primary = cached<PrimaryContext>(device, CacheEntry::primary_context, PrimaryContext::make);
     primary->recover_from_reset();
     adopt(*this, std::move(primary));
 }
@@ -188,7 +189,7 @@ void ContextBase::set_limit(sys::Limit which, Count value) const {
 void ContextBase::synchronize() const {
     {
         const ContextGuard guard(*this);
-        const Waited waited = synchronize_context(native_);
+        const WaitResult waited = synchronize_context(native_);
         if (waited.was_forbidden_by_capture())
             refuse("synchronize",
                    "a stream of the context is being captured; wait for single streams or events instead",
@@ -216,7 +217,7 @@ void ContextBase::detach() const {
 
 ContextScope::ContextScope(ContextRef context) {
     context.attach();
-    context_ = Shared<>::retain(Access::anchor(context).resource).release();
+    context_ = Retained<>::retain(Access::anchor(context).resource).release();
 }
 
 ContextScope::~ContextScope() {

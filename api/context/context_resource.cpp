@@ -22,8 +22,8 @@ void ContextResource::destroy() noexcept {
         keep_until_exit();
 }
 
-Shared<> ContextResource::find(sys::Context context) {
-    return Shared<>::adopt(
+Retained<> ContextResource::find(sys::Context context) {
+    return Retained<>::adopt(
         List().find([&](ContextResource& one) { return one.handle == context && one.try_retain(); }));
 }
 

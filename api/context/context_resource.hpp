@@ -15,7 +15,7 @@ public:
     ~ContextResource() override;
 
     /// The live resource for a handle, or null if the context is not one of latecu's.
-    static Shared<> find(sys::Context context);
+    static Retained<> find(sys::Context context);
 
     Cost cost() const noexcept override { return Cost::blocking; }
 

@@ -1,3 +1,4 @@
+// The waits for a context or a stream that keep out of captures.
 #include "api/context/context_wait.hpp"
 
 #include "api/core/capture_lock.hpp"
@@ -6,48 +7,48 @@
 namespace latecu::detail {
 namespace {
 
-constexpr Waited forbidden{sys::error_stream_capture_unsupported};
+constexpr WaitResult forbidden{sys::error_stream_capture_unsupported};
 
 template <auto entry, class... Args>
-Waited attempt(Args... arguments) noexcept {
+WaitResult attempt(Args... arguments) noexcept {
     return {try_call<entry>(arguments...), name_of<entry>()};
 }
 
-Waited synchronize() noexcept {
+WaitResult synchronize() noexcept {
     return attempt<&Driver::CtxSynchronize>();
 }
 
-/// Makes a call that concerns all of a context's streams. It can still meet, and spoil, the capture of a stream that
-/// latecu never saw.
+/// Makes a call that concerns all of a context's streams. It refuses if latecu can see that one of them is being
+/// captured.
 template <class Call>
-Waited unless_captured(sys::Context context, Call call) noexcept {
+WaitResult unless_captured(sys::Context context, Call call) noexcept {
     const ContextCaptureLock lock(context, ContextCaptureLock::For::all_streams);
     return !lock || has_captured_stream(context) ? forbidden : call();
 }
 
 /// An event for one wait. Captures need only be held off while it is recorded, and not while it is awaited.
-class Marker {
+class TemporaryEvent {
 public:
-    explicit Marker(unsigned flags = 0) noexcept {
+    explicit TemporaryEvent(unsigned flags = 0) noexcept {
         if (try_call<&Driver::EventCreate>(&event_, sys::event_disable_timing | flags) != sys::success)
             event_ = nullptr;
     }
-    Marker(const Marker&) = delete;
-    Marker& operator=(const Marker&) = delete;
-    ~Marker() {
+    TemporaryEvent(const TemporaryEvent&) = delete;
+    TemporaryEvent& operator=(const TemporaryEvent&) = delete;
+    ~TemporaryEvent() {
         if (event_ != nullptr)
             call_or_report<&Driver::EventDestroy_v2>(event_);
     }
 
-    bool mark(sys::Stream stream) const noexcept {
+    bool record(sys::Stream stream) const noexcept {
         return event_ != nullptr && try_call<&Driver::EventRecord>(event_, stream) == sys::success;
     }
 
-    sys::Result mark(sys::Context context) const noexcept {
+    sys::Result record(sys::Context context) const noexcept {
         return event_ != nullptr ? try_call<&Driver::CtxRecordEvent>(context, event_) : sys::error_not_supported;
     }
 
-    Waited wait() const noexcept { return attempt<&Driver::EventSynchronize>(event_); }
+    WaitResult wait() const noexcept { return attempt<&Driver::EventSynchronize>(event_); }
 
 private:
     sys::Event event_ = nullptr;
@@ -62,7 +63,7 @@ unsigned context_sleep_flag() noexcept {
 
 } // namespace
 
-bool Waited::allows_end() const noexcept {
+bool WaitResult::allows_destruction() const noexcept {
     if (was_forbidden_by_capture())
         return false;
     if (result != sys::success)
@@ -70,20 +71,20 @@ bool Waited::allows_end() const noexcept {
     return true;
 }
 
-Waited synchronize_context(sys::Context context) noexcept {
+WaitResult synchronize_context(sys::Context context) noexcept {
     // The long part of the wait is on an event, where it holds no new capture up. That takes CUDA 12.5.
     if (has<&Driver::CtxRecordEvent>()) {
-        const Marker marker(context_sleep_flag());
-        const Waited marked = unless_captured(context, [&] { return Waited{marker.mark(context)}; });
-        if (marked.was_forbidden_by_capture())
-            return marked;
-        if (marked.result == sys::success)
-            static_cast<void>(marker.wait()); // The call below reports a fault.
+        const TemporaryEvent event(context_sleep_flag());
+        const WaitResult recorded = unless_captured(context, [&] { return WaitResult{event.record(context)}; });
+        if (recorded.was_forbidden_by_capture())
+            return recorded;
+        if (recorded.result == sys::success)
+            static_cast<void>(event.wait()); // The call below reports a fault.
     }
     return unless_captured(context, synchronize);
 }
 
-Waited wait_for_context(sys::Context context) noexcept {
+WaitResult wait_for_context(sys::Context context) noexcept {
     if (this_thread.capture != nullptr || has_captured_stream(context))
         return forbidden;
     // Freeing memory is the driver's only wait for a whole context that leaves other code's captures valid.
@@ -93,18 +94,18 @@ Waited wait_for_context(sys::Context context) noexcept {
     return synchronize_context(context);
 }
 
-Waited wait_for_stream(sys::Stream stream) noexcept {
+WaitResult wait_for_stream(sys::Stream stream) noexcept {
     if (this_thread.capture != nullptr)
         return forbidden;
-    const Marker marker;
-    bool marked = false;
+    const TemporaryEvent event;
+    bool recorded = false;
     {
         const SharedCaptureLock lock;
         if (lock.is_in_capture(stream))
             return forbidden;
-        marked = marker.mark(stream);
+        recorded = event.record(stream);
     }
-    return marked ? marker.wait() : attempt<&Driver::StreamSynchronize>(stream);
+    return recorded ? event.wait() : attempt<&Driver::StreamSynchronize>(stream);
 }
 
 } // namespace latecu::detail

@@ -1,6 +1,7 @@
+// Device: a view of what the probe found out about one GPU.
 #include <latecu/device.hpp>
 
-#include "api/core/guard.hpp"
+#include "api/core/context_guard.hpp"
 
 #include <latecu/probe.hpp>
 

@@ -1,3 +1,4 @@
+// Green contexts: splitting a device's multiprocessors, and streams that run on one part.
 #include <latecu/green_context.hpp>
 
 #include "api/core/stream_resource.hpp"
@@ -39,15 +40,15 @@ private:
     }
 };
 
-/// Groups of multiprocessors that are all alike, and what they leave.
-struct Groups {
+/// Groups of multiprocessors of one size, and those that are left over.
+struct SmGroups {
     std::vector<sys::DevResource> alike;
     sys::DevResource rest{};
 };
 
 /// Up to `count` groups of at least `size`.
-Groups make_groups(const sys::DevResource& whole, unsigned count, int size, const SplitOptions& options) {
-    Groups groups{std::vector<sys::DevResource>(count)};
+SmGroups make_groups(const sys::DevResource& whole, unsigned count, int size, const SplitOptions& options) {
+    SmGroups groups{std::vector<sys::DevResource>(count)};
     const unsigned flags = options.fine_grained ? sys::dev_sm_resource_split_ignore_sm_coscheduling : 0U;
     call<&Driver::DevSmResourceSplitByCount>(groups.alike.data(), &count, &whole, &groups.rest, flags,
                                              static_cast<unsigned>(size));
@@ -93,12 +94,12 @@ Split split_multiprocessors(Device device, const std::vector<int>& sizes, const 
     // The driver makes only groups of one size, so unequal parts are put together from the smallest.
     const bool equal = std::equal(sizes.begin() + 1, sizes.end(), sizes.begin());
     const int least = equal ? sizes.front() : 1;
-    const Groups most = make_groups(whole, whole.sm.smCount, least, options);
+    const SmGroups most = make_groups(whole, whole.sm.smCount, least, options);
     const unsigned step = most.alike.empty() ? static_cast<unsigned>(least) : most.alike.front().sm.smCount;
     const auto groups_for = [&](int size) { return (static_cast<unsigned>(size) + step - 1) / step; };
     const unsigned needed = std::transform_reduce(sizes.begin(), sizes.end(), 0U, std::plus(), groups_for);
 
-    Groups groups = make_groups(whole, needed, least, options);
+    SmGroups groups = make_groups(whole, needed, least, options);
     if (groups.alike.size() < needed)
         refuse("split_multiprocessors",
                text("the parts take {} groups of {} multiprocessors, and this device has room for {}", needed, step,

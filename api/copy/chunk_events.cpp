@@ -22,18 +22,18 @@ void ChunkEvents::destroy() noexcept {
             call_or_report<&Driver::EventDestroy_v2>(event);
 }
 
-Shared<ChunkEvents> EventShelf::take() {
+Retained<ChunkEvents> EventShelf::take() {
     const unsigned long long id = ChunkEvents::current_context_id();
     const std::scoped_lock lock(mutex_);
     const auto found = std::find_if(idle_.begin(), idle_.end(), [&](auto& one) { return one->context_id_ == id; });
     if (found == idle_.end())
         return {};
-    Shared<ChunkEvents> events = std::move(*found);
+    Retained<ChunkEvents> events = std::move(*found);
     idle_.erase(found);
     return events;
 }
 
-void EventShelf::put_back(Shared<ChunkEvents> events) {
+void EventShelf::put_back(Retained<ChunkEvents> events) {
     if (events->context_id_ == 0)
         return;
     const std::scoped_lock lock(mutex_);

@@ -41,14 +41,14 @@ private:
 class EventShelf {
 public:
     /// Null if there are none of the current context.
-    Shared<ChunkEvents> take();
+    Retained<ChunkEvents> take();
 
     /// This keeps their context alive.
-    void put_back(Shared<ChunkEvents> events);
+    void put_back(Retained<ChunkEvents> events);
 
 private:
     std::mutex mutex_;
-    std::vector<Shared<ChunkEvents>> idle_;
+    std::vector<Retained<ChunkEvents>> idle_;
 };
 
 } // namespace latecu::detail

@@ -4,7 +4,7 @@
 
 namespace latecu::detail {
 
-void PinnedPool::add(Shared<Ring> ring) {
+void PinnedPool::add(Retained<Ring> ring) {
     const std::scoped_lock lock(mutex_);
     taken_.reserve(taken_.size() + units_per_ring);
     rings_.push_back(std::move(ring));

@@ -31,7 +31,7 @@ public:
     std::size_t ring_bytes() const noexcept { return ring_bytes_; }
     std::size_t size() const noexcept { return size_; }
 
-    void add(Shared<Ring> ring);
+    void add(Retained<Ring> ring);
 
     /// One copy's place among those that share the pool.
     class Share {
@@ -66,7 +66,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable freed_;
-    std::vector<Shared<Ring>> rings_;
+    std::vector<Retained<Ring>> rings_;
     std::vector<bool> taken_; ///< By unit, through all the rings.
     std::size_t next_ = 0;
 };

@@ -24,7 +24,7 @@ private:
 
 } // namespace
 
-Shared<Ring> Ring::make(ContextRef home, std::size_t bytes, WorkerPool& workers) {
+Retained<Ring> Ring::make(ContextRef home, std::size_t bytes, WorkerPool& workers) {
     const ContextGuard guard(home);
     auto ring = make_resource<Ring>(Access::anchor(home), bytes);
     if (ring->pages_ == nullptr)
@@ -33,7 +33,7 @@ Shared<Ring> Ring::make(ContextRef home, std::size_t bytes, WorkerPool& workers)
     WorkerPool::Job(workers, touch, workers.size()).submit(bytes / FirstTouch::block_bytes);
     ring->registered_ =
         try_call<&Driver::MemHostRegister_v2>(ring->pages_, bytes, sys::memhostregister_portable) == sys::success;
-    return ring->registered_ ? ring : Shared<Ring>();
+    return ring->registered_ ? ring : Retained<Ring>();
 }
 
 Ring::Ring(const Anchor& home, std::size_t bytes) noexcept

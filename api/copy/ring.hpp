@@ -12,7 +12,7 @@ namespace latecu::detail {
 class Ring final : public Resource {
 public:
     /// Null if the system or the driver cannot spare that much.
-    static Shared<Ring> make(ContextRef home, std::size_t bytes, WorkerPool& workers);
+    static Retained<Ring> make(ContextRef home, std::size_t bytes, WorkerPool& workers);
 
     Ring(const Anchor& home, std::size_t bytes) noexcept;
     ~Ring() override;

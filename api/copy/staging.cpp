@@ -1,11 +1,11 @@
 #include "api/copy/staging.hpp"
 
-#include "api/context/holds.hpp"
+#include "api/context/device_cache.hpp"
 #include "api/copy/copy.hpp"
 #include "api/copy/pipeline.hpp"
 #include "api/copy/short_copies.hpp"
 #include "api/core/capture_lock.hpp"
-#include "api/core/mutex.hpp"
+#include "api/core/deferring_mutex.hpp"
 #include "support/environment/settings.hpp"
 #include "support/host/host.hpp"
 #include "support/immortal.hpp"
@@ -61,7 +61,7 @@ std::optional<Context> running_primary_context(Device device) {
 /// share, since the driver makes its own pageable copies one at a time.
 class Stager final : public Resource {
 public:
-    static Shared<> make(Device /*any*/) { return make_resource<Stager>(staging_options()); }
+    static Retained<> make(Device /*any*/) { return make_resource<Stager>(staging_options()); }
 
     explicit Stager(const StagingOptions& limits)
         : Resource(Anchor{}), max_threads_(limits.max_threads),
@@ -106,7 +106,7 @@ public:
 private:
     Staged run(const Region& from, const Region& to, ContextRef context, Device device, sys::Stream stream,
                PinnedPool::Share& share) {
-        Shared<ChunkEvents> events = shelf_.take();
+        Retained<ChunkEvents> events = shelf_.take();
         bool reusable = true;
         if (!events) {
             const std::optional<Context> home = running_primary_context(device);
@@ -137,8 +137,8 @@ private:
             workers_->start_workers();
         }
         // On one thread, this would only repeat what the driver does.
-        if (Shared<Ring> ring =
-                workers_->size() != 0 ? Ring::make(home, pool_.ring_bytes(), *workers_) : Shared<Ring>()) {
+        if (Retained<Ring> ring =
+                workers_->size() != 0 ? Ring::make(home, pool_.ring_bytes(), *workers_) : Retained<Ring>()) {
             pool_.add(std::move(ring));
             return true;
         }
@@ -154,7 +154,7 @@ private:
     ShortCopies short_copies_;
     std::atomic<std::size_t> copies_{0};
 
-    Mutex growth_mutex_;
+    DeferringMutex growth_mutex_;
     std::atomic<std::size_t> rings_to_come_{0};
     std::size_t missed_bytes_ = 0;
 };
@@ -175,7 +175,7 @@ bool detail::try_staged_copy(const Region& from, const Region& to, ContextRef co
     const Device device = context.device();
     if (!driver_would_stage(host, device.info()))
         return false;
-    Shared<Stager> stager = held<Stager>(device, Hold::staging, Stager::make);
+    Retained<Stager> stager = cached<Stager>(device, CacheEntry::staging, Stager::make);
     const bool copied = stager->try_copy(from, to, context, device, stream);
     // After a reconfiguration this count may be the last, and unpinning the rings would wait for other streams.
     const DestructionLimit limit(Cost::slow);
@@ -197,7 +197,7 @@ StagingOptions staging_options() {
 }
 
 StagingUsage staging_usage() {
-    const auto stager = Shared<Stager>::adopt(static_cast<Stager*>(held_staging().release()));
+    const auto stager = Retained<Stager>::adopt(static_cast<Stager*>(cached_staging().release()));
     return stager ? stager->usage() : StagingUsage{};
 }
 

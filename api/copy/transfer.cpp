@@ -133,7 +133,7 @@ void transfer_between_layers(const Region& from, const Region& to, Queue queue) 
     Extent part = layout.extent;
     part.depth = std::clamp<std::size_t>(scratch_bytes / (layout.row_bytes() * part.height), 1, part.depth);
     const Region scratch = allocate_device(stream, make_layout(layout.element_size, part), nullptr);
-    const auto freed_in_order = Shared<>::adopt(scratch.anchor.resource);
+    const auto freed_in_order = Retained<>::adopt(scratch.anchor.resource);
     for (std::size_t z = 0; z < layout.extent.depth; z += part.depth) {
         part.depth = std::min(part.depth, layout.extent.depth - z);
         transfer(part_of(from, {0, 0, z}, part), part_of(scratch, {}, part), queue);

@@ -3,10 +3,10 @@ target_sources(latecu PRIVATE
     context_generation.cpp
     deferred_destruction.cpp
     error.cpp
-    guard.cpp
     region.cpp
     resource.cpp
-    stream_resource.cpp)
+    stream_resource.cpp
+    thread_state.cpp)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT LATECU_SHARED)
     target_sources(latecu PRIVATE plugin/pin_linux.cpp)

@@ -1,4 +1,5 @@
-// The checked call, and the two ways a wrapper fails: the driver said no, or latecu refused to ask it.
+// Calling the driver and checking the result. A wrapper throws in one of two ways: fail() when the driver returned an
+// error, and refuse() when latecu rejects a request without asking it.
 #pragma once
 
 #include "api/core/capture_mode.hpp"
@@ -19,14 +20,14 @@ namespace latecu::detail {
 /// Throws the Error for a request that is known to be wrong without asking the driver.
 [[noreturn]] void refuse(const char* operation, std::string_view reason, sys::Result code = sys::error_invalid_value);
 
-/// Throws if the driver is too old for an option, which it would only call an invalid value.
+/// Throws if the driver is too old for an option, which the driver itself would only call an invalid value.
 void require_version(const char* operation, const char* option, int version);
 
 /// Whether the driver can run PTX but no machine code, as the simulator does.
 bool runs_only_ptx() noexcept;
 
-/// Passes a failure that cannot be thrown to the error handler, unless it is only the echo of the process's exit or
-/// of a kernel fault that was reported before.
+/// Passes a failure that cannot be thrown to the error handler, unless it only follows from the process's exit or
+/// from a kernel fault that was reported before.
 void report(sys::Result result, const char* function) noexcept;
 void report(const Error& error) noexcept;
 
@@ -83,7 +84,7 @@ void call_or_report(Args... arguments) noexcept {
         report(result, name_of<entry>());
 }
 
-/// A count for a parameter of the driver's that is narrower than std::size_t. Throws if it does not fit.
+/// Converts a count to the narrower type that the driver takes. Throws if it does not fit.
 template <class Narrow>
 Narrow narrow(std::size_t value, const char* operation, const char* what) {
     if (!std::in_range<Narrow>(value))

@@ -1,4 +1,5 @@
-// What the rest of the library must do differently while a stream is being captured into a graph.
+// What the wrappers need to know about stream capture: whether a stream is being captured, and the calling thread's own
+// Graph::capture().
 #pragma once
 
 #include "api/core/resource.hpp"
@@ -10,7 +11,7 @@ namespace latecu::detail {
 /// The capture that a thread is running. It collects what the graph must keep alive.
 class Capture {
 public:
-    virtual void keep(Shared<> resource) = 0;
+    virtual void keep_alive(Retained<> resource) = 0;
 
 protected:
     ~Capture() = default;

@@ -36,19 +36,18 @@ template <auto entry>
 struct EntryTag {};
 
 template <auto entry, auto... listed>
-inline constexpr bool is_one_of = (std::is_same_v<EntryTag<entry>, EntryTag<listed>> || ...);
+inline constexpr bool is_among_entries = (std::is_same_v<EntryTag<entry>, EntryTag<listed>> || ...);
 
 /// The functions that a capture forbids unless the thread is relaxed, which try_call() therefore sees to. Destructors
 /// run relaxed as a whole, so their functions are not listed. Neither are the queries of streams and events, which are
 /// too frequent to pay for it.
 template <auto entry>
-inline constexpr bool needs_relaxed_mode =
-    is_one_of<entry, &Driver::StreamSynchronize, &Driver::EventSynchronize, &Driver::MemAlloc_v2,
-              &Driver::MemAllocPitch_v2, &Driver::MemAllocManaged, &Driver::MemAllocHost_v2, &Driver::MemHostAlloc,
-              &Driver::MemHostRegister_v2, &Driver::MemAllocFromPoolAsync, &Driver::MemPoolCreate,
-              &Driver::MemPoolGetAttribute, &Driver::MemPoolSetAttribute, &Driver::MemPoolSetAccess,
-              &Driver::MemPoolTrimTo, &Driver::ArrayCreate_v2, &Driver::Array3DCreate_v2, &Driver::MipmappedArrayCreate,
-              &Driver::TexObjectCreate, &Driver::SurfObjectCreate, &Driver::MemAdvise, &Driver::MemAdvise_v2,
-              &Driver::StreamAttachMemAsync, &Driver::GraphInstantiateWithFlags, &Driver::CtxSetLimit>;
+inline constexpr bool needs_relaxed_mode = is_among_entries<
+    entry, &Driver::StreamSynchronize, &Driver::EventSynchronize, &Driver::MemAlloc_v2, &Driver::MemAllocPitch_v2,
+    &Driver::MemAllocManaged, &Driver::MemAllocHost_v2, &Driver::MemHostAlloc, &Driver::MemHostRegister_v2,
+    &Driver::MemAllocFromPoolAsync, &Driver::MemPoolCreate, &Driver::MemPoolGetAttribute, &Driver::MemPoolSetAttribute,
+    &Driver::MemPoolSetAccess, &Driver::MemPoolTrimTo, &Driver::ArrayCreate_v2, &Driver::Array3DCreate_v2,
+    &Driver::MipmappedArrayCreate, &Driver::TexObjectCreate, &Driver::SurfObjectCreate, &Driver::MemAdvise,
+    &Driver::MemAdvise_v2, &Driver::StreamAttachMemAsync, &Driver::GraphInstantiateWithFlags, &Driver::CtxSetLimit>;
 
 } // namespace latecu::detail

@@ -80,7 +80,7 @@ ContextGeneration ContextGeneration::with_new_sentinel(sys::Context context) {
     const ContextSwitch current(context);
     check(current.result(), name_of<&Driver::CtxPushCurrent_v2>());
     using Allocation = Owned<&Driver::MemFree_v2>;
-    auto sentinel = Shared<Allocation>::adopt(new Allocation({context, nullptr}));
+    auto sentinel = Retained<Allocation>::adopt(new Allocation({context, nullptr}));
     sentinel->handle = ask<sys::Deviceptr, &Driver::MemAlloc_v2>(std::size_t{1});
 
     ContextGeneration generation;

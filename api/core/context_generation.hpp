@@ -4,7 +4,7 @@
 // handle would therefore destroy someone else's object.
 #pragma once
 
-#include "api/core/shared.hpp"
+#include "api/core/retained.hpp"
 
 namespace latecu::detail {
 
@@ -34,7 +34,7 @@ private:
     sys::Context context_ = nullptr;
     Id id_ = 0; ///< The context's, or the sentinel's if there is one.
     sys::Deviceptr sentinel_address_ = 0;
-    Shared<> sentinel_;
+    Retained<> sentinel_;
 };
 
 /// Stops holding the sentinel of a context for reuse, or all of them if it is null. Each is freed with the last

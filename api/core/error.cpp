@@ -1,3 +1,4 @@
+// Turns a driver's result into an Error with advice, and reports the errors that cannot be thrown.
 #include "api/core/call.hpp"
 #include "loader/core/find_driver.hpp"
 #include "support/environment/variable.hpp"

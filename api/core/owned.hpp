@@ -47,7 +47,7 @@ protected:
 
 /// Calls `creator(&handle, arguments...)` in the context of `parent`, which the result keeps alive.
 template <auto creator, auto destroyer, class Parent, class... Args>
-Shared<Owned<destroyer>> create(const Parent& parent, Args... arguments) {
+Retained<Owned<destroyer>> create(const Parent& parent, Args... arguments) {
     const ContextGuard guard(parent);
     auto resource = make_resource<Owned<destroyer>>(Access::anchor(parent));
     resource->handle = ask<typename Owned<destroyer>::Handle, creator>(arguments...);
@@ -56,7 +56,7 @@ Shared<Owned<destroyer>> create(const Parent& parent, Args... arguments) {
 
 /// Makes an empty owner the owner of a resource's handle.
 template <class T, class R>
-void adopt(T& owner, Shared<R> resource) noexcept {
+void adopt(T& owner, Retained<R> resource) noexcept {
     const auto handle = resource->handle;
     Access::assign(owner, handle, std::move(resource).into_anchor());
 }

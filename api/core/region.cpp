@@ -1,3 +1,4 @@
+// Checked arithmetic on layouts and regions: pitches, sub-views, reshaping and overlap.
 #include "api/core/region.hpp"
 
 #include "api/core/call.hpp"
@@ -49,14 +50,14 @@ Layout make_layout(std::size_t element_size, Extent extent, Pitch pitch, int ran
     if ((rank < 3 && extent.depth != 1) || (rank < 2 && extent.height != 1))
         refuse("size", text("{} has more than the {} dimension(s) of this type", extent_text(extent), rank));
 
-    const auto settle = [](std::size_t& distance, std::size_t least, const char* what) {
+    const auto resolve_pitch = [](std::size_t& distance, std::size_t least, const char* what) {
         if (distance == 0)
             distance = least;
         else if (distance < least)
             refuse("size", text("a pitch of {} bytes is less than the {} bytes of a {}", distance, least, what));
     };
-    settle(pitch.row, checked_product(extent.width, element_size), "row");
-    settle(pitch.slice, checked_product(extent.height, pitch.row), "slice");
+    resolve_pitch(pitch.row, checked_product(extent.width, element_size), "row");
+    resolve_pitch(pitch.slice, checked_product(extent.height, pitch.row), "slice");
     checked_product(extent.depth, pitch.slice);
     return {element_size, extent, pitch};
 }

@@ -1,4 +1,4 @@
-// Arithmetic on regions that the copies, fills and allocators share.
+// Size and address arithmetic on a Region (the memory behind a buffer or view), for copies, fills and allocators.
 #pragma once
 
 #include <latecu/detail/region.hpp>

@@ -6,7 +6,7 @@ namespace latecu::detail {
 Resource::Resource(const Anchor& parent) noexcept
     : context_(parent.context),
       context_resource_(parent.resource != nullptr ? parent.resource->context_resource_ : nullptr),
-      parent_(Shared<>::retain(parent.resource)) {}
+      parent_(Retained<>::retain(parent.resource)) {}
 
 void Resource::record_generation() {
     if (context_ == nullptr || context_resource_ == this)

@@ -4,10 +4,10 @@
 #pragma once
 
 #include "api/core/context_generation.hpp"
+#include "api/core/context_guard.hpp"
 #include "api/core/deferred_destruction.hpp"
-#include "api/core/guard.hpp"
 #include "api/core/plugin/pin.hpp"
-#include "api/core/shared.hpp"
+#include "api/core/retained.hpp"
 
 #include <atomic>
 #include <utility>
@@ -94,7 +94,7 @@ private:
     friend class ResourceList;
     friend void drop(Resource* resource) noexcept;
     template <class R, class... Args>
-    friend Shared<R> make_resource(Args&&... arguments);
+    friend Retained<R> make_resource(Args&&... arguments);
 
     /// A context's resource can gain references while it is dying or kept, from a ContextRef that is still valid.
     enum class State : unsigned char { alive, dying, kept_until_exit };
@@ -109,7 +109,7 @@ private:
     std::atomic<unsigned> references_{1};
     sys::Context context_;
     Resource* context_resource_;
-    Shared<> parent_;
+    Retained<> parent_;
     ContextGeneration generation_;     ///< After parent_, so that a sentinel is released before its context is.
     Resource* next_in_list_ = nullptr; ///< In a ResourceList, or among those kept until exit.
 };
@@ -131,8 +131,8 @@ private:
 
 /// Makes a resource, and destroys the deferred ones that cost no more.
 template <class R, class... Args>
-Shared<R> make_resource(Args&&... arguments) {
-    auto resource = Shared<R>::adopt(new R(std::forward<Args>(arguments)...));
+Retained<R> make_resource(Args&&... arguments) {
+    auto resource = Retained<R>::adopt(new R(std::forward<Args>(arguments)...));
     static_cast<Resource*>(resource.get())->record_generation();
     destroy_deferred(resource->cost());
     return resource;

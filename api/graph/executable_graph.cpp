@@ -1,6 +1,6 @@
 // Instantiating, launching and updating graphs.
 #include "api/core/capture.hpp"
-#include "api/core/mutex.hpp"
+#include "api/core/deferring_mutex.hpp"
 #include "api/graph/graph.hpp"
 #include "api/kernel/launch.hpp"
 #include "support/host/host.hpp"
@@ -14,21 +14,22 @@ namespace {
 /// Holds what a graph's nodes point to until its last run is done. The driver runs one executable graph at a time,
 /// whatever the streams, so one event can stand for all the runs.
 ///
-/// The driver's user objects are meant for this, but let go at no stated time, on a thread that may not free anything.
-class Runs final : public Owned<&Driver::EventDestroy_v2> {
+/// The driver's user objects are meant for this, but they are released at an unspecified time, on a thread that may not
+/// free anything.
+class GraphRuns final : public Owned<&Driver::EventDestroy_v2> {
 public:
     using Owned::Owned;
 
     /// The context must be current.
-    static Shared<Runs> make(ContextRef context, Kept kept) {
+    static Retained<GraphRuns> make(ContextRef context, KeepAliveSet kept) {
         destroy_deferred_at_unload();
-        auto runs = make_resource<Runs>(Access::anchor(context));
+        auto runs = make_resource<GraphRuns>(Access::anchor(context));
         runs->handle = ask<sys::Event, &Driver::EventCreate>(sys::event_disable_timing);
         runs->kept = std::move(kept);
         return runs;
     }
 
-    /// Hears that the graph was just launched on `stream`.
+    /// Records that the graph was just launched on `stream`.
     void note_launch(sys::Stream stream) {
         awaited_stream = stream;
         if (const sys::Result result = try_call<&Driver::EventRecord>(handle, stream); result != sys::success) {
@@ -40,7 +41,7 @@ public:
 
     Cost cost() const noexcept override { return Cost::slow; }
 
-    Kept kept;
+    KeepAliveSet kept;
 
 private:
     bool prepare_to_destroy() noexcept override {
@@ -54,7 +55,7 @@ private:
     }
 };
 
-/// Its parent is the graph that it was made from, by whose nodes the driver names those to update.
+/// Its parent is the graph that it was made from, because updates name nodes by that graph's handles.
 class ExecutableResource final : public Owned<&Driver::GraphExecDestroy> {
 public:
     explicit ExecutableResource(GraphRef graph) noexcept : Owned(Access::anchor(graph)), source(graph.native()) {}
@@ -71,15 +72,16 @@ public:
 
     const sys::Graph source;
     /// What the source kept when it was instantiated. Updating a node brings its first kernel back into use.
-    Kept original;
-    Mutex mutex;
-    Shared<Runs> runs;
+    KeepAliveSet original;
+    DeferringMutex mutex;
+    Retained<GraphRuns> runs;
 };
 
-/// Opens an operation on an executable graph, which the driver leaves to its callers to serialise.
-class Exclusive {
+/// Guards an operation on an executable graph: the driver requires its callers to serialise those.
+class ExecutableGraphLock {
 public:
-    explicit Exclusive(const ExecutableGraphBase& graph) : guard_(graph), own_(ExecutableResource::of(graph)) {
+    explicit ExecutableGraphLock(const ExecutableGraphBase& graph)
+        : guard_(graph), own_(ExecutableResource::of(graph)) {
         if (own_ != nullptr)
             lock_ = std::unique_lock(own_->mutex);
     }
@@ -89,7 +91,7 @@ public:
 private:
     ContextGuard guard_;
     ExecutableResource* own_;
-    std::unique_lock<Mutex> lock_;
+    std::unique_lock<DeferringMutex> lock_;
 };
 
 void require_stream_for(const ExecutableGraphBase& graph, const StreamBase& stream, const char* operation) {
@@ -134,8 +136,8 @@ ExecutableGraph::ExecutableGraph(GraphRef graph, const ExecutableGraphOptions& o
     if (options.node_priorities)
         require_version("ExecutableGraph", "node_priorities", 11070);
     auto executable = make_resource<ExecutableResource>(graph);
-    executable->original = kept_by(graph);
-    executable->runs = Runs::make(graph.context(), executable->original);
+    executable->original = keep_alive_set_of(graph);
+    executable->runs = GraphRuns::make(graph.context(), executable->original);
     executable->handle = ask<sys::GraphExec, &Driver::GraphInstantiateWithFlags>(
         graph.native(), options.node_priorities ? sys::graph_instantiate_flag_use_node_priority : 0U);
     adopt(*this, std::move(executable));
@@ -148,7 +150,7 @@ ExecutableGraphRef ExecutableGraphRef::from_native(ContextRef context, sys::Grap
 void StreamBase::launch(ExecutableGraphRef graph) const {
     bool runs_callables = false;
     {
-        const Exclusive access(graph);
+        const ExecutableGraphLock access(graph);
         require_stream_for(graph, *this, "launch");
         call<&Driver::GraphLaunch>(graph.native(), native_);
         if (access.own() != nullptr) {
@@ -162,7 +164,7 @@ void StreamBase::launch(ExecutableGraphRef graph) const {
 }
 
 void ExecutableGraphBase::upload(StreamRef stream) const {
-    const Exclusive access(*this);
+    const ExecutableGraphLock access(*this);
     require_stream_for(*this, stream, "upload");
     call<&Driver::GraphUpload>(native_, stream.native());
 }
@@ -170,22 +172,22 @@ void ExecutableGraphBase::upload(StreamRef stream) const {
 void ExecutableGraphBase::update(GraphRef graph) const {
     require_usable(graph);
     const ContextGuard guard(*this);
-    Kept kept = kept_by(graph);
+    KeepAliveSet kept = keep_alive_set_of(graph);
     ExecutableResource* const own = ExecutableResource::of(*this);
     if (own == nullptr) {
         kept.keep_until_exit();
         return update_from(native_, graph.native());
     }
     kept.add(own->original);
-    // Made and dropped outside the lock: either can end a callable, whose destructor is the user's code.
-    Shared<Runs> runs = Runs::make(context(), std::move(kept));
+    // Made and dropped outside the lock: either can destroy a callable, whose destructor is the user's code.
+    Retained<GraphRuns> runs = GraphRuns::make(context(), std::move(kept));
     const std::scoped_lock lock(own->mutex);
     update_from(native_, graph.native());
     std::swap(own->runs, runs);
 }
 
 void ExecutableGraphBase::update_kernel(GraphNode node, const LaunchConfig* config, void** pointers) const {
-    const Exclusive access(*this);
+    const ExecutableGraphLock access(*this);
     if (!node)
         refuse_empty("node");
     if (access.own() != nullptr && node.graph_ != access.own()->source)

@@ -1,3 +1,4 @@
+// Graph: creating one, listing its nodes, and keeping alive what they point to.
 #include "api/graph/graph.hpp"
 
 #include "api/kernel/launch.hpp"
@@ -10,28 +11,28 @@ namespace latecu {
 
 using namespace detail;
 
-Kept::~Kept() {
+KeepAliveSet::~KeepAliveSet() {
     // Dropping or updating a graph does not wait, though unloading its module would.
     const DestructionLimit limit(Cost::slow);
     resources_.clear();
 }
 
-void Kept::add(Shared<> resource) {
+void KeepAliveSet::add(Retained<> resource) {
     if (const Resource* const key = resource.get()) {
         has_callables_ = has_callables_ || dynamic_cast<const HostFunction*>(key) != nullptr;
         resources_[key] = std::move(resource);
     }
 }
 
-void Kept::add(const Kept& others) {
+void KeepAliveSet::add(const KeepAliveSet& others) {
     resources_.insert(others.resources_.begin(), others.resources_.end());
     has_callables_ = has_callables_ || others.has_callables_;
 }
 
-void Kept::keep_until_exit() noexcept {
+void KeepAliveSet::keep_until_exit() noexcept {
     // Never destroyed, since the graph may be used by an object with static storage. Merging allocates nothing.
     static detail::Immortal<std::mutex> mutex;
-    static detail::Immortal<Kept> forever;
+    static detail::Immortal<KeepAliveSet> forever;
     {
         const std::scoped_lock lock(*mutex);
         forever->resources_.merge(resources_);
@@ -39,9 +40,9 @@ void Kept::keep_until_exit() noexcept {
     resources_.clear();
 }
 
-Kept detail::kept_by(const GraphBase& graph) {
+KeepAliveSet detail::keep_alive_set_of(const GraphBase& graph) {
     const GraphResource* const own = GraphResource::of(graph);
-    return own != nullptr ? own->kept : Kept();
+    return own != nullptr ? own->kept : KeepAliveSet();
 }
 
 std::optional<sys::KernelNodeParams> detail::kernel_parameters(sys::GraphNode node) {

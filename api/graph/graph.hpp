@@ -11,25 +11,25 @@
 namespace latecu::detail {
 
 /// The modules and callables that a graph's nodes point to, each once.
-class Kept {
+class KeepAliveSet {
 public:
-    Kept() = default;
-    Kept(const Kept&) = default;
-    Kept(Kept&&) = default;
-    Kept& operator=(const Kept&) = default;
-    Kept& operator=(Kept&&) = default;
-    ~Kept();
+    KeepAliveSet() = default;
+    KeepAliveSet(const KeepAliveSet&) = default;
+    KeepAliveSet(KeepAliveSet&&) = default;
+    KeepAliveSet& operator=(const KeepAliveSet&) = default;
+    KeepAliveSet& operator=(KeepAliveSet&&) = default;
+    ~KeepAliveSet();
 
-    void add(Shared<> resource);
-    void add(const Kept& others);
+    void add(Retained<> resource);
+    void add(const KeepAliveSet& others);
 
     bool has_callables() const noexcept { return has_callables_; }
 
-    /// For a graph whose end latecu will not hear of. Leaves this empty.
+    /// For a graph that latecu does not own, and so cannot see destroyed. Leaves this empty.
     void keep_until_exit() noexcept;
 
 private:
-    std::map<const Resource*, Shared<>> resources_;
+    std::map<const Resource*, Retained<>> resources_;
     bool has_callables_ = false;
 };
 
@@ -47,7 +47,7 @@ public:
         kept.keep_until_exit();
     }
 
-    Kept kept;
+    KeepAliveSet kept;
 
 private:
     /// A graph is only a description, which the driver keeps outside any context.
@@ -55,7 +55,7 @@ private:
 };
 
 /// What a graph keeps alive now; nothing if it is foreign.
-Kept kept_by(const GraphBase& graph);
+KeepAliveSet keep_alive_set_of(const GraphBase& graph);
 
 /// The launch that a node makes, or nothing if it is another kind of node.
 std::optional<sys::KernelNodeParams> kernel_parameters(sys::GraphNode node);

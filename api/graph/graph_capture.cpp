@@ -9,7 +9,7 @@ using namespace detail;
 
 namespace {
 
-/// A capture from its beginning to its end, which comes with the scope's if not before.
+/// Begins a capture, and ends it at the end of the scope unless end() was called.
 class ThreadCapture final : public Capture {
 public:
     ThreadCapture(StreamRef stream, GraphResource& graph) : stream_(stream), graph_(graph) {
@@ -40,10 +40,10 @@ public:
         return result;
     }
 
-    void keep(Shared<> resource) override {
+    void keep_alive(Retained<> resource) override {
         // The work may have gone to the stream of any capture that this thread is running.
         if (enclosing_ != nullptr)
-            enclosing_->keep(resource);
+            enclosing_->keep_alive(resource);
         graph_.kept.add(std::move(resource));
     }
 
@@ -78,7 +78,7 @@ Graph Graph::capture(StreamRef stream, void* work, void (*run)(void*)) {
     // The work runs under the caller's own current context, and may destroy the stream's owner.
     std::optional<ContextGuard> guard(std::in_place, stream);
     require_capturable(stream);
-    const auto stream_alive = Shared<>::retain(Access::anchor(stream).resource);
+    const auto stream_alive = Retained<>::retain(Access::anchor(stream).resource);
     auto resource = make_resource<GraphResource>(Access::anchor(stream.context()));
     ThreadCapture recording(stream, *resource.get());
     guard.reset();

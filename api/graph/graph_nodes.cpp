@@ -12,7 +12,7 @@ namespace latecu {
 
 using namespace detail;
 
-/// Opens the adding of a node: checks what it comes after, and makes the graph's context current meanwhile.
+/// The steps of adding a node: checks its dependencies, and makes the graph's context current meanwhile.
 class GraphBase::NewNode {
 public:
     NewNode(const GraphBase& graph, const Dependencies& after) : guard_(graph), graph_(graph) {
@@ -29,17 +29,17 @@ public:
     }
 
     /// Comes before the node is added, so that no failure can leave one that points to nothing.
-    void keep(Kept resources) const {
+    void keep_alive(KeepAliveSet resources) const {
         if (GraphResource* const own = GraphResource::of(graph_))
             own->kept.add(resources);
         else
             resources.keep_until_exit();
     }
 
-    void keep(Shared<> resource) const {
-        Kept one;
+    void keep_alive(Retained<> resource) const {
+        KeepAliveSet one;
         one.add(std::move(resource));
-        keep(std::move(one));
+        keep_alive(std::move(one));
     }
 
     template <auto entry, class... Args>
@@ -61,7 +61,7 @@ void refuse_pageable(const char* operation, const Region& region) {
         refuse(operation, "a graph cannot use pageable memory; use a PinnedBuffer");
 }
 
-/// What no single node can do is done as a stream would do it, in a child graph.
+/// For work that no single node can do: captures it from a stream, and adds that as a child graph.
 template <class Work>
 GraphNode add_as_on_a_stream(const GraphBase& graph, const Dependencies& after, Work work) {
     const Stream stream(graph.context());
@@ -106,7 +106,7 @@ GraphNode GraphBase::kernel_node(const Dependencies& after, const KernelBase& ke
     // The kernel may be of another context than the graph.
     const ContextGuard guard(kernel);
     const std::vector<sys::LaunchAttribute> attributes = attributes_of(config, kernel.context());
-    node.keep(Shared<>::retain(Access::anchor(kernel).resource));
+    node.keep_alive(Retained<>::retain(Access::anchor(kernel).resource));
 
     const sys::KernelNodeParams parameters = kernel_parameters(kernel.native(), config, pointers);
     const sys::KernelNodeParams_v1 old = as_v1(parameters);
@@ -151,7 +151,7 @@ GraphNode GraphBase::host_node(const Dependencies& after, Callback* callback) co
     std::unique_ptr<Callback> owned(callback);
     const NewNode node(*this, after);
     const auto function = make_resource<HostFunction>(std::move(owned));
-    node.keep(function);
+    node.keep_alive(function);
     const sys::HostNodeParams parameters{&HostFunction::run, function.get()};
     return node.add<&Driver::GraphAddHostNode>(&parameters);
 }
@@ -161,7 +161,7 @@ GraphNode GraphBase::add_child(const Dependencies& after, GraphRef child) const 
     require_usable(child);
     if (child.native() == native_)
         refuse("add_child", "a graph cannot be its own child");
-    node.keep(kept_by(child));
+    node.keep_alive(keep_alive_set_of(child));
     return node.add<&Driver::GraphAddChildGraphNode>(child.native());
 }
 

@@ -1,3 +1,4 @@
+// Importing another API's memory, such as Vulkan's, and mapping it as buffers and arrays.
 #include <latecu/external_memory.hpp>
 
 #include "api/core/region.hpp"
@@ -61,15 +62,15 @@ Mipmap detail::map_external_mipmap(ExternalMemoryRef memory, const ArrayDescript
                                    const ExternalArrayOptions& options, std::size_t element_size) {
     constexpr const char* operation = "ExternalArray";
     const ContextGuard guard(memory);
-    const ArrayDescriptor settled = settle(descriptor, element_size, operation);
-    const std::size_t least_bytes = span_bytes(make_layout(settled.format.size(), settled.extent));
+    const ArrayDescriptor resolved = resolve_descriptor(descriptor, element_size, operation);
+    const std::size_t least_bytes = span_bytes(make_layout(resolved.format.size(), resolved.extent));
     if (least_bytes == 0)
         refuse(operation, "an image has at least one texel");
-    check_level_count(settled, level_count, operation);
+    check_level_count(resolved, level_count, operation);
     require_inside(memory, options.offset, least_bytes, operation);
 
     sys::ExternalMemoryMipmappedArrayDesc description{
-        .offset = options.offset, .arrayDesc = to_native(settled), .numLevels = static_cast<unsigned>(level_count)};
+        .offset = options.offset, .arrayDesc = to_native(resolved), .numLevels = static_cast<unsigned>(level_count)};
     if (options.color_attachment)
         description.arrayDesc.Flags |= sys::array3d_color_attachment;
     auto array = make_resource<Owned<&Driver::MipmappedArrayDestroy>>(Access::anchor(memory));
@@ -78,13 +79,13 @@ Mipmap detail::map_external_mipmap(ExternalMemoryRef memory, const ArrayDescript
     if (result != sys::success)
         fail(result, name_of<&Driver::ExternalMemoryGetMappedMipmappedArray>(),
              "The format, extent, levels and offset must be those of the image, and its tiling optimal.");
-    return {array->handle, std::move(array).into_anchor(), settled, level_count};
+    return {array->handle, std::move(array).into_anchor(), resolved, level_count};
 }
 
 ArrayPart detail::map_external_array(ExternalMemoryRef memory, const ArrayDescriptor& descriptor,
                                      const ExternalArrayOptions& options, std::size_t element_size) {
     const Mipmap mipmap = map_external_mipmap(memory, descriptor, 1, options, element_size);
-    auto reference = Shared<>::adopt(mipmap.anchor.resource);
+    auto reference = Retained<>::adopt(mipmap.anchor.resource);
     ArrayPart level = level_of(mipmap, 0);
     level.region.anchor = std::move(reference).into_anchor();
     return level;

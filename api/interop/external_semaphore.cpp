@@ -1,3 +1,4 @@
+// Importing another API's semaphores, and signalling or awaiting them on a stream.
 #include <latecu/external_semaphore.hpp>
 
 #include "api/memory/os_handle.hpp"
@@ -12,7 +13,7 @@ namespace {
 /// The driver requires that a semaphore's signals and waits be done before it is destroyed.
 using SemaphoreResource = OwnedUntilIdle<&Driver::DestroyExternalSemaphore>;
 
-Shared<SemaphoreResource> make_semaphore(ContextRef context, OsHandle handle, Feature kind) {
+Retained<SemaphoreResource> make_semaphore(ContextRef context, OsHandle handle, Feature kind) {
     const ContextGuard guard(context);
     context.device().require(kind);
     if (!handle)
@@ -35,7 +36,7 @@ void submit(const Semaphore& semaphore, StreamRef stream, std::uint64_t value) {
     if (anchor.context != Access::anchor(stream).context)
         refuse("semaphore", "it and the stream belong to different contexts", sys::error_invalid_handle);
     if (this_thread.capture != nullptr)
-        this_thread.capture->keep(Shared<>::retain(anchor.resource));
+        this_thread.capture->keep_alive(Retained<>::retain(anchor.resource));
 
     const sys::ExternalSemaphore native = semaphore.native();
     Parameters parameters{};

@@ -1,3 +1,4 @@
+// Mapping the registered objects of a graphics API for CUDA, and viewing their memory.
 #include "api/interop/graphics.hpp"
 
 #include "api/core/capture.hpp"
@@ -35,8 +36,8 @@ GraphicsResourceRef GraphicsResourceRef::from_native(ContextRef context, sys::Gr
     return borrow<GraphicsResourceRef>(resource, context);
 }
 
-/// What views of a mapping hang on. A texture made from one keeps the registrations alive, but not the mapping open:
-/// the graphics API must get its objects back when the scope says so.
+/// The resource that views of a mapping are anchored to. A texture made from one keeps the registrations alive, but not
+/// the mapping open: the graphics API must get its objects back when the scope says so.
 class GraphicsMapping::State final : public Resource {
 public:
     State(StreamRef stream, std::span<const GraphicsResourceRef> resources)
@@ -49,7 +50,7 @@ public:
             if (includes(resource))
                 refuse("GraphicsMapping", "a resource is listed twice", sys::error_invalid_handle);
             handles_.push_back(resource.native());
-            registrations_.push_back(Shared<>::retain(Access::anchor(resource).resource));
+            registrations_.push_back(Retained<>::retain(Access::anchor(resource).resource));
         }
     }
 
@@ -107,7 +108,7 @@ private:
 
     StreamRef stream_;
     std::vector<sys::GraphicsResource> handles_;
-    std::vector<Shared<>> registrations_;
+    std::vector<Retained<>> registrations_;
     bool mapped_ = false;
 };
 

@@ -1,3 +1,4 @@
+// Sharing device memory and events with other processes.
 #include <latecu/ipc.hpp>
 
 #include "api/context/context_wait.hpp"
@@ -19,7 +20,9 @@ public:
 
 private:
     /// The driver does not promise to wait for work that uses the memory, as it does when freeing.
-    bool prepare_to_destroy() noexcept override { return handle == 0 || wait_for_context(context()).allows_end(); }
+    bool prepare_to_destroy() noexcept override {
+        return handle == 0 || wait_for_context(context()).allows_destruction();
+    }
 };
 
 struct Allocation {

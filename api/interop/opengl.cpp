@@ -1,3 +1,4 @@
+// Registering OpenGL buffers and images with CUDA, by the current functions and by the legacy ones.
 #include <latecu/opengl.hpp>
 
 #include "api/core/capture.hpp"
@@ -47,7 +48,7 @@ public:
                           name_of<&Driver::GLMapBufferObject_v2>());
         const Anchor anchor{context(), this};
         stream_ = stream != nullptr ? StreamRef(*stream) : StreamRef::legacy(context_of(anchor));
-        kept_stream_ = Shared<>::retain(Access::anchor(stream_).resource);
+        kept_stream_ = Retained<>::retain(Access::anchor(stream_).resource);
         return {.kind = MemoryKind::device,
                 .address = as_pointer(address),
                 .layout = make_layout(1, {size, 1}),
@@ -85,7 +86,7 @@ private:
 
     /// The stream that the buffer is mapped on; empty while it is not.
     StreamRef stream_;
-    Shared<> kept_stream_;
+    Retained<> kept_stream_;
 };
 
 LegacyRegistration& registration_of(const LegacyBufferBase& buffer) {

@@ -1,7 +1,7 @@
 // Whether OpenGL can share with CUDA, and if not, why.
 #include <latecu/opengl.hpp>
 
-#include "api/core/guard.hpp"
+#include "api/core/context_guard.hpp"
 #include "api/interop/opengl.hpp"
 #include "loader/diagnosis/candidates.hpp"
 #include "support/text.hpp"

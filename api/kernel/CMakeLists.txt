@@ -7,10 +7,10 @@ target_sources(latecu PRIVATE
     kernel.cpp
     launch.cpp
     launch_attributes.cpp
+    launch_packed.cpp
     library.cpp
     link.cpp
     lookup.cpp
     module.cpp
-    names.cpp
-    packed.cpp)
+    symbol_table.cpp)
 latecu_optimise_for_speed(launch.cpp)

@@ -1,5 +1,5 @@
 // What a device can do with a kernel's thread-block clusters.
-#include "api/core/guard.hpp"
+#include "api/core/context_guard.hpp"
 #include "api/kernel/launch.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Brings C++ names to one spelling, so that a user's can be compared with a demangled one.
 #include "api/kernel/cpp_name.hpp"
 
 #include "support/take.hpp"
@@ -66,11 +67,11 @@ Scalar scalar_named(std::string_view name) {
 }
 
 /// Writes the tokens of one name or one parameter in their common spelling.
-class Speller {
+class NameNormalizer {
 public:
-    explicit Speller(std::span<const std::string_view> tokens) : rest_(tokens) {}
+    explicit NameNormalizer(std::span<const std::string_view> tokens) : rest_(tokens) {}
 
-    std::string spell() && {
+    std::string normalize() && {
         while (!rest_.empty())
             if (!take_integer_type() && !take_cast())
                 add(take());
@@ -174,7 +175,7 @@ CppName::CppName(std::string_view written) {
             depth += nesting_of(tokens[at]);
             if (depth <= 0 && (depth != 0 || tokens[at] != ","))
                 continue;
-            if (std::string type = Speller(tokens.subspan(at + 1, end - at - 1)).spell();
+            if (std::string type = NameNormalizer(tokens.subspan(at + 1, end - at - 1)).normalize();
                 !type.empty() && type != "void")
                 parameters->push_back(std::move(type));
             end = at;
@@ -182,7 +183,7 @@ CppName::CppName(std::string_view written) {
         std::reverse(parameters->begin(), parameters->end());
         tokens = tokens.first(end);
     }
-    name = Speller(tokens).spell();
+    name = NameNormalizer(tokens).normalize();
 }
 
 std::string_view CppName::base() const {

@@ -28,7 +28,7 @@ struct CppName {
     std::optional<std::vector<std::string>> parameters;
 };
 
-/// What one of a CppName's parameters is. Its size is not told.
+/// What one of a CppName's parameters is. The size is left at zero.
 ParameterType type_named(std::string_view parameter);
 
 } // namespace latecu::detail

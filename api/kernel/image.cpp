@@ -1,3 +1,4 @@
+// Checks an image, and copies it where the driver could not read it as it is.
 #include "api/kernel/image.hpp"
 
 #include "api/core/call.hpp"
@@ -9,7 +10,7 @@
 namespace latecu::detail {
 namespace {
 
-bool upsets_compiler(char letter) {
+bool is_rejected_by_jit(char letter) {
     return letter == '\r' || static_cast<unsigned char>(letter) > 127;
 }
 
@@ -19,7 +20,7 @@ std::string clean_ptx(std::string_view saved) {
     ptx += '\0';
     // Other letters can only be in comments and file names, where they mean nothing.
     for (std::size_t at = 0; at < saved.size(); ++at)
-        if (upsets_compiler(ptx[at]))
+        if (is_rejected_by_jit(ptx[at]))
             ptx[at] = ptx[at] != '\r' ? '?' : ptx[at + 1] == '\n' ? ' ' : '\n';
     return ptx;
 }
@@ -35,7 +36,7 @@ PreparedImage::PreparedImage(Image image) : source_(image.bytes()), kind_(kind_o
 
     if (kind_ == ImageKind::ptx) {
         const std::string_view ptx = code_.front().bytes;
-        if (source_.ends_with('\0') && std::none_of(ptx.begin(), ptx.end(), upsets_compiler))
+        if (source_.ends_with('\0') && std::none_of(ptx.begin(), ptx.end(), is_rejected_by_jit))
             source_ = {ptx.data(), ptx.size() + 1};
         else
             copy_ = clean_ptx(ptx);

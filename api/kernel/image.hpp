@@ -40,7 +40,7 @@ std::optional<sys::JitInputType> host_container(std::string_view bytes) noexcept
 
 /// Does something with one image, and puts its name in front of any error.
 template <class Action>
-auto about(const std::string& name, Action action) {
+auto with_name_in_errors(const std::string& name, Action action) {
     try {
         return action();
     } catch (const Error& error) {

@@ -60,7 +60,7 @@ std::string detail::read_image_file(const std::string& path) {
 
     read_up_to(std::min<std::uintmax_t>(size, start_size));
     if (size > start_size)
-        about(path, [&] { check_start(bytes); });
+        with_name_in_errors(path, [&] { check_start(bytes); });
     if (size > largest_file)
         refuse("from_file", text("{} has {}, and an image may have {}", path, size_text(size), size_text(largest_file)),
                sys::error_invalid_image);
@@ -78,7 +78,7 @@ ImageInfo ImageInfo::from_file(const std::string& path) {
 
 Module Module::from_file(ContextRef context, const std::string& path, const JitOptions& options) {
     const std::string bytes = read_image_file(path);
-    return about(path, [&] { return Module(context, bytes, options); });
+    return with_name_in_errors(path, [&] { return Module(context, bytes, options); });
 }
 
 } // namespace latecu

@@ -1,3 +1,4 @@
+// Builds the JIT compiler's option lists, and explains its failures.
 #include "api/kernel/jit.hpp"
 
 #include "api/core/call.hpp"

@@ -1,3 +1,4 @@
+// Kernel: checking its parameters, its attributes and its occupancy.
 #include "api/kernel/kernel.hpp"
 
 namespace latecu {
@@ -30,19 +31,19 @@ std::optional<std::vector<Parameter>> parameters_of(sys::Function function) {
     return std::nullopt;
 }
 
-const char* sort_of(Scalar scalar) {
+const char* describe_scalar(Scalar scalar) {
     return scalar == Scalar::pointer ? "a pointer" : scalar >= Scalar::f32 ? "a floating-point number" : "an integer";
 }
 
 } // namespace
 
 KernelResource::KernelResource(const Anchor& home, sys::Function function, std::string kernel_name,
-                               std::vector<Scalar> told)
+                               std::vector<Scalar> parameter_types)
     : Resource(home), handle(function), name(std::move(kernel_name)), parameters(parameters_of(function)),
-      scalars(std::move(told)) {}
+      scalars(std::move(parameter_types)) {}
 
-KernelResource::KernelResource(const Anchor& library, std::string kernel_name, std::vector<Scalar> told)
-    : Resource(library), handle(nullptr), name(std::move(kernel_name)), scalars(std::move(told)) {}
+KernelResource::KernelResource(const Anchor& library, std::string kernel_name, std::vector<Scalar> parameter_types)
+    : Resource(library), handle(nullptr), name(std::move(kernel_name)), scalars(std::move(parameter_types)) {}
 
 void KernelResource::check_count(std::size_t count) const {
     if (parameters && parameters->size() != count)
@@ -62,20 +63,20 @@ void KernelResource::check_numbers(std::span<const ParameterType> declared) cons
         const Scalar actual = scalars[index];
         const Scalar ours = declared[index].value;
         if (actual != Scalar::other && ours != Scalar::other && (actual >= Scalar::f32) != (ours >= Scalar::f32))
-            refuse("kernel", text("parameter {} of {} is {}, but is declared as {}", index + 1, name, sort_of(actual),
-                                  sort_of(ours)));
+            refuse("kernel", text("parameter {} of {} is {}, but is declared as {}", index + 1, name,
+                                  describe_scalar(actual), describe_scalar(ours)));
     }
 }
 
-Shared<KernelResource> KernelResource::of(const KernelBase& kernel) {
+Retained<KernelResource> KernelResource::of(const KernelBase& kernel) {
     require_usable(kernel);
     if (auto* const own = dynamic_cast<KernelResource*>(Access::anchor(kernel).resource))
-        return Shared<KernelResource>::retain(own);
+        return Retained<KernelResource>::retain(own);
     const ContextGuard guard(kernel);
     return make_resource<KernelResource>(Access::anchor(kernel), kernel.native(), "(borrowed)");
 }
 
-Anchor detail::share(const KernelBase& kernel) {
+Anchor detail::retain_kernel(const KernelBase& kernel) {
     return KernelResource::of(kernel).into_anchor();
 }
 

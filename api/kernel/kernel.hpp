@@ -20,10 +20,11 @@ struct Parameter {
 class KernelResource : public Resource {
 public:
     /// The context must be current.
-    KernelResource(const Anchor& home, sys::Function function, std::string kernel_name, std::vector<Scalar> told = {});
+    KernelResource(const Anchor& home, sys::Function function, std::string kernel_name,
+                   std::vector<Scalar> parameter_types = {});
 
     /// The kernel's own resource, or a new one if the kernel is foreign.
-    static Shared<KernelResource> of(const KernelBase& kernel);
+    static Retained<KernelResource> of(const KernelBase& kernel);
 
     /// Throw if the driver can tell that the kernel takes another number of arguments, or other sizes.
     void check_count(std::size_t count) const;
@@ -42,7 +43,7 @@ public:
 
 protected:
     /// For a library's kernel, which belongs to no context and so has no `handle` and no `parameters`.
-    KernelResource(const Anchor& library, std::string kernel_name, std::vector<Scalar> told);
+    KernelResource(const Anchor& library, std::string kernel_name, std::vector<Scalar> parameter_types);
 };
 
 } // namespace latecu::detail

@@ -1,3 +1,4 @@
+// Launching a kernel on a stream, and explaining a launch that fails.
 #include "api/kernel/launch.hpp"
 
 #include "api/core/capture.hpp"
@@ -87,7 +88,7 @@ void StreamBase::submit(const KernelBase& kernel, const LaunchConfig& config, vo
     if (!check_shape(config))
         return;
     if (this_thread.capture != nullptr) [[unlikely]]
-        this_thread.capture->keep(Shared<>::retain(Access::anchor(kernel).resource));
+        this_thread.capture->keep_alive(Retained<>::retain(Access::anchor(kernel).resource));
 
     if (has_attributes(config)) [[unlikely]]
         return launch_with_attributes(*this, kernel, config, pointers, extra);

@@ -1,3 +1,4 @@
+// Checks a launch's clusters and other attributes, and translates them for cuLaunchKernelEx.
 #include "api/core/call.hpp"
 #include "api/kernel/launch.hpp"
 

@@ -1,3 +1,4 @@
+// Library: code that belongs to no context, and its kernels in each.
 #include <latecu/library.hpp>
 
 #include "api/kernel/jit.hpp"
@@ -16,18 +17,18 @@ JitOptions without_log(JitOptions options) {
 }
 
 /// The driver loads a library into a context when that first needs it, and writes to the JIT logs then.
-class LibraryResource final : public Owned<&Driver::LibraryUnload>, public HasNames {
+class LibraryResource final : public Owned<&Driver::LibraryUnload>, public HasSymbolTable {
 public:
     LibraryResource(const PreparedImage& source, const JitOptions& options)
-        : Owned(Anchor{}), image(source.contents()), jit(without_log(options)), names_(source.code()) {}
+        : Owned(Anchor{}), image(source.contents()), jit(without_log(options)), symbol_table_(source.code()) {}
 
-    const Names& names() const noexcept override { return names_; }
+    const SymbolTable& symbol_table() const noexcept override { return symbol_table_; }
 
     const ImageInfo image;
     JitArguments jit;
 
 private:
-    Names names_;
+    SymbolTable symbol_table_;
 };
 
 /// Throws for the failure of a call that may have had to load the library, with what explains that.
@@ -41,17 +42,17 @@ void check_loading(sys::Result result, const char* function, const Resource* lib
 }
 
 /// Keeps alive both a context and something that belongs to none.
-class InContext final : public Resource, public HasNames {
+class LibraryInContext final : public Resource, public HasSymbolTable {
 public:
-    InContext(ContextRef context, Resource* library, sys::Module loaded = nullptr) noexcept
-        : Resource(Access::anchor(context)), handle(loaded), library_(Shared<>::retain(library)) {}
+    LibraryInContext(ContextRef context, Resource* library, sys::Module loaded = nullptr) noexcept
+        : Resource(Access::anchor(context)), handle(loaded), library_(Retained<>::retain(library)) {}
 
-    const Names& names() const noexcept override { return names_of(library_.get()); }
+    const SymbolTable& symbol_table() const noexcept override { return symbol_table_of(library_.get()); }
 
     const sys::Module handle;
 
 private:
-    Shared<> library_;
+    Retained<> library_;
 };
 
 /// The driver tells a kernel's parameters only in a context, so the declared ones are checked at its first use.
@@ -113,7 +114,7 @@ Library::Library(Image image, const JitOptions& options) {
 
 Library Library::from_file(const std::string& path, const JitOptions& options) {
     const std::string bytes = read_image_file(path);
-    return about(path, [&] { return Library(bytes, options); });
+    return with_name_in_errors(path, [&] { return Library(bytes, options); });
 }
 
 LibraryRef LibraryRef::from_native(sys::Library library) {
@@ -137,7 +138,7 @@ LibraryModule LibraryBase::in(ContextRef context) const {
     check_loading(try_call<&Driver::LibraryGetModule>(&handle, native_), name_of<&Driver::LibraryGetModule>(),
                   anchor_.resource, context);
     LibraryModule loaded;
-    adopt(loaded, make_resource<InContext>(context, anchor_.resource, handle));
+    adopt(loaded, make_resource<LibraryInContext>(context, anchor_.resource, handle));
     return loaded;
 }
 
@@ -165,7 +166,7 @@ KernelRef LibraryKernelBase::ref_in(ContextRef context) const {
 AnyKernel LibraryKernelBase::any_in(ContextRef context) const {
     const ContextGuard guard(context);
     const sys::Function function = ref_in(context).native();
-    const auto home = make_resource<InContext>(context, anchor_.resource);
+    const auto home = make_resource<LibraryInContext>(context, anchor_.resource);
     AnyKernel kernel;
     adopt(kernel, make_resource<KernelResource>(Anchor{context.native(), home.get()}, function, resource_of(*this).name,
                                                 resource_of(*this).scalars));

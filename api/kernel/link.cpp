@@ -1,3 +1,4 @@
+// Linking several images into one cubin with the driver's linker.
 #include <latecu/link.hpp>
 
 #include "api/core/resource.hpp"
@@ -115,7 +116,7 @@ std::vector<std::byte> link_images(ContextRef context, const std::vector<LinkInp
     for (std::size_t index = 0; index < inputs.size(); ++index) {
         const LinkInput& input = inputs[index];
         const std::string name = input.name.empty() ? text("image {}", index + 1) : input.name;
-        about(name, [&] { linker.add(input.bytes, name); });
+        with_name_in_errors(name, [&] { linker.add(input.bytes, name); });
     }
     return linker.complete();
 }

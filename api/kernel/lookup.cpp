@@ -1,3 +1,4 @@
+// Finds a kernel by its symbol or its C++ name, and chooses among overloads.
 #include "api/kernel/lookup.hpp"
 
 #include "support/immortal.hpp"
@@ -30,12 +31,12 @@ std::string choose_overload(const std::string& name, const std::vector<std::stri
 }
 
 /// The image's names or, if they cannot be read, the driver's.
-const Names& names_in(const KernelSource& source, std::optional<Names>& from_driver) {
-    const Names& from_image = names_of(source.code);
+const SymbolTable& best_symbol_table(const KernelSource& source, std::optional<SymbolTable>& from_driver) {
+    const SymbolTable& from_image = symbol_table_of(source.code);
     return from_image.has_kernels() ? from_image : from_driver.emplace(source.list());
 }
 
-FoundKernel describe(const Names& names, const std::string& symbol) {
+FoundKernel describe(const SymbolTable& names, const std::string& symbol) {
     return {printable(demangle(symbol)), names.parameters_of(symbol)};
 }
 
@@ -50,31 +51,31 @@ void check_lookup(sys::Result result, const char* function, const char* what, co
     check(result, function);
 }
 
-const Names& names_of(const Resource* code) {
-    static Immortal<Names> none;
-    const auto* const own = dynamic_cast<const HasNames*>(code);
-    return own != nullptr ? own->names() : *none;
+const SymbolTable& symbol_table_of(const Resource* code) {
+    static Immortal<SymbolTable> none;
+    const auto* const own = dynamic_cast<const HasSymbolTable*>(code);
+    return own != nullptr ? own->symbol_table() : *none;
 }
 
 FoundKernel find_kernel(const KernelSource& source, const std::string& name,
                         std::optional<std::span<const ParameterType>> declared) {
-    if (!names_of(source.code).has_kernels() && source.get(name))
-        return describe(names_of(source.code), name);
-    std::optional<Names> from_driver;
-    const Names& names = names_in(source, from_driver);
-    const std::vector<std::string> matches = names.matches(NameKind::kernel, name);
+    if (!symbol_table_of(source.code).has_kernels() && source.get(name))
+        return describe(symbol_table_of(source.code), name);
+    std::optional<SymbolTable> from_driver;
+    const SymbolTable& names = best_symbol_table(source, from_driver);
+    const std::vector<std::string> matches = names.matches(SymbolKind::kernel, name);
     const std::string symbol = matches.empty() ? name : choose_overload(name, matches, declared);
     if (!source.get(symbol))
-        check_lookup(sys::error_not_found, source.function_of_get, "kernel", name,
-                     names.suggestion(NameKind::kernel, name));
+        check_lookup(sys::error_not_found, source.getter_name, "kernel", name,
+                     names.suggestion(SymbolKind::kernel, name));
     return describe(names, symbol);
 }
 
 bool has_kernel(const KernelSource& source, const std::string& name) {
     if (source.get(name))
         return true;
-    std::optional<Names> from_driver;
-    const std::vector<std::string> matches = names_in(source, from_driver).matches(NameKind::kernel, name);
+    std::optional<SymbolTable> from_driver;
+    const std::vector<std::string> matches = best_symbol_table(source, from_driver).matches(SymbolKind::kernel, name);
     return std::any_of(matches.begin(), matches.end(), source.get);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/core/resource.hpp"
-#include "api/kernel/names.hpp"
+#include "api/kernel/symbol_table.hpp"
 
 #include <functional>
 
@@ -12,15 +12,15 @@ namespace latecu::detail {
 void check_lookup(sys::Result result, const char* function, const char* what, const std::string& name,
                   std::string_view suggestion = {});
 
-/// The names of a module's or a library's resource. There are none for foreign code.
-const Names& names_of(const Resource* code);
+/// The symbol table of a module's or a library's resource. It is empty for borrowed code.
+const SymbolTable& symbol_table_of(const Resource* code);
 
-/// The driver's ways with a module's kernels, or with a library's.
+/// How to get and list the kernels of a module or of a library, whose driver functions differ.
 struct KernelSource {
     const Resource* code;
     /// Gets the kernel with this symbol, or returns false.
     std::function<bool(const std::string& symbol)> get;
-    const char* function_of_get;
+    const char* getter_name;
     /// The symbols of all, if the driver can tell them. It is asked only where the image does not.
     std::function<std::vector<std::string>()> list;
 };
@@ -28,7 +28,7 @@ struct KernelSource {
 struct FoundKernel {
     /// For messages.
     std::string name;
-    /// As far as the image tells them.
+    /// Their types, as far as the image records them.
     std::vector<Scalar> parameters;
 };
 
@@ -40,10 +40,10 @@ FoundKernel find_kernel(const KernelSource& source, const std::string& name,
 bool has_kernel(const KernelSource& source, const std::string& name);
 
 /// For KernelSource::list. It takes CUDA 12.4.
-template <class Handle, auto count_them, auto enumerate, auto get_name, class Code>
+template <class Handle, auto get_count, auto enumerate, auto get_name, class Code>
 std::vector<std::string> list_kernels(Code code) {
     unsigned count = 0;
-    if (try_call<count_them>(&count, code) != sys::success || count == 0)
+    if (try_call<get_count>(&count, code) != sys::success || count == 0)
         return {};
     std::vector<Handle> kernels(count);
     call<enumerate>(kernels.data(), count, code);

@@ -1,3 +1,4 @@
+// Module: loading an image into a context, and looking up its kernels and variables.
 #include <latecu/module.hpp>
 
 #include "api/kernel/jit.hpp"
@@ -10,15 +11,15 @@ using namespace detail;
 
 namespace {
 
-class ModuleResource final : public Owned<&Driver::ModuleUnload>, public HasNames {
+class ModuleResource final : public Owned<&Driver::ModuleUnload>, public HasSymbolTable {
 public:
     ModuleResource(ContextRef context, const PreparedImage& image)
-        : Owned(Access::anchor(context)), names_(image.code()) {}
+        : Owned(Access::anchor(context)), symbol_table_(image.code()) {}
 
-    const Names& names() const noexcept override { return names_; }
+    const SymbolTable& symbol_table() const noexcept override { return symbol_table_; }
 
 private:
-    Names names_;
+    SymbolTable symbol_table_;
 };
 
 /// The module's context must be current.
@@ -83,13 +84,13 @@ Region ModuleBase::global_region(const std::string& name, std::size_t element_si
     const ContextGuard guard(*this);
     sys::Deviceptr address = 0;
     std::size_t bytes = 0;
-    const Names& names = names_of(anchor_.resource);
-    const std::vector<std::string> matches = names.matches(NameKind::variable, name);
+    const SymbolTable& names = symbol_table_of(anchor_.resource);
+    const std::vector<std::string> matches = names.matches(SymbolKind::variable, name);
     const std::string symbol = matches.size() == 1 ? matches.front() : mangle_variable(name);
     if (const sys::Result result = try_call<&Driver::ModuleGetGlobal_v2>(&address, &bytes, native_, symbol.c_str());
         result != sys::success)
         check_lookup(result, name_of<&Driver::ModuleGetGlobal_v2>(), "variable", name,
-                     names.suggestion(NameKind::variable, name));
+                     names.suggestion(SymbolKind::variable, name));
     if (single ? bytes != element_size : bytes % element_size != 0)
         refuse("global", text("{} has {} bytes, which does not suit a type of {}", name, bytes, element_size));
     return foreign_region(MemoryKind::device, as_pointer(address), make_layout(element_size, {bytes / element_size, 1}),

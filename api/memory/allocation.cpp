@@ -12,7 +12,7 @@ void reclaim_memory(ContextRef context) {
     // Buffers that have died return their memory only when their streams get that far.
     if (trim_shared_pools(device) == 0)
         return;
-    if (const Waited waited = synchronize_context(context.native()); !waited.was_forbidden_by_capture()) {
+    if (const WaitResult waited = synchronize_context(context.native()); !waited.was_forbidden_by_capture()) {
         check(waited.result, waited.function);
         trim_shared_pools(device);
     }

@@ -42,9 +42,9 @@ void allocate(ContextRef context, std::size_t bytes, Args... arguments) {
         fail_allocation(result, name_of<entry>(), bytes);
 }
 
-/// The region that a buffer takes over, and with it the resource's count.
+/// The region that a buffer takes over, and with it the reference to the resource.
 template <class R>
-Region into_region(Shared<R> resource, MemoryKind kind, const Layout& layout) noexcept {
+Region into_region(Retained<R> resource, MemoryKind kind, const Layout& layout) noexcept {
     resource->held_bytes = std::max(resource->held_bytes, layout.count() * layout.element_size);
     void* const address = reinterpret_cast<void*>(resource->handle);
     return {.kind = kind, .address = address, .layout = layout, .anchor = std::move(resource).into_anchor()};

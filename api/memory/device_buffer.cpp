@@ -1,3 +1,4 @@
+// The memory of a DeviceBuffer: a plain allocation, or one in a stream's order.
 #include <latecu/device_buffer.hpp>
 
 #include "api/context/context_wait.hpp"
@@ -6,7 +7,7 @@
 #include "api/core/region.hpp"
 #include "api/memory/allocation.hpp"
 #include "api/memory/memory_pool.hpp"
-#include "api/stream/home_stream.hpp"
+#include "api/stream/remembered_stream.hpp"
 
 namespace latecu::detail {
 namespace {
@@ -26,7 +27,7 @@ public:
     sys::Deviceptr handle = 0;
 
 protected:
-    HomeStream stream_;
+    RememberedStream stream_;
 };
 
 class PooledAllocation final : public StreamAllocation {
@@ -34,8 +35,8 @@ public:
     using StreamAllocation::StreamAllocation;
 
     void allocate(MemoryPoolRef pool, std::size_t bytes) {
-        pool_ = Shared<>::retain(Access::anchor(pool).resource);
-        // The driver finds out only by taking all the memory that there is.
+        pool_ = Retained<>::retain(Access::anchor(pool).resource);
+        // The driver would take all the free memory before it failed.
         if (const auto* const own = static_cast<const PoolResource*>(pool_.get()); own && bytes > own->device_bytes)
             refuse("DeviceBuffer",
                    text("the request was for {}, and the device has only {} in all", size_text(bytes),
@@ -45,7 +46,7 @@ public:
         sys::Result result = try_allocate(pool, bytes);
         if (result == sys::error_out_of_memory) {
             // Buffers that died earlier on this stream return their memory only when it gets that far.
-            if (const Waited waited = wait_for_stream(stream_.native()); !waited.was_forbidden_by_capture())
+            if (const WaitResult waited = wait_for_stream(stream_.native()); !waited.was_forbidden_by_capture())
                 check(waited.result, waited.function);
             reclaim_memory(stream_.get().context());
             result = try_allocate(pool, bytes);
@@ -66,7 +67,7 @@ private:
         return result;
     }
 
-    /// The free is here, since no capture may begin between the question and it.
+    /// The free itself is here too, because no capture may begin between the check and the free.
     bool prepare_to_destroy() noexcept override {
         if (handle == 0)
             return true;
@@ -87,7 +88,7 @@ private:
             static_cast<void>(try_call<&Driver::MemFree_v2>(handle));
     }
 
-    Shared<> pool_;
+    Retained<> pool_;
     sys::Result freed_ = sys::success;
 };
 
@@ -100,7 +101,7 @@ public:
 
 private:
     bool prepare_to_destroy() noexcept override {
-        return handle == 0 || wait_for_stream(stream_.native()).allows_end();
+        return handle == 0 || wait_for_stream(stream_.native()).allows_destruction();
     }
 
     void destroy() noexcept override {

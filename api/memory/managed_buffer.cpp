@@ -1,3 +1,4 @@
+// Managed memory: allocating it, prefetching it, advice and attachment.
 #include <latecu/managed_buffer.hpp>
 
 #include "api/core/capture.hpp"

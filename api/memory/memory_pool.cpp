@@ -1,3 +1,4 @@
+// MemoryPool: creating one, its usage and its settings.
 #include "api/memory/memory_pool.hpp"
 
 #include "api/memory/allocation.hpp"

@@ -18,7 +18,7 @@ public:
     std::size_t device_bytes = 0;
 };
 
-Shared<PoolResource> shared_pool(Device device);
+Retained<PoolResource> shared_pool(Device device);
 
 // After release_primary_context(), buffers can keep an old shared pool alive beside the new one. These cover both.
 

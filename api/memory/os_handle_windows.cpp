@@ -1,3 +1,4 @@
+// OsHandle as a Windows handle, and importing one into the driver.
 #include "api/memory/os_handle.hpp"
 
 #include "api/core/call.hpp"

@@ -1,3 +1,4 @@
+// Page-locked host memory: allocated for a PinnedBuffer, or the user's own for a RegisteredMemory.
 #include <latecu/pinned_buffer.hpp>
 
 #include "api/core/region.hpp"
@@ -37,7 +38,7 @@ Region register_host(ContextRef context, const Region& memory, const PinnedOptio
                                (read_only ? sys::memhostregister_read_only : 0U);
         call<&Driver::MemHostRegister_v2>(memory.address, bytes, flags);
         pinned->handle = memory.address;
-        // Its owner is about to reuse the addresses, so if its end is postponed, that cannot wait for an idle GPU.
+        // Its owner is about to reuse the addresses, so if it is queued, it must not wait for an idle GPU.
         pinned->held_bytes = max_deferred_bytes;
         pinned->pins_user_memory = true;
     }

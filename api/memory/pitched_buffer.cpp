@@ -1,3 +1,4 @@
+// Device memory with padded rows, for 2D and 3D buffers.
 #include <latecu/pitched_buffer.hpp>
 
 #include "api/core/region.hpp"

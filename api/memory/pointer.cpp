@@ -1,3 +1,4 @@
+// What the driver knows about an address.
 #include <latecu/pointer.hpp>
 
 #include "api/memory/allocation.hpp"

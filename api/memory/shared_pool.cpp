@@ -1,4 +1,5 @@
-#include "api/context/holds.hpp"
+// The pool that DeviceBuffer(stream, n) uses by default, one for each device, and its peer access.
+#include "api/context/device_cache.hpp"
 #include "api/memory/memory_pool.hpp"
 #include "support/listed.hpp"
 
@@ -19,7 +20,7 @@ std::vector<Grant>* grants = nullptr;
 
 class SharedPool final : public PoolResource, public Listed<SharedPool> {
 public:
-    static Shared<> make(Device device) {
+    static Retained<> make(Device device) {
         auto pool = make_resource<SharedPool>(device);
         pool->create(device, {});
         List pools;
@@ -52,8 +53,8 @@ private:
 
 } // namespace
 
-Shared<PoolResource> shared_pool(Device device) {
-    return held<PoolResource>(device, Hold::memory_pool, SharedPool::make);
+Retained<PoolResource> shared_pool(Device device) {
+    return cached<PoolResource>(device, CacheEntry::memory_pool, SharedPool::make);
 }
 
 std::size_t trim_shared_pools(Device device) {

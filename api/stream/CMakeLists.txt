@@ -1,8 +1,8 @@
 target_sources(latecu PRIVATE
     callback.cpp
     event.cpp
-    home_stream.cpp
     pending_work.cpp
+    remembered_stream.cpp
     stopwatch.cpp
     stream.cpp
     stream_values.cpp)

@@ -1,3 +1,4 @@
+// Runs the user's callables on the driver's thread, for Stream::enqueue() and for graphs.
 #include "api/stream/callback.hpp"
 
 #include "api/core/capture.hpp"
@@ -10,12 +11,12 @@ using namespace detail;
 namespace {
 
 /// Marks the thread, so that objects which die meanwhile are destroyed later and other calls are refused.
-class InCallback {
+class CallbackScope {
 public:
-    InCallback() noexcept { this_thread.in_callback = true; }
-    InCallback(const InCallback&) = delete;
-    InCallback& operator=(const InCallback&) = delete;
-    ~InCallback() { this_thread.in_callback = false; }
+    CallbackScope() noexcept { this_thread.in_callback = true; }
+    CallbackScope(const CallbackScope&) = delete;
+    CallbackScope& operator=(const CallbackScope&) = delete;
+    ~CallbackScope() { this_thread.in_callback = false; }
 };
 
 void run_and_report(Callback& callback, sys::Result status) noexcept {
@@ -36,13 +37,13 @@ void run_and_destroy(std::unique_ptr<Callback> callback, sys::Result status) noe
 }
 
 /// A callback that the driver has yet to call.
-class Enqueued {
+class QueuedCallback {
 public:
-    explicit Enqueued(std::unique_ptr<Callback> callback) noexcept : callback_(std::move(callback)) {}
+    explicit QueuedCallback(std::unique_ptr<Callback> callback) noexcept : callback_(std::move(callback)) {}
 
     static void run(sys::Stream /*stream*/, sys::Result status, void* pointer) noexcept {
-        const InCallback marked;
-        const std::unique_ptr<Enqueued> self(static_cast<Enqueued*>(pointer));
+        const CallbackScope marked;
+        const std::unique_ptr<QueuedCallback> self(static_cast<QueuedCallback*>(pointer));
         run_and_destroy(std::move(self->callback_), status);
     }
 
@@ -54,7 +55,7 @@ private:
 } // namespace
 
 void HostFunction::run(void* self) noexcept {
-    const InCallback marked;
+    const CallbackScope marked;
     run_and_report(*static_cast<HostFunction*>(self)->callback_, sys::success);
 }
 
@@ -63,7 +64,7 @@ void StreamBase::submit(Callback* callback) const {
     const ContextGuard guard(*this);
     if (this_thread.capture != nullptr && !callback->takes_status() && is_capturing(*this)) {
         const auto function = make_resource<HostFunction>(std::move(owned));
-        this_thread.capture->keep(function);
+        this_thread.capture->keep_alive(function);
         call<&Driver::LaunchHostFunc>(native_, &HostFunction::run, function.get());
         return;
     }
@@ -73,12 +74,12 @@ void StreamBase::submit(Callback* callback) const {
     // It is too late to pin a plugin from its static destructors, and this thread holds the linker's lock.
     if (host::is_being_unloaded()) {
         const sys::Result status = try_call<&Driver::StreamSynchronize>(native_);
-        const InCallback marked;
+        const CallbackScope marked;
         return run_and_destroy(std::move(owned), status);
     }
     // Unlike a host function, this kind of callback also runs after a fault, so the callable is always destroyed.
-    auto enqueued = std::make_unique<Enqueued>(std::move(owned));
-    call<&Driver::StreamAddCallback>(native_, &Enqueued::run, enqueued.get(), 0U);
+    auto enqueued = std::make_unique<QueuedCallback>(std::move(owned));
+    call<&Driver::StreamAddCallback>(native_, &QueuedCallback::run, enqueued.get(), 0U);
     static_cast<void>(enqueued.release());
 }
 

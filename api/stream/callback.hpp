@@ -1,4 +1,4 @@
-// Running the user's code on the driver's thread.
+// A user's callable as a host node of a graph.
 #pragma once
 
 #include "api/core/resource.hpp"

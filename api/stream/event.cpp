@@ -1,3 +1,4 @@
+// Event: recording one, waiting for it, and the time between two.
 #include <latecu/event.hpp>
 
 #include "api/core/owned.hpp"

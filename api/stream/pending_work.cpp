@@ -1,3 +1,4 @@
+// Records, reuses and awaits the events of a PendingWork.
 #include "api/stream/pending_work.hpp"
 
 #include <vector>

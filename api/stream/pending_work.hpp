@@ -1,9 +1,9 @@
-// For what the driver would destroy while streams still use it.
+// Tracks the queued work that uses an object, for objects that the driver would destroy without waiting for that work.
 #pragma once
 
 #include "api/context/context_wait.hpp"
 #include "api/core/capture.hpp"
-#include "api/core/mutex.hpp"
+#include "api/core/deferring_mutex.hpp"
 #include "api/core/owned.hpp"
 
 #include <deque>
@@ -11,7 +11,7 @@
 
 namespace latecu::detail {
 
-/// An event behind each piece of work that uses something. Synchronising the context would be simpler, but would
+/// Keeps an event after each piece of work that uses something. Synchronising the context would be simpler, but would
 /// also wait for unrelated streams, and spoil any capture in another thread.
 class PendingWork {
 public:
@@ -23,10 +23,10 @@ public:
 private:
     /// Shared with the threads that are waiting for them.
     std::deque<std::shared_ptr<Event>> events_;
-    Mutex mutex_;
+    DeferringMutex mutex_;
 };
 
-/// A handle that is destroyed only after the work that note_use() heard of.
+/// A handle that is destroyed only after the work that note_use() recorded.
 template <auto destroyer>
 class OwnedUntilIdle final : public Owned<destroyer> {
 public:
@@ -53,7 +53,7 @@ private:
         } catch (const Error& error) {
             report(error.code(), error.function());
         } catch (const std::bad_alloc&) {
-            static_cast<void>(wait_for_context(this->context()).allows_end());
+            static_cast<void>(wait_for_context(this->context()).allows_destruction());
         }
         Owned<destroyer>::destroy();
     }

@@ -1,3 +1,4 @@
+// Stopwatch: times a stream's work with two events.
 #include <latecu/stopwatch.hpp>
 
 #include "api/core/owned.hpp"

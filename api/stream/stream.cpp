@@ -1,3 +1,4 @@
+// Stream: creating or borrowing one, waiting, and asking whether it is being captured.
 #include <latecu/stream.hpp>
 
 #include "api/core/capture.hpp"

@@ -1,3 +1,4 @@
+// Writing and awaiting words of memory in a stream's order, singly or in batches.
 #include <latecu/stream_values.hpp>
 
 #include "api/core/resource.hpp"
@@ -28,7 +29,7 @@ unsigned flags_of(Until until) {
 
 /// CUDA 11.7 gave each of these functions a new export with the same signature; the old ones are off by default.
 template <auto newer, auto older, class... Args>
-void issue(StreamRef stream, Args... arguments) {
+void submit_operation(StreamRef stream, Args... arguments) {
     const ContextGuard guard(stream);
     stream.context().device().require(Feature::stream_memory_operations);
     if (has<newer>())
@@ -59,19 +60,21 @@ sys::StreamBatchMemOpParams wait_operation(const DeviceSpan<const void>& word, s
 } // namespace
 
 void write_value(StreamRef stream, DeviceSpan<std::uint32_t> word, std::uint32_t value) {
-    issue<&Driver::StreamWriteValue32_v2, &Driver::StreamWriteValue32>(stream, address_of(word), value, 0U);
+    submit_operation<&Driver::StreamWriteValue32_v2, &Driver::StreamWriteValue32>(stream, address_of(word), value, 0U);
 }
 
 void write_value(StreamRef stream, DeviceSpan<std::uint64_t> word, std::uint64_t value) {
-    issue<&Driver::StreamWriteValue64_v2, &Driver::StreamWriteValue64>(stream, address_of(word), value, 0U);
+    submit_operation<&Driver::StreamWriteValue64_v2, &Driver::StreamWriteValue64>(stream, address_of(word), value, 0U);
 }
 
 void wait_value(StreamRef stream, DeviceSpan<const std::uint32_t> word, std::uint32_t value, Until until) {
-    issue<&Driver::StreamWaitValue32_v2, &Driver::StreamWaitValue32>(stream, address_of(word), value, flags_of(until));
+    submit_operation<&Driver::StreamWaitValue32_v2, &Driver::StreamWaitValue32>(stream, address_of(word), value,
+                                                                                flags_of(until));
 }
 
 void wait_value(StreamRef stream, DeviceSpan<const std::uint64_t> word, std::uint64_t value, Until until) {
-    issue<&Driver::StreamWaitValue64_v2, &Driver::StreamWaitValue64>(stream, address_of(word), value, flags_of(until));
+    submit_operation<&Driver::StreamWaitValue64_v2, &Driver::StreamWaitValue64>(stream, address_of(word), value,
+                                                                                flags_of(until));
 }
 
 ValueBatch& ValueBatch::write(DeviceSpan<std::uint32_t> word, std::uint32_t value) {
@@ -100,7 +103,7 @@ void ValueBatch::submit(StreamRef stream) const {
     for (std::size_t first = 0; first < operations_.size(); first += most_in_one_call) {
         const auto count = static_cast<unsigned>(std::min(most_in_one_call, operations_.size() - first));
         // The driver only reads the list, though its signature does not say so.
-        issue<&Driver::StreamBatchMemOp_v2, &Driver::StreamBatchMemOp>(
+        submit_operation<&Driver::StreamBatchMemOp_v2, &Driver::StreamBatchMemOp>(
             stream, count, const_cast<sys::StreamBatchMemOpParams*>(&operations_[first]), 0U);
     }
 }

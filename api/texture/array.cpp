@@ -1,3 +1,4 @@
+// CUDA arrays: their shapes and limits, and allocating or borrowing one.
 #include "api/texture/array.hpp"
 
 #include "api/core/region.hpp"
@@ -110,7 +111,7 @@ Native query(const Region& array) {
 
 } // namespace
 
-ArrayDescriptor settle(ArrayDescriptor descriptor, std::size_t element_size, const char* operation) {
+ArrayDescriptor resolve_descriptor(ArrayDescriptor descriptor, std::size_t element_size, const char* operation) {
     check_format(descriptor.format, element_size, operation);
     const Extent& extent = descriptor.extent;
     ArrayShape& shape = descriptor.options.shape;
@@ -157,20 +158,20 @@ void require_whole(const ArrayView<const void>& array, const char* operation) {
 }
 
 ArrayPart allocate_array(ContextRef context, const ArrayDescriptor& descriptor, std::size_t element_size) {
-    const ArrayDescriptor settled = settle(descriptor, element_size, "Array");
-    const Layout layout = layout_of(settled);
+    const ArrayDescriptor resolved = resolve_descriptor(descriptor, element_size, "Array");
+    const Layout layout = layout_of(resolved);
     const ContextGuard guard(context);
     auto array = make_resource<Owned<&Driver::ArrayDestroy>>(Access::anchor(context));
     if (layout.count() != 0) {
-        const sys::Array3dDescriptor native = to_native(settled);
+        const sys::Array3dDescriptor native = to_native(resolved);
         if (native.Depth == 0 && native.Flags == 0) {
             const sys::ArrayDescriptor plain{native.Width, native.Height, native.Format, native.NumChannels};
-            create_array<&Driver::ArrayCreate_v2>(array->handle, plain, settled, context);
+            create_array<&Driver::ArrayCreate_v2>(array->handle, plain, resolved, context);
         } else {
-            create_array<&Driver::Array3DCreate_v2>(array->handle, native, settled, context);
+            create_array<&Driver::Array3DCreate_v2>(array->handle, native, resolved, context);
         }
     }
-    return {into_region(std::move(array), MemoryKind::array, layout), settled};
+    return {into_region(std::move(array), MemoryKind::array, layout), resolved};
 }
 
 ArrayPart borrow_array(const Anchor& anchor, sys::Array array, std::size_t element_size) {

@@ -11,12 +11,12 @@ namespace latecu::detail {
 void check_format(TexelFormat format, std::size_t element_size, const char* operation);
 
 /// The descriptor with its shape spelt out. Throws if its parts contradict each other or `element_size`.
-ArrayDescriptor settle(ArrayDescriptor descriptor, std::size_t element_size, const char* operation);
+ArrayDescriptor resolve_descriptor(ArrayDescriptor descriptor, std::size_t element_size, const char* operation);
 
 /// Throws unless a mipmapped array with this first level can have that many.
 void check_level_count(const ArrayDescriptor& descriptor, std::size_t level_count, const char* operation);
 
-/// A settled descriptor in the driver's terms.
+/// A resolved descriptor in the driver's terms.
 sys::Array3dDescriptor to_native(const ArrayDescriptor& descriptor) noexcept;
 
 /// Throws the Error for an array that the driver would not make, with the device's limits where they may be why.

@@ -1,3 +1,4 @@
+// Mipmapped arrays: allocating or borrowing one, and its levels.
 #include <latecu/mipmapped_array.hpp>
 
 #include "api/core/region.hpp"
@@ -35,19 +36,19 @@ void check_level_count(const ArrayDescriptor& descriptor, std::size_t level_coun
 
 Mipmap allocate_mipmap(ContextRef context, const ArrayDescriptor& descriptor, std::size_t level_count,
                        std::size_t element_size) {
-    const ArrayDescriptor settled = settle(descriptor, element_size, "MipmappedArray");
-    if (settled.extent.width == 0 || settled.extent.height == 0 || settled.extent.depth == 0)
+    const ArrayDescriptor resolved = resolve_descriptor(descriptor, element_size, "MipmappedArray");
+    if (resolved.extent.width == 0 || resolved.extent.height == 0 || resolved.extent.depth == 0)
         refuse("MipmappedArray", "the first level needs at least one texel");
-    check_level_count(settled, level_count, "MipmappedArray");
+    check_level_count(resolved, level_count, "MipmappedArray");
 
     const ContextGuard guard(context);
     auto array = make_resource<Owned<&Driver::MipmappedArrayDestroy>>(Access::anchor(context));
-    const sys::Array3dDescriptor native = to_native(settled);
+    const sys::Array3dDescriptor native = to_native(resolved);
     const sys::Result result = try_allocate<&Driver::MipmappedArrayCreate>(context, &array->handle, &native,
                                                                            static_cast<unsigned>(level_count));
     if (result != sys::success)
-        fail_array(result, name_of<&Driver::MipmappedArrayCreate>(), settled, context.device());
-    return {array->handle, std::move(array).into_anchor(), settled, level_count};
+        fail_array(result, name_of<&Driver::MipmappedArrayCreate>(), resolved, context.device());
+    return {array->handle, std::move(array).into_anchor(), resolved, level_count};
 }
 
 Mipmap borrow_mipmap(const Anchor& anchor, sys::MipmappedArray handle, std::size_t level_count,

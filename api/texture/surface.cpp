@@ -1,3 +1,4 @@
+// Surface objects, through which kernels write to an array.
 #include <latecu/surface.hpp>
 
 #include "api/core/owned.hpp"

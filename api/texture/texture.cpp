@@ -1,3 +1,4 @@
+// Texture objects, and checking the memory or array that one reads.
 #include "api/texture/texture.hpp"
 
 #include "api/core/owned.hpp"

@@ -1,6 +1,7 @@
+// Texture and surface references, which older PTX uses in place of objects.
 #include <latecu/texture_reference.hpp>
 
-#include "api/core/mutex.hpp"
+#include "api/core/deferring_mutex.hpp"
 #include "api/core/owned.hpp"
 #include "api/kernel/lookup.hpp"
 #include "api/texture/texture.hpp"
@@ -11,18 +12,20 @@ using namespace detail;
 
 namespace {
 
-/// A reference's hold on its module or context, and on what it was last bound to.
+/// Keeps alive a reference's module or context, and what it was last bound to.
 template <class Handle>
-class Binding : public Resource {
+class ReferenceResource : public Resource {
 public:
-    explicit Binding(const Anchor& parent, Handle reference = nullptr) noexcept : Resource(parent), handle(reference) {}
+    explicit ReferenceResource(const Anchor& parent, Handle reference = nullptr) noexcept
+        : Resource(parent), handle(reference) {}
 
-    /// Runs `point_at_source` and keeps the source. Binding takes many calls, which two threads must not interleave.
+    /// Runs `point_at_source` and keeps the source. Binding takes many calls, which two threads must not
+    /// interleave.
     template <class Action>
     void rebind(const Anchor& source, Action point_at_source) {
         if (source.context != context())
             refuse("bind", "the reference and the memory belong to different contexts", sys::error_invalid_handle);
-        Shared<> kept = Shared<>::retain(source.resource);
+        Retained<> kept = Retained<>::retain(source.resource);
         const std::scoped_lock lock(mutex_);
         point_at_source();
         std::swap(source_, kept);
@@ -39,13 +42,13 @@ public:
     Handle handle;
 
 private:
-    Mutex mutex_;
-    Shared<> source_;
+    DeferringMutex mutex_;
+    Retained<> source_;
 };
 
-class CreatedReference final : public Binding<sys::Texref> {
+class CreatedReference final : public ReferenceResource<sys::Texref> {
 public:
-    using Binding::Binding;
+    using ReferenceResource::ReferenceResource;
 
     void disown() noexcept override { handle = nullptr; }
 
@@ -57,14 +60,14 @@ private:
 };
 
 template <class Reference>
-auto& binding_of(const Reference& reference) {
-    return static_cast<Binding<decltype(reference.native())>&>(*Access::anchor(reference).resource);
+auto& resource_of(const Reference& reference) {
+    return static_cast<ReferenceResource<decltype(reference.native())>&>(*Access::anchor(reference).resource);
 }
 
 template <auto entry, class Reference>
 void look_up(Reference& reference, ModuleRef loaded, const std::string& name) {
     const ContextGuard guard(loaded);
-    auto binding = make_resource<Binding<decltype(reference.native())>>(Access::anchor(loaded));
+    auto binding = make_resource<ReferenceResource<decltype(reference.native())>>(Access::anchor(loaded));
     check_lookup(try_call<entry>(&binding->handle, loaded.native(), name.c_str()), name_of<entry>(),
                  Access::noun<Reference>, name);
     adopt(reference, std::move(binding));
@@ -76,7 +79,7 @@ Reference borrow_reference(ContextRef context, Handle handle) {
     if (handle == nullptr)
         refuse("from_native", text("the {} is null", Access::noun<Reference>), sys::error_invalid_handle);
     Reference reference;
-    adopt(reference, make_resource<Binding<Handle>>(Access::anchor(context), handle));
+    adopt(reference, make_resource<ReferenceResource<Handle>>(Access::anchor(context), handle));
     return reference;
 }
 
@@ -95,7 +98,7 @@ Output ask_if_bound(const Reference& reference) {
 template <auto entry, class Reference>
 ArrayView<void> bound_array(const Reference& reference) {
     const sys::Array array = ask_if_bound<sys::Array, entry>(reference);
-    return array != nullptr ? ArrayView<void>(borrow_array(binding_of(reference).source(), array, 0))
+    return array != nullptr ? ArrayView<void>(borrow_array(resource_of(reference).source(), array, 0))
                             : ArrayView<void>();
 }
 
@@ -153,7 +156,7 @@ TextureReference TextureReference::from_native(ContextRef context, sys::Texref r
 void TextureReferenceBase::bind(const TextureSource& source, const TextureOptions& options) const {
     const sys::TextureDesc sampling = describe_sampling(options, source, "bind");
     const ContextGuard guard(*this);
-    binding_of(*this).rebind(Access::anchor(source), [&] {
+    resource_of(*this).rebind(Access::anchor(source), [&] {
         // The source comes last, so that after a failure the one that is still kept is still the one bound.
         set_sampling(native_, sampling);
         set_source(native_, source);
@@ -211,8 +214,8 @@ SurfaceReference SurfaceReference::from_native(ContextRef context, sys::Surfref 
 void SurfaceReferenceBase::bind(const ArrayView<void>& array) const {
     require_surface(array, "bind");
     const ContextGuard guard(*this);
-    binding_of(*this).rebind(Access::anchor(array),
-                             [&] { call<&Driver::SurfRefSetArray>(native_, array.native(), 0U); });
+    resource_of(*this).rebind(Access::anchor(array),
+                              [&] { call<&Driver::SurfRefSetArray>(native_, array.native(), 0U); });
 }
 
 ArrayView<void> SurfaceReferenceBase::array() const {

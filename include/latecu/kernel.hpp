@@ -63,7 +63,7 @@ namespace detail {
 void check_parameters(const KernelBase& kernel, std::span<const ParameterType> declared);
 
 /// A new reference to what keeps a kernel alive.
-Anchor share(const KernelBase& kernel);
+Anchor retain_kernel(const KernelBase& kernel);
 
 /// As in a braced initialiser: a conversion that could change the value is not made.
 template <class From, class To>
@@ -143,7 +143,7 @@ public:
     /// image that a floating-point number is declared as an integer, or the reverse.
     explicit Kernel(KernelRef kernel) {
         detail::check_parameters(kernel, detail::parameter_types<Params...>());
-        anchor_ = detail::share(kernel);
+        anchor_ = detail::retain_kernel(kernel);
         native_ = kernel.native();
     }
 };

@@ -32,7 +32,7 @@ public:
     void set_keep_bytes(Count bytes) const;
 
     /// Gives unused memory back to the device, until the pool holds no more than it needs or `bytes`.
-    /// A buffer's memory counts as unused once its stream has been synchronised after its end.
+    /// A destroyed buffer's memory counts as unused once its stream has been synchronised.
     void trim(Count bytes = 0) const;
 
     /// Lets kernels on another device reach the pool's buffers, or stops them.

@@ -12,8 +12,8 @@ namespace latecu {
 /// What a TextureReference can do. A binding is the module's, so it holds for every later launch, from any thread.
 class TextureReferenceBase : public detail::ContextObject<sys::Texref> {
 public:
-    /// Replaces the binding and all of its options. The source is kept alive until the next bind() or this object's
-    /// end.
+    /// Replaces the binding and all of its options. The source is kept alive until the next bind(), or until this
+    /// object dies.
     void bind(const TextureSource& source, const TextureOptions& options = {}) const;
 
     // The rest ask the driver.
@@ -49,7 +49,7 @@ public:
 /// What a SurfaceReference can do.
 class SurfaceReferenceBase : public detail::ContextObject<sys::Surfref> {
 public:
-    /// Takes what a Surface does. The array is kept alive until the next bind() or this object's end.
+    /// Takes what a Surface does. The array is kept alive until the next bind(), or until this object dies.
     void bind(const ArrayView<void>& array) const;
 
     /// Asks the driver what is bound; empty if nothing is.

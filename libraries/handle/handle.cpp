@@ -46,7 +46,7 @@ public:
         const bool changes = !is_bound_to(next);
         if (changes)
             call_library(api_.set_stream, next.native());
-        kept_stream_ = Shared<>::retain(Access::anchor(next).resource);
+        kept_stream_ = Retained<>::retain(Access::anchor(next).resource);
         stream_ = next;
         if (changes && workspace_)
             call_library(api_.set_workspace, workspace_->address, workspace_->bytes);
@@ -126,7 +126,7 @@ private:
     int (*destroy_)(std::uintptr_t);
     std::optional<std::uintptr_t> handle_; ///< Zero may be one of cuFFT's.
     StreamRef stream_;
-    Shared<> kept_stream_;
+    Retained<> kept_stream_;
     LastUse last_use_;
     std::optional<Workspace> workspace_;
 };

@@ -1,3 +1,4 @@
+// The fixtures and helpers that suite.hpp declares.
 #include "tests/api/suite.hpp"
 
 #include "basic_ptx.h"

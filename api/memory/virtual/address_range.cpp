@@ -1,3 +1,4 @@
+// AddressRange: the public form of a Reservation.
 #include <latecu/virtual_memory.hpp>
 
 #include "api/memory/virtual/reservation.hpp"

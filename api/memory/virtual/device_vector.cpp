@@ -1,3 +1,4 @@
+// DeviceVector: a reservation that grows in place, by mapping more memory at its end.
 #include <latecu/device_vector.hpp>
 
 #include "api/core/capture.hpp"

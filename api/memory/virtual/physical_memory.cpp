@@ -1,3 +1,4 @@
+// PhysicalMemory: memory without an address, to be mapped or shared with another process.
 #include <latecu/virtual_memory.hpp>
 
 #include "api/memory/allocation.hpp"

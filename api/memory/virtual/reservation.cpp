@@ -1,3 +1,4 @@
+// Reserving addresses, and mapping and unmapping memory in them.
 #include "api/memory/virtual/reservation.hpp"
 
 #include "api/memory/allocation.hpp"
@@ -75,7 +76,7 @@ void Reservation::unmap(std::size_t offset, std::size_t bytes) {
     require_whole_mappings(offset, bytes, "unmap");
     if (bytes == 0)
         return;
-    const Waited waited = wait_for_work();
+    const WaitResult waited = wait_for_work();
     if (waited.was_forbidden_by_capture())
         refuse("unmap", "it has to wait for the GPU, which a capture forbids", waited.result);
     check(waited.result, waited.function);
@@ -163,12 +164,12 @@ void Reservation::grant(std::size_t offset, std::size_t bytes, Device device, Me
 }
 
 /// Unlike cuMemFree, unmapping does not wait for work that uses the memory.
-Waited Reservation::wait_for_work() const noexcept {
+WaitResult Reservation::wait_for_work() const noexcept {
     return stream_ ? wait_for_stream(stream_.native()) : wait_for_context(context());
 }
 
 bool Reservation::prepare_to_destroy() noexcept {
-    return handle == 0 || mappings_.empty() || wait_for_work().allows_end();
+    return handle == 0 || mappings_.empty() || wait_for_work().allows_destruction();
 }
 
 void Reservation::destroy() noexcept {

@@ -3,7 +3,7 @@
 
 #include "api/context/context_wait.hpp"
 #include "api/core/owned.hpp"
-#include "api/stream/home_stream.hpp"
+#include "api/stream/remembered_stream.hpp"
 
 #include <latecu/stream.hpp>
 #include <latecu/virtual_memory.hpp>
@@ -56,12 +56,12 @@ private:
     std::size_t first_gap(std::size_t offset) const;
     void grant(std::size_t offset, std::size_t bytes, Device device, MemoryAccess access) const;
 
-    Waited wait_for_work() const noexcept;
+    WaitResult wait_for_work() const noexcept;
     bool prepare_to_destroy() noexcept override;
     void destroy() noexcept override;
     void destroy_after_reset() noexcept override { destroy(); }
 
-    HomeStream stream_;
+    RememberedStream stream_;
     Device device_;
     std::size_t page_;
     std::size_t size_ = 0;

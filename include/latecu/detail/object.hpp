@@ -9,18 +9,18 @@
 
 namespace latecu::detail {
 
-/// Something of the driver's that latecu will destroy once neither its owner nor a dependent needs it.
+/// The reference-counted record of a driver object. drop() releases a reference; disown() also gives the object up.
 class Resource;
 void drop(Resource* resource) noexcept;
 void disown(Resource* resource) noexcept;
 
-/// What an object hangs on: its context, and the resource that a dependent must keep alive (null if it is foreign).
+/// An object's context, and the resource that anything built on the object must keep alive (null if it is borrowed).
 struct Anchor {
     sys::Context context = nullptr;
     Resource* resource = nullptr;
 };
 
-/// The library's way into its own objects.
+/// Gives latecu's own code access to the private members of its public classes.
 struct Access {
     template <class T>
     static const Anchor& anchor(const T& object) noexcept {
@@ -91,7 +91,7 @@ class Owner;
 template <class Base>
 void as_owner(const Owner<Base>&);
 
-/// As deduced for a forwarding reference.
+/// Whether T, as deduced for a forwarding reference, is an owner that is a temporary.
 template <class T>
 concept TemporaryOwner = !std::is_reference_v<T> && requires(T owner) { detail::as_owner(owner); };
 

@@ -1,4 +1,4 @@
-// Memory with its element type erased: what views, copies and fills have in common, so that it is compiled once.
+// A Region is any buffer or view with its element type erased, so that copies and fills are compiled only once.
 #pragma once
 
 #include <latecu/detail/object.hpp>
@@ -63,7 +63,7 @@ void require_value(const Region& region, const char* noun = "buffer or view");
 template <class T>
 concept OwnMemory = requires(const T& memory) { Access::region(memory); };
 
-/// That, or anything contiguous in ordinary host memory: a vector, a span, an array.
+/// Such an object, or anything contiguous in ordinary host memory: a vector, a span, an array.
 template <class T>
 concept Memory = OwnMemory<std::remove_cvref_t<T>> || requires(T& range) { std::span(range); };
 
@@ -84,7 +84,7 @@ using Element = typename ElementOf<T>::type;
 template <class T>
 concept Storable = std::is_void_v<T> || std::is_trivially_copyable_v<T>;
 
-/// A value whose bytes are all of it. Those of a span are an address and a size, which no one means to upload.
+/// A value that is complete in its own bytes. A span is not: no one means to upload its address and size.
 template <class T>
 concept SelfContained = std::is_trivially_copyable_v<T> && !std::ranges::enable_borrowed_range<T>;
 

@@ -1,3 +1,4 @@
+// Devices and contexts: making, borrowing and switching them, and peer access.
 #include "tests/api/suite.hpp"
 
 #include <latecu/pointer.hpp>

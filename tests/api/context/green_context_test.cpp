@@ -1,3 +1,4 @@
+// Splitting a device into green contexts, and running work on the parts.
 #include "tests/api/suite.hpp"
 
 #include "multiprocessor_ptx.h"

@@ -126,7 +126,7 @@ TEST_CASE("after other code resets the primary context, a new Context works") {
         const Stream stream(context);
         for (int turn = 0; turn < 2; ++turn) // enough to start the staging
             CHECK((download(DeviceBuffer<int>(stream, values)) == values));
-        // This buffer's end is still to come at the reset, and must then not reach the driver.
+        // This buffer is still queued at the reset, and must then not reach the driver.
         stream.enqueue([dies_here = DeviceBuffer<int>(context, 1)] {});
         while (!stream.query())
             std::this_thread::yield();

@@ -1,3 +1,4 @@
+// What the wrappers throw and report when the driver fails, and that they leak nothing then.
 #include "tests/api/interop/pretend_opengl.hpp"
 #include "tests/api/suite.hpp"
 

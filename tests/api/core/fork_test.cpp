@@ -1,3 +1,4 @@
+// The wrappers in a forked child.
 #include "tests/api/suite.hpp"
 
 #include <latecu/sim.hpp>

@@ -1,3 +1,4 @@
+// The fmt formatters of <latecu/format.hpp>.
 #include "tests/api/suite.hpp"
 
 #include <latecu/format.hpp>

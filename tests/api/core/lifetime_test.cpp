@@ -1,3 +1,4 @@
+// Owners and references: moving them, and destroying them in any order and on any thread.
 #include "tests/api/suite.hpp"
 
 #include <latecu/device_vector.hpp>

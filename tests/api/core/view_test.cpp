@@ -1,3 +1,4 @@
+// Views of memory: their parts, shapes and element types.
 #include "tests/api/suite.hpp"
 
 #include <array>

@@ -1,3 +1,4 @@
+// Sharing memory and semaphores with Vulkan.
 #include "tests/api/suite.hpp"
 
 #include <latecu/external_memory.hpp>

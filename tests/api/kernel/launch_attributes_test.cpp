@@ -1,3 +1,4 @@
+// Launches with clusters and other attributes.
 #include "tests/api/tally.hpp"
 
 #include "cluster_ptx.h"

@@ -1,3 +1,4 @@
+// Loading modules, looking up their kernels and variables, and launching.
 #include "tests/api/suite.hpp"
 
 #include "basic_ptx.h"

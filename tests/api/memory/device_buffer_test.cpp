@@ -1,3 +1,4 @@
+// Device buffers, plain, stream-ordered and pitched.
 #include "tests/api/suite.hpp"
 
 #include <latecu/sim.hpp>

@@ -1,3 +1,4 @@
+// Pinned, registered and managed memory.
 #include "tests/api/suite.hpp"
 
 #include <latecu/managed_buffer.hpp>

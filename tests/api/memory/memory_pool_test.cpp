@@ -1,3 +1,4 @@
+// Memory pools, and what happens when they run out.
 #include "tests/api/suite.hpp"
 
 #include <latecu/memory_pool.hpp>

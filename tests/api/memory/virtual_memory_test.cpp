@@ -1,3 +1,4 @@
+// Address ranges, physical memory and DeviceVector.
 #include "tests/api/suite.hpp"
 
 #include <latecu/device_vector.hpp>

@@ -1,3 +1,4 @@
+// Streams, events and callbacks.
 #include "tests/api/suite.hpp"
 
 #include <latecu/stopwatch.hpp>

@@ -1,3 +1,4 @@
+// Writing and awaiting words of memory on a stream.
 #include "tests/api/suite.hpp"
 
 #include <latecu/stream_values.hpp>

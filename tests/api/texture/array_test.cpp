@@ -1,3 +1,4 @@
+// CUDA arrays: their shapes, formats and copies.
 #include "tests/api/suite.hpp"
 
 #include <latecu/graph.hpp>

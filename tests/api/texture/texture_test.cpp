@@ -1,3 +1,4 @@
+// Textures and surfaces, as objects and as references.
 #include "tests/api/texture/textures.hpp"
 #include "textures_ptx.h"
 

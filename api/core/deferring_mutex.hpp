@@ -1,14 +1,15 @@
+// The mutex for code that makes or drops resources.
 #pragma once
 
-#include "api/core/guard.hpp"
+#include "api/core/thread_state.hpp"
 
 #include <mutex>
 
 namespace latecu::detail {
 
-/// The mutex for code that makes or drops resources. While a thread holds one, it ends none: an end can take any time,
-/// need the same lock, or run the user's code.
-class Mutex {
+/// Resources that die while a thread holds one are queued, because destroying one can take any time, need the same
+/// lock, or run the user's code.
+class DeferringMutex {
 public:
     void lock() {
         mutex_.lock();

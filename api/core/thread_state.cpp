@@ -1,13 +1,11 @@
-#include "api/core/guard.hpp"
+// The per-thread state, and the errors for threads that may not use the driver.
+#include "api/core/thread_state.hpp"
+
+#include "api/core/call.hpp"
 
 namespace latecu::detail {
 
 constinit thread_local ThreadState this_thread;
-
-void ContextSwitch::pop() noexcept {
-    sys::Context popped = nullptr;
-    call_or_report<&Driver::CtxPopCurrent_v2>(&popped);
-}
 
 void refuse_in_callback() {
     refuse("latecu", "a stream callback must not use CUDA; hand the work to another thread", sys::error_not_permitted);

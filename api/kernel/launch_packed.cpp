@@ -22,7 +22,7 @@ std::size_t round_up(std::size_t bytes, std::size_t alignment) {
 }
 
 /// The driver does not tell a parameter's alignment, but that divides its size.
-std::size_t most_alignment(const Parameter& parameter) {
+std::size_t max_alignment(const Parameter& parameter) {
     return std::size_t{1} << std::countr_zero(std::max<std::size_t>(parameter.size, 1));
 }
 
@@ -31,7 +31,7 @@ std::size_t end_before(std::span<const Parameter> parameters, std::size_t index)
     return index == 0 ? 0 : parameters[index - 1].offset + parameters[index - 1].size;
 }
 
-/// The first that stands further on than the usual alignment explains, or the count.
+/// The index of the first parameter with more padding before it than the usual alignment explains; the count if none.
 std::size_t first_after_gap(std::span<const Parameter> parameters) {
     std::size_t index = 0;
     while (index < parameters.size() && parameters[index].offset < end_before(parameters, index) + usual_alignment)
@@ -52,7 +52,7 @@ std::optional<Offsets> struct_aligned_from(std::span<const Parameter> parameters
     for (const Parameter& parameter : parameters) {
         offsets.push_back(parameter.offset + (offsets.size() >= first ? shift : 0));
         // A later member with a still larger alignment would have been moved again.
-        const std::size_t larger = std::min(most_alignment(parameter), std::size_t{1} << std::countr_zero(size));
+        const std::size_t larger = std::min(max_alignment(parameter), std::size_t{1} << std::countr_zero(size));
         if (offsets.size() > first + 1 && larger > alignment && offsets.back() % larger != 0)
             return std::nullopt;
     }
@@ -66,7 +66,7 @@ Offsets offsets_in_aligned_struct(const KernelResource& kernel, std::size_t size
     const std::size_t last_candidate = first_after_gap(parameters);
     std::optional<Offsets> found;
     for (std::size_t first = 0; first <= last_candidate && first < parameters.size(); ++first) {
-        for (std::size_t alignment = most_alignment(parameters[first]); alignment > usual_alignment; alignment /= 2) {
+        for (std::size_t alignment = max_alignment(parameters[first]); alignment > usual_alignment; alignment /= 2) {
             auto offsets = struct_aligned_from(parameters, first, alignment, size);
             if (offsets && found && offsets != found)
                 refuse("launch", text("the alignments of the parameters of {} cannot be told; use launch_indirect()",

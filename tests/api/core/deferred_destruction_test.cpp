@@ -1,4 +1,4 @@
-// Objects that cannot end when they die: which calls end them, and what that costs.
+// Objects that cannot be destroyed when their owners die: which later calls destroy them, and what that costs.
 #include "tests/api/suite.hpp"
 #include "tests/api/tally.hpp"
 
@@ -18,9 +18,9 @@ namespace {
 
 /// Keeps a stream busy, as a Gate does, but gives up after a while: a call that waits for it then fails a test, and
 /// does not hang it. Earlier callbacks have all run once this is constructed.
-class Obstacle {
+class StreamBlocker {
 public:
-    explicit Obstacle(StreamRef stream) : stream_(stream) {
+    explicit StreamBlocker(StreamRef stream) : stream_(stream) {
         stream.enqueue([this, removed = removed_.get_future()] {
             reached_ = true;
             gave_up_ = removed.wait_for(std::chrono::seconds(5)) == std::future_status::timeout;
@@ -53,13 +53,14 @@ bool is_allocated(const void* address) {
 }
 
 /// A callable that runs `action` as it is destroyed.
-auto calling_at_end(std::function<void()> action) {
-    return [last = std::shared_ptr<void>(nullptr, [at_end = std::move(action)](void*) { at_end(); })] {};
+auto calling_when_destroyed(std::function<void()> action) {
+    return
+        [last = std::shared_ptr<void>(nullptr, [when_destroyed = std::move(action)](void*) { when_destroyed(); })] {};
 }
 
-ExecutableGraph graph_calling_at_end(ContextRef context, std::function<void()> action) {
+ExecutableGraph graph_calling_when_destroyed(ContextRef context, std::function<void()> action) {
     const Graph graph(context);
-    graph.add_callback({}, calling_at_end(std::move(action)));
+    graph.add_callback({}, calling_when_destroyed(std::move(action)));
     return ExecutableGraph(graph);
 }
 
@@ -83,7 +84,7 @@ GPU_TEST("what died in a callback makes no call wait for another stream") {
     drop_in_callback(stream, std::move(plain), std::move(pinned), DeviceBuffer<int>(idle, 1), Stream(gpu), Event(gpu),
                      Texture(Array<int>(gpu, {4, 4})), Texture(array), test::basic_kernels(gpu), Graph(gpu),
                      Device().supports(Feature::virtual_memory) ? DeviceVector<int>(gpu, 1) : DeviceVector<int>());
-    Obstacle obstacle(stream);
+    StreamBlocker blocker(stream);
 
     idle.record();
     idle.wait(Stream(gpu));
@@ -93,33 +94,33 @@ GPU_TEST("what died in a callback makes no call wait for another stream") {
     CHECK(test::download(kept) == std::vector{2});
     const DeviceBuffer<int> another(gpu, 1);
 
-    CHECK(obstacle.remove());
+    CHECK(blocker.remove());
     for (const void* const address : addresses)
         CHECK_FALSE(is_allocated(address));
 }
 
-GPU_TEST("neither the end of a capture nor that of a graph waits for another stream") {
+GPU_TEST("neither ending a capture nor destroying a graph waits for another stream") {
     const Stream other(gpu);
     const DeviceBuffer<int> total(gpu, 1);
     DeviceBuffer<int> plain(gpu, 1);
     auto tally = Module(gpu, test::tally_image()).kernel<int*, int>("tally");
-    Obstacle obstacle(stream);
+    StreamBlocker blocker(stream);
     Graph::capture(other, [&] {
         other.launch(tally, test::one_thread, total, 1);
         tally.reset();
         plain.reset();
     }).reset();
-    CHECK(obstacle.remove());
+    CHECK(blocker.remove());
 }
 
-GPU_TEST("a program that never waits still gets back what is quick to end" * test::simulator) {
+GPU_TEST("a program that never waits still gets back what is quick to destroy" * test::simulator) {
     const Stream other(gpu);
     drop_in_callback(stream, DeviceBuffer<int>(other, 1));
-    Obstacle obstacle(stream);
+    StreamBlocker blocker(stream);
     const std::uint64_t before = sim::call_count("cuMemFreeAsync");
     other.record();
     CHECK(sim::call_count("cuMemFreeAsync") == before + 1);
-    CHECK(obstacle.remove());
+    CHECK(blocker.remove());
 }
 
 GPU_TEST("memory does not pile up behind a GPU that is never idle") {
@@ -144,7 +145,7 @@ GPU_TEST("a registration that died in a callback is gone before its addresses ar
     CHECK_NOTHROW(RegisteredMemory<int>(gpu, values));
 }
 
-GPU_TEST("a registration that died in a callback is gone, whichever thread was ending it") {
+GPU_TEST("a registration that died in a callback is gone, whichever thread was destroying it") {
     const auto register_again_and_again = [&] {
         const Stream own(gpu);
         std::vector<int> values(1 << 14);
@@ -223,13 +224,13 @@ GPU_TEST("graphs that are dropped or updated behind a busy stream each cost the 
     CHECK(calls_for(100, drop_and_update) <= 12 * few);
 }
 
-GPU_TEST("graphs that are dropped on many busy streams each cost the same, and all end" * test::simulator) {
+GPU_TEST("graphs that are dropped on many busy streams each cost the same, and all are destroyed" * test::simulator) {
     const Event later(gpu);
     std::vector<Stream> streams;
-    int ended = 0;
+    int destroyed = 0;
     const auto drop_one = [&] {
         streams.emplace_back(gpu).wait(later);
-        streams.back().launch(graph_calling_at_end(gpu, [&] { ++ended; }));
+        streams.back().launch(graph_calling_when_destroyed(gpu, [&] { ++destroyed; }));
     };
     test::Gate gate(stream);
     later.record(stream);
@@ -244,7 +245,7 @@ GPU_TEST("graphs that are dropped on many busy streams each cost the same, and a
     const Graph empty(gpu);
     for (int turn = 0; turn < 20; ++turn)
         ExecutableGraph(empty).reset();
-    CHECK(ended == 120);
+    CHECK(destroyed == 120);
 }
 
 GPU_TEST("waiting for many streams in turn, after a buffer died on each, is not quadratic" * test::simulator) {
@@ -260,21 +261,21 @@ GPU_TEST("waiting for many streams in turn, after a buffer died on each, is not 
     CHECK(sim::call_count("cuStreamQuery") - before <= streams.size() * 2 * 65);
 }
 
-GPU_TEST("a finished graph ends though an older one on another stream has not") {
+GPU_TEST("a finished graph is destroyed though an older one on another stream still runs") {
     const Stream other(gpu);
     const DeviceBuffer<int> target(gpu, 1);
-    bool ended = false;
-    Obstacle obstacle(stream);
+    bool destroyed = false;
+    StreamBlocker blocker(stream);
     stream.launch(ExecutableGraph(Graph::capture(other, [&] { other.fill(target, 1); })));
-    // The callable is kept but never run, since the obstacle has the driver's thread.
+    // The callable is kept but never run, since the blocker has the driver's thread.
     other.launch(ExecutableGraph(Graph::capture(other, [&] {
         other.fill(target, 2);
         const Stream inner(gpu);
-        Graph::capture(inner, [&] { inner.enqueue(calling_at_end([&] { ended = true; })); });
+        Graph::capture(inner, [&] { inner.enqueue(calling_when_destroyed([&] { destroyed = true; })); });
     })));
     other.synchronize();
-    CHECK(ended);
-    CHECK(obstacle.remove());
+    CHECK(destroyed);
+    CHECK(blocker.remove());
 }
 
 GPU_TEST("pinned memory forgets the copies that it has waited for" * test::simulator) {
@@ -293,22 +294,22 @@ GPU_TEST("pinned memory forgets the copies that it has waited for" * test::simul
 GPU_TEST("a callable's destructor may use latecu, and no quick call runs it") {
     const PinnedBuffer<int> pinned(gpu, 1);
     const DeviceBuffer<int> buffer(gpu, {1});
-    bool ended = false;
+    bool destroyed = false;
     {
         test::Gate gate(stream);
-        stream.launch(graph_calling_at_end(gpu, [&] {
+        stream.launch(graph_calling_when_destroyed(gpu, [&] {
             const Stream own{Context()};
             own.copy(DeviceBuffer<int>(own, {2}), pinned);
-            ended = true;
+            destroyed = true;
         }));
     }
     while (!stream.query())
         std::this_thread::yield();
     stream.record();
     stream.copy(buffer, pinned);
-    CHECK_FALSE(ended);
+    CHECK_FALSE(destroyed);
     stream.synchronize();
-    CHECK(ended);
+    CHECK(destroyed);
     CHECK(test::download(pinned) == std::vector{2});
 }
 
@@ -317,13 +318,13 @@ TEST_CASE("a callable's destructor may make the context that is just being made"
         return;
     const Context own = Context::create();
     const Stream stream(own);
-    bool ended = false;
+    bool destroyed = false;
     {
         const test::Gate gate(stream);
-        stream.launch(graph_calling_at_end(own, [&] { ended = static_cast<bool>(Context()); }));
+        stream.launch(graph_calling_when_destroyed(own, [&] { destroyed = static_cast<bool>(Context()); }));
     }
     while (!stream.query())
         std::this_thread::yield();
     const Context primary;
-    CHECK(ended);
+    CHECK(destroyed);
 }

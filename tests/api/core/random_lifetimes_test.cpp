@@ -17,49 +17,51 @@
 
 namespace {
 
-using Thing = std::shared_ptr<void>;
+using AnyOwner = std::shared_ptr<void>;
 
 template <class Owner>
-Thing thing(Owner owner) {
+AnyOwner any_owner(Owner owner) {
     return std::make_shared<Owner>(std::move(owner));
 }
 
 /// What the threads share: a heap of objects that any of them may be the one to drop.
-struct Commons {
-    Thing swap(Thing given, std::size_t place) {
+struct SharedObjects {
+    AnyOwner swap(AnyOwner given, std::size_t place) {
         const std::scoped_lock lock(mutex);
-        return std::exchange(things[place % things.size()], std::move(given));
+        return std::exchange(owners[place % owners.size()], std::move(given));
     }
 
     std::mutex mutex;
-    std::array<Thing, 16> things;
+    std::array<AnyOwner, 16> owners;
     std::atomic<int> live_callables{0};
 };
 
 /// A callable whose destructor uses latecu, if it is not in a callback.
-class Meddler {
+class ReentrantCallable {
 public:
-    Meddler(Commons& commons, Thing held) : commons_(commons), held_(std::move(held)) { ++commons.live_callables; }
-    Meddler(const Meddler&) = delete;
-    Meddler& operator=(const Meddler&) = delete;
+    ReentrantCallable(SharedObjects& objects, AnyOwner held) : objects_(objects), held_(std::move(held)) {
+        ++objects.live_callables;
+    }
+    ReentrantCallable(const ReentrantCallable&) = delete;
+    ReentrantCallable& operator=(const ReentrantCallable&) = delete;
 
-    ~Meddler() {
+    ~ReentrantCallable() {
         const sys::Result code = test::code_of([] { Event{Context()}; });
         CHECK((code == sys::success || code == sys::error_not_permitted));
-        --commons_.live_callables;
+        --objects_.live_callables;
     }
 
 private:
-    Commons& commons_;
-    Thing held_;
+    SharedObjects& objects_;
+    AnyOwner held_;
 };
 
 /// One thread's part. Its total shows that every launch ran once, and that no capture was spoilt.
-class Player {
+class Worker {
 public:
-    Player(Commons& commons, unsigned seed) : commons_(commons), random_(seed) {}
+    Worker(SharedObjects& objects, unsigned seed) : objects_(objects), random_(seed) {}
 
-    void play(int steps) {
+    void run(int steps) {
         while (steps-- > 0)
             step();
         CHECK(test::download(total_) == std::vector{expected_});
@@ -67,16 +69,16 @@ public:
 
 private:
     std::size_t pick(std::size_t choices) { return random_() % choices; }
-    Thing take() { return commons_.swap({}, random_()); }
+    AnyOwner take() { return objects_.swap({}, random_()); }
     Kernel<int*, int> load() const { return Module(gpu_, test::tally_image()).kernel<int*, int>("tally"); }
 
     template <class Memory>
-    Thing in_use(Memory memory) const {
+    AnyOwner in_use(Memory memory) const {
         stream_.copy(total_, memory);
-        return thing(std::move(memory));
+        return any_owner(std::move(memory));
     }
 
-    Thing make() {
+    AnyOwner make() {
         const bool can_map = gpu_.device().supports(Feature::virtual_memory);
         switch (pick(can_map ? 9 : 7)) {
         case 0:
@@ -86,13 +88,13 @@ private:
         case 2:
             return in_use(PinnedBuffer<int>(gpu_, 1));
         case 3:
-            return thing(stream_.record());
+            return any_owner(stream_.record());
         case 4:
-            return thing(DeviceBuffer<int>(Stream(gpu_), 1));
+            return any_owner(DeviceBuffer<int>(Stream(gpu_), 1));
         case 5:
-            return thing(Texture(Array<int>(gpu_, {2, 2})));
+            return any_owner(Texture(Array<int>(gpu_, {2, 2})));
         case 6:
-            return thing(load());
+            return any_owner(load());
         case 7:
             return in_use(DeviceVector<int>(gpu_, 1, {.max_size = 1}));
         default:
@@ -108,7 +110,7 @@ private:
             take();
             std::this_thread::yield();
             stream_.wait(side_);
-            stream_.enqueue([meddler = std::make_shared<Meddler>(commons_, take())] {});
+            stream_.enqueue([reentrant = std::make_shared<ReentrantCallable>(objects_, take())] {});
         });
     }
 
@@ -119,15 +121,15 @@ private:
         if (pick(3) == 0)
             graph.update(capture());
         if (pick(2) == 0)
-            commons_.swap(thing(std::move(graph)), random_());
+            objects_.swap(any_owner(std::move(graph)), random_());
     }
 
     void step() {
         switch (pick(12)) {
         case 0:
-            return stream_.enqueue([meddler = std::make_shared<Meddler>(commons_, take())] {});
+            return stream_.enqueue([reentrant = std::make_shared<ReentrantCallable>(objects_, take())] {});
         case 1:
-            return stream_.enqueue([&commons = commons_, place = random_()] { commons.swap({}, place); });
+            return stream_.enqueue([&objects = objects_, place = random_()] { objects.swap({}, place); });
         case 2:
         case 3:
             return run_graph();
@@ -141,11 +143,11 @@ private:
             CHECK(test::code_of([&] { DeviceBuffer<char>(gpu_, std::size_t{1} << 42); }) == sys::error_out_of_memory);
             return;
         default:
-            commons_.swap(make(), random_());
+            objects_.swap(make(), random_());
         }
     }
 
-    Commons& commons_;
+    SharedObjects& objects_;
     std::mt19937 random_;
     Context gpu_;
     Stream stream_{gpu_};
@@ -166,24 +168,24 @@ GPU_TEST("objects, callbacks, captures and threads mix at random") {
     constexpr int steps = 100;
     for (unsigned seed = 0, seeds = number_from("LATECU_TEST_SEEDS", 3); seed < seeds; ++seed) {
         CAPTURE(seed);
-        Commons commons;
-        std::array<std::future<void>, threads> players;
+        SharedObjects objects;
+        std::array<std::future<void>, threads> workers;
         for (unsigned index = 0; index < threads; ++index)
-            players.at(index) =
-                std::async(std::launch::async, [&, index] { Player(commons, seed * threads + index).play(steps); });
+            workers.at(index) =
+                std::async(std::launch::async, [&, index] { Worker(objects, seed * threads + index).run(steps); });
 
         const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
-        for (const std::future<void>& player : players) {
-            if (player.wait_until(deadline) == std::future_status::timeout) {
+        for (const std::future<void>& worker : workers) {
+            if (worker.wait_until(deadline) == std::future_status::timeout) {
                 FAIL_CHECK("the threads are deadlocked");
                 std::abort(); // They could never be joined.
             }
         }
-        for (std::future<void>& player : players)
-            CHECK_NOTHROW(player.get());
+        for (std::future<void>& worker : workers)
+            CHECK_NOTHROW(worker.get());
         gpu.synchronize();
-        commons.things = {};
+        objects.owners = {};
         gpu.synchronize();
-        CHECK(commons.live_callables == 0);
+        CHECK(objects.live_callables == 0);
     }
 }

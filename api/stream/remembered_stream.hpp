@@ -1,4 +1,4 @@
-// The stream that memory remembers, to be awaited or freed on later and perhaps by another thread.
+// The stream that a buffer was made on, kept so that any thread can later wait for it or free the buffer in its order.
 #pragma once
 
 #include "api/core/call.hpp"
@@ -7,12 +7,12 @@
 
 namespace latecu::detail {
 
-/// A StreamRef that means the same work on every thread. A per-thread default stream has a name only on its own
+/// A StreamRef that means the same work on every thread. A per-thread default stream can be named only on its own
 /// thread, so on any other the legacy stream, which waits for it, stands in.
-class HomeStream {
+class RememberedStream {
 public:
-    HomeStream() = default;
-    explicit HomeStream(StreamRef stream) noexcept
+    RememberedStream() = default;
+    explicit RememberedStream(StreamRef stream) noexcept
         : stream_(stream), thread_(stream.native() == sys::stream_per_thread() ? thread_number() : any_thread) {}
 
     explicit operator bool() const noexcept { return static_cast<bool>(stream_); }

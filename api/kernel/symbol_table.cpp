@@ -1,4 +1,5 @@
-#include "api/kernel/names.hpp"
+// Reads the symbols of PTX and cubins, and matches names against them.
+#include "api/kernel/symbol_table.hpp"
 
 #include "support/image/cubin.hpp"
 #include "support/image/ptx_text.hpp"
@@ -9,7 +10,7 @@
 namespace latecu::detail {
 namespace {
 
-std::size_t index_of(NameKind kind) {
+std::size_t index_of(SymbolKind kind) {
     return static_cast<std::size_t>(kind);
 }
 
@@ -34,7 +35,7 @@ std::vector<Scalar> read_parameters(PtxWords& words) {
 }
 
 /// How many letters must be added, removed or changed. Long names are judged by their start.
-std::size_t distance_between(std::string_view from, std::string_view to) {
+std::size_t edit_distance(std::string_view from, std::string_view to) {
     constexpr std::size_t longest = 100;
     to = to.substr(0, longest);
     std::vector<std::size_t> row(to.size() + 1);
@@ -52,7 +53,7 @@ std::size_t distance_between(std::string_view from, std::string_view to) {
 
 } // namespace
 
-Names::Names(std::span<const Code> code) {
+SymbolTable::SymbolTable(std::span<const Code> code) {
     for (const Code& piece : code) {
         if (piece.compression != Compression::none)
             continue;
@@ -64,17 +65,17 @@ Names::Names(std::span<const Code> code) {
         for (const CubinSymbol& symbol : cubin.symbols()) {
             const bool is_kernel = symbol.kind == CubinSymbol::Kind::kernel;
             if (symbol.is_defined && (is_kernel || symbol.kind == CubinSymbol::Kind::variable))
-                symbols_[index_of(is_kernel ? NameKind::kernel : NameKind::variable)][std::string(symbol.name)];
+                symbols_[index_of(is_kernel ? SymbolKind::kernel : SymbolKind::variable)][std::string(symbol.name)];
         }
     }
 }
 
-Names::Names(const std::vector<std::string>& kernels) {
+SymbolTable::SymbolTable(const std::vector<std::string>& kernels) {
     for (const std::string& kernel : kernels)
-        symbols_[index_of(NameKind::kernel)][kernel];
+        symbols_[index_of(SymbolKind::kernel)][kernel];
 }
 
-void Names::read_ptx(std::string_view ptx) {
+void SymbolTable::read_ptx(std::string_view ptx) {
     PtxWords words(ptx);
     int depth = 0;
     bool is_in_variable = false;
@@ -83,19 +84,19 @@ void Names::read_ptx(std::string_view ptx) {
         if (depth != 0)
             continue;
         if (word == ".entry") {
-            std::vector<Scalar>& parameters = symbols_[index_of(NameKind::kernel)][std::string(words.next())];
+            std::vector<Scalar>& parameters = symbols_[index_of(SymbolKind::kernel)][std::string(words.next())];
             if (PtxWords list = words; list.next() == "(")
                 parameters = read_parameters(list);
         } else if (word == ".global" || word == ".const") {
             is_in_variable = true;
         } else if (is_in_variable && word[0] != '.' && word != ")" && (word[0] < '0' || word[0] > '9')) {
-            symbols_[index_of(NameKind::variable)][std::string(word)];
+            symbols_[index_of(SymbolKind::variable)][std::string(word)];
             is_in_variable = false;
         }
     }
 }
 
-const std::multimap<std::string, Names::Demangled>& Names::demangled(NameKind kind) const {
+const std::multimap<std::string, SymbolTable::Demangled>& SymbolTable::demangled(SymbolKind kind) const {
     const std::lock_guard lock(mutex_);
     auto& known = demangled_[index_of(kind)];
     if (known.empty()) {
@@ -109,7 +110,7 @@ const std::multimap<std::string, Names::Demangled>& Names::demangled(NameKind ki
     return known;
 }
 
-std::vector<std::string> Names::matches(NameKind kind, const std::string& name) const {
+std::vector<std::string> SymbolTable::matches(SymbolKind kind, const std::string& name) const {
     if (symbols_[index_of(kind)].contains(name))
         return {name};
     const CppName wanted(name);
@@ -122,7 +123,7 @@ std::vector<std::string> Names::matches(NameKind kind, const std::string& name) 
     return symbols;
 }
 
-std::string Names::suggestion(NameKind kind, const std::string& name) const {
+std::string SymbolTable::suggestion(SymbolKind kind, const std::string& name) const {
     constexpr std::size_t most = 4;
     const CppName wanted(demangle(name));
     // What differs only in its namespace or its template's arguments comes first, however long those are.
@@ -131,7 +132,7 @@ std::string Names::suggestion(NameKind kind, const std::string& name) const {
         if (spelling.starts_with('$') || spelling.starts_with("__")) // The compiler's own.
             continue;
         nearest.emplace(
-            std::pair(distance_between(wanted.base(), known.name.base()), distance_between(wanted.name, spelling)),
+            std::pair(edit_distance(wanted.base(), known.name.base()), edit_distance(wanted.name, spelling)),
             known.symbol);
         if (nearest.size() > most)
             nearest.erase(std::prev(nearest.end()));
@@ -142,8 +143,8 @@ std::string Names::suggestion(NameKind kind, const std::string& name) const {
     return list.empty() ? list : text("The nearest: {}.", list);
 }
 
-std::vector<Scalar> Names::parameters_of(const std::string& kernel) const {
-    const auto& kernels = symbols_[index_of(NameKind::kernel)];
+std::vector<Scalar> SymbolTable::parameters_of(const std::string& kernel) const {
+    const auto& kernels = symbols_[index_of(SymbolKind::kernel)];
     const auto found = kernels.find(kernel);
     std::vector<Scalar> scalars = found != kernels.end() ? found->second : std::vector<Scalar>();
     if (const auto written = CppName(demangle(kernel)).parameters) {

@@ -9,31 +9,31 @@ namespace latecu::detail {
 
 /// Like std::shared_ptr, but the count is in the Resource, so that the plain pointer in an Anchor can carry one too.
 template <class R = Resource>
-class Shared {
+class Retained {
 public:
-    Shared() = default;
+    Retained() = default;
 
     /// Takes over a reference, such as the one that `resource` was created with.
-    static Shared adopt(R* resource) noexcept { return Shared(resource); }
+    static Retained adopt(R* resource) noexcept { return Retained(resource); }
 
     /// Adds a reference. Null is fine.
-    static Shared retain(R* resource) noexcept {
+    static Retained retain(R* resource) noexcept {
         if (resource != nullptr)
             resource->retain();
-        return Shared(resource);
+        return Retained(resource);
     }
 
-    Shared(const Shared& other) noexcept : Shared(retain(other.resource_)) {}
-    Shared(Shared&& other) noexcept : resource_(other.release()) {}
+    Retained(const Retained& other) noexcept : Retained(retain(other.resource_)) {}
+    Retained(Retained&& other) noexcept : resource_(other.release()) {}
     template <class Derived>
-    Shared(Shared<Derived> other) noexcept : resource_(other.release()) {}
+    Retained(Retained<Derived> other) noexcept : resource_(other.release()) {}
 
-    Shared& operator=(Shared other) noexcept {
+    Retained& operator=(Retained other) noexcept {
         std::swap(resource_, other.resource_);
         return *this;
     }
 
-    ~Shared() {
+    ~Retained() {
         if (resource_ != nullptr)
             drop(resource_);
     }
@@ -51,7 +51,7 @@ public:
     }
 
 private:
-    explicit Shared(R* resource) noexcept : resource_(resource) {}
+    explicit Retained(R* resource) noexcept : resource_(resource) {}
 
     R* resource_ = nullptr;
 };

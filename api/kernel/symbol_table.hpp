@@ -1,4 +1,4 @@
-// The kernels and variables of an image, and finding one by what a person calls it.
+// The kernels and variables of an image, and finding one by its symbol or its C++ name.
 #pragma once
 
 #include "api/kernel/cpp_name.hpp"
@@ -10,23 +10,23 @@
 
 namespace latecu::detail {
 
-enum class NameKind { kernel, variable };
+enum class SymbolKind { kernel, variable };
 
-class Names {
+class SymbolTable {
 public:
-    Names() = default;
+    SymbolTable() = default;
     /// Reads all code that is not compressed.
-    explicit Names(std::span<const Code> code);
-    /// Of kernels whose symbols the driver has told.
-    explicit Names(const std::vector<std::string>& kernels);
+    explicit SymbolTable(std::span<const Code> code);
+    /// From the kernel symbols that the driver lists.
+    explicit SymbolTable(const std::vector<std::string>& kernels);
 
     bool has_kernels() const noexcept { return !symbols_[0].empty(); }
 
     /// The symbols that `name` is, or is the C++ name of. Overloads make several.
-    std::vector<std::string> matches(NameKind kind, const std::string& name) const;
+    std::vector<std::string> matches(SymbolKind kind, const std::string& name) const;
 
     /// A sentence with the few names that are nearest to one that is not there, or nothing.
-    std::string suggestion(NameKind kind, const std::string& name) const;
+    std::string suggestion(SymbolKind kind, const std::string& name) const;
 
     /// As much of each parameter's type as the kernel's PTX or its mangled name tells.
     std::vector<Scalar> parameters_of(const std::string& kernel) const;
@@ -38,7 +38,7 @@ private:
     };
 
     void read_ptx(std::string_view ptx);
-    const std::multimap<std::string, Demangled>& demangled(NameKind kind) const;
+    const std::multimap<std::string, Demangled>& demangled(SymbolKind kind) const;
 
     /// By kind. A kernel has its parameters as PTX declares them.
     std::map<std::string, std::vector<Scalar>, std::less<>> symbols_[2];
@@ -47,13 +47,13 @@ private:
     mutable std::mutex mutex_;
 };
 
-/// A resource of loaded code.
-class HasNames {
+/// Implemented by the resources of modules and libraries.
+class HasSymbolTable {
 public:
-    virtual const Names& names() const noexcept = 0;
+    virtual const SymbolTable& symbol_table() const noexcept = 0;
 
 protected:
-    ~HasNames() = default;
+    ~HasSymbolTable() = default;
 };
 
 } // namespace latecu::detail

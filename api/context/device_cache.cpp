@@ -1,4 +1,5 @@
-#include "api/context/holds.hpp"
+// The slots of the per-device cache, and release_primary_context(), which empties them.
+#include "api/context/device_cache.hpp"
 
 #include "api/core/plugin/at_unload.hpp"
 #include "support/immortal.hpp"
@@ -17,22 +18,22 @@ using namespace detail;
 
 namespace {
 
-/// One count on a resource, which readers can copy without waiting.
-class Slot {
+/// Holds one reference to a resource, which readers can copy without a lock. Unlike a Once, it can be emptied again.
+class CacheSlot {
 public:
-    Shared<> get() noexcept {
+    Retained<> get() noexcept {
         ++readers_;
-        auto copy = Shared<>::retain(resource_);
+        auto copy = Retained<>::retain(resource_);
         --readers_;
         return copy;
     }
 
-    /// Several threads may each make one, and the first to finish wins: making it can load libraries, and end other
+    /// Several threads may each make one, and the first to finish wins: making it can load libraries, and destroy other
     /// resources, so no lock is held meanwhile.
-    Shared<> fill(Device device, MakeHold make) {
+    Retained<> fill(Device device, MakeCached make) {
         for (;;) {
             const unsigned releases_before = releases_;
-            Shared<> made = make(device); // dies after the lock
+            Retained<> made = make(device); // dies after the lock
             const std::scoped_lock lock(mutex_);
             // After a release, it may have been made to settings that no longer hold.
             if (resource_ == nullptr && releases_ == releases_before)
@@ -43,11 +44,11 @@ public:
     }
 
     void release() {
-        Shared<> released; // dies after the lock
+        Retained<> released; // dies after the lock
         const std::scoped_lock lock(mutex_);
         ++releases_;
-        released = Shared<>::adopt(resource_.exchange(nullptr));
-        // A reader may have seen the pointer and not counted it yet.
+        released = Retained<>::adopt(resource_.exchange(nullptr));
+        // A reader may have seen the pointer and not retained it yet.
         while (readers_ != 0)
             std::this_thread::yield();
     }
@@ -60,12 +61,12 @@ private:
 };
 
 struct DeviceSlots {
-    Slot memory_pool;
-    Slot primary_context;
+    CacheSlot memory_pool;
+    CacheSlot primary_context;
 };
 
-Slot& staging_slot() noexcept {
-    static Immortal<Slot> slot;
+CacheSlot& staging_slot() noexcept {
+    static Immortal<CacheSlot> slot;
     return *slot;
 }
 
@@ -75,11 +76,11 @@ std::vector<DeviceSlots>& device_slots() {
     return *once.get([] { return std::make_unique<std::vector<DeviceSlots>>(Device::count()); });
 }
 
-Slot& slot_of(Device device, Hold hold) {
+CacheSlot& slot_of(Device device, CacheEntry entry) {
     DeviceSlots& slots = device_slots()[device.ordinal()];
-    if (hold == Hold::staging)
+    if (entry == CacheEntry::staging)
         return staging_slot();
-    return hold == Hold::memory_pool ? slots.memory_pool : slots.primary_context;
+    return entry == CacheEntry::memory_pool ? slots.memory_pool : slots.primary_context;
 }
 
 void release_caches() {
@@ -96,17 +97,17 @@ void release_caches() {
 
 } // namespace
 
-Shared<> detail::held_resource(Device device, Hold hold, MakeHold make) {
-    Slot& slot = slot_of(device, hold);
-    if (Shared<> resource = slot.get()) [[likely]]
+Retained<> detail::cached_resource(Device device, CacheEntry entry, MakeCached make) {
+    CacheSlot& slot = slot_of(device, entry);
+    if (Retained<> resource = slot.get()) [[likely]]
         return resource;
-    if (hold != Hold::primary_context)
+    if (entry != CacheEntry::primary_context)
         at_unload<release_caches>();
     return slot.fill(device, make);
 }
 
-Shared<> detail::held_staging() noexcept {
-    return forked() ? Shared<>() : staging_slot().get();
+Retained<> detail::cached_staging() noexcept {
+    return forked() ? Retained<>() : staging_slot().get();
 }
 
 void detail::release_staging() {
@@ -119,8 +120,8 @@ void release_primary_context(Device device) {
     if (forked())
         return;
     release_sentinels();
-    for (const Hold hold : {Hold::staging, Hold::memory_pool, Hold::primary_context})
-        slot_of(device, hold).release();
+    for (const CacheEntry entry : {CacheEntry::staging, CacheEntry::memory_pool, CacheEntry::primary_context})
+        slot_of(device, entry).release();
     force_destroy_deferred();
 }
 
