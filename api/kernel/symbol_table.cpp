@@ -4,7 +4,10 @@
 #include "support/image/cubin.hpp"
 #include "support/image/ptx_text.hpp"
 
+#include <latecu/detail/publish.hpp>
+
 #include <algorithm>
+#include <memory>
 #include <numeric>
 
 namespace latecu::detail {
@@ -75,6 +78,11 @@ SymbolTable::SymbolTable(const std::vector<std::string>& kernels) {
         symbols_[index_of(SymbolKind::kernel)][kernel];
 }
 
+SymbolTable::~SymbolTable() {
+    for (const ByCppName* const index : demangled_)
+        delete index;
+}
+
 void SymbolTable::read_ptx(std::string_view ptx) {
     PtxWords words(ptx);
     int depth = 0;
@@ -96,18 +104,16 @@ void SymbolTable::read_ptx(std::string_view ptx) {
     }
 }
 
-const std::multimap<std::string, SymbolTable::Demangled>& SymbolTable::demangled(SymbolKind kind) const {
-    const std::lock_guard lock(mutex_);
-    auto& known = demangled_[index_of(kind)];
-    if (known.empty()) {
-        std::multimap<std::string, Demangled> all;
-        for (const auto& [symbol, parameters] : symbols_[index_of(kind)]) {
-            const CppName name(demangle(symbol));
-            all.emplace(name.name, Demangled{name, &symbol});
-        }
-        known.merge(all);
+const SymbolTable::ByCppName& SymbolTable::demangled(SymbolKind kind) const {
+    auto& slot = demangled_[index_of(kind)];
+    if (const ByCppName* const known = slot)
+        return *known;
+    auto all = std::make_unique<ByCppName>();
+    for (const auto& [symbol, parameters] : symbols_[index_of(kind)]) {
+        const CppName name(demangle(symbol));
+        all->emplace(name.name, Demangled{name, &symbol});
     }
-    return known;
+    return *publish(slot, all.release(), std::default_delete<const ByCppName>());
 }
 
 std::vector<std::string> SymbolTable::matches(SymbolKind kind, const std::string& name) const {

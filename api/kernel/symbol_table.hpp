@@ -4,8 +4,8 @@
 #include "api/kernel/cpp_name.hpp"
 #include "support/image/code.hpp"
 
+#include <atomic>
 #include <map>
-#include <mutex>
 #include <span>
 
 namespace latecu::detail {
@@ -19,6 +19,7 @@ public:
     explicit SymbolTable(std::span<const Code> code);
     /// From the kernel symbols that the driver lists.
     explicit SymbolTable(const std::vector<std::string>& kernels);
+    ~SymbolTable();
 
     bool has_kernels() const noexcept { return !symbols_[0].empty(); }
 
@@ -37,14 +38,15 @@ private:
         const std::string* symbol;
     };
 
+    using ByCppName = std::multimap<std::string, Demangled>;
+
     void read_ptx(std::string_view ptx);
-    const std::multimap<std::string, Demangled>& demangled(SymbolKind kind) const;
+    const ByCppName& demangled(SymbolKind kind) const;
 
     /// By kind. A kernel has its parameters as PTX declares them.
     std::map<std::string, std::vector<Scalar>, std::less<>> symbols_[2];
     /// Made by the first look-up that needs them.
-    mutable std::multimap<std::string, Demangled> demangled_[2];
-    mutable std::mutex mutex_;
+    mutable std::atomic<const ByCppName*> demangled_[2]{};
 };
 
 /// Implemented by the resources of modules and libraries.
