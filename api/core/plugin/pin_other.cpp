@@ -1,11 +1,16 @@
 // PluginPin where there is nothing to count: on Windows and with a shared latecu, the plugin stays loaded for good.
-#include "api/core/deferred_destruction.hpp"
+#include "api/core/plugin/at_unload.hpp"
 #include "api/core/plugin/pin.hpp"
 
 namespace latecu::detail {
+namespace {
+
+void do_nothing() {}
+
+} // namespace
 
 PluginPin::PluginPin() noexcept {
-    destroy_deferred_at_unload(); // On Windows, having a hook is what pins the DLL.
+    at_unload<do_nothing>(); // On Windows, having a hook is what pins the DLL.
 }
 
 PluginPin::~PluginPin() = default;
