@@ -11,21 +11,15 @@ sys::Event ChunkEvents::of(std::size_t chunk) {
     return event;
 }
 
-unsigned long long ChunkEvents::current_context_id() noexcept {
-    unsigned long long id = 0;
-    return try_call<&Driver::CtxGetId>(nullptr, &id) == sys::success ? id : 0;
-}
-
 void ChunkEvents::destroy() noexcept {
     for (const sys::Event event : events_)
         if (event != nullptr)
             call_or_report<&Driver::EventDestroy_v2>(event);
 }
 
-Retained<ChunkEvents> EventShelf::take() {
-    const unsigned long long id = ChunkEvents::current_context_id();
+Retained<ChunkEvents> EventShelf::take(sys::Context context) {
     const std::scoped_lock lock(mutex_);
-    const auto found = std::find_if(idle_.begin(), idle_.end(), [&](auto& one) { return one->context_id_ == id; });
+    const auto found = std::find_if(idle_.begin(), idle_.end(), [&](auto& one) { return one->context() == context; });
     if (found == idle_.end())
         return {};
     Retained<ChunkEvents> events = std::move(*found);
@@ -33,9 +27,12 @@ Retained<ChunkEvents> EventShelf::take() {
     return events;
 }
 
+bool EventShelf::has_stale_events() {
+    const std::scoped_lock lock(mutex_);
+    return std::any_of(idle_.begin(), idle_.end(), [](auto& events) { return events->is_stale(); });
+}
+
 void EventShelf::put_back(Retained<ChunkEvents> events) {
-    if (events->context_id_ == 0)
-        return;
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(events));
 }

@@ -18,7 +18,7 @@ inline constexpr std::size_t window = 8;
 /// Those of one copy. Their context must be current.
 class ChunkEvents final : public Resource {
 public:
-    explicit ChunkEvents(const Anchor& context) noexcept : Resource(context), context_id_(current_context_id()) {}
+    using Resource::Resource;
 
     /// A chunk shares its event with those a window before and after it.
     sys::Event of(std::size_t chunk);
@@ -26,22 +26,19 @@ public:
     Cost cost() const noexcept override { return Cost::quick; }
 
 private:
-    friend class EventShelf;
-
-    /// Unlike the handle, it changes when someone resets the context, and so destroys the events. Zero before CUDA 12.
-    static unsigned long long current_context_id() noexcept;
-
     void destroy() noexcept override;
 
-    unsigned long long context_id_;
     std::array<sys::Event, window> events_{};
 };
 
 /// The events that no copy is using.
 class EventShelf {
 public:
-    /// Null if there are none of the current context.
-    Retained<ChunkEvents> take();
+    /// Null if there are none of this context.
+    Retained<ChunkEvents> take(sys::Context context);
+
+    /// Whether other code has reset the context of any, which destroyed them.
+    bool has_stale_events();
 
     /// This keeps their context alive.
     void put_back(Retained<ChunkEvents> events);

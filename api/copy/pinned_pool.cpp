@@ -13,6 +13,11 @@ void PinnedPool::add(Retained<Ring> ring) {
     freed_.notify_all();
 }
 
+bool PinnedPool::has_stale_ring() {
+    const std::scoped_lock lock(mutex_);
+    return std::any_of(rings_.begin(), rings_.end(), [](auto& ring) { return ring->is_stale(); });
+}
+
 PinnedPool::Piece PinnedPool::take(std::size_t bytes, std::chrono::milliseconds patience) {
     const std::size_t units = std::max<std::size_t>(bytes / (ring_bytes_ / units_per_ring), 1);
     std::unique_lock lock(mutex_);

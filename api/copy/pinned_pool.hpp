@@ -33,6 +33,9 @@ public:
 
     void add(Retained<Ring> ring);
 
+    /// Whether other code has reset the context of any ring, which unpinned it.
+    bool has_stale_ring();
+
     /// One copy's place among those that share the pool.
     class Share {
     public:

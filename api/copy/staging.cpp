@@ -4,7 +4,7 @@
 #include "api/copy/copy.hpp"
 #include "api/copy/pipeline.hpp"
 #include "api/copy/short_copies.hpp"
-#include "api/core/capture_lock.hpp"
+#include "api/core/capture_mode.hpp"
 #include "api/core/deferring_mutex.hpp"
 #include "support/environment/settings.hpp"
 #include "support/host/host.hpp"
@@ -95,6 +95,9 @@ public:
         return outcome != Staged::not_at_all;
     }
 
+    /// Whether a reset by other code has taken away pinned memory or events that it relies on.
+    bool has_met_a_reset() { return pool_.has_stale_ring() || shelf_.has_stale_events(); }
+
     /// Its crew has to be joined.
     Cost cost() const noexcept override { return Cost::slow; }
 
@@ -106,7 +109,7 @@ public:
 private:
     Staged run(const Region& from, const Region& to, ContextRef context, Device device, sys::Stream stream,
                PinnedPool::Share& share) {
-        Retained<ChunkEvents> events = shelf_.take();
+        Retained<ChunkEvents> events = shelf_.take(context.native());
         bool reusable = true;
         if (!events) {
             const std::optional<Context> home = running_primary_context(device);
@@ -176,7 +179,10 @@ bool detail::try_staged_copy(const Region& from, const Region& to, ContextRef co
     if (!driver_would_stage(host, device.info()))
         return false;
     Retained<Stager> stager = cached<Stager>(device, CacheEntry::staging, Stager::make);
-    const bool copied = stager->try_copy(from, to, context, device, stream);
+    const bool has_met_a_reset = stager->has_met_a_reset();
+    if (has_met_a_reset) // The driver gets this copy, and the next starts afresh.
+        release_staging();
+    const bool copied = !has_met_a_reset && stager->try_copy(from, to, context, device, stream);
     // After a reconfiguration this count may be the last, and unpinning the rings would wait for other streams.
     const DestructionLimit limit(Cost::slow);
     stager = {};

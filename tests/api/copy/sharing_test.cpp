@@ -32,8 +32,6 @@ struct Pool : test::Gpu {
     }
 };
 
-const test::Needs context_ids{"a driver for CUDA 12.0", [] { return driver().has("cuCtxGetId"); }};
-
 } // namespace
 
 TEST_CASE_FIXTURE(Pool, "a copy that holds all the pinned memory gives half of it up to a second") {
@@ -166,8 +164,8 @@ TEST_CASE("short copies that get no help are mostly left to the driver, until he
     CHECK(tries_of_1000(true) > 850);
 }
 
-STAGING_TEST("a staged copy makes no event, for which it would queue behind the driver's own copies" * test::simulator *
-             context_ids) {
+STAGING_TEST("a staged copy makes no event, for which it would queue behind the driver's own copies" *
+             test::simulator) {
     Bytes host = noise(scratch.size());
     const std::uint64_t before = sim::call_count("cuEventCreate") + sim::call_count("cuEventDestroy");
     stream.copy(host, scratch);
@@ -175,21 +173,48 @@ STAGING_TEST("a staged copy makes no event, for which it would queue behind the 
     CHECK(sim::call_count("cuEventCreate") + sim::call_count("cuEventDestroy") == before);
 }
 
-TEST_CASE("staged copies go on after other code has reset the device and started it again" * test::staging) {
+TEST_CASE("staging pins its memory anew after other code has reset the device and started it again" * test::staging) {
     if (!test::isolated())
         return;
     const Bytes source = noise(4 * mebibyte);
-    for (int turn = 0; turn < 2; ++turn) {
+    for (unsigned turn = 1; turn <= 3; ++turn) {
         {
             const DeviceBuffer<std::uint8_t> buffer(Context(), source.size());
+            copy(Bytes(source.size()), buffer);
+            CHECK(staging_usage() == StagingUsage{});
             test::warm_up(buffer);
             const std::size_t before = staging_usage().copies;
             copy(source, buffer);
             CHECK(staging_usage().copies == before + 1);
             CHECK((test::download_unstaged(buffer) == source));
+            if (sim::active())
+                CHECK(sim::call_count("cuMemHostRegister") == turn);
         }
         sys::Context restarted = nullptr;
         REQUIRE(driver().DevicePrimaryCtxReset_v2(0) == sys::success);
         REQUIRE(driver().DevicePrimaryCtxRetain(&restarted, 0) == sys::success);
+    }
+}
+
+STAGING_TEST("staging starts during another library's global capture, on any thread, and leaves it intact") {
+    const Stream captured(gpu);
+    const Bytes source = noise(scratch.size());
+    for (const auto where : {std::launch::deferred, std::launch::async}) {
+        configure_staging({});
+        Bytes back(source.size());
+        REQUIRE(driver().StreamBeginCapture_v2(captured.native(), sys::stream_capture_mode_global) == sys::success);
+        // The first few go to the driver.
+        auto copying = std::async(where, [&] {
+            for (int trip = 0; trip < 4; ++trip) {
+                stream.copy(source, scratch);
+                stream.copy(scratch, back);
+            }
+        });
+        CHECK_NOTHROW(copying.get());
+        sys::Graph graph = nullptr;
+        REQUIRE(driver().StreamEndCapture(captured.native(), &graph) == sys::success);
+        CHECK(driver().GraphDestroy(graph) == sys::success);
+        CHECK(staging_usage().copies == 4);
+        CHECK((back == source));
     }
 }
