@@ -10,6 +10,8 @@ constexpr std::size_t shortest_chunk = 256 * kibibyte;
 
 } // namespace
 
+constinit std::chrono::milliseconds longest_wait_for_pinned_memory{20};
+
 Chunks::Chunks(const Region& device, PinnedPool::Share& share, bool upload, Stores stores)
     : share_(share), total_(size_bytes(device)), unit_(is_contiguous(device) ? 1 : device.layout.row_bytes()),
       upload_(upload), stays_cached_(stores == Stores::into_shared_cache) {
@@ -30,9 +32,7 @@ std::size_t Chunks::longest_chunk() const noexcept {
 }
 
 bool Chunks::begin() {
-    // Copies give pieces back within microseconds, unless a kernel was put on their stream meanwhile.
-    constexpr std::chrono::milliseconds patience{20};
-    spare_ = share_.take(room_, patience);
+    spare_ = share_.take(room_, longest_wait_for_pinned_memory);
     return spare_ != nullptr;
 }
 

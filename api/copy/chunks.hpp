@@ -17,6 +17,10 @@ inline std::size_t size_bytes(const Region& region) noexcept {
     return region.layout.count() * region.layout.element_size;
 }
 
+/// How long a copy waits for its first piece before it goes to the driver. Other copies give pieces back within
+/// microseconds, unless a kernel was put on their stream meanwhile. Only tests change it.
+extern std::chrono::milliseconds longest_wait_for_pinned_memory;
+
 class Chunks {
 public:
     Chunks(const Region& device, PinnedPool::Share& share, bool upload, Stores stores);

@@ -8,6 +8,7 @@
 #include <latecu/stream_values.hpp>
 
 #include <atomic>
+#include <deque>
 #include <future>
 #include <thread>
 
@@ -80,7 +81,21 @@ TEST_CASE_FIXTURE(Pool, "a copy that has begun goes on with one piece, however f
     CHECK(bytes == 64 * mebibyte);
 }
 
-STAGING_TEST("copies from more threads than there are rings or workers are exact, and keep to the bound") {
+TEST_CASE_FIXTURE(Pool, "eight copies that begin together all get on, each with an equal share") {
+    std::deque<detail::PinnedPool::Share> shares;
+    for (int count = 0; count < 8; ++count)
+        shares.emplace_back(pool);
+    std::deque<detail::Chunks> copies;
+    for (detail::PinnedPool::Share& share : shares) {
+        detail::Chunks& chunks = copies.emplace_back(chunks_in(share));
+        REQUIRE(chunks.begin());
+        CHECK(chunks.cut(0, 0));
+        CHECK(chunks.size(0) == ring_bytes / 8);
+        CHECK_FALSE(chunks.cut(1, 1));
+    }
+}
+
+STAGING_TEST("copies from more threads than there are rings or workers are all staged, and exact") {
     constexpr unsigned thread_count = 16;
     configure_staging({.max_threads = 2, .max_pinned_bytes = 32 * mebibyte});
     test::warm_up(scratch);
@@ -92,13 +107,15 @@ STAGING_TEST("copies from more threads than there are rings or workers are exact
         own.copy(DeviceBuffer<std::uint8_t>(own, source), back);
         return back == source;
     };
+    // On a loaded machine a copy would otherwise give up on one whose thread is not running.
+    const auto usual_wait = std::exchange(detail::longest_wait_for_pinned_memory, std::chrono::minutes(1));
     std::vector<std::future<bool>> threads;
     for (unsigned seed = 1; seed <= thread_count; ++seed)
         threads.push_back(std::async(std::launch::async, round_trip, seed));
     for (std::future<bool>& thread : threads)
         CHECK(thread.get());
-    // How many tire of waiting for their turn, and go to the driver, depends on the machine's load.
-    CHECK(staging_usage().copies > before);
+    detail::longest_wait_for_pinned_memory = usual_wait;
+    CHECK(staging_usage().copies - before == 2 * thread_count);
     CHECK(staging_usage().pinned_bytes == 32 * mebibyte);
 }
 
