@@ -50,7 +50,7 @@ void move_lines(std::byte* to, const std::byte* from, std::size_t bytes, Stores 
         _mm_prefetch(ahead(to + at, page / 2), _MM_HINT_T0);
         std::memcpy(to + at, from + at, line);
         // A page behind, where the stores have landed.
-        if (stores == Stores::into_shared_cache && at >= page)
+        if (at >= page)
             demote_line(to + at - page);
     }
     if (stores == Stores::into_shared_cache)

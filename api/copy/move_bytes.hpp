@@ -6,7 +6,7 @@
 namespace latecu::detail {
 
 /// Where the bytes are written to, on processors that offer a choice.
-enum class Stores { past_the_caches, into_own_cache, into_shared_cache };
+enum class Stores { past_the_caches, into_shared_cache };
 
 /// Whether this processor can hand a line on to the cache that all cores share. Where not, the core keeps it.
 bool can_store_into_shared_cache() noexcept;

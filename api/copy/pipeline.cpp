@@ -14,17 +14,14 @@ constexpr std::size_t blocks_per_chunk = 16;
 /// The least of a copy that is worth waking one more worker for.
 constexpr std::size_t bytes_per_hand = 128 * kibibyte;
 
-/// The GPU reads a core's own cache slowly, so bytes normally go straight to memory. But from the shared cache it
-/// reads them fast, and that spares memory two trips of the three. They get there by themselves in a long upload, where
-/// a large crew is far ahead of the GPU; in a shorter one they have to be pushed.
+/// The GPU reads a core's own cache slowly, so bytes normally go straight to memory. But it reads the shared cache
+/// fast, which spares memory two trips of the three. Putting them there slows each thread down by a third, so it pays
+/// only in a long upload with threads to spare: twelve gain 7 to 20%, where eight lose.
 Stores best_stores(const Region& from, const WorkerPool& workers) {
-    constexpr std::size_t large_crew = 11;
-    if (!on_host(from) || workers.size() < large_crew)
-        return Stores::past_the_caches;
-    const std::size_t bytes = size_bytes(from);
-    if (can_store_into_shared_cache() && bytes >= 32 * mebibyte && bytes < 512 * mebibyte)
-        return Stores::into_shared_cache;
-    return bytes >= 128 * mebibyte ? Stores::into_own_cache : Stores::past_the_caches;
+    constexpr std::size_t enough_workers = 11;
+    constexpr std::size_t long_upload = 32 * mebibyte;
+    const bool pays = on_host(from) && workers.size() >= enough_workers && size_bytes(from) >= long_upload;
+    return pays && can_store_into_shared_cache() ? Stores::into_shared_cache : Stores::past_the_caches;
 }
 
 /// The half of the way between pageable and pinned memory.

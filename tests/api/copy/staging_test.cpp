@@ -19,7 +19,7 @@ using test::noise;
 TEST_CASE("every way of moving bytes is exact at every alignment") {
     const Bytes source = noise(9100);
     using enum detail::Stores;
-    for (const auto stores : {past_the_caches, into_own_cache, into_shared_cache}) {
+    for (const auto stores : {past_the_caches, into_shared_cache}) {
         for (const std::size_t size : {0, 1, 255, 256, 1000, 9000}) {
             for (std::size_t offset = 1; offset <= 64; ++offset) {
                 Bytes target(source.size());
