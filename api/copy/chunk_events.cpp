@@ -5,7 +5,7 @@
 namespace latecu::detail {
 
 sys::Event ChunkEvents::of(std::size_t chunk) {
-    sys::Event& event = events_[chunk % window];
+    sys::Event& event = events_[chunk % max_chunks_in_flight];
     if (event == nullptr)
         event = ask<sys::Event, &Driver::EventCreate>(sys::event_disable_timing);
     return event;
@@ -17,7 +17,7 @@ void ChunkEvents::destroy() noexcept {
             call_or_report<&Driver::EventDestroy_v2>(event);
 }
 
-Retained<ChunkEvents> EventShelf::take(sys::Context context) {
+Retained<ChunkEvents> ChunkEventCache::take(sys::Context context) {
     const std::scoped_lock lock(mutex_);
     const auto found = std::find_if(idle_.begin(), idle_.end(), [&](auto& one) { return one->context() == context; });
     if (found == idle_.end())
@@ -27,12 +27,12 @@ Retained<ChunkEvents> EventShelf::take(sys::Context context) {
     return events;
 }
 
-bool EventShelf::has_stale_events() {
+bool ChunkEventCache::has_stale_events() {
     const std::scoped_lock lock(mutex_);
     return std::any_of(idle_.begin(), idle_.end(), [](auto& events) { return events->is_stale(); });
 }
 
-void EventShelf::put_back(Retained<ChunkEvents> events) {
+void ChunkEventCache::put_back(Retained<ChunkEvents> events) {
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(events));
 }

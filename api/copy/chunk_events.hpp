@@ -12,15 +12,14 @@
 
 namespace latecu::detail {
 
-/// How many chunks of a copy may be under way at once.
-inline constexpr std::size_t window = 8;
+inline constexpr std::size_t max_chunks_in_flight = 8;
 
-/// Those of one copy. Their context must be current.
+/// The events of one copy. Their context must be current.
 class ChunkEvents final : public Resource {
 public:
     using Resource::Resource;
 
-    /// A chunk shares its event with those a window before and after it.
+    /// Chunks that cannot be in flight together may share an event.
     sys::Event of(std::size_t chunk);
 
     Cost cost() const noexcept override { return Cost::quick; }
@@ -28,11 +27,11 @@ public:
 private:
     void destroy() noexcept override;
 
-    std::array<sys::Event, window> events_{};
+    std::array<sys::Event, max_chunks_in_flight> events_{};
 };
 
 /// The events that no copy is using.
-class EventShelf {
+class ChunkEventCache {
 public:
     /// Null if there are none of this context.
     Retained<ChunkEvents> take(sys::Context context);

@@ -39,11 +39,11 @@ void demote_line([[maybe_unused]] const std::byte* address) noexcept {
 }
 
 /// `to` is aligned to a line, and `bytes` is whole lines.
-void move_lines(std::byte* to, const std::byte* from, std::size_t bytes, Stores stores) noexcept {
+void move_lines(std::byte* to, const std::byte* from, std::size_t bytes, StoreMode stores) noexcept {
     for (std::size_t at = 0; at < bytes; at += line) {
         // The processor's own prefetching stops at the end of each page.
         _mm_prefetch(ahead(from + at, page), _MM_HINT_T1);
-        if (stores == Stores::past_the_caches) {
+        if (stores == StoreMode::non_temporal) {
             stream_line(to + at, from + at);
             continue;
         }
@@ -53,14 +53,14 @@ void move_lines(std::byte* to, const std::byte* from, std::size_t bytes, Stores 
         if (at >= page)
             demote_line(to + at - page);
     }
-    if (stores == Stores::into_shared_cache)
+    if (stores == StoreMode::demoted)
         for (std::size_t at = bytes - std::min(bytes, page); at < bytes; at += line)
             demote_line(to + at);
 }
 
 } // namespace
 
-bool can_store_into_shared_cache() noexcept {
+bool can_demote() noexcept {
 #ifdef __GNUC__
     // Asked once, since in a virtual machine CPUID takes microseconds.
     static const bool has_cldemote = [] {
@@ -73,7 +73,7 @@ bool can_store_into_shared_cache() noexcept {
 #endif
 }
 
-void move_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Stores stores) noexcept {
+void move_bytes(std::byte* to, const std::byte* from, std::size_t bytes, StoreMode stores) noexcept {
     std::size_t moved = 0;
     if (bytes >= 4 * line) {
         const std::size_t head = (line - reinterpret_cast<std::uintptr_t>(to) % line) % line;
@@ -84,7 +84,7 @@ void move_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Stores 
     std::memcpy(to + moved, from + moved, bytes - moved);
 }
 
-void finish_moving() noexcept {
+void store_fence() noexcept {
     _mm_sfence();
 }
 
@@ -92,14 +92,15 @@ void finish_moving() noexcept {
 
 #else
 
-bool latecu::detail::can_store_into_shared_cache() noexcept {
+bool latecu::detail::can_demote() noexcept {
     return false;
 }
 
-void latecu::detail::move_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Stores /*stores*/) noexcept {
+void latecu::detail::move_bytes(std::byte* to, const std::byte* from, std::size_t bytes,
+                                StoreMode /*stores*/) noexcept {
     std::memcpy(to, from, bytes);
 }
 
-void latecu::detail::finish_moving() noexcept {}
+void latecu::detail::store_fence() noexcept {}
 
 #endif

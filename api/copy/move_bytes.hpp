@@ -6,14 +6,17 @@
 namespace latecu::detail {
 
 /// Where the bytes are written to, on processors that offer a choice.
-enum class Stores { past_the_caches, into_shared_cache };
+enum class StoreMode {
+    non_temporal, ///< Past the caches, to memory.
+    demoted,      ///< To the cache that all cores share.
+};
 
-/// Whether this processor can hand a line on to the cache that all cores share. Where not, the core keeps it.
-bool can_store_into_shared_cache() noexcept;
+/// Whether this processor has CLDEMOTE. Without it, demoted bytes stay in the core's own cache.
+bool can_demote() noexcept;
 
-void move_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Stores stores) noexcept;
+void move_bytes(std::byte* to, const std::byte* from, std::size_t bytes, StoreMode stores) noexcept;
 
 /// Orders what this thread has moved before its later stores. Call it before telling anyone that the bytes are there.
-void finish_moving() noexcept;
+void store_fence() noexcept;
 
 } // namespace latecu::detail

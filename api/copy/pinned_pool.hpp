@@ -1,7 +1,7 @@
-// The rings, shared out in pieces among however many copies are under way.
+// Staging's pinned memory: a few slabs, from which the copies in progress take buffers in equal shares.
 #pragma once
 
-#include "api/copy/ring.hpp"
+#include "api/copy/pinned_slab.hpp"
 
 #include <atomic>
 #include <chrono>
@@ -13,8 +13,8 @@
 namespace latecu::detail {
 
 class PinnedPool {
-    struct GiveBack {
-        void operator()(std::byte* /*address*/) const noexcept { pool->give_back(first, units); }
+    struct ReturnToPool {
+        void operator()(std::byte* /*address*/) const noexcept { pool->release(first, units); }
 
         PinnedPool* pool;
         std::size_t first;
@@ -23,20 +23,20 @@ class PinnedPool {
 
 public:
     /// Null if there was no room.
-    using Piece = std::unique_ptr<std::byte, GiveBack>;
+    using Buffer = std::unique_ptr<std::byte, ReturnToPool>;
 
-    /// `ring_bytes` is a power of two.
-    explicit PinnedPool(std::size_t ring_bytes) noexcept : ring_bytes_(ring_bytes) {}
+    /// `slab_bytes` is a power of two.
+    explicit PinnedPool(std::size_t slab_bytes) noexcept : slab_bytes_(slab_bytes) {}
 
-    std::size_t ring_bytes() const noexcept { return ring_bytes_; }
+    std::size_t slab_bytes() const noexcept { return slab_bytes_; }
     std::size_t size() const noexcept { return size_; }
 
-    void add(Retained<Ring> ring);
+    void add(Retained<PinnedSlab> slab);
 
-    /// Whether other code has reset the context of any ring, which unpinned it.
-    bool has_stale_ring();
+    /// Whether other code has reset the context of any slab, which unpinned it.
+    bool has_stale_slab();
 
-    /// One copy's place among those that share the pool.
+    /// One copy's equal share of the pool, which shrinks and grows as other copies come and go.
     class Share {
     public:
         explicit Share(PinnedPool& pool) noexcept : pool_(pool) { ++pool_.shares_; }
@@ -44,33 +44,33 @@ public:
         Share& operator=(const Share&) = delete;
         ~Share() { --pool_.shares_; }
 
-        /// What it may hold at present. It may always hold one piece.
+        /// What it may hold at present. It may always hold one buffer.
         std::size_t size() const noexcept { return pool_.size_ / pool_.shares_; }
-        bool has_company() const noexcept { return pool_.shares_ > 1; }
-        std::size_t ring_bytes() const noexcept { return pool_.ring_bytes_; }
+        bool is_contended() const noexcept { return pool_.shares_ > 1; }
+        std::size_t slab_bytes() const noexcept { return pool_.slab_bytes_; }
 
-        /// `bytes` is a power of two, and at most a ring.
-        Piece take(std::size_t bytes, std::chrono::milliseconds patience = {}) { return pool_.take(bytes, patience); }
+        /// `bytes` is a power of two, and at most a slab.
+        Buffer take(std::size_t bytes, std::chrono::milliseconds timeout = {}) { return pool_.take(bytes, timeout); }
 
     private:
         PinnedPool& pool_;
     };
 
 private:
-    static constexpr std::size_t units_per_ring = 128;
+    static constexpr std::size_t units_per_slab = 128;
 
-    Piece take(std::size_t bytes, std::chrono::milliseconds patience);
-    Piece next_free(std::size_t units) noexcept;
-    void give_back(std::size_t first, std::size_t units) noexcept;
+    Buffer take(std::size_t bytes, std::chrono::milliseconds timeout);
+    Buffer next_free(std::size_t units) noexcept;
+    void release(std::size_t first, std::size_t units) noexcept;
 
-    const std::size_t ring_bytes_;
+    const std::size_t slab_bytes_;
     std::atomic<std::size_t> size_{0};
     std::atomic<std::size_t> shares_{0};
 
     std::mutex mutex_;
     std::condition_variable freed_;
-    std::vector<Retained<Ring>> rings_;
-    std::vector<bool> taken_; ///< By unit, through all the rings.
+    std::vector<Retained<PinnedSlab>> slabs_;
+    std::vector<bool> taken_; ///< By unit, through all the slabs.
     std::size_t next_ = 0;
 };
 

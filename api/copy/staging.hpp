@@ -1,4 +1,5 @@
-// Staging: when a copy of pageable memory is worth latecu's own threads and pinned memory, and who gets them.
+// Staging speeds up a large copy of pageable memory, by passing it through pinned memory on several threads. This part
+// decides which copies are staged, and owns the threads and the memory.
 #pragma once
 
 #include <latecu/context.hpp>

@@ -55,8 +55,8 @@ std::size_t row_pitch(const Layout& layout) {
     return layout.extent.depth > 1 ? layout.pitch.slice : layout.row_bytes();
 }
 
-/// One end of a 3D copy, in the driver's terms.
-struct End {
+/// The source or the destination of a 3D copy, in the driver's terms.
+struct Endpoint {
     sys::Memorytype type = sys::memorytype_device;
     void* host = nullptr;
     sys::Deviceptr device = 0;
@@ -65,7 +65,7 @@ struct End {
     std::size_t rows = 0;
 };
 
-End end_of(const Region& region) {
+Endpoint endpoint_of(const Region& region) {
     if (region.kind == MemoryKind::array)
         return {.type = sys::memorytype_array, .array = array_of(region)};
     const Layout& layout = region.layout;
@@ -79,8 +79,8 @@ End end_of(const Region& region) {
 
 template <class Parameters>
 Parameters parameters_for(const Region& from, const Region& to) {
-    const End source = end_of(from);
-    const End target = end_of(to);
+    const Endpoint source = endpoint_of(from);
+    const Endpoint target = endpoint_of(to);
     return {.srcXInBytes = x_in_bytes(from),
             .srcY = from.origin.y,
             .srcZ = from.origin.z,

@@ -1,8 +1,8 @@
-// Staged copies beside each other and beside the driver's, and those too short to be sure of the crew.
+// Staged copies beside each other and beside the driver's, beside a reset or a capture, and those that are short.
 #include "tests/api/copy/staging.hpp"
 
-#include "api/copy/chunks.hpp"
-#include "api/copy/short_copies.hpp"
+#include "api/copy/chunk_window.hpp"
+#include "api/copy/short_copy_backoff.hpp"
 
 #include <latecu/sim.hpp>
 #include <latecu/stream_values.hpp>
@@ -18,18 +18,18 @@ using test::noise;
 
 namespace {
 
-/// A pool of one ring, and the device's side of a copy that is far larger.
+/// A pool of one slab, and the device's side of a copy that is far larger.
 struct Pool : test::Gpu {
-    static constexpr std::size_t ring_bytes = 2 * mebibyte;
+    static constexpr std::size_t slab_bytes = 2 * mebibyte;
 
     detail::WorkerPool workers{"unused", 0, 1};
-    detail::PinnedPool pool{ring_bytes};
+    detail::PinnedPool pool{slab_bytes};
     detail::Region device{.kind = MemoryKind::device, .layout = detail::make_layout(1, {64 * mebibyte, 1})};
 
-    Pool() { pool.add(detail::Ring::make(gpu, ring_bytes, workers)); }
+    Pool() { pool.add(detail::PinnedSlab::make(gpu, slab_bytes, workers)); }
 
-    detail::Chunks chunks_in(detail::PinnedPool::Share& share) const {
-        return {device, share, true, detail::Stores::past_the_caches};
+    detail::ChunkWindow chunks_in(detail::PinnedPool::Share& share) const {
+        return {device, share, true, detail::StoreMode::non_temporal};
     }
 };
 
@@ -37,43 +37,43 @@ struct Pool : test::Gpu {
 
 TEST_CASE_FIXTURE(Pool, "a copy that holds all the pinned memory gives half of it up to a second") {
     detail::PinnedPool::Share first_share(pool);
-    detail::Chunks first = chunks_in(first_share);
-    REQUIRE(first.begin());
+    detail::ChunkWindow first = chunks_in(first_share);
+    REQUIRE(first.take_first_buffer());
     std::size_t started = 0;
-    while (first.cut(started, started))
+    while (first.try_add(started, started))
         ++started;
     REQUIRE(started == 8);
 
     // As when a kernel holds the first copy up: the second does not wait for it.
     detail::PinnedPool::Share second_share(pool);
-    detail::Chunks second = chunks_in(second_share);
-    CHECK_FALSE(second.begin());
+    detail::ChunkWindow second = chunks_in(second_share);
+    CHECK_FALSE(second.take_first_buffer());
 
     for (std::size_t finished = 1; finished <= 4; ++finished) {
         first.retire(finished - 1);
-        CHECK_FALSE(first.cut(started, started - finished));
+        CHECK_FALSE(first.try_add(started, started - finished));
     }
-    REQUIRE(second.begin());
+    REQUIRE(second.take_first_buffer());
     for (std::size_t chunk = 0; chunk < 4; ++chunk) {
-        REQUIRE(second.cut(chunk, chunk));
+        REQUIRE(second.try_add(chunk, chunk));
         for (std::size_t other = 4; other < 8; ++other)
             CHECK(second.pinned(chunk) != first.pinned(other));
     }
-    CHECK_FALSE(second.cut(4, 4));
+    CHECK_FALSE(second.try_add(4, 4));
 }
 
-TEST_CASE_FIXTURE(Pool, "a copy that has begun goes on with one piece, however full the pool is") {
+TEST_CASE_FIXTURE(Pool, "a copy that has begun goes on with one buffer, however full the pool is") {
     detail::PinnedPool::Share share(pool);
-    detail::Chunks chunks = chunks_in(share);
-    REQUIRE(chunks.begin());
-    std::vector<detail::PinnedPool::Piece> others;
-    while (auto piece = share.take(ring_bytes / 16))
-        others.push_back(std::move(piece));
+    detail::ChunkWindow chunks = chunks_in(share);
+    REQUIRE(chunks.take_first_buffer());
+    std::vector<detail::PinnedPool::Buffer> others;
+    while (auto buffer = share.take(slab_bytes / 16))
+        others.push_back(std::move(buffer));
     CHECK(others.size() == 14);
 
     std::size_t bytes = 0;
-    for (std::size_t chunk = 0; !chunks.is_all_cut(); ++chunk) {
-        REQUIRE(chunks.cut(chunk, 0));
+    for (std::size_t chunk = 0; !chunks.covers_whole_copy(); ++chunk) {
+        REQUIRE(chunks.try_add(chunk, 0));
         REQUIRE(chunks.start(chunk) == bytes);
         bytes += chunks.size(chunk);
         chunks.retire(chunk);
@@ -85,17 +85,17 @@ TEST_CASE_FIXTURE(Pool, "eight copies that begin together all get on, each with 
     std::deque<detail::PinnedPool::Share> shares;
     for (int count = 0; count < 8; ++count)
         shares.emplace_back(pool);
-    std::deque<detail::Chunks> copies;
+    std::deque<detail::ChunkWindow> copies;
     for (detail::PinnedPool::Share& share : shares) {
-        detail::Chunks& chunks = copies.emplace_back(chunks_in(share));
-        REQUIRE(chunks.begin());
-        CHECK(chunks.cut(0, 0));
-        CHECK(chunks.size(0) == ring_bytes / 8);
-        CHECK_FALSE(chunks.cut(1, 1));
+        detail::ChunkWindow& chunks = copies.emplace_back(chunks_in(share));
+        REQUIRE(chunks.take_first_buffer());
+        CHECK(chunks.try_add(0, 0));
+        CHECK(chunks.size(0) == slab_bytes / 8);
+        CHECK_FALSE(chunks.try_add(1, 1));
     }
 }
 
-STAGING_TEST("copies from more threads than there are rings or workers are all staged, and exact") {
+STAGING_TEST("copies from more threads than there are slabs or workers are all staged, and exact") {
     constexpr unsigned thread_count = 16;
     configure_staging({.max_threads = 2, .max_pinned_bytes = 32 * mebibyte});
     test::warm_up(scratch);
@@ -166,13 +166,13 @@ STAGING_TEST("a copy that outlasts its staging does not wait for other streams" 
 }
 
 TEST_CASE("short copies that get no help are mostly left to the driver, until help comes") {
-    detail::ShortCopies copies;
+    detail::ShortCopyBackoff copies;
     const auto tries_of_1000 = [&](bool helped) {
         int tries = 0;
         for (int copy = 0; copy < 1000; ++copy) {
-            if (copies.deserve_a_try()) {
+            if (copies.should_try()) {
                 ++tries;
-                copies.note(helped);
+                copies.record(helped);
             }
         }
         return tries;

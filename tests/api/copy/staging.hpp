@@ -23,7 +23,7 @@ inline const Needs two_processors{"two processors", [] { return detail::host::cp
 inline const Needs staging{"two processors, and a GPU or the simulator",
                            [] { return two_processors.met() && any_gpu.met(); }};
 
-/// Bytes that repeat only at a distance which no chunk, block or row has.
+/// Bytes that repeat only at a distance which no chunk, task or row has.
 inline Bytes noise(std::size_t size, unsigned seed = 1) {
     constexpr std::size_t period = 10007;
     Bytes bytes(size + period);
@@ -50,7 +50,7 @@ inline void warm_up(DeviceSpan<std::uint8_t> scratch) {
         copy(zeros, scratch);
 }
 
-/// Staging that has started, with a ring so small that each copy goes round it.
+/// Staging that has started, with a slab so small that each copy goes round it.
 struct Staging : Gpu {
     DeviceBuffer<std::uint8_t> scratch{stream, 4 * mebibyte};
 

@@ -18,8 +18,8 @@ using test::noise;
 
 TEST_CASE("every way of moving bytes is exact at every alignment") {
     const Bytes source = noise(9100);
-    using enum detail::Stores;
-    for (const auto stores : {past_the_caches, into_shared_cache}) {
+    using enum detail::StoreMode;
+    for (const auto stores : {non_temporal, demoted}) {
         for (const std::size_t size : {0, 1, 255, 256, 1000, 9000}) {
             for (std::size_t offset = 1; offset <= 64; ++offset) {
                 Bytes target(source.size());
@@ -27,7 +27,7 @@ TEST_CASE("every way of moving bytes is exact at every alignment") {
                 std::copy_n(&source[3], size, &expected[offset]);
                 detail::move_bytes(reinterpret_cast<std::byte*>(&target[offset]),
                                    reinterpret_cast<const std::byte*>(&source[3]), size, stores);
-                detail::finish_moving();
+                detail::store_fence();
                 REQUIRE((target == expected));
             }
         }

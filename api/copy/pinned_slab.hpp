@@ -1,4 +1,4 @@
-// The pinned memory that a staged copy passes through.
+// One allocation of the pinned memory that staged copies pass through.
 #pragma once
 
 #include "api/core/resource.hpp"
@@ -8,14 +8,14 @@
 
 namespace latecu::detail {
 
-/// Pages of latecu's own that the driver pins for every context. They stay valid even if other code resets the device.
-class Ring final : public Resource {
+/// Pages of latecu's own that the driver pins for every context. A reset of the device unpins them, but frees nothing.
+class PinnedSlab final : public Resource {
 public:
     /// Null if the system or the driver cannot spare that much.
-    static Retained<Ring> make(ContextRef home, std::size_t bytes, WorkerPool& workers);
+    static Retained<PinnedSlab> make(ContextRef home, std::size_t bytes, WorkerPool& workers);
 
-    Ring(const Anchor& home, std::size_t bytes) noexcept;
-    ~Ring() override;
+    PinnedSlab(const Anchor& home, std::size_t bytes) noexcept;
+    ~PinnedSlab() override;
 
     Cost cost() const noexcept override { return Cost::blocking; }
 

@@ -1,4 +1,4 @@
-#include "api/copy/ring.hpp"
+#include "api/copy/pinned_slab.hpp"
 
 #include "support/host/host.hpp"
 
@@ -8,14 +8,14 @@ namespace {
 /// Faults pages in. Left to the driver, on one thread, that is most of the cost of pinning them.
 class FirstTouch final : public WorkerPool::Tasks {
 public:
-    static constexpr std::size_t block_bytes = std::size_t{2} << 20; // a huge page
+    static constexpr std::size_t task_bytes = std::size_t{2} << 20; // a huge page
 
     explicit FirstTouch(std::byte* pages) : pages_(pages) {}
 
-    void run(std::size_t block, std::size_t /*worker*/) noexcept override {
+    void run(std::size_t task, std::size_t /*worker*/) noexcept override {
         constexpr std::size_t small_page = 4096;
-        for (std::size_t offset = 0; offset < block_bytes; offset += small_page)
-            pages_[block * block_bytes + offset] = {};
+        for (std::size_t offset = 0; offset < task_bytes; offset += small_page)
+            pages_[task * task_bytes + offset] = {};
     }
 
 private:
@@ -24,29 +24,29 @@ private:
 
 } // namespace
 
-Retained<Ring> Ring::make(ContextRef home, std::size_t bytes, WorkerPool& workers) {
+Retained<PinnedSlab> PinnedSlab::make(ContextRef home, std::size_t bytes, WorkerPool& workers) {
     const ContextGuard guard(home);
-    auto ring = make_resource<Ring>(Access::anchor(home), bytes);
-    if (ring->pages_ == nullptr)
+    auto slab = make_resource<PinnedSlab>(Access::anchor(home), bytes);
+    if (slab->pages_ == nullptr)
         return {};
-    FirstTouch touch(ring->pages_);
-    WorkerPool::Job(workers, touch, workers.size()).submit(bytes / FirstTouch::block_bytes);
-    ring->registered_ =
-        try_call<&Driver::MemHostRegister_v2>(ring->pages_, bytes, sys::memhostregister_portable) == sys::success;
-    return ring->registered_ ? ring : Retained<Ring>();
+    FirstTouch touch(slab->pages_);
+    WorkerPool::Job(workers, touch, workers.size()).submit(bytes / FirstTouch::task_bytes);
+    slab->registered_ =
+        try_call<&Driver::MemHostRegister_v2>(slab->pages_, bytes, sys::memhostregister_portable) == sys::success;
+    return slab->registered_ ? slab : Retained<PinnedSlab>();
 }
 
-Ring::Ring(const Anchor& home, std::size_t bytes) noexcept
+PinnedSlab::PinnedSlab(const Anchor& home, std::size_t bytes) noexcept
     : Resource(home), pages_(host::allocate_pages(bytes)), size_(bytes) {
     held_bytes = bytes;
 }
 
-Ring::~Ring() {
+PinnedSlab::~PinnedSlab() {
     if (pages_ != nullptr && !forked())
         host::free_pages(pages_, size_);
 }
 
-void Ring::destroy() noexcept {
+void PinnedSlab::destroy() noexcept {
     if (!registered_)
         return;
     // A reset of the device by other code has unpinned the pages already.
