@@ -10,7 +10,7 @@ add_library(latecu-emulator-objects OBJECT
     copy/boxes.cpp copy/copies.cpp copy/fills.cpp copy/rows.cpp
     kernel/code.cpp kernel/contents.cpp kernel/execution.cpp kernel/functions.cpp kernel/jit.cpp kernel/launches.cpp
     kernel/libraries.cpp kernel/linker.cpp kernel/modules.cpp kernel/surroundings.cpp kernel/unpack.cpp
-    kernel/device_runtime.cpp kernel/legacy_launches.cpp
+    kernel/block_memory.cpp kernel/device_runtime.cpp kernel/legacy_launches.cpp
     graph/capture.cpp graph/graphs.cpp graph/instances.cpp graph/node_work.cpp graph/schedule.cpp
     graph/user_objects.cpp
     gate/driver.cpp gate/entries.cpp gate/gate.cpp gate/shut_down.cpp

@@ -4,6 +4,7 @@ add_library(latecu-ptx OBJECT
     syntax/body.cpp syntax/constants.cpp syntax/declarations.cpp syntax/facts.cpp syntax/grammar.cpp
     syntax/instructions.cpp syntax/operands.cpp syntax/parse.cpp syntax/scopes.cpp syntax/tokens.cpp syntax/words.cpp
     host/fault.cpp
+    machine/bad_accesses.cpp machine/block_layout.cpp machine/host_atomics.cpp
     machine/block.cpp machine/code.cpp machine/gang.cpp machine/geometry.cpp machine/grid.cpp
     machine/meetings.cpp machine/memory.cpp machine/presets.cpp machine/registers.cpp machine/stacks.cpp
     machine/sums.cpp machine/vectors.cpp machine/worker.cpp
@@ -14,7 +15,8 @@ add_library(latecu-ptx OBJECT
     instructions/compute/conversions.cpp instructions/compute/floats.cpp instructions/compute/indexing.cpp
     instructions/compute/integers.cpp instructions/compute/reals.cpp instructions/compute/video.cpp
     instructions/matrices/fragments.cpp instructions/matrices/products.cpp instructions/matrices/transfers.cpp
-    instructions/asynchronous.cpp instructions/atomics.cpp instructions/barriers.cpp instructions/collectives.cpp
+    instructions/async_copies.cpp instructions/mbarriers.cpp
+    instructions/atomics.cpp instructions/barriers.cpp instructions/collectives.cpp
     instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/moves.cpp
     instructions/printf.cpp instructions/system.cpp
     checks/doubts.cpp checks/history.cpp checks/invented_reads.cpp checks/ordering.cpp checks/races.cpp

@@ -17,7 +17,6 @@ Execution::Execution(const Code& kernel, const Launch& launch, Host& host)
         add_unwritten_check(*grid_, checks_);
     for (const auto& check : checks_)
         grid_->observers.push_back(check.get());
-    grid_->plan_turns();
     for (Observer* observer : grid_->observers)
         observer->launch_starts(*grid_);
 }
@@ -39,6 +38,16 @@ void Execution::cancel() noexcept {
 
 void Execution::finish() const {
     grid_->rethrow();
+}
+
+MemoryNeeds memory_needs(const Code& kernel, const Launch& launch) {
+    const u64 blocks = launch.grid.count();
+    const bool may_all_wait = launch.is_cooperative || (kernel.polls && blocks <= launch.resident_blocks);
+    const std::size_t block_bytes = BlockLayout(kernel, launch).block_bytes;
+    return {.block_bytes = block_bytes,
+            .blocks_at_once = may_all_wait ? blocks : 1,
+            .borrows_first_block = block_bytes > Worker::most_kept_bytes,
+            .uses_heap = kernel.uses_heap};
 }
 
 void run(const Code& kernel, const Launch& launch, Host& host) {

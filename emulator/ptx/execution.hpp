@@ -9,7 +9,8 @@ namespace latecu::ptx {
 class Grid;
 class Worker;
 
-/// The registers and shared memory that one host thread works in. Keep it between launches to save allocating them.
+/// The registers and shared memory that one host thread works in. Keep it between launches to save allocating them. It
+/// holds one block of up to 1 MiB. Larger blocks, and further ones, borrow their memory from the Host.
 class Workspace {
 public:
     Workspace();
@@ -40,6 +41,16 @@ private:
     std::vector<std::unique_ptr<Observer>> checks_;
     std::unique_ptr<Grid> grid_;
 };
+
+/// What a launch cannot do without, so that a driver can refuse it before it starts.
+struct MemoryNeeds {
+    std::size_t block_bytes = 0;
+    std::uint64_t blocks_at_once = 1; ///< More than 1 if its blocks may all wait for one another.
+    bool borrows_first_block = false; ///< Whether a block is too large for a Workspace.
+    bool uses_heap = false;
+};
+/// The launch's block has from 1 to 1024 threads.
+MemoryNeeds memory_needs(const Code& kernel, const Launch& launch);
 
 /// Runs a whole launch on this thread. Throws Fault.
 void run(const Code& kernel, const Launch& launch, Host& host);

@@ -56,6 +56,7 @@ void deactivate(Context& context) {
     ++context.resets;
     context.legacy_stream = context.barrier_stream = nullptr;
     context.heap.reset();
+    context.block_memory.reset();
     context.limits.clear();
     context.peers.clear();
     for (const auto& [id, object] : the<Objects>())

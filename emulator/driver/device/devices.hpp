@@ -5,6 +5,7 @@
 
 namespace latecu::emulator {
 
+class BlockMemoryPool;
 class Heap;
 struct Context;
 struct Pool;
@@ -76,7 +77,8 @@ struct Context : Object {
     std::set<Id> peers; ///< The contexts whose memory this one may use.
     std::shared_ptr<Stream> legacy_stream;
     std::shared_ptr<Stream> barrier_stream; ///< Holds the waits of cuCtxWaitEvent. All new work follows it.
-    std::shared_ptr<Heap> heap;             ///< Made when a kernel first calls `malloc`.
+    std::shared_ptr<Heap> heap;             ///< Made when a kernel that calls `malloc` is first launched.
+    std::shared_ptr<BlockMemoryPool> block_memory;
 };
 
 /// An object that lives in a context and dies with it.

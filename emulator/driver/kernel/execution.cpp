@@ -17,6 +17,8 @@ sys::Result code_for(ptx::Finding::Kind kind) {
     case Kind::illegal_address:
     case Kind::stack_overflow:
         return sys::error_illegal_address;
+    case Kind::out_of_memory:
+        return sys::error_out_of_memory;
     case Kind::misaligned:
         return sys::error_misaligned_address;
     case Kind::illegal_instruction:
@@ -42,28 +44,54 @@ std::string in_source_names(std::string text) {
 }
 
 ptx::Launch describe(const PreparedLaunch& prepared) {
-    const Function& function = *prepared.function;
+    // A hand-written grid barrier that works on a large GPU should work here, however few cores the host has.
+    constexpr std::size_t multiprocessors_of_large_gpu = 132;
+    const Traits& traits = prepared.function->traits;
     const Launch& launch = prepared.launch;
-    const std::size_t resident = function.traits.resident_blocks(launch.block.count(), launch.shared_bytes);
-    ptx::Launch described{.grid = launch.grid,
-                          .block = launch.block,
-                          .dynamic_shared_bytes = static_cast<std::uint32_t>(launch.shared_bytes),
-                          .parameters = prepared.packed,
-                          .variables = function.module->addresses,
-                          .is_cooperative = launch.cooperative,
-                          .resident_blocks = static_cast<std::uint32_t>(std::max<std::size_t>(resident, 1)),
-                          .multiprocessors = static_cast<std::uint32_t>(std::max(
-                              function.traits.device->attribute(sys::device_attribute_multiprocessor_count), 1)),
-                          .stack_bytes = function.context->limit(sys::limit_stack_size)};
-    described.number = ++function.context->launches;
-    personality().tune(described);
-    return described;
+    const std::size_t each = traits.blocks_per_multiprocessor(launch.block.count(), launch.shared_bytes);
+    const std::size_t multiprocessors = traits.device->limit(sys::device_attribute_multiprocessor_count);
+    return {.grid = launch.grid,
+            .block = launch.block,
+            .dynamic_shared_bytes = static_cast<std::uint32_t>(launch.shared_bytes),
+            .parameters = prepared.packed,
+            .variables = prepared.function->module->addresses,
+            .is_cooperative = launch.cooperative,
+            .resident_blocks = static_cast<std::uint32_t>(each * multiprocessors),
+            .most_resident_blocks = static_cast<std::uint32_t>(each * multiprocessors_of_large_gpu),
+            .multiprocessors = static_cast<std::uint32_t>(multiprocessors)};
+}
+
+/// Adds the settings that may change between the making of a graph's node and its launches.
+ptx::Launch with_current_settings(ptx::Launch launch, Context& context) {
+    launch.stack_bytes = context.limit(sys::limit_stack_size);
+    personality().tune(launch);
+    return launch;
+}
+
+/// A launch that has been accepted, with the memory that it cannot run without.
+struct AcceptedLaunch {
+    std::shared_ptr<const PreparedLaunch> prepared;
+    const ptx::Code& code;
+    ptx::Launch launch;
+    std::size_t block_bytes;
+    std::shared_ptr<BlockMemoryPool::Chunk> reserved;
+};
+
+// As on a GPU, a launch that the device has no memory for fails at once, and the context stays usable.
+AcceptedLaunch accept(const std::shared_ptr<const PreparedLaunch>& prepared, const ptx::Code& code) {
+    Context& context = *prepared->function->context;
+    const ptx::Launch launch = describe(*prepared);
+    const ptx::MemoryNeeds needs = ptx::memory_needs(code, with_current_settings(launch, context));
+    if (needs.uses_heap)
+        heap_of(context);
+    return {prepared, code, launch, needs.block_bytes, BlockMemoryPool::of(context)->reserve(needs, *context.device)};
 }
 
 class RunningKernel final : public Running {
 public:
-    RunningKernel(const PreparedLaunch& prepared, const ptx::Code& code)
-        : launch_(describe(prepared)), surroundings_(prepared), execution_(code, launch_, surroundings_) {}
+    RunningKernel(const AcceptedLaunch& accepted, const ptx::Launch& launch, BlockMemoryLoan& block_memory)
+        : launch_(launch), surroundings_(*accepted.prepared, block_memory),
+          execution_(accepted.code, launch_, surroundings_) {}
 
     void run() {
         const Unlocked unlocked;
@@ -80,10 +108,16 @@ private:
     ptx::Execution execution_;
 };
 
-void run(const PreparedLaunch& prepared, const ptx::Code& code) {
-    prepared.function->require_usable();
+void run(const AcceptedLaunch& accepted) {
+    const Function& function = *accepted.prepared->function;
+    function.require_usable();
+    BlockMemoryLoan block_memory(*function.context, accepted.reserved, accepted.block_bytes);
+    if (accepted.reserved)
+        report_fault(); // It may have waited for its memory, and so missed being cancelled.
+    ptx::Launch launch = with_current_settings(accepted.launch, *function.context);
+    launch.number = ++function.context->launches;
     try {
-        RunningKernel(prepared, code).run();
+        RunningKernel(accepted, launch, block_memory).run();
     } catch (const ptx::Fault& fault) {
         const std::string finding = in_source_names(fault.what());
         personality().found(finding);
@@ -101,7 +135,7 @@ std::function<void()> prepare_execution(const std::shared_ptr<const PreparedLaun
             sys::error_not_supported, "the kernel reads its cluster's registers, and clusters are not implemented");
     try {
         const ptx::Code& code = traits.code->require_program().kernel(traits.signature.function);
-        return [prepared, &code] { run(*prepared, code); };
+        return [accepted = accept(prepared, code)] { run(accepted); };
     } catch (const ptx::Fault& fault) {
         refuse(code_for(fault.finding.kind), in_source_names(fault.what()));
     }

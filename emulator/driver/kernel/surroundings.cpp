@@ -35,8 +35,15 @@ const char* state_of(const Allocation& allocation, const Context& context) {
 
 } // namespace
 
-Surroundings::Surroundings(const PreparedLaunch& prepared)
-    : prepared_(prepared), context_(*prepared.function->context), kept_heap_(context_.heap), heap_(kept_heap_.get()) {
+const std::shared_ptr<Heap>& heap_of(Context& context) {
+    if (!context.heap)
+        context.heap = std::make_shared<Heap>(context.limit(sys::limit_malloc_heap_size));
+    return context.heap;
+}
+
+Surroundings::Surroundings(const PreparedLaunch& prepared, BlockMemoryLoan& block_memory)
+    : prepared_(prepared), context_(*prepared.function->context), block_memory_(block_memory),
+      kept_heap_(context_.heap), heap_(kept_heap_.get()) {
     const auto look_up = [&](std::uint64_t word) {
         if (!at_start_.add_memory(word, context_) && !add_binding(at_start_.textures, word, prepared.texture(word)))
             add_binding(at_start_.surfaces, word, prepared.surface(word));
@@ -91,8 +98,8 @@ void Surroundings::print(std::string_view text) {
     std::fflush(stdout);
 }
 
-std::uint64_t Surroundings::allocate(std::uint64_t size) {
-    return heap().allocate(size);
+std::uint64_t Surroundings::allocate(std::uint64_t size, std::uint64_t alignment) {
+    return heap().allocate(size, alignment);
 }
 
 bool Surroundings::release(std::uint64_t address) {
@@ -102,10 +109,8 @@ bool Surroundings::release(std::uint64_t address) {
 Heap& Surroundings::heap() {
     if (!heap_) {
         const std::lock_guard lock(model_lock());
-        if (!context_.heap)
-            context_.heap = std::make_shared<Heap>(context_.limit(sys::limit_malloc_heap_size));
         if (!kept_heap_)
-            heap_ = (kept_heap_ = context_.heap).get();
+            heap_ = (kept_heap_ = heap_of(context_)).get();
     }
     return *heap_;
 }

@@ -1,6 +1,7 @@
 // A context's memory, textures and heap, as one running kernel finds them.
 #pragma once
 
+#include "emulator/driver/kernel/block_memory.hpp"
 #include "emulator/driver/kernel/launches.hpp"
 #include "emulator/driver/memory/heap.hpp"
 
@@ -8,11 +9,14 @@
 
 namespace latecu::emulator {
 
+/// Makes the context's heap if it has none yet, or refuses as out of memory.
+const std::shared_ptr<Heap>& heap_of(Context& context);
+
 /// It is made and destroyed with the model's lock held, and used without. All that the kernel's arguments and variables
 /// lead to is looked up at the start, so only an address that it reads from memory takes the lock, and only once.
 class Surroundings final : public ptx::Host {
 public:
-    explicit Surroundings(const PreparedLaunch& prepared);
+    Surroundings(const PreparedLaunch& prepared, BlockMemoryLoan& block_memory);
 
     /// Whether the kernel has been told where any of these bytes are. For a caller that holds the lock.
     bool uses(sys::Deviceptr address, std::size_t size) const;
@@ -22,8 +26,9 @@ public:
     const ptx::Image* texture(std::uint64_t handle) override;
     const ptx::Image* surface(std::uint64_t handle) override;
     void print(std::string_view text) override;
-    std::uint64_t allocate(std::uint64_t size) override;
+    std::uint64_t allocate(std::uint64_t size, std::uint64_t alignment) override;
     bool release(std::uint64_t address) override;
+    std::byte* lend_block_memory(std::size_t bytes) override { return block_memory_.borrow(bytes); }
 
 private:
     class Binding final : public ptx::Image {
@@ -59,6 +64,7 @@ private:
 
     const PreparedLaunch& prepared_;
     Context& context_;
+    BlockMemoryLoan& block_memory_;
     Known at_start_; ///< Never changed afterwards.
     Known since_;    ///< Written under both the model's lock and the next, and so read under either.
     std::shared_mutex since_mutex_;

@@ -22,16 +22,18 @@ Heap::Heap(std::size_t size)
     add_hole(0, size / alignment * alignment);
 }
 
-std::uint64_t Heap::allocate(std::uint64_t size) {
+std::uint64_t Heap::allocate(std::uint64_t size, std::uint64_t address_alignment) {
     const std::scoped_lock lock(mutex_);
-    if (holes_.empty() || size > holes_by_size_.rbegin()->first)
+    if (holes_.empty() || std::max(size, address_alignment) > holes_by_size_.rbegin()->first)
         return 0;
     const Block block{holes_by_size_.lower_bound({room_for(size), 0})->second, static_cast<std::size_t>(size)};
     const std::size_t room = room_for(size);
     add_hole(block.offset + room, take_hole(holes_.find(block.offset)) - room);
     if (written_)
         written_->forget(storage_.get() + block.offset, block.size);
-    const std::uint64_t gap = gap_after(room), address = next_address.fetch_add(gap + room + gap) + gap;
+    const std::uint64_t gap = gap_after(room), padding = address_alignment - alignment;
+    const std::uint64_t address =
+        (next_address.fetch_add(gap + padding + room + gap) + gap + padding) & ~(address_alignment - 1);
     blocks_.emplace(address, block);
     return address;
 }
@@ -59,7 +61,11 @@ ptx::Allocation Heap::find(std::uint64_t address) const {
     const auto& [start, block] = *found;
     if (!block.is_live || address - start >= block.size)
         return {start, block.size};
-    return {.address = start, .size = block.size, .data = storage_.get() + block.offset, .written = written_.get()};
+    return {.address = start,
+            .size = block.size,
+            .data = storage_.get() + block.offset,
+            .written = written_.get(),
+            .is_heap_block = true};
 }
 
 bool Heap::is_near_live_block(std::uint64_t address) const {

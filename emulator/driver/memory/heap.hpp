@@ -18,8 +18,8 @@ public:
 
     explicit Heap(std::size_t size);
 
-    /// 0 if there is no room.
-    std::uint64_t allocate(std::uint64_t size);
+    /// 0 if there is no room. `address_alignment` is a power of two.
+    std::uint64_t allocate(std::uint64_t size, std::uint64_t address_alignment);
     /// False unless a block starts at the address.
     bool release(std::uint64_t address);
     /// As ptx::Host::find.

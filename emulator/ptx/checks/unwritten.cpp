@@ -40,7 +40,7 @@ public:
 
     void block_starts(BlockId id) override {
         BlockState& block = blocks_.start(id);
-        block.shared.assign(grid_.shared_bytes(), Byte::unwritten);
+        block.shared.assign(round_up(grid_.shared_bytes(), sizeof(u32)), Byte::unwritten);
         std::fill_n(block.shared.begin(), reserved_shared_bytes - grid_.code.shared_start, Byte::written);
         block.gangs.resize((grid_.threads_in_block + grid_.gang_lanes - 1) / grid_.gang_lanes);
         for (Doubts& doubts : block.gangs)
@@ -158,14 +158,17 @@ private:
             for (unsigned i = 0; i < op_->results; ++i)
                 if (const auto doubt = doubt_about(access, lane, i * size, size))
                     doubts_->add(op_->result(i), own, *doubt);
-        } else if (opcode == Opcode::cp && !access.is_shared) {
-            if (const auto doubt = doubt_about(access, lane, 0, access.size); doubt && access.size == copy_size())
+        } else if (opcode == Opcode::cp && access.kind == Access::Kind::read) {
+            if (const auto doubt = doubt_about(access, lane, 0, access.size); doubt && is_whole_copy(access))
                 carried_.emplace_back(own, *doubt);
         } else if (opcode == Opcode::atom || opcode == Opcode::red) {
             update(access, lane);
         }
     }
-    u64 copy_size() const { return grid_.code.sites[op_->site]->operands[2].value; }
+    // A bulk copy is reported as pairs of a read and a write. Any other may fill part of its write with zeros.
+    bool is_whole_copy(const Access& read) const {
+        return form().has(Modifier::bulk) || read.size == grid_.code.sites[op_->site]->operands[2].value;
+    }
 
     // An exchange writes the whole word, and a mask is built by setting or clearing each of its bits.
     void update(const Access& access, unsigned lane) {

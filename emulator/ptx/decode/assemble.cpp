@@ -2,6 +2,8 @@
 #include "../machine/jumps.hpp"
 #include "linker.hpp"
 
+#include <numeric>
+
 namespace latecu::ptx {
 namespace {
 
@@ -22,38 +24,69 @@ Graph cycles_of(const Graph& calls) {
 
 class Assembler {
 public:
-    Assembler(std::deque<Draft>& drafts, Code& code) : drafts_(drafts), code_(code), places_(drafts.size()) {}
+    Assembler(std::deque<Draft>& drafts, Code& code)
+        : drafts_(drafts), code_(code), places_(drafts.size() + code.pointer_targets.size()) {}
 
     void assemble() {
         Graph calls;
         std::size_t steps = 0, operands = 0;
         for (const Draft& draft : drafts_) {
             calls.push_back(draft.callees);
-            calls.back().insert(calls.back().end(), draft.candidates.begin(), draft.candidates.end());
+            for (const Index signature : draft.called_signatures)
+                calls.back().push_back(node_of_signature(signature));
             for (const BasicBlock& block : draft.blocks)
                 steps += block.steps.size();
             operands += draft.operands.size();
         }
+        calls.insert(calls.end(), code_.pointer_targets.begin(), code_.pointer_targets.end());
         // Ops point into both.
         code_.ops.reserve(steps);
         code_.operands.reserve(operands);
 
         const Graph cycles = cycles_of(calls);
-        for (u32 cycle = 0; cycle < cycles.size(); ++cycle)
+        for (u32 cycle = 0; cycle < cycles.size(); ++cycle) {
             give_slots(cycles[cycle], cycle, calls);
+            measure_stack(cycles[cycle], calls);
+        }
+        code_.callee_frame_bytes = places_[0].callee_frame_bytes;
         code_.narrow_slots = places_[0].end[0];
         code_.wide_slots = places_[0].end[1];
         for (const std::vector<u32>& cycle : cycles)
             for (const u32 routine : cycle)
-                if (!drafts_[routine].refusal)
+                if (is_routine(routine) && !drafts_[routine].refusal)
                     add(routine);
     }
 
 private:
+    struct RecursiveCall {
+        Call* call;
+        u32 time; ///< Of the step that follows it. See Lifetime.
+    };
     struct Place {
         std::array<u32, 2> first{}, end{}; ///< Of its narrow and its wide slots; the end is its whole cycle's.
         u32 cycle = 0;
+        u64 callee_frame_bytes = 0; ///< Of the deepest chain of calls from its cycle.
     };
+
+    // A call through a pointer leads to one node for its signature, and that to each function which has it. An edge
+    // from every such call to every such function would be quadratic.
+    u32 node_of_signature(Index signature) const { return static_cast<u32>(drafts_.size()) + signature; }
+    bool is_routine(u32 node) const { return node < drafts_.size(); }
+
+    void measure_stack(const std::vector<u32>& cycle, const Graph& calls) {
+        u64 deepest = 0;
+        for (const u32 node : cycle) {
+            code_.static_stack_bytes += is_routine(node) ? code_.routines[node].stack_bytes : 0;
+            for (const u32 callee : calls[node]) {
+                const Routine* routine = is_routine(callee) ? &code_.routines[callee] : nullptr;
+                const u64 frame = routine ? routine->frame_bytes + routine->frame_alignment : 0;
+                deepest = std::max(deepest, frame + places_[callee].callee_frame_bytes);
+                code_.has_dynamic_stack |= cycle.size() > 1 || callee == node;
+            }
+        }
+        for (const u32 node : cycle)
+            places_[node].callee_frame_bytes = deepest;
+    }
 
     void give_slots(const std::vector<u32>& routines, u32 cycle, const Graph& calls) {
         for (const unsigned width : {0, 1}) {
@@ -62,7 +95,8 @@ private:
                 for (const u32 callee : calls[routine])
                     next = std::max(next, places_[callee].end[width]);
             for (const u32 routine : routines)
-                places_[routine].first[width] = std::exchange(next, next + drafts_[routine].slots[width]);
+                if (is_routine(routine))
+                    places_[routine].first[width] = std::exchange(next, next + drafts_[routine].slots[width]);
             for (const u32 routine : routines) {
                 places_[routine].end[width] = next;
                 places_[routine].cycle = cycle;
@@ -97,16 +131,19 @@ private:
         code_.routines[routine].entry = entry;
         code_.routines[routine].length = static_cast<u32>(starts.back() - entry);
 
+        std::vector<RecursiveCall> recursive_calls;
         for (const Step& step : draft.prologue)
             code_.prologue.push_back(op_of(routine, step));
         for (const BasicBlock& block : draft.blocks)
             for (const Step& step : block.steps) {
                 Op& op = code_.ops.emplace_back(op_of(routine, step));
-                if (step.kind == Step::Kind::call)
-                    save_across(routine, *op.state<const Call*>(), 2 * static_cast<u32>(&op - entry + 1));
+                if (step.kind == Step::Kind::call && may_recurse(routine, *op.state<const Call*>()))
+                    recursive_calls.push_back(
+                        {const_cast<Call*>(op.state<const Call*>()), 2 * static_cast<u32>(&op - entry + 1)});
                 else if (step.kind >= Step::Kind::jump)
                     aim(op, step.kind, block.next, starts);
             }
+        save_across(routine, recursive_calls);
         // A lane that waits in a function needs its callers' slots too, and they may be any.
         if (routine == 0)
             note_needs();
@@ -127,15 +164,27 @@ private:
         code_.kept.push_back(std::move(table));
     }
 
-    void save_across(u32 routine, const Call& call, u32 time) const {
-        const auto may_come_back = [&](Index callee) { return places_[callee].cycle == places_[routine].cycle; };
-        if (call.routine == no_index ? std::ranges::none_of(call.candidates, may_come_back)
-                                     : !may_come_back(call.routine))
+    bool may_recurse(u32 routine, const Call& call) const {
+        const u32 callee = call.routine == no_index ? node_of_signature(call.signature) : call.routine;
+        return places_[callee].cycle == places_[routine].cycle;
+    }
+
+    // The calls are in order of time, so one pass over the lifetimes serves them all.
+    void save_across(u32 routine, const std::vector<RecursiveCall>& calls) const {
+        if (calls.empty())
             return;
         const std::vector<Lifetime>& lifetimes = drafts_[routine].lifetimes;
-        for (u32 value = 0; value < lifetimes.size(); ++value)
-            if (lifetimes[value].start <= time && time <= lifetimes[value].end)
-                const_cast<Call&>(call).saved.push_back(slot_of(routine, {value}));
+        std::vector<u32> by_start(lifetimes.size()), live;
+        std::iota(by_start.begin(), by_start.end(), 0U);
+        std::ranges::sort(by_start, {}, [&](u32 value) { return lifetimes[value].start; });
+        auto next = by_start.begin();
+        for (const RecursiveCall& each : calls) {
+            for (; next != by_start.end() && lifetimes[*next].start <= each.time; ++next)
+                live.push_back(*next);
+            std::erase_if(live, [&](u32 value) { return lifetimes[value].end < each.time; });
+            for (const u32 value : live)
+                each.call->saved.push_back(slot_of(routine, {value}));
+        }
     }
 
     void note_needs() {
@@ -160,7 +209,7 @@ private:
 
     std::deque<Draft>& drafts_;
     Code& code_;
-    std::vector<Place> places_; ///< By routine.
+    std::vector<Place> places_; ///< By routine, and then by signature.
 };
 
 } // namespace

@@ -48,13 +48,18 @@ void append(Values& all, const Values& more) {
 
 Decoder::Decoder(Linker& linker, Index routine, Draft& draft, const Function& function)
     : linker_(linker), module_(linker.module), routine_(routine), function_(function), draft_(draft),
-      first_register_(static_cast<u32>(draft.is_wide.size())), is_read_(function_.registers.size()) {
+      first_register_(static_cast<u32>(draft.is_wide.size())), is_read_(function_.registers.size()),
+      is_swapped_at_(function_.registers.size()) {
     for (const Register& reg : function_.registers)
         draft_.is_wide.push_back(is_wide_type(reg.type));
     for (const Instruction& each : function_.instructions) {
         note_reads(each.operands, is_read_);
         if (each.guard != no_index)
             is_read_[each.guard] = true;
+        const Form& its = *each.form;
+        if (its.opcode == Opcode::atom && its.has(M::cas) && its.type() == Type::b32 &&
+            each.operands[1].kind == Operand::Kind::reg)
+            is_swapped_at_[each.operands[1].index] = true;
     }
     for (const Index variable : function_.results)
         if (module_.variables[variable].space == Space::reg)
@@ -286,6 +291,10 @@ bool Decoder::is_read(const Operand& operand) const {
     return operand.kind == Operand::Kind::reg
                ? is_read_[operand.index]
                : std::ranges::any_of(operand.elements, [&](const Operand& element) { return is_read(element); });
+}
+
+bool Decoder::is_address_of_compare_and_swap(const Operand& operand) const {
+    return operand.kind == Operand::Kind::reg && is_swapped_at_[operand.index];
 }
 
 Address Decoder::address(const Operand& operand, Space space) {

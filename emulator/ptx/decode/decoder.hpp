@@ -70,6 +70,8 @@ public:
     Address address(const Operand& operand, Space space);
     /// Whether anything reads an operand that is written.
     bool is_read(const Operand& operand) const;
+    /// Whether some `atom.cas.b32` of the function takes its address from the same register as this operand.
+    bool is_address_of_compare_and_swap(const Operand& operand) const;
 
     Value constant(u64 bits);
     Value preset(const Preset& preset);
@@ -129,6 +131,8 @@ public:
         emit_pure(op_of(run, unfused), {to}, Of::wide_results, from, Of::wide_sources);
     }
 
+    /// Makes the steps that follow a site of their own, so that the checks tell two parts of an instruction apart.
+    void start_new_site();
     /// The step that was emitted last, to say what it does with NaNs.
     Step& last_step() { return draft_.blocks[block_].steps.back(); }
 
@@ -212,6 +216,7 @@ private:
     };
     std::vector<Widening> widenings_; ///< To follow the instruction in hand.
     std::vector<bool> is_read_;       ///< By register.
+    std::vector<bool> is_swapped_at_; ///< Likewise: whether it is the address of a compare-and-swap.
     std::vector<u32> upper_halves_;   ///< Likewise.
     std::optional<Value> carry_;
 

@@ -67,8 +67,9 @@ struct Draft {
     std::vector<BasicBlock> blocks; ///< It starts with the first.
     std::vector<Step> prologue;     ///< See Code::prologue.
     std::vector<Value> operands;
-    std::vector<bool> is_wide;              ///< By value.
-    std::vector<Index> callees, candidates; ///< Into Code::routines: those that it names, and may reach by pointer.
+    std::vector<bool> is_wide;            ///< By value.
+    std::vector<Index> callees;           ///< Into Code::routines: those that it calls by name.
+    std::vector<Index> called_signatures; ///< Into Code::pointer_targets: those that it calls through pointers.
     std::optional<Finding> refusal;
 
     std::vector<Lifetime> lifetimes; ///< By value.

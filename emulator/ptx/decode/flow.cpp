@@ -20,9 +20,14 @@ bool suits(const Call& call, const Routine& routine) {
 } // namespace
 
 void Decoder::turn_to(const Instruction* instruction) {
-    site_ = static_cast<Site>(code().sites.size());
-    code().sites.push_back(instruction_ = instruction);
+    instruction_ = instruction;
     taken_ = 0;
+    start_new_site();
+}
+
+void Decoder::start_new_site() {
+    site_ = static_cast<Site>(code().sites.size());
+    code().sites.push_back(instruction_);
 }
 
 void Decoder::decode_function() {
@@ -93,9 +98,9 @@ void Decoder::branch_on_guard(u32 taken, u32 skipped) {
 
 // A guard is a branch round its instruction, so no handler needs to know of guards.
 void Decoder::decode_instruction() {
-    // libcu++'s barriers ask whether they are in a cluster's memory. With no clusters, that is the block's own.
+    // libcu++'s barriers and bulk copies name a cluster's memory. With no clusters, that is the block's own.
     const bool needs_cluster = std::ranges::count(form().spaces, Space::shared_cluster) != 0 &&
-                               opcode() != Opcode::isspacep && opcode() != Opcode::mbarrier;
+                               opcode() != Opcode::isspacep && opcode() != Opcode::mbarrier && opcode() != Opcode::cp;
     if (!form().is_checked || needs_cluster)
         refuse();
     const bool is_guarded = instruction_->guard != no_index;
@@ -296,9 +301,7 @@ void Decoder::call() {
             if (module_.functions[callee.index].is_kernel || !suits(call, code().routines[call.routine]))
                 refuse("a call whose arguments are not the size of the function's parameters");
         } else {
-            for (const Index function : linker_.functions_with_pointers())
-                if (suits(call, linker_.signature_of(function)))
-                    draft_.candidates.push_back(call.candidates.emplace_back(linker_.routine_of(function)));
+            draft_.called_signatures.push_back(call.signature = linker_.pointer_targets_of(call));
         }
         code().moves_stack = true;
         emit_step(op_of(handlers<Stacks::call>, static_cast<const Call*>(&call)), Step::Kind::call, {},

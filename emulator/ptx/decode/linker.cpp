@@ -50,8 +50,19 @@ void Linker::link(Index kernel) {
         if (const auto& refusal = drafts_[routine].refusal)
             throw Fault(*refusal);
 
+    if (uses_shared_memory_by_number())
+        code.shared_start = 0;
     code.dynamic_shared_start = round_up(code.shared_end, dynamic_alignment_);
     assemble(drafts_, code);
+}
+
+// Generated code, such as Halide's, declares no shared variable and counts from address 0. On a GPU that lands in the
+// reserved bytes, and works. Other kernels are kept out of those, where a negative index would go unnoticed.
+bool Linker::uses_shared_memory_by_number() const {
+    const auto uses_shared = [](const Instruction* each) {
+        return each->form->opcode != Opcode::isspacep && std::ranges::count(each->form->spaces, Space::shared) != 0;
+    };
+    return shared_places_.empty() && !names_dynamic_shared_ && std::ranges::any_of(code.sites, uses_shared);
 }
 
 Index Linker::routine_of(Index function) {
@@ -84,9 +95,28 @@ Routine Linker::signature_of(Index index) const {
     return routine;
 }
 
-const std::vector<Index>& Linker::functions_with_pointers() {
-    if (functions_with_pointers_)
-        return *functions_with_pointers_;
+Linker::Sizes Linker::sizes_of(const std::vector<Extent>& parameters, const std::vector<Extent>& results) {
+    Sizes sizes;
+    std::ranges::transform(parameters, std::back_inserter(sizes[0]), &Extent::size);
+    std::ranges::transform(results, std::back_inserter(sizes[1]), &Extent::size);
+    return sizes;
+}
+
+Index Linker::pointer_targets_of(const Call& call) {
+    if (!pointer_targets_)
+        pointer_targets_ = find_pointer_targets();
+    Targets& targets = (*pointer_targets_)[sizes_of(call.arguments, call.results)];
+    if (targets.index == no_index) {
+        targets.index = static_cast<Index>(code.pointer_targets.size());
+        code.pointer_targets.emplace_back();
+        for (const Index function : targets.functions)
+            code.pointer_targets.back().push_back(routine_of(function));
+    }
+    return targets.index;
+}
+
+// Any kernel of the module may have taken a function's address, and left it in memory for this one.
+std::map<Linker::Sizes, Linker::Targets> Linker::find_pointer_targets() const {
     std::vector<bool> has_pointer(module.functions.size());
     for (const Variable& variable : module.variables)
         for (const Relocation& relocation : variable.relocations)
@@ -98,10 +128,12 @@ const std::vector<Index>& Linker::functions_with_pointers() {
                                                                    : instruction.operands,
                           has_pointer);
 
-    std::vector<Index>& found = functions_with_pointers_.emplace();
+    std::map<Sizes, Targets> found;
     for (Index function = 0; function < has_pointer.size(); ++function)
-        if (has_pointer[function] && !module.functions[function].is_kernel)
-            found.push_back(function);
+        if (has_pointer[function] && !module.functions[function].is_kernel) {
+            const Routine routine = signature_of(function);
+            found[sizes_of(routine.parameters, routine.results)].functions.push_back(function);
+        }
     return found;
 }
 
@@ -124,6 +156,7 @@ u64 Linker::place_in_shared(Index index) {
 }
 
 Preset Linker::dynamic_shared(const Variable& variable, u64 offset) {
+    names_dynamic_shared_ = true;
     dynamic_alignment_ = std::max(dynamic_alignment_, std::min(variable.alignment, most_shared_bytes));
     return {.kind = Preset::Kind::dynamic_shared, .value = offset};
 }

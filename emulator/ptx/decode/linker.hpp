@@ -23,8 +23,8 @@ public:
     Index routine_of(Index function);
     /// A routine whose frame has only its parameters and results.
     Routine signature_of(Index function) const;
-    /// Any kernel of the module may have taken an address, and left it in memory for this one.
-    const std::vector<Index>& functions_with_pointers();
+    /// The entry in Code::pointer_targets for a call through a pointer. Its functions will be decoded in their turn.
+    Index pointer_targets_of(const Call& call);
 
     Value value_of(const Preset& preset);
     u64 place_in_shared(Index variable);
@@ -36,12 +36,24 @@ public:
     std::size_t inlined_instructions = 0;
 
 private:
+    /// The sizes of a function's parameters, and of its results.
+    using Sizes = std::array<std::vector<u32>, 2>;
+    struct Targets {
+        std::vector<Index> functions;
+        Index index = no_index; ///< Into Code::pointer_targets, once a call has needed it.
+    };
+
+    static Sizes sizes_of(const std::vector<Extent>& parameters, const std::vector<Extent>& results);
+    std::map<Sizes, Targets> find_pointer_targets() const;
+    bool uses_shared_memory_by_number() const;
+
     std::deque<Draft> drafts_; ///< By routine.
     std::map<Index, Index> routines_;
-    std::optional<std::vector<Index>> functions_with_pointers_;
+    std::optional<std::map<Sizes, Targets>> pointer_targets_;
     std::map<Preset, Value> presets_;
     std::map<Index, u64> shared_places_;
     u64 dynamic_alignment_ = 16;
+    bool names_dynamic_shared_ = false;
 };
 
 /// Lays the drafts out as ops, and gives their values slots.

@@ -12,6 +12,30 @@ void include(Lifetime& lifetime, u32 time) {
     lifetime.end = std::max(lifetime.end, time);
 }
 
+// The stretches of time, in order, that jumps backwards cover. Outside them, control only moves forwards.
+std::vector<Lifetime> outermost_loops(const Graph& previous, const std::vector<u32>& block_start) {
+    std::vector<Lifetime> loops;
+    for (u32 head = 0; head < previous.size(); ++head)
+        for (const u32 latch : previous[head]) {
+            if (latch < head)
+                continue;
+            if (loops.empty() || loops.back().end < block_start[head])
+                loops.push_back({.start = block_start[head]});
+            include(loops.back(), block_start[latch + 1] - 1);
+        }
+    return loops;
+}
+
+// A value can be live only between its first use and its last, or in a loop around one of those.
+void widen_to_loops(Lifetime& lifetime, const std::vector<Lifetime>& loops) {
+    for (const u32 time : {lifetime.start, lifetime.end})
+        if (const auto loop = std::ranges::lower_bound(loops, time, {}, &Lifetime::end);
+            loop != loops.end() && loop->start <= time) {
+            include(lifetime, loop->start);
+            include(lifetime, loop->end);
+        }
+}
+
 void find_lifetimes(Draft& draft) {
     const std::size_t values = draft.is_wide.size();
     draft.lifetimes.assign(values, {});
@@ -42,23 +66,34 @@ void find_lifetimes(Draft& draft) {
     }
     block_start.push_back(time);
 
-    // Walks back from each read to the writes that it may see. A block's marks hold the value that last set them.
-    std::vector<u32> writes(previous.size(), no_index), is_live_in(previous.size(), no_index);
+    // Walks back from each read to the writes that it may see. Thousands of values that are live across thousands of
+    // blocks would make that quadratic, so once the allowance is spent, a value that needs a long walk gets an
+    // estimate.
+    constexpr std::size_t short_walk = 64;
+    std::size_t allowance = (1 << 20) + 8 * std::size_t{time};
+    const std::vector<Lifetime> loops = outermost_loops(previous, block_start);
+    std::vector<u32> writes(previous.size(), no_index), is_live_in(previous.size(), no_index); // The last such value.
+    std::vector<u32> work;
     for (u32 value = 0; value < values; ++value) {
+        Lifetime& lifetime = draft.lifetimes[value];
         for (const u32 block : written_in[value])
             writes[block] = value;
-        for (std::vector<u32>& work = read_on_entry[value]; !work.empty();) {
+        work = read_on_entry[value];
+        for (allowance += short_walk; !work.empty() && previous[work.back()].size() < allowance;) {
             const u32 block = work.back();
             work.pop_back();
             if (std::exchange(is_live_in[block], value) == value)
                 continue;
-            include(draft.lifetimes[value], block_start[block]);
+            allowance -= previous[block].size();
+            include(lifetime, block_start[block]);
             for (const u32 before : previous[block]) {
-                include(draft.lifetimes[value], block_start[before + 1] - 1);
+                include(lifetime, block_start[before + 1] - 1);
                 if (writes[before] != value)
                     work.push_back(before);
             }
         }
+        if (!work.empty())
+            widen_to_loops(lifetime, loops);
     }
 }
 

@@ -33,6 +33,7 @@ struct Finding {
         illegal_address, ///< Also a bad texture handle, function pointer or pointer to `free`.
         misaligned,
         stack_overflow,
+        out_of_memory,       ///< The host could not lend the memory that the launch has to have.
         illegal_instruction, ///< An operand's value is one that PTX forbids: barrier 16, say.
         deadlock,            ///< A barrier or a warp's collective can never complete.
         trap,

@@ -30,6 +30,8 @@ struct Allocation {
     std::byte* data = nullptr;
     bool is_read_only = false;
     Written* written = nullptr; ///< It lasts as `data` does. Null if all of it counts as written.
+    bool is_heap_block =
+        false; ///< Whether it is from a kernel's `malloc`, so that its bytes may be reused at any time.
 };
 
 /// One read of a texture.
@@ -82,10 +84,15 @@ public:
 
     /// The whole output of one thread's `printf`.
     virtual void print(std::string_view text) = 0;
-    /// A kernel's `malloc`: an address aligned to 16 that `find` will know, or 0 if the heap is full.
-    virtual std::uint64_t allocate(std::uint64_t size) = 0;
+    /// A kernel's `malloc`: an address that `find` will know, or 0 if the heap is full. The alignment is a power of
+    /// two, and at least 16.
+    virtual std::uint64_t allocate(std::uint64_t size, std::uint64_t alignment) = 0;
     /// A kernel's `free`. False if the address is not that of a live block from `allocate`.
     virtual bool release(std::uint64_t address) = 0;
+
+    /// Host memory for a block's registers, shared memory and stacks, which stays valid until the launch ends. Null if
+    /// there is no room: the launch then makes do with fewer blocks at a time, and fails only if it can run none.
+    virtual std::byte* lend_block_memory(std::size_t bytes) = 0;
 
 protected:
     ~Host() = default;

@@ -36,8 +36,11 @@ struct Launch {
     std::span<const std::uint64_t> variables;
 
     bool is_cooperative = false;
-    /// How many blocks may be under way on a host thread while they wait for one another. A cooperative launch has all.
+    /// How many blocks the device holds at once, over all host threads. A cooperative launch has all of its blocks.
     std::uint32_t resident_blocks = 1024;
+    /// A grid of up to this many blocks may go beyond that, if those that have started keep waiting. Programs with a
+    /// hand-written grid barrier often assume a larger device than they are told of.
+    std::uint32_t most_resident_blocks = 0;
     std::uint32_t multiprocessors = 1;
     std::uint64_t number = 1; ///< Tells it from the other launches in its context: `%gridid`.
     /// A thread's stack, for recursion and `alloca`. What the kernel can be seen to need is there besides.

@@ -1,5 +1,6 @@
 // Atomic operations and fences. In global memory they are the host's own, since other threads run other blocks.
 #include "../arithmetic/formats.hpp"
+#include "../machine/host_atomics.hpp"
 #include "instructions.hpp"
 
 #include <atomic>
@@ -11,6 +12,20 @@ struct Update {
     Reference reference;
     bool compares; ///< Whether it stores only where it finds its first operand.
 };
+
+/// Updates a word that may lie partly outside its allocation, and fails if that would change the bytes outside.
+template <class Apply>
+void update_partial_word(Gang& gang, const Op& op, unsigned lane, std::byte* word, const Apply& apply) {
+    const Reference& reference = op.state<Update>().reference;
+    const u32 inside = gang.memory->inside_bits(lane);
+    for (u32 actual = load_partial_word(word);;) {
+        const u32 old = (actual & inside) | (outside_pattern & ~inside), next = apply(old, lane, false);
+        if (((old ^ next) & ~inside) != 0)
+            gang.memory->refuse(gang, op, reference, gang.memory->addresses(gang, op.source(), reference)[lane], lane);
+        if (compare_exchange_partial_word(word, actual, actual ^ old ^ next))
+            return;
+    }
+}
 
 /// `Combine` gives the new value from the old, the operands, and whether it is in shared memory.
 template <class T, class Combine>
@@ -24,7 +39,11 @@ void update_at(Gang& gang, const Op& op, const Pointers pointers) {
         return static_cast<T>(Combine{}(old, from_lane<T>(a[lane]), from_lane<T>(b[lane]), is_shared));
     };
 
-    if (reference.space == Space::shared || gang.memory->located_space() == Space::shared) {
+    if (std::is_same_v<T, u32> && gang.memory->has_partial_words()) [[unlikely]] {
+        if constexpr (std::is_same_v<T, u32>)
+            for (const unsigned lane : gang.active)
+                update_partial_word(gang, op, lane, pointers[lane], apply);
+    } else if (reference.space == Space::shared || gang.memory->located_space() == Space::shared) {
         gang.for_each_lane([=](std::size_t lane) {
             Word& word = *reinterpret_cast<Word*>(pointers[lane]);
             word = std::bit_cast<Word>(apply(std::bit_cast<T>(word), lane, true));
@@ -80,7 +99,7 @@ void add_later(Gang& gang, const Op& op) {
     Reference reference = op.state<Update>().reference;
     reference.may_wait = true;
     const Pointers pointers = gang.memory->locate(gang, op, reference);
-    if (gang.memory->located_space() != Space::global)
+    if (!gang.memory->may_defer_additions())
         return update_at<T, Add>(gang, op, pointers);
 
     const auto amounts = gang.read<T>(op.source(1), 1);
@@ -104,15 +123,11 @@ void update_128(Gang& gang, const Op& op) {
         const auto pair = [&](unsigned first) {
             return std::array{gang.get(op.source(first), lane), gang.get(op.source(first + 1), lane)};
         };
-        const std::lock_guard lock(gang.grid->wide_atomics);
-        auto* words = reinterpret_cast<u64*>(pointers[lane]);
-        const std::atomic_ref low(words[0]), high(words[1]);
-        const std::array old{low.load(), high.load()}, next = pair(op.sources - 2U);
-        if (!compares || old == pair(1)) {
-            low = next[0];
-            high = next[1];
+        const Bits128 next = pair(op.sources - 2U);
+        const Bits128 old =
+            compares ? compare_and_swap_128(pointers[lane], pair(1), next) : exchange_128(pointers[lane], next);
+        if (!compares || old == pair(1))
             stored.add(lane);
-        }
         gang.spare<u64>(0)[lane] = old[0];
         gang.spare<u64>(1)[lane] = old[1];
     }
@@ -220,6 +235,10 @@ Handlers choose_update(Decoder& d, Modifier operation) {
     }
 }
 
+void flush_additions(Gang& gang, const Op& /*op*/) {
+    gang.memory->settle();
+}
+
 void fence(Gang& gang, const Op& op) {
     const auto& reference = op.state<Reference>();
     if (reference.scope != Scope::block) {
@@ -243,6 +262,8 @@ void decode_atom(Decoder& d) {
     reference.kind = Access::Kind::update;
     reference.size = static_cast<u8>(bytes_of(d.type()));
     reference.returns_value = first == 1 && d.is_read(d.operand(0));
+    // These are the operations that can change one byte of a word and spare the others.
+    reference.may_be_widened = d.type() == Type::b32 && operation != M::exch;
     take_ordering(d, reference, Order::relaxed, Scope::device);
     if (operation == M::add && !is_float(d.type()) && !reference.returns_value && reference.space != Space::shared &&
         reference.order == Order::relaxed && reference.scope != Scope::system)
@@ -274,9 +295,14 @@ void decode_atom(Decoder& d) {
 }
 
 void decode_fence(Decoder& d) {
-    // There is only one way to memory here.
-    if (d.take(Modifier::proxy))
-        return d.ignore({Modifier::alias, Modifier::async});
+    // There is only one way to memory here, but a deferred addition knows its word by one address alone.
+    if (d.take(M::proxy)) {
+        if (d.take(M::alias))
+            d.emit(handlers<flush_additions>, {}, {});
+        return d.ignore({M::async});
+    }
+    if (d.take(M::mbarrier_init)) // It orders only for the other blocks of a cluster.
+        return d.ignore({M::release, M::cluster});
     Reference reference;
     take_ordering(d, reference, d.opcode() == Opcode::membar ? Order::sequential : Order::acq_rel, Scope::system);
     d.emit(handlers<fence>, {}, {}, reference);

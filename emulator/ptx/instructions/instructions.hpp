@@ -27,9 +27,13 @@ void decode_fence(Decoder& d);
 // barriers.cpp
 void decode_bar(Decoder& d);
 
-// asynchronous.cpp
+// async_copies.cpp
 void decode_cp(Decoder& d);
+
+// mbarriers.cpp
 void decode_mbarrier(Decoder& d);
+/// Emits `what`, such as `.arrive`, on the mbarrier at `where`. Returns the base of its address.
+Value emit_mbarrier_operation(Decoder& d, const Values& to, const Operand& where, Value operand, Modifier what);
 
 // collectives.cpp
 void decode_activemask(Decoder& d);

@@ -1,4 +1,5 @@
 // Addresses that rise evenly are checked once and moved as vectors. The others are checked as vectors and moved singly.
+#include "../machine/host_atomics.hpp"
 #include "instructions.hpp"
 
 #include <atomic>
@@ -234,24 +235,32 @@ void transfer_as(std::byte* memory, std::byte* value, bool stores) {
     std::memcpy(value, &loaded, sizeof loaded);
 }
 
-void transfer(Gang& gang, std::byte* memory, std::byte* value, std::size_t size, bool stores) {
+void transfer(std::byte* memory, std::byte* value, std::size_t size, bool stores, bool is_read_only) {
     if (size <= sizeof(u64))
         return (size == 1   ? transfer_as<u8>
                 : size == 2 ? transfer_as<u16>
                 : size == 4 ? transfer_as<u32>
                             : transfer_as<u64>)(memory, value, stores);
-    const std::lock_guard lock(gang.grid->wide_atomics);
-    for (std::size_t i = 0; i < size; i += sizeof(u64))
-        transfer_as<u64>(memory + i, value + i, stores);
+    // Sixteen bytes are loaded at once by swapping them for themselves, which read-only memory may not allow.
+    for (std::size_t i = 0; i < size; i += is_read_only ? sizeof(u64) : sizeof(Bits128))
+        if (is_read_only)
+            transfer_as<u64>(memory + i, value + i, false);
+        else if (stores)
+            exchange_128(memory + i, read_as<Bits128>(value + i));
+        else
+            write_as(value + i, compare_and_swap_128(memory + i, {}, {}));
 }
 
 void load_ordered(Gang& gang, const Op& op) {
     const auto& [reference, is_signed] = op.state<Ordered>();
     const unsigned size = reference.size / op.results, unused = 64 - 8 * size;
     const Pointers from = gang.memory->access(gang, op, reference);
+    const u64* const addresses =
+        reference.size > sizeof(u64) ? gang.memory->addresses(gang, op.source(), reference) : nullptr;
     for (const unsigned lane : gang.active) {
         std::byte value[40]{};
-        transfer(gang, from[lane], value, reference.size, false);
+        transfer(from[lane], value, reference.size, false,
+                 addresses && gang.memory->is_read_only(gang, op, reference.space, addresses[lane], lane));
         for (unsigned i = 0; i < op.results; ++i) {
             const u64 bits = read_as<u64>(value + i * size) << unused;
             gang.set(op.result(i), lane,
@@ -270,7 +279,7 @@ void store_ordered(Gang& gang, const Op& op) {
             const u64 bits = gang.get(op.source(1 + i), lane);
             std::memcpy(value + i * size, &bits, size);
         }
-        transfer(gang, to[lane], value, reference.size, true);
+        transfer(to[lane], value, reference.size, true, false);
     }
 }
 
@@ -282,6 +291,14 @@ Address address_for(Decoder& d, const Operand& operand, Access::Kind kind, std::
     address.reference.size = static_cast<u8>(bytes_of(d.type()) * d.form().vector);
     take_ordering(d, address.reference, Order::weak, Scope::system);
     return address;
+}
+
+// An atomic load of a byte or a short reads its whole word, and so does the load that starts a compare-and-swap loop.
+// Before sm_70, an atomic load was a volatile one.
+bool may_be_widened(const Decoder& d, const Reference& load) {
+    const Order least_atomic = d.code().module->target < 70 ? Order::volatile_ : Order::relaxed;
+    return load.size == sizeof(u32) && d.form().vector == 1 && !is_float(d.type()) &&
+           (load.order >= least_atomic || d.is_address_of_compare_and_swap(d.operand(1)));
 }
 
 // A block's own memory is used by one host thread alone.
@@ -337,7 +354,8 @@ void note_poll(Decoder& d, Value address, Values results) {
 
 void decode_ld(Decoder& d) {
     const Values to = d.results(d.operand(0));
-    const Address address = address_for(d, d.operand(1), Access::Kind::read, to.size());
+    Address address = address_for(d, d.operand(1), Access::Kind::read, to.size());
+    address.reference.may_be_widened = may_be_widened(d, address.reference);
     const Reference& reference = address.reference;
     const Type type = d.type() == Type::b128 ? Type::b64 : d.type();
 

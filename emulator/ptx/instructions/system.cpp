@@ -4,6 +4,8 @@
 namespace latecu::ptx {
 namespace {
 
+constexpr u64 heap_alignment = 16;
+
 void trap(Gang& gang, const Op& op) {
     gang.fail(op, gang.active.first(), Finding::Kind::trap, "it has reached a trap");
 }
@@ -24,10 +26,13 @@ void report_heap(const Gang& gang, unsigned lane, const Allocation& block, bool 
         observer->heap_changed(gang.threads(lane / warp_size, 1U << lane % warp_size), block, is_allocated);
 }
 
+// The sources are the size and the alignment.
 void allocate(Gang& gang, const Op& op) {
     Host& host = gang.grid->host();
     for (const unsigned lane : gang.active) {
-        const u64 address = host.allocate(gang.get(op.source(), lane));
+        const u64 size = gang.get(op.source(0), lane), alignment = gang.get(op.source(1), lane);
+        const u64 address =
+            std::has_single_bit(alignment) ? host.allocate(size, std::max(alignment, heap_alignment)) : 0;
         if (address != 0 && gang.is_observed)
             report_heap(gang, lane, host.find(address), true);
         gang.set(op.result(), lane, address);
@@ -50,6 +55,11 @@ void release(Gang& gang, const Op& op) {
     gang.memory->forget();
 }
 
+void emit_allocation(Decoder& d, const Values& result, Value size, Value alignment) {
+    d.code().uses_heap = true;
+    d.emit(handlers<allocate>, result, {size, alignment});
+}
+
 } // namespace
 
 void decode_trap(Decoder& d) {
@@ -57,7 +67,7 @@ void decode_trap(Decoder& d) {
 }
 
 void decode_alloca(Decoder& d) {
-    d.code().moves_stack = true;
+    d.code().moves_stack = d.code().has_dynamic_stack = true;
     if (d.opcode() == Opcode::stacksave)
         return d.emit(handlers<Stacks::save_top>, d.results(), {});
     if (d.opcode() == Opcode::stackrestore)
@@ -81,7 +91,9 @@ bool decode_system_call(Decoder& d, std::string_view name, const Values& results
     else if (name == "__assertfail" && arguments.size() >= 4)
         d.emit(handlers<fail_assertion>, {}, arguments);
     else if (name == "malloc" && arguments.size() == 1)
-        d.emit(handlers<allocate>, result, arguments);
+        emit_allocation(d, result, arguments[0], d.constant(heap_alignment));
+    else if (name == "__cuda_syscall_aligned_malloc" && arguments.size() == 2)
+        emit_allocation(d, result, arguments[0], arguments[1]);
     else if (name == "free" && arguments.size() == 1)
         d.emit(handlers<release>, {}, arguments);
     else

@@ -4,25 +4,22 @@
 
 namespace latecu::ptx {
 
-void Block::prepare(Grid& launch, Memory& worker_memory) {
+void Block::prepare(Grid& launch, Memory& worker_memory, std::byte* storage) {
     grid = &launch;
     memory = &worker_memory;
     id = 0;
     index_ = {0, 0, 0};
-    constexpr std::size_t alignment = 64;
-    const u64 shared_room = round_up(grid->shared_bytes(), alignment);
-    shared_stride = grid->blocks_in_gang > 1 ? static_cast<u32>(shared_room) : 0;
-    shared_storage_.resize(
-        std::max<std::size_t>(shared_storage_.size(), shared_room * grid->blocks_in_gang + alignment));
-    shared =
-        reinterpret_cast<std::byte*>(round_up(reinterpret_cast<std::uintptr_t>(shared_storage_.data()), alignment));
+    shared = storage + (0 - reinterpret_cast<std::uintptr_t>(storage)) % cache_line;
+    shared_stride = grid->blocks_in_gang > 1 ? static_cast<u32>(grid->shared_room()) : 0;
+    shared_room_ = grid->shared_room() * grid->blocks_in_gang;
 
-    threads = grid->threads_in_block * grid->blocks_in_gang;
-    const unsigned lanes = grid->blocks_in_gang > 1 ? threads : grid->gang_lanes;
+    threads = grid->threads();
+    const unsigned lanes = grid->lanes();
     gangs_in_use_ = (threads + lanes - 1) / lanes;
     gangs_.resize(std::max(gangs_.size(), gangs_in_use_));
+    std::byte* next = shared + shared_room_;
     for (unsigned i = 0; i < gangs_in_use_; ++i)
-        gangs_[i].prepare(*this, i * lanes, std::min(lanes, threads - i * lanes));
+        next = gangs_[i].prepare(*this, i * lanes, std::min(lanes, threads - i * lanes), next);
     order_.resize(gangs_in_use_);
     std::iota(order_.begin(), order_.end(), 0U);
 }

@@ -25,8 +25,8 @@ class Block {
 public:
     static constexpr unsigned barrier_count = 16;
 
-    /// Once a launch.
-    void prepare(Grid& launch, Memory& worker_memory);
+    /// Once a launch. `storage` has BlockLayout::block_bytes.
+    void prepare(Grid& launch, Memory& worker_memory, std::byte* storage);
     void start(BlockId which);
     /// Runs until it has finished, which returns true, or all its threads wait or have given way.
     bool run();
@@ -37,8 +37,7 @@ public:
     void values_of(const Preset& preset, unsigned first_thread, std::span<u32> values) const;
 
     bool is_in_shared(const std::byte* pointer) const {
-        return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(shared_storage_.data()) <
-               shared_storage_.size();
+        return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(shared) < shared_room_;
     }
     bool has_one_gang() const { return gangs_in_use_ == 1; }
     /// The caller parks the lanes. Those that have to wait are held.
@@ -74,7 +73,7 @@ private:
 
     std::vector<Gang> gangs_;
     std::size_t gangs_in_use_ = 0;
-    std::vector<std::byte> shared_storage_;
+    std::size_t shared_room_ = 0; ///< With that of the blocks beside it.
     Dimensions index_;
     std::array<Barrier, barrier_count> barriers_;
     u32 busy_barriers_ = 0, live_warps_ = 0; ///< A bit each.

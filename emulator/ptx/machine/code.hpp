@@ -105,6 +105,8 @@ struct Code {
 
     const Module* module = nullptr;
     std::vector<Routine> routines; ///< The kernel is first.
+    /// For each signature that is called through a pointer: the routines that have it, in the order of their functions.
+    std::vector<std::vector<Index>> pointer_targets;
     /// Callees come before their callers, and the whole of a loop before what follows it. So lanes that have parted
     /// meet again if those at the earliest op always run first.
     std::vector<Op> ops;
@@ -120,6 +122,10 @@ struct Code {
     u64 parameter_bytes = 0;
     std::vector<SharedVariable> shared_variables;
     u64 shared_start = 0, shared_end = 0, dynamic_shared_start = 0;
+    u64 callee_frame_bytes = 0;          ///< The frames of its deepest chain of calls, if none of them recurses.
+    u64 static_stack_bytes = 0;          ///< The sum of Routine::stack_bytes.
+    bool has_dynamic_stack = false;      ///< Whether it has recursion or `alloca`.
+    bool uses_heap = false;              ///< Whether it calls `malloc`.
     bool moves_stack = false;            ///< Whether it has calls or `alloca`.
     bool has_elaborate_barriers = false; ///< Any but `__syncthreads`.
     bool polls = false;                  ///< Whether it reads memory in a way that could wait for another thread.
@@ -132,6 +138,10 @@ struct Code {
 Place place_of(const Module& module, const Instruction& instruction);
 /// What a pointer to one of Module::functions holds.
 u64 address_of_function(const Module& module, Index function);
+/// The function that an address stands for, if it stands for any.
+inline Index function_at(u64 address) {
+    return static_cast<Index>(address >> 4);
+}
 
 /// Generic addresses of what is not global memory. No host has addresses as high.
 namespace window {

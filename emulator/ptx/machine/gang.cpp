@@ -14,7 +14,11 @@ constexpr unsigned most_quiet_slices = 256;
 
 } // namespace
 
-void Gang::prepare(Block& owner, unsigned first, unsigned lanes) {
+std::size_t Gang::bytes_for(const Code& code, const Launch& launch, unsigned lanes) {
+    return register_bytes(code, lanes) + Stacks::bytes_for(code, lanes, launch.stack_bytes);
+}
+
+std::byte* Gang::prepare(Block& owner, unsigned first, unsigned lanes, std::byte* storage) {
     block = &owner;
     grid = owner.grid;
     memory = owner.memory;
@@ -29,8 +33,7 @@ void Gang::prepare(Block& owner, unsigned first, unsigned lanes) {
     const Dimensions& size = grid->launch().block;
     const bool has_rows = size.x < lanes && first % size.x == 0 && lanes % size.x == 0;
     geometry.arrange(lanes, has_rows ? size.x : lanes % warp_size == 0 ? warp_size : lanes);
-    lay_out(*code_);
-    stacks.prepare(*code_, lanes, grid->launch().stack_bytes);
+    std::byte* const end = stacks.prepare(*code_, lanes, grid->launch().stack_bytes, lay_out(*code_, storage));
 
     block_presets_.clear();
     for (Slot slot = 0; slot < code_->presets.size(); ++slot)
@@ -40,6 +43,7 @@ void Gang::prepare(Block& owner, unsigned first, unsigned lanes) {
             set_preset(slot, code_->presets[slot]);
     for (const Op& op : code_->prologue)
         op.run[variant](*this, op);
+    return end;
 }
 
 void Gang::set_preset(Slot slot, const Preset& preset) {

@@ -29,8 +29,11 @@ struct Collective {
 /// The active lanes are all at one op. The rest are parked, and those at the earliest op that can go on run next.
 class Gang : public RegisterFile {
 public:
-    /// Once a launch: makes it the `lanes` threads from `first` of a block.
-    void prepare(Block& owner, unsigned first, unsigned lanes);
+    /// What its registers and stacks take: a whole number of cache lines.
+    static std::size_t bytes_for(const Code& code, const Launch& launch, unsigned lanes);
+    /// Once a launch: makes it the `lanes` threads from `first` of a block. Returns the end of what it uses of
+    /// `storage`.
+    std::byte* prepare(Block& owner, unsigned first, unsigned lanes, std::byte* storage);
     /// Once a block.
     void start();
     /// Runs until every lane has exited, waits or has given way. False if none could run.

@@ -1,21 +1,9 @@
 #include "grid.hpp"
 
 #include <charconv>
-#include <numeric>
 
 namespace latecu::ptx {
 namespace {
-
-// Gangs that hold whole rows of one plane of their block see its thread indexes as linear.
-unsigned lanes_in_gang(const Launch& launch) {
-    if (launch.shuffle_seed != 0)
-        return warp_size;
-    const unsigned plane = launch.block.x * launch.block.y;
-    if (launch.block.y > 1 && plane % warp_size == 0 && plane > warp_size && plane <= gang_size)
-        return plane;
-    const unsigned rows_and_warps = std::lcm(launch.block.x, warp_size);
-    return rows_and_warps <= gang_size ? gang_size / rows_and_warps * rows_and_warps : gang_size;
-}
 
 // A permutation of the numbers below `count`: one of those below a power of two, repeated until it lands in range.
 u64 shuffle(u64 number, u64 count, u64 seed) {
@@ -29,6 +17,26 @@ u64 shuffle(u64 number, u64 count, u64 seed) {
         }
     while (number >= count);
     return number;
+}
+
+const Launch& checked(const Code& code, const Launch& launch) {
+    const auto require = [&](bool condition, const char* problem) {
+        if (!condition)
+            throw Fault({.kind = Finding::Kind::invalid_launch, .problem = problem, .kernel = code.name()});
+    };
+    const auto fits = [](const Dimensions& size, u32 most_x, u32 most) {
+        return size.x <= most_x && size.y <= most && size.z <= most && size.count() != 0;
+    };
+    constexpr u32 most_threads = most_warps_in_block * warp_size;
+    require(fits(launch.block, most_threads, most_threads) && launch.block.count() <= most_threads,
+            "a block has from 1 to 1024 threads");
+    require(fits(launch.grid, INT32_MAX, UINT16_MAX), "a grid has from 1 to 2147483647 x 65535 x 65535 blocks");
+    require(launch.parameters.size() >= code.parameter_bytes, "it is given fewer bytes than its parameters take");
+    require(launch.variables.size() >= code.module->variables.size() ||
+                std::ranges::none_of(code.presets, [](const Preset& p) { return p.kind == Preset::Kind::variable; }),
+            "it is not given the addresses of its module's variables");
+    require(launch.dynamic_shared_bytes <= most_shared_bytes, "it is given more than 16 MiB of shared memory");
+    return launch;
 }
 
 } // namespace
@@ -59,49 +67,39 @@ u64 mix(u64 a, u64 b) {
 }
 
 Grid::Grid(const Code& kernel, const Launch& launch, Host& host)
-    : code(kernel), variant(choose_variant(launch.vectors)),
+    : BlockLayout(kernel, checked(kernel, launch)), code(kernel), variant(choose_variant(launch.vectors)),
       observers(launch.observers.begin(), launch.observers.end()), launch_(launch), host_(host) {
-    const auto require = [&](bool condition, const char* problem) {
-        if (!condition)
-            throw Fault({.kind = Finding::Kind::invalid_launch, .problem = problem, .kernel = code.name()});
-    };
-    const auto fits = [](const Dimensions& size, u32 most_x, u32 most) {
-        return size.x <= most_x && size.y <= most && size.z <= most && size.count() != 0;
-    };
-    constexpr u32 most_threads = most_warps_in_block * warp_size;
-    require(fits(launch.block, most_threads, most_threads) && launch.block.count() <= most_threads,
-            "a block has from 1 to 1024 threads");
-    require(fits(launch.grid, INT32_MAX, UINT16_MAX), "a grid has from 1 to 2147483647 x 65535 x 65535 blocks");
-    require(launch.parameters.size() >= code.parameter_bytes, "it is given fewer bytes than its parameters take");
-    require(launch.variables.size() >= code.module->variables.size() ||
-                std::ranges::none_of(code.presets, [](const Preset& p) { return p.kind == Preset::Kind::variable; }),
-            "it is not given the addresses of its module's variables");
-    require(launch.dynamic_shared_bytes <= most_shared_bytes, "it is given more than 16 MiB of shared memory");
-
-    threads_in_block = static_cast<unsigned>(launch.block.count());
-    gang_lanes = lanes_in_gang(launch);
-    const u64 shared_end =
-        launch.dynamic_shared_bytes == 0 ? code.shared_end : code.dynamic_shared_start + launch.dynamic_shared_bytes;
-    shared_bytes_ = static_cast<u32>(shared_end - code.shared_start);
     launch_.resident_blocks = launch.is_cooperative ? UINT32_MAX : std::max(launch.resident_blocks, 1U);
     launch_.multiprocessors = std::max(launch.multiprocessors, 1U);
+    turns_ = (launch.grid.count() + blocks_in_gang - 1) / blocks_in_gang;
+    shuffled_together_ = code.polls ? std::min<u64>(launch_.resident_blocks, turns_) : turns_;
 }
 
-void Grid::plan_turns() {
-    constexpr u32 most_shared_side_by_side = 16 << 10;
-    const u64 blocks = launch_.grid.count();
-    const bool are_alone = observers.empty() && !code.has_elaborate_barriers && !code.polls && code.shared_start != 0 &&
-                           shared_bytes_ <= most_shared_side_by_side;
-    if (are_alone && launch_.shuffle_seed == 0 && threads_in_block == launch_.block.x &&
-        threads_in_block % warp_size == 0) {
-        // Every host thread should still get several turns.
-        u64 together = std::min<u64>(gang_size / threads_in_block, blocks / (4 * u64{launch_.multiprocessors}));
-        while (together > 1 && blocks != launch_.grid.x && launch_.grid.x % together != 0)
-            --together;
-        blocks_in_gang = std::max(static_cast<unsigned>(together), 1U);
-    }
-    turns_ = (blocks + blocks_in_gang - 1) / blocks_in_gang;
-    shuffled_together_ = code.polls ? std::min<u64>(launch_.resident_blocks, turns_) : turns_;
+bool Grid::admit_worker() {
+    return workers_.fetch_add(1, std::memory_order_relaxed) == 0 || observers.empty();
+}
+
+bool Grid::may_exceed_residency() const {
+    return turns_ > launch_.resident_blocks && turns_ <= launch_.most_resident_blocks;
+}
+
+// One worker alone can reach the device's residency, since the others may be busy with other launches.
+bool Grid::admit_extra_block(std::size_t held, bool is_stuck) {
+    const u64 resident = launch_.resident_blocks;
+    if (!is_stuck && held * workers_.load(std::memory_order_relaxed) >= resident)
+        return false;
+    const u64 most = is_stuck && may_exceed_residency() ? turns_ : resident;
+    for (u64 extra = extra_blocks_.load(); extra + 1 < most;)
+        if (extra_blocks_.compare_exchange_weak(extra, extra + 1))
+            return true;
+    return false;
+}
+
+Fault Grid::out_of_memory() const {
+    return Fault(
+        {.kind = Finding::Kind::out_of_memory,
+         .problem = "the host has no room for its blocks, which take " + std::to_string(block_bytes) + " bytes each",
+         .kernel = code.name()});
 }
 
 Finding Grid::finding(Finding::Kind kind, std::string problem, Site site, BlockId block, u32 thread) const {
@@ -128,7 +126,7 @@ Target Grid::target_in_shared(s64 offset) const {
         if (address - variable.address < variable.size)
             return {"the shared variable '" + std::string(variable.name) + '\'', variable.size,
                     static_cast<s64>(address - variable.address)};
-    return {"the block's shared memory", shared_bytes_, offset};
+    return {"the block's shared memory", shared_size, offset};
 }
 
 // Long runs keep host threads off this counter and out of each other's cache lines, and short ones at the end let them
@@ -158,6 +156,8 @@ void Grid::stop(std::exception_ptr reason) noexcept {
 void Grid::rethrow() const {
     if (reason_)
         std::rethrow_exception(reason_);
+    if (!is_stopped_ && has_turns_left())
+        throw out_of_memory();
 }
 
 } // namespace latecu::ptx

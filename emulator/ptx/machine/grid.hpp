@@ -1,11 +1,10 @@
 // What all the threads that work on a launch share.
 #pragma once
 
-#include "code.hpp"
+#include "block_layout.hpp"
 
 #include <atomic>
 #include <exception>
-#include <mutex>
 
 namespace latecu::ptx {
 
@@ -26,23 +25,31 @@ protected:
     ~Tracer() = default;
 };
 
-class Grid final : public Scene {
+class Grid final : public Scene, public BlockLayout {
 public:
     /// Throws a Fault if the launch does not fit the kernel.
     Grid(const Code& kernel, const Launch& launch, Host& host);
 
     const Launch& launch() const override { return launch_; }
     Host& host() const override { return host_; }
-    u32 shared_bytes() const override { return shared_bytes_; }
+    u32 shared_bytes() const override { return shared_size; }
     Place place(Site site) const override { return code.place(site); }
     Finding finding(Finding::Kind kind, std::string problem, Site site, BlockId block, u32 thread) const override;
     Target target(const Access& access, unsigned lane) const override;
     Target target_in_shared(s64 offset) const;
 
-    /// For when the observers are all there.
-    void plan_turns();
-    /// Whether this host thread may work on the launch.
-    bool admit_worker() { return observers.empty() || !has_worker_.exchange(true); }
+    /// Whether this host thread may work on the launch. One that is observed has a single worker.
+    bool admit_worker();
+    /// Whether a worker that holds some Blocks, all of which wait, may have one more. It gets its share of the device's
+    /// residency at once, and more only when it has been stuck for long.
+    bool admit_extra_block(std::size_t held, bool is_stuck);
+    /// Undoes that, if there was no memory for the Block.
+    void withdraw_extra_block() { --extra_blocks_; }
+    /// See Launch::most_resident_blocks.
+    bool may_exceed_residency() const;
+    Fault out_of_memory() const;
+
+    bool has_turns_left() const { return next_turn_.load(std::memory_order_relaxed) < turns_; }
     /// The next blocks to run. There are none when all have been given out.
     Turns take_turns();
     BlockId block_at(u64 turn) const;
@@ -58,27 +65,21 @@ public:
 
     const Code& code;
     const unsigned variant;
-    unsigned threads_in_block = 0, gang_lanes = 0;
-    /// Small blocks run side by side, as one Block with one gang, and take one turn. Each is a row, with shared memory
-    /// of its own. They wait for one another at a barrier, which they cannot tell.
-    unsigned blocks_in_gang = 1;
     std::vector<Observer*> observers;
     Tracer* tracer = nullptr;
     /// Two words, as cooperative groups expects: a size that it does not read, and the barrier's count.
     alignas(16) std::array<std::byte, 8> barrier{};
-    /// Held for atomic accesses of 16 bytes, which not every processor has.
-    std::mutex wide_atomics;
 
 private:
     Launch launch_;
     Host& host_;
-    u32 shared_bytes_ = 0;
     u64 turns_ = 0, shuffled_together_ = 1;
-    std::atomic<bool> is_stopped_ = false, has_worker_ = false;
+    std::atomic<bool> is_stopped_ = false;
     std::exception_ptr reason_;
     [[maybe_unused]] std::array<std::byte, 64>
         apart_{}; ///< Keeps what is written below out of the cache line that is read above.
-    std::atomic<u64> next_turn_ = 0;
+    std::atomic<u64> next_turn_ = 0, workers_ = 0;
+    std::atomic<u64> extra_blocks_ = 0; ///< Those that workers hold besides their first.
 };
 
 Dimensions index_in(const Dimensions& size, u64 number);

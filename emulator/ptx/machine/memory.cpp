@@ -94,8 +94,9 @@ Region Memory::ask_host(Gang& gang, u64 address) {
         found = grid.host().find(address);
     if (!found.data || address - found.address >= found.size)
         return {};
-    return recent_[answers_++ % recent_.size()] = {found.address, found.size,         found.data,   0, 0,
-                                                   Space::global, found.is_read_only, found.written};
+    return recent_[answers_++ % recent_.size()] = {
+               found.address,      found.size,          found.data,   0, 0, Space::global,
+               found.is_read_only, found.is_heap_block, found.written};
 }
 
 Region Memory::look_up(Gang& gang, const Op& op, Space space, u64 address, unsigned lane) {
@@ -260,6 +261,7 @@ bool Memory::locate_together(Gang& gang, const Op& op, const Reference& referenc
     if (region.down != 0)
         gang.for_each_lane([&, region](std::size_t lane) { pointers_[lane] += region.offset_of(gang.geometry, lane); });
     located_space_ = region.space;
+    is_located_in_heap_ = region.is_heap_block;
     return true;
 }
 
@@ -281,6 +283,7 @@ Pointers Memory::locate(Gang& gang, const Op& op, const Reference& reference) {
 
 Pointers Memory::locate_singly(Gang& gang, const Op& op, const Reference& reference, const u64* addresses) {
     located_space_ = Space::generic;
+    partial_lanes_ = {};
     pointers_.fill(sink_.data());
     for (const unsigned lane : gang.active)
         pointers_[lane] = check(gang, op, reference, addresses[lane], lane);
@@ -290,49 +293,17 @@ Pointers Memory::locate_singly(Gang& gang, const Op& op, const Reference& refere
 std::byte* Memory::check(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane) {
     const Region region = look_up(gang, op, reference.space, address, lane);
     if (!region.holds(address, reference.size) || !region.allows(reference) || address % reference.size != 0)
-        refuse(gang, op, reference, address, lane);
+        return check_partial_word(gang, op, reference, address, lane);
     if (concerns_sums(reference))
         order_with_sums(region, reference);
     return region.data + (address - region.start) + region.offset_of(gang.geometry, lane);
 }
 
-void Memory::refuse(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane) {
-    Region region = look_up(gang, op, reference.space, address, lane);
-    // Just below a window is where a negative index into it leads.
-    if (region.space == Space::global && reference.space == Space::generic && address >= window::shared / 2)
-        if (const Region above = look_up(gang, op, Space::generic, address + window::size / 2, lane);
-            above.space != Space::global)
-            region = above;
-
-    const std::string size = std::to_string(reference.size);
-    const std::string access = describe(reference.kind, reference.size);
-    const auto offset = reference.is_wide ? static_cast<s64>(address - region.start)
-                                          : static_cast<s32>(static_cast<u32>(address - region.start));
-    Target target{"the kernel's parameters", region.size, offset};
-    if (region.space == Space::shared) {
-        const bool is_inside = region.holds(address, reference.size);
-        target =
-            is_inside ? gang.grid->target_in_shared(offset) : Target{"the block's shared memory", region.size, offset};
-    } else if (region.space == Space::local) {
-        target.description = "the thread's local memory";
-    } else if (region.space == Space::global) {
-        if (address >= window::shared)
-            gang.fail(op, lane, Finding::Kind::illegal_address,
-                      access + " is at " + hexadecimal(address) + ", which is not in global memory");
-        Host& host = gang.grid->host();
-        const Allocation meant = host.find(address);
-        if (meant.size == 0)
-            gang.fail(op, lane, Finding::Kind::illegal_address,
-                      access + " is at " + hexadecimal(address) + ", which is " + host.describe(address));
-        target = {host.describe(address), meant.size, static_cast<s64>(address - meant.address)};
-        if (!meant.data && address - meant.address < meant.size)
-            gang.fail(op, lane, Finding::Kind::illegal_address, access + " is to memory that it may not use", target);
-    }
-    if (address % reference.size != 0)
-        gang.fail(op, lane, Finding::Kind::misaligned, access + " is not aligned to " + size + " bytes", target);
-    gang.fail(op, lane, Finding::Kind::illegal_address,
-              access + (region.holds(address, reference.size) ? " is to read-only memory" : " is out of bounds"),
-              target);
+std::byte* Memory::find_range(Gang& gang, const Op& op, const Reference& reference, u64 address, u64 bytes,
+                              unsigned lane) {
+    const Region region = look_up(gang, op, reference.space, address, lane);
+    const bool is_good = region.holds(address, bytes) && region.allows(reference) && address % reference.size == 0;
+    return is_good ? check(gang, op, reference, address, lane) : nullptr;
 }
 
 void Memory::report(Gang& gang, const Op& op, const Reference& reference, const u64* addresses, const Mask& lanes,
@@ -361,7 +332,8 @@ void Memory::report(Gang& gang, const Op& op, const Reference& reference, const 
             access.threads = gang.threads(warp, here);
             if (region.space == Space::local && gang.is_local_traced)
                 gang.grid->tracer->accessed_local(access);
-            if (region.space != Space::global && region.space != Space::shared)
+            // A partial word that starts before its allocation is in no region.
+            if ((region.space != Space::global && region.space != Space::shared) || !region.data)
                 continue;
             access.unchanged = unchanged.warp(warp) & here;
             access.is_shared = region.space == Space::shared;

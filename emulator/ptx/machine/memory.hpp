@@ -17,8 +17,11 @@ struct Reference {
     Access::Kind kind = Access::Kind::read;
     Order order = Order::weak;
     Scope scope = Scope::system;
-    bool returns_value = true;
-    bool may_wait = false; ///< Whether it goes to Memory::sums.
+    bool returns_value : 1 = true;
+    bool may_wait : 1 = false; ///< Whether it goes to Memory::sums.
+    /// GPUs have no atomics for a byte, and few for a short, so code uses the aligned word around it. If this access
+    /// may be such a one, the word need lie only partly inside its allocation, so long as the rest is left unchanged.
+    bool may_be_widened : 1 = false;
 };
 
 /// A stretch of addresses that all may be used.
@@ -34,9 +37,12 @@ struct Region {
     std::size_t across = 0,
                 down = 0; ///< What a lane's column and row add to `data`, where each thread or block has its own.
     Space space = Space::global;
-    bool is_read_only = false;
+    bool is_read_only = false, is_heap_block = false;
     Written* written = nullptr;
 };
+
+/// What the bytes of a word that lie outside its allocation read as. Few stores would leave them so.
+inline constexpr u32 outside_pattern = 0xA5A5A5A5;
 
 /// A pointer for each lane. Those of the idle lanes of active warps point to bytes that may be read and written.
 using Pointers = std::byte* const*;
@@ -88,6 +94,12 @@ public:
     Pointers locate(Gang& gang, const Op& op, const Reference& reference);
     /// The space that those two last found all the addresses in, or else `generic`.
     Space located_space() const { return located_space_; }
+    /// Whether additions to those addresses may go to `sums`. Another thread could free a heap block before they land.
+    bool may_defer_additions() const { return located_space_ == Space::global && !is_located_in_heap_; }
+    /// Whether any of them is a word that lies partly outside its allocation: see Reference::may_be_widened.
+    bool has_partial_words() const { return located_space_ == Space::generic && partial_lanes_; }
+    /// If so, the bits of a lane's word that are inside.
+    u32 inside_bits(unsigned lane) const { return partial_lanes_.has(lane) ? partial_words_[lane] : UINT32_MAX; }
     /// Tells observers of an access that `locate` has checked.
     void report(Gang& gang, const Op& op, const Reference& reference, const u64* addresses, const Mask& lanes,
                 const Mask& stored, const Mask& unchanged = {});
@@ -97,6 +109,13 @@ public:
     void store(Gang& gang, const Op& op, const Reference& reference, const u64* addresses, const std::byte* values);
     /// Checks and reports one lane's access.
     std::byte* access(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
+    /// For one lane's access to many bytes. Null unless they are aligned, may be used, and are in one region.
+    std::byte* find_range(Gang& gang, const Op& op, const Reference& reference, u64 address, u64 bytes, unsigned lane);
+    bool is_read_only(Gang& gang, const Op& op, Space space, u64 address, unsigned lane) {
+        return look_up(gang, op, space, address, lane).is_read_only;
+    }
+    /// Throws the Fault that says what is wrong with an access.
+    [[noreturn]] void refuse(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
 
     Sums sums;
 
@@ -130,13 +149,14 @@ private:
     bool sweep_rows(Gang& gang, const Op& op, const Reference& reference, Sweep& found);
     Region ask_host(Gang& gang, u64 address);
     std::byte* check(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
-    [[noreturn]] void refuse(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
+    std::byte* check_partial_word(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane);
 
     Region shared_, other_;         ///< The running block's, and what `region_of` last had to look up.
     std::array<Region, 64> hints_;  ///< What an instruction last reached, by its site.
     std::array<Region, 32> recent_; ///< The host's last answers.
     std::size_t answers_ = 0;
     Space located_space_ = Space::generic;
+    bool is_located_in_heap_ = false;
     struct Trail {
         std::uintptr_t last, step;
     };
@@ -145,6 +165,8 @@ private:
     std::array<u64, gang_size> addresses_{};
     std::array<std::byte*, gang_size> pointers_{};
     std::array<std::byte, 32> sink_{};
+    Mask partial_lanes_;
+    std::array<u32, gang_size> partial_words_{}; ///< By lane: for a read its value, and otherwise its inside bits.
 };
 
 } // namespace latecu::ptx

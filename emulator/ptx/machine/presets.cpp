@@ -6,6 +6,9 @@
 namespace latecu::ptx {
 namespace {
 
+/// A GPU of compute capability 8 or 9 gives a block its shared memory in multiples of this.
+constexpr u64 shared_allocation_unit = 128;
+
 u32 component(const Dimensions& dimensions, u64 which) {
     return which == 0 ? dimensions.x : which == 1 ? dimensions.y : which == 2 ? dimensions.z : 0;
 }
@@ -92,7 +95,7 @@ u64 Block::value_of(const Preset& preset) const {
     case Special::nsmid:
         return launch.multiprocessors;
     case Special::total_smem_size:
-        return grid->code.shared_start + grid->shared_bytes() - reserved_shared_bytes;
+        return round_up(grid->code.shared_start + grid->shared_bytes() - reserved_shared_bytes, shared_allocation_unit);
     case Special::dynamic_smem_size:
         return launch.dynamic_shared_bytes;
     case Special::reserved_smem_offset_end:

@@ -3,6 +3,13 @@
 namespace latecu::ptx {
 namespace {
 
+constexpr std::size_t copy_room = warp_size * sizeof(u64);
+
+// The odd line keeps the narrow values, which use half of their room, from all falling in the same cache sets.
+std::size_t slot_room(unsigned lanes) {
+    return round_up(lanes, warp_size) * sizeof(u64) + cache_line;
+}
+
 template <class Lane>
 LATECU_PTX_INLINE void spread(Lane* __restrict lanes, const Contents& value, const Geometry& geometry, u32 warps) {
     const auto base = static_cast<Lane>(value.base), across = static_cast<Lane>(value.across),
@@ -86,22 +93,20 @@ bool has_lanes(const Preset& preset) {
     return differs_by_thread(preset) || preset == block_index || preset.kind == Preset::Kind::computed;
 }
 
-void RegisterFile::lay_out(const Code& code) {
+std::size_t RegisterFile::register_bytes(const Code& code, unsigned lanes) {
+    const std::size_t with_lanes = std::size_t{code.narrow_slots} + code.wide_slots + code.most_results +
+                                   std::ranges::count_if(code.presets, has_lanes);
+    return with_lanes * slot_room(lanes) + code.most_sources * copy_room;
+}
+
+std::byte* RegisterFile::lay_out(const Code& code, std::byte* storage) {
     const std::size_t presets = code.presets.size(), first_wide = presets + code.narrow_slots;
     slots_.assign(first_wide + code.wide_slots, {});
     spares_.resize(code.most_results);
     copies_.resize(code.most_sources);
 
-    // The odd line keeps the narrow values, which use half of their room, from all falling in the same cache sets.
-    const std::size_t room = round_up(geometry.lanes, warp_size) * sizeof(u64) + cache_line;
-    const std::size_t copy_room = warp_size * sizeof(u64);
-    const auto own_lanes = slots_.size() - presets + std::ranges::count_if(code.presets, has_lanes);
-    const std::size_t size = (own_lanes + spares_.size()) * room + copies_.size() * copy_room + cache_line;
-    if (storage_.size() < size)
-        storage_ = std::vector<std::byte>(size);
-    auto next = round_up(reinterpret_cast<std::uintptr_t>(storage_.data()), cache_line);
-    const auto take = [&](std::size_t bytes) { return reinterpret_cast<void*>((next += bytes) - bytes); };
-
+    const std::size_t room = slot_room(geometry.lanes);
+    const auto take = [&](std::size_t bytes) { return (storage += bytes) - bytes; };
     for (void*& copy : copies_)
         copy = take(copy_room);
     for (void*& spare : spares_)
@@ -115,6 +120,7 @@ void RegisterFile::lay_out(const Code& code) {
     kept_ = 0;
     all_.describe(Mask::first_lanes(geometry.lanes), geometry);
     activate(all_.active);
+    return storage;
 }
 
 Mask RegisterFile::true_lanes(Contents& contents) {

@@ -133,8 +133,10 @@ public:
     Geometry geometry;
 
 protected:
-    /// Makes room for the slots of `code`, once the geometry is set, and activates every lane.
-    void lay_out(const Code& code);
+    static std::size_t register_bytes(const Code& code, unsigned lanes);
+    /// Places the slots of `code` in that many bytes, once the geometry is set, and activates every lane. Returns the
+    /// end of the bytes, which start at a cache line.
+    std::byte* lay_out(const Code& code, std::byte* storage);
 
     /// `lanes` is not empty.
     void activate(const Mask& lanes) {
@@ -163,7 +165,6 @@ private:
     Activity all_;
     std::vector<Contents> slots_;
     std::vector<void*> spares_, copies_;
-    std::vector<std::byte> storage_;
 };
 
 /// Whether a preset differs between the threads of a block; and whether it may between those of a gang.

@@ -8,17 +8,27 @@
 namespace latecu::ptx {
 namespace {
 
+constexpr u64 most_stack_bytes = 16 * most_local_bytes;
+
 // An odd number of 16 bytes spreads the lanes over the cache.
 std::size_t stride_for(u64 bytes) {
     return bytes == 0 ? 0 : round_up(bytes, 16) | 16;
 }
 
+std::size_t widest_stride(const Code& code, u64 stack_bytes) {
+    const u64 dynamic = code.has_dynamic_stack ? std::min(stack_bytes, most_local_bytes) : 0;
+    return stride_for(
+        std::min(code.routines.front().frame_bytes + code.callee_frame_bytes + dynamic, most_stack_bytes));
+}
+
 const Routine& find_callee(const Gang& gang, const Op& op, unsigned lane) {
-    const std::vector<Routine>& routines = gang.grid->code.routines;
+    const Code& code = gang.grid->code;
+    const std::vector<Index>& targets = code.pointer_targets[op.state<const Call*>()->signature];
     const u64 address = gang.get(op.source(), lane);
-    for (const Index candidate : op.state<const Call*>()->candidates)
-        if (const Routine& routine = routines[candidate]; routine.address == address)
-            return routine;
+    const auto found = std::ranges::lower_bound(targets, function_at(address), {},
+                                                [&](Index routine) { return code.routines[routine].function; });
+    if (found != targets.end() && code.routines[*found].address == address)
+        return code.routines[*found];
     gang.fail(op, lane, Finding::Kind::illegal_address,
               "it calls " + hexadecimal(address) + ", which is no function of this module with those parameters");
 }
@@ -48,16 +58,20 @@ private:
 
 } // namespace
 
-void Stacks::prepare(const Code& code, unsigned lanes, u64 stack_bytes) {
+std::size_t Stacks::bytes_for(const Code& code, unsigned lanes, u64 stack_bytes) {
+    return round_up(lanes * widest_stride(code, stack_bytes), cache_line);
+}
+
+std::byte* Stacks::prepare(const Code& code, unsigned lanes, u64 stack_bytes, std::byte* storage) {
     kernel_ = &code.routines.front();
     kernel_frame_ = kernel_->frame_bytes;
     lanes_ = lanes;
+    bytes_ = storage;
     stride_ = stride_for(kernel_frame_);
-    bytes_.resize(std::max(bytes_.size(), lanes_ * stride_));
+    widest_stride_ = widest_stride(code, stack_bytes);
     threads_.resize(code.moves_stack ? lanes : 0);
-    limit_ = std::min(stack_bytes, most_local_bytes);
-    for (const Routine& routine : code.routines)
-        limit_ += routine.stack_bytes;
+    limit_ = std::min(stack_bytes, most_local_bytes) + code.static_stack_bytes;
+    return storage + bytes_for(code, lanes, stack_bytes);
 }
 
 void Stacks::reset() {
@@ -79,19 +93,32 @@ u32 Stacks::lowest_top(const Mask& lanes) const {
 
 void Stacks::raise_top(Gang& gang, const Op& op, unsigned lane, u64 top) {
     Thread& thread = threads_[lane];
-    if (top > 16 * most_local_bytes || static_cast<s64>(top) - thread.frame.excess > static_cast<s64>(limit_))
+    if (top > most_stack_bytes || static_cast<s64>(top) - thread.frame.excess > static_cast<s64>(limit_))
         gang.fail(op, lane, Finding::Kind::stack_overflow,
                   "the stack of " + std::to_string(gang.grid->launch().stack_bytes) +
                       " bytes overflows, at a depth of " + std::to_string(thread.callers.size()) + " calls");
-    if (top > stride_) {
-        const std::size_t stride = stride_for(top + top / 2);
-        std::vector<std::byte> bytes(lanes_ * stride);
-        for (unsigned each = 0; each < lanes_; ++each)
-            std::copy_n(memory(each), stride_, bytes.data() + each * stride);
-        bytes_ = std::move(bytes);
-        stride_ = stride;
-    }
+    if (top > stride_)
+        widen(gang, op, lane, top);
     thread.frame.top = static_cast<u32>(top);
+}
+
+// Frames here also hold what a GPU passes in registers, so deep recursion can outgrow the room that was set aside.
+void Stacks::widen(Gang& gang, const Op& op, unsigned lane, u64 top) {
+    std::size_t stride = stride_for(top + top / 2);
+    std::byte* bytes = bytes_;
+    if (top <= widest_stride_) {
+        stride = std::min(stride, widest_stride_);
+    } else {
+        bytes = gang.grid->host().lend_block_memory(lanes_ * stride);
+        if (!bytes)
+            gang.fail(op, lane, Finding::Kind::out_of_memory,
+                      "the host has no room for stacks of " + std::to_string(stride) + " bytes");
+        widest_stride_ = stride;
+    }
+    for (std::size_t each = lanes_; each-- != 0;)
+        std::memmove(bytes + each * stride, bytes_ + each * stride_, stride_);
+    bytes_ = bytes;
+    stride_ = stride;
 }
 
 void Stacks::enter(Gang& gang, const Op& op, unsigned lane, const Routine& routine) {

@@ -8,7 +8,7 @@ namespace latecu::ptx {
 /// The state of a `call` op. One through a pointer has that as its source.
 struct Call {
     Index routine = no_index;               ///< Into Code::routines, unless it is through a pointer.
-    std::vector<Index> candidates;          ///< If it is: the routines with its signature.
+    Index signature = no_index;             ///< If it is: into Code::pointer_targets.
     std::vector<Extent> arguments, results; ///< In the caller's frame.
     std::vector<Slot> saved;                ///< If the caller may be entered again: the slots that it still needs.
 };
@@ -23,11 +23,14 @@ public:
         s64 excess = 0; ///< How much more of local memory the frames so far take than of a GPU's stack.
     };
 
-    void prepare(const Code& code, unsigned lanes, u64 stack_bytes);
+    /// Room for the frames that the code can be seen to need, and for `stack_bytes` more if it may need them.
+    static std::size_t bytes_for(const Code& code, unsigned lanes, u64 stack_bytes);
+    /// Takes that many bytes from `storage`, and returns their end.
+    std::byte* prepare(const Code& code, unsigned lanes, u64 stack_bytes, std::byte* storage);
     void reset();
 
     /// Local memory moves when it grows.
-    std::byte* memory(unsigned lane) { return bytes_.data() + lane * stride_; }
+    std::byte* memory(unsigned lane) { return bytes_ + lane * stride_; }
     std::size_t stride() const { return stride_; }
     /// How much of it a lane may use; and how much all of `lanes` may.
     u32 top(unsigned lane) const { return threads_.empty() ? kernel_frame_ : threads_[lane].frame.top; }
@@ -56,11 +59,14 @@ private:
 
     void enter(Gang& gang, const Op& op, unsigned lane, const Routine& routine);
     void raise_top(Gang& gang, const Op& op, unsigned lane, u64 top);
+    void widen(Gang& gang, const Op& op, unsigned lane, u64 top);
 
-    std::vector<std::byte> bytes_;
+    std::byte* bytes_ = nullptr;
     std::vector<Thread> threads_; ///< Empty if the code never moves its stack.
     const Routine* kernel_ = nullptr;
-    std::size_t lanes_ = 0, stride_ = 0;
+    std::size_t lanes_ = 0;
+    /// From one lane's memory to the next. It starts small, which suits the cache, and grows as far as there is room.
+    std::size_t stride_ = 0, widest_stride_ = 0;
     u32 kernel_frame_ = 0;
     u64 limit_ = 0;
 };

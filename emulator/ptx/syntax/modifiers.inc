@@ -41,7 +41,8 @@ X(ballot, "ballot") X(mask, "mask") X(commit_group, "commit_group") X(wait_group
 X(wait_all, "wait_all") X(mbarrier, "mbarrier") X(noinc, "noinc") X(init, "init") X(inval, "inval")
 X(arrive_drop, "arrive_drop") X(test_wait, "test_wait") X(try_wait, "try_wait") X(pending_count, "pending_count")
 X(parity, "parity") X(no_complete, "noComplete") X(expect_tx, "expect_tx") X(complete_tx, "complete_tx")
-X(launch_dependents, "launch_dependents")
+X(launch_dependents, "launch_dependents") X(bulk, "bulk") X(bulk_group, "bulk_group") X(read_, "read")
+X(mbarrier_complete_tx, "mbarrier::complete_tx::bytes") X(mbarrier_init, "mbarrier_init") X(prefetch, "prefetch")
 
 // Textures and surfaces (r is above).
 X(d1, "1d") X(d2, "2d") X(d3, "3d") X(a1d, "a1d") X(a2d, "a2d") X(cube, "cube") X(acube, "acube") X(d2ms, "2dms")

@@ -3,7 +3,7 @@
 string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
 option(LATECU_NVCC_CORPUS "Compile the tests of CUB, cooperative groups and libdevice with nvcc" ${is_release})
 
-latecu_add_program(latecu-corpus corpus.cpp libraries.cpp mistakes.cpp patterns.cpp)
+latecu_add_program(latecu-corpus corpus.cpp handwritten.cpp libraries.cpp mistakes.cpp patterns.cpp)
 target_link_libraries(latecu-corpus PRIVATE latecu::latecu latecu::cpu latecu-test-support)
 target_compile_definitions(latecu-corpus PRIVATE LATECU_MISTAKES="${CMAKE_CURRENT_SOURCE_DIR}/kernels/mistakes.cu")
 add_dependencies(latecu-corpus latecu-sim)

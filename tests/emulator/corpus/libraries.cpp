@@ -103,7 +103,9 @@ TEST_CASE("libcu++'s atomics, barriers and asynchronous copies" * nvcc) {
     const Numbers in = numbers(384), block = numbers(128);
     check("groups", "scan_in_chain", cover(in.size(), 128), in, running_sums(in));
     check("groups", "count_in_bytes", one_block, block, histogram(block));
-    for (const char* kernel : {"reverse_with_barrier", "reverse_with_pipeline", "reverse_with_group"})
+    check("groups", "count_in_last_bytes", one_block, block, Numbers(128, 3 * 128));
+    for (const char* kernel :
+         {"reverse_in_bulk", "reverse_with_barrier", "reverse_with_pipeline", "reverse_with_group"})
         check("groups", kernel, one_block, in, table(in.size(), [&](size_t i) { return in[i ^ 127]; }));
 }
 

@@ -1,7 +1,7 @@
 # These reach the driver's objects by way of the simulator, at each of its levels.
 target_sources(latecu-sim-tests PRIVATE
     contexts.cpp device_runtime.cpp fatbins.cpp faults.cpp graph_rules.cpp graphs.cpp kernels.cpp memory.cpp modules.cpp
-    refusals.cpp streams.cpp textures.cpp)
+    block_memory.cpp refusals.cpp streams.cpp textures.cpp)
 set_property(SOURCE fatbins.cpp TARGET_DIRECTORY latecu-sim-tests
     APPEND PROPERTY COMPILE_DEFINITIONS HAS_DECOMPRESSORS=$<BOOL:${LATECU_DECOMPRESSORS}>)
 

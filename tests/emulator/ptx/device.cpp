@@ -67,6 +67,7 @@ void Device::run(std::string_view name, const std::vector<std::uint64_t>& argume
     }
     launch.parameters = parameters;
     launch.variables = variables_;
+    loans.clear();
 
     ptx::Execution execution(program.kernel(static_cast<ptx::Index>(index)), launch, *this);
     std::vector<std::thread> helpers(host_threads - 1);
@@ -114,7 +115,12 @@ ptx::Allocation Device::find(std::uint64_t address) {
         return {};
     auto& [start, block] = *found;
     const bool is_usable = address - start < block.bytes.size() && !block.is_freed;
-    return {start, block.bytes.size(), is_usable ? block.bytes.data() : nullptr, block.is_read_only};
+    return {start,
+            block.bytes.size(),
+            is_usable ? block.bytes.data() : nullptr,
+            block.is_read_only,
+            nullptr,
+            block.description == heap_block};
 }
 
 std::string Device::describe(std::uint64_t address) {
@@ -132,8 +138,13 @@ void Device::print(std::string_view text) {
     printed += text;
 }
 
-std::uint64_t Device::allocate(std::uint64_t size) {
-    return size > 1 << 20 ? 0 : make(size, std::string(heap_block));
+std::uint64_t Device::allocate(std::uint64_t size, std::uint64_t alignment) {
+    return size > 1 << 20 || alignment > gap ? 0 : make(size, std::string(heap_block));
+}
+
+std::byte* Device::lend_block_memory(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    return loans.size() < most_loans ? loans.emplace_back(bytes).data() : nullptr;
 }
 
 bool Device::release(std::uint64_t address) {

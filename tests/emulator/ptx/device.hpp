@@ -53,14 +53,17 @@ public:
     const ptx::Image* texture(std::uint64_t handle) override;
     const ptx::Image* surface(std::uint64_t handle) override { return texture(handle); }
     void print(std::string_view text) override;
-    std::uint64_t allocate(std::uint64_t size) override;
+    std::uint64_t allocate(std::uint64_t size, std::uint64_t alignment) override;
     bool release(std::uint64_t address) override;
+    std::byte* lend_block_memory(std::size_t bytes) override;
 
     ptx::Program program;
     ptx::Launch launch;
     unsigned host_threads = 1;
     std::map<std::uint64_t, const ptx::Image*> images;
     std::string printed;
+    std::size_t most_loans = SIZE_MAX;
+    std::vector<std::vector<std::byte>> loans; ///< What `lend_block_memory` has given the last launch.
 
 private:
     struct Block {

@@ -73,7 +73,50 @@ KERNEL(count_in_bytes) {
         out[threadIdx.x] = counts[threadIdx.x];
 }
 
-// The next three reverse each whole tile of 128.
+// The word around each of these is partly outside its variable, or its block of the heap.
+__device__ unsigned char lone_byte;
+__device__ short three_shorts[3];
+
+template <class T>
+__device__ int count_threads_in(T& counter) {
+    const cuda::atomic_ref<T, cuda::thread_scope_device> atomic(counter);
+    if (threadIdx.x == 0)
+        counter = 0;
+    __syncthreads();
+    ++atomic;
+    __syncthreads();
+    return atomic.load();
+}
+
+KERNEL(count_in_last_bytes) {
+    unsigned char*& block = *reinterpret_cast<unsigned char**>(zeros);
+    if (threadIdx.x == 0)
+        block = static_cast<unsigned char*>(malloc(5));
+    __syncthreads();
+    out[threadIdx.x] = count_threads_in(lone_byte) + count_threads_in(three_shorts[2]) + count_threads_in(block[4]);
+    __syncthreads();
+    if (threadIdx.x == 0)
+        free(block);
+}
+
+// Reverses each whole tile of 128. From compute_90 on, a copy that is aligned to 16 bytes is `cp.async.bulk`.
+KERNEL(reverse_in_bulk) {
+#pragma nv_diag_suppress static_var_with_dynamic_init
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    __shared__ int4 tile[32];
+    const cg::thread_block block = cg::this_thread_block();
+    if (threadIdx.x == 0)
+        init(&barrier, 128);
+    block.sync();
+    for (int start = 0; start + 128 <= n; start += 128) {
+        cuda::memcpy_async(block, tile, reinterpret_cast<const int4*>(in + start), sizeof tile, barrier);
+        barrier.arrive_and_wait();
+        out[start + threadIdx.x] = reinterpret_cast<int*>(tile)[127 - threadIdx.x];
+        barrier.arrive_and_wait();
+    }
+}
+
+// The next three also reverse each whole tile of 128.
 
 KERNEL(reverse_with_barrier) {
 #pragma nv_diag_suppress static_var_with_dynamic_init

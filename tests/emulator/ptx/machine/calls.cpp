@@ -123,5 +123,5 @@ TEST_CASE("what is not implemented is refused, only for kernels that reach it") 
     CHECK_CONTAINS(refusal("barrier.cluster.arrive;"), "'barrier.cluster.arrive'");
     CHECK_CONTAINS(refusal("ld.shared::cluster.u32 %r0, [%r1];"), "'ld.shared::cluster.u32'");
     // A modifier that would change the meaning is not passed over.
-    CHECK_CONTAINS(refusal("mbarrier.arrive.expect_tx.shared.b64 _, [%r0], 4;"), "expect_tx");
+    CHECK_CONTAINS(refusal("vadd.u32.u32.u32.sat %r0, %r1, %r2;"), "vadd.u32.u32.u32.sat");
 }

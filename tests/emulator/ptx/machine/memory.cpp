@@ -113,6 +113,16 @@ TEST_CASE("dynamic shared memory follows the static, and ends where it was asked
         "thread (10, 0, 0): a 4-byte write is out of bounds, at offset 56 of the block's shared memory (56 bytes)");
 }
 
+TEST_CASE("a kernel that names no shared variable finds shared memory from address 0") {
+    Device device(kernel(R"(
+        mul.wide.u32 %d0, %t, %n; st.shared.u32 [%d0], %i; bar.sync 0;
+        xor.b32 %r0, %t, 1; mul.wide.u32 %d0, %r0, %n; cvta.shared.u64 %d0, %d0; ld.u32 %r0, [%d0];
+        st.global.u32 [%mine], %r0;)"));
+    device.launch.dynamic_shared_bytes = 2048;
+    CHECK_WORDS(device.run({40}, {64}, {0}, 32), words(40 * 64, [](auto i) { return i ^ 1; }));
+    CHECK_CONTAINS(device.fail({1}, {64}, {0}, 64).text(), "thread (48, 0, 0): a 4-byte write is out of bounds");
+}
+
 TEST_CASE("atomic operations give each lane what the one before left") {
     const auto after = [](const std::string& operation, std::uint32_t start) {
         Words finals;
@@ -203,7 +213,12 @@ TEST_CASE("every bad access is a fault") {
     CHECK_CONTAINS(text("ld.shared.u32 %r0, [cells+-4];"), "at offset -4 of the block's shared memory (32 bytes)");
     CHECK_CONTAINS(text("cvta.shared.u64 %d0, cells; atom.add.u32 %r0, [%d0+-4096], 1;"),
                    "offset -4096 of the block's");
-    CHECK_CONTAINS(text("cvta.shared.u64 %d0, cells; ld.global.u32 %r0, [%d0];"), "which is not in global memory");
+    CHECK_CONTAINS(text("cvta.shared.u64 %d0, cells; ld.global.u32 %r0, [%d0];"),
+                   "which is not in global memory: it is a generic address of shared memory");
+    CHECK_CONTAINS(text("ld.local.u32 %r0, [%in];"), "which is not in .local space: it is an allocation");
+    CHECK_CONTAINS(text("cvta.local.u64 %d1, %d1; ld.local.u32 %r0, [%d1];"),
+                   "it is a generic address of local memory");
+    CHECK_CONTAINS(text("mov.u64 %d0, k; ld.u32 %r0, [%d0];"), "it is the address of a function");
     CHECK_CONTAINS(text("st.local.u32 [%d1+8], 1;"), "at offset 8 of the thread's local memory (10 bytes)");
     CHECK_CONTAINS(text("ld.global.v2.u32 {%r0, %r1}, [%mine];", Kind::misaligned),
                    "thread (1, 0, 0): an 8-byte read is not aligned to 8 bytes, at offset 4");

@@ -28,8 +28,10 @@ constexpr const char* bodies[] = {
     "tex.2d.v4.f32.f32 v, [t, {f1, f2}]; tex.level.1d.v4.u32.f32 {r0, r1, r2, r3}|p1, [d1, {f1}], f2;",
     "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {f0, f1, f2, f3}, {r0, r1}, {r2}, {f0, f1, f2, f3};",
     "cp.async.cg.shared.global [r1], [d1], 16, r2; cp.async.wait_group 0;",
-    // These are not run, but a module may hold them.
     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [r1], [d1], 16, [r2];",
+    "cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [d1], [r1], r2, d1; cp.async.bulk.wait_group.read 0;",
+    // These are not run, but a module may hold them.
+    "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [d1], [r1], 16;",
     "barrier.cluster.arrive; mapa.shared::cluster.u32 r1, r2, 1; fence.proxy.async;",
 };
 

@@ -1,0 +1,122 @@
+// `cp.async` and `cp.async.bulk`. Here a copy is complete as soon as it is issued, so waiting for it does nothing.
+#include "instructions.hpp"
+
+#include <cstring>
+
+namespace latecu::ptx {
+namespace {
+
+/// A bulk copy's addresses and size are multiples of this.
+constexpr u8 bulk_unit = 16;
+
+struct Copy {
+    Reference to, from;
+};
+
+u64 address_in(const Gang& gang, Slot slot, const Reference& reference, unsigned lane) {
+    const u64 sum = gang.get(slot, lane) + reference.offset;
+    return reference.is_wide ? sum : static_cast<u32>(sum);
+}
+
+// The sources are the two addresses and how many bytes to read. The rest of what it writes is zeros.
+void copy(Gang& gang, const Op& op) {
+    const auto& [to, from] = *op.state<const Copy*>();
+    std::byte values[gang_size * 16];
+    for (const unsigned lane : gang.active) {
+        const auto size = static_cast<u32>(gang.get(op.source(2), lane));
+        if (size > to.size)
+            gang.fail(op, lane, Finding::Kind::illegal_instruction,
+                      "'cp.async' cannot read " + std::to_string(size) + " bytes to write " + std::to_string(to.size));
+        std::byte* const bytes = values + lane * to.size;
+        std::fill_n(bytes, to.size, std::byte{});
+        for (Reference piece = from; piece.offset - from.offset < size; piece.offset += piece.size) {
+            const auto done = static_cast<u32>(piece.offset - from.offset);
+            piece.size = static_cast<u8>(std::bit_floor(size - done));
+            const u64 address = address_in(gang, op.source(1), piece, lane);
+            std::memcpy(bytes + done, gang.memory->access(gang, op, piece, address, lane), piece.size);
+        }
+    }
+    gang.memory->store(gang, op, to, gang.memory->addresses(gang, op.source(), to), values);
+}
+
+// The sources are the two addresses and the size.
+void copy_in_bulk(Gang& gang, const Op& op) {
+    const auto& [to, from] = *op.state<const Copy*>();
+    Memory& memory = *gang.memory;
+    for (const unsigned lane : gang.active) {
+        const auto size = static_cast<u32>(gang.get(op.source(2), lane));
+        if (size % bulk_unit != 0)
+            gang.fail(op, lane, Finding::Kind::illegal_instruction,
+                      "'cp.async.bulk' is given " + std::to_string(size) + " bytes, which is not a multiple of 16");
+        const u64 destination = address_in(gang, op.source(0), to, lane);
+        const u64 source = address_in(gang, op.source(1), from, lane);
+        if (!gang.is_observed) {
+            const std::byte* const in = memory.find_range(gang, op, from, source, size, lane);
+            std::byte* const out = memory.find_range(gang, op, to, destination, size, lane);
+            if (in && out) {
+                std::memmove(out, in, size);
+                continue;
+            }
+        }
+        // Piece by piece, each is reported to the checks, and the first that is wrong is named.
+        for (u32 done = 0; done < size; done += bulk_unit) {
+            const std::byte* const in = memory.access(gang, op, from, source + done, lane);
+            std::memmove(memory.access(gang, op, to, destination + done, lane), in, bulk_unit);
+        }
+    }
+}
+
+void decode_bulk_copy(Decoder& d) {
+    d.ignore({M::l2_cache_hint});
+    if (d.take(M::prefetch))
+        return d.ignore({M::l2});
+    const bool is_to_global = d.take(M::bulk_group);
+    if (is_to_global != (d.form().spaces[0] == Space::global))
+        d.refuse();
+    auto to = d.address(d.operand(0), d.form().spaces[0]), from = d.address(d.operand(1), d.form().spaces[1]);
+    to.reference.kind = Access::Kind::write;
+    to.reference.size = from.reference.size = bulk_unit;
+    const Value size = d.source(d.operand(2));
+    d.emit(handlers<copy_in_bulk>, {}, {to.base, from.base, size},
+           static_cast<const Copy*>(d.keep(Copy{to.reference, from.reference})));
+    if (d.take(M::mbarrier_complete_tx)) {
+        d.start_new_site();
+        emit_mbarrier_operation(d, {}, d.operand(3), size, M::complete_tx);
+    }
+}
+
+} // namespace
+
+void decode_cp(Decoder& d) {
+    d.take(M::async);
+    if (d.take_one({M::commit_group, M::wait_group, M::wait_all}))
+        return d.ignore({M::bulk, M::read_});
+    if (d.take(M::bulk))
+        return decode_bulk_copy(d);
+    if (d.take(M::mbarrier) && d.take(M::arrive)) {
+        // Without `.noinc` it first expects one more arrival, so that the two cancel.
+        emit_mbarrier_operation(d, {}, d.operand(0), d.constant(d.take(M::noinc) ? 1 : 0), M::arrive);
+        return;
+    }
+
+    auto to = d.address(d.operand(0), Space::shared), from = d.address(d.operand(1), Space::global);
+    const u64 size = d.operand(2).value;
+    if (size != 4 && size != 8 && size != 16)
+        d.refuse();
+    to.reference.size = static_cast<u8>(size);
+    to.reference.kind = Access::Kind::write;
+    take_ordering(d, from.reference, Order::weak, Scope::system);
+
+    Value read = d.constant(size);
+    if (d.operand_count() > (d.form().has(M::l2_cache_hint) ? 4U : 3U)) {
+        read = d.source(d.operand(3));
+        if (d.operand(3).type == Type::pred) {
+            const Value ignores_source = std::exchange(read, d.temporary(false));
+            d.compute({read}, {ignores_source}, [size](bool ignores) { return ignores ? 0 : static_cast<u32>(size); });
+        }
+    }
+    d.emit(handlers<copy>, {}, {to.base, from.base, read},
+           static_cast<const Copy*>(d.keep(Copy{to.reference, from.reference})));
+}
+
+} // namespace latecu::ptx

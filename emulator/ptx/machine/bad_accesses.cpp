@@ -1,0 +1,100 @@
+// Accesses that are not wholly within bounds: the few that are allowed, and the faults that describe the rest.
+#include "host_atomics.hpp"
+#include "memory.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+/// Completes "which is ...", for an address above all global memory.
+const char* describe_window(u64 address) {
+    switch (address & ~(window::size - 1)) {
+    case window::shared:
+        return "a generic address of shared memory";
+    case window::local:
+        return "a generic address of local memory";
+    case window::parameters:
+        return "a generic address of the kernel's parameters";
+    default:
+        return address >> 56 == window::functions >> 56 ? "the address of a function" : "in no kind of memory";
+    }
+}
+
+} // namespace
+
+// A read is given a copy of the word, so loads need no special case.
+std::byte* Memory::check_partial_word(Gang& gang, const Op& op, const Reference& reference, u64 address,
+                                      unsigned lane) {
+    if (!reference.may_be_widened || address % sizeof(u32) != 0)
+        refuse(gang, op, reference, address, lane);
+    Region region;
+    u32 inside = 0;
+    for (unsigned byte = 0; byte < sizeof(u32); ++byte) {
+        if (inside == 0)
+            region = look_up(gang, op, reference.space, address + byte, lane);
+        if (region.holds(address + byte, 1))
+            inside |= u32{0xFF} << 8 * byte;
+    }
+    if (inside == 0 || !region.allows(reference))
+        refuse(gang, op, reference, address, lane);
+
+    auto* const word = reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(region.data) +
+                                                    (address - region.start) + region.offset_of(gang.geometry, lane));
+    if (concerns_sums(reference))
+        order_with_sums(region, reference);
+    if (reference.writes()) {
+        partial_lanes_.add(lane);
+        partial_words_[lane] = inside;
+        return word;
+    }
+    partial_words_[lane] = (load_partial_word(word) & inside) | (outside_pattern & ~inside);
+    return reinterpret_cast<std::byte*>(&partial_words_[lane]);
+}
+
+void Memory::refuse(Gang& gang, const Op& op, const Reference& reference, u64 address, unsigned lane) {
+    Region region = look_up(gang, op, reference.space, address, lane);
+    // Just below a window is where a negative index into it leads.
+    if (region.space == Space::global && reference.space == Space::generic && address >= window::shared / 2)
+        if (const Region above = look_up(gang, op, Space::generic, address + window::size / 2, lane);
+            above.space != Space::global)
+            region = above;
+
+    const std::string size = std::to_string(reference.size);
+    const std::string access = describe(reference.kind, reference.size);
+    const auto offset = reference.is_wide ? static_cast<s64>(address - region.start)
+                                          : static_cast<s32>(static_cast<u32>(address - region.start));
+    Host& host = gang.grid->host();
+    const std::string at_address = access + " is at " + hexadecimal(address) + ", which is ";
+
+    // A generic address that was never converted is far outside the local or the parameter space, on either side.
+    const bool is_own_space = reference.space == Space::local || reference.space == Space::param;
+    if (is_own_space && address + window::size >= 2 * window::size)
+        gang.fail(op, lane, Finding::Kind::illegal_address,
+                  at_address + "not in ." + std::string(spelling(reference.space)) + " space: it is " +
+                      (address >= window::shared ? describe_window(address) : host.describe(address)));
+
+    Target target{"the kernel's parameters", region.size, offset};
+    if (region.space == Space::shared) {
+        const bool is_inside = region.holds(address, reference.size);
+        target =
+            is_inside ? gang.grid->target_in_shared(offset) : Target{"the block's shared memory", region.size, offset};
+    } else if (region.space == Space::local) {
+        target.description = "the thread's local memory";
+    } else if (region.space == Space::global) {
+        if (address >= window::shared)
+            gang.fail(op, lane, Finding::Kind::illegal_address,
+                      at_address + "not in global memory: it is " + describe_window(address));
+        const Allocation meant = host.find(address);
+        if (meant.size == 0)
+            gang.fail(op, lane, Finding::Kind::illegal_address, at_address + host.describe(address));
+        target = {host.describe(address), meant.size, static_cast<s64>(address - meant.address)};
+        if (!meant.data && address - meant.address < meant.size)
+            gang.fail(op, lane, Finding::Kind::illegal_address, access + " is to memory that it may not use", target);
+    }
+    if (address % reference.size != 0)
+        gang.fail(op, lane, Finding::Kind::misaligned, access + " is not aligned to " + size + " bytes", target);
+    gang.fail(op, lane, Finding::Kind::illegal_address,
+              access + (region.holds(address, reference.size) ? " is to read-only memory" : " is out of bounds"),
+              target);
+}
+
+} // namespace latecu::ptx
