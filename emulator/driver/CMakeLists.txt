@@ -9,7 +9,7 @@ add_library(latecu-emulator-objects OBJECT
     texture/arrays.cpp texture/sampling.cpp texture/textures.cpp
     copy/boxes.cpp copy/copies.cpp copy/fills.cpp copy/rows.cpp
     kernel/code.cpp kernel/contents.cpp kernel/execution.cpp kernel/functions.cpp kernel/jit.cpp kernel/launches.cpp
-    kernel/libraries.cpp kernel/linker.cpp kernel/modules.cpp kernel/surroundings.cpp kernel/unpack.cpp
+    kernel/libraries.cpp kernel/linker.cpp kernel/modules.cpp kernel/memory_view.cpp kernel/unpack.cpp
     kernel/block_memory.cpp kernel/device_runtime.cpp kernel/legacy_launches.cpp
     graph/capture.cpp graph/graphs.cpp graph/instances.cpp graph/node_work.cpp graph/schedule.cpp
     graph/user_objects.cpp

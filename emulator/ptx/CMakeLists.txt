@@ -1,31 +1,31 @@
 # Parses PTX and runs it. What links these objects links those of latecu-support too.
 add_library(latecu-ptx OBJECT
     arithmetic/doubles.cpp
-    syntax/body.cpp syntax/constants.cpp syntax/declarations.cpp syntax/facts.cpp syntax/grammar.cpp
-    syntax/instructions.cpp syntax/operands.cpp syntax/parse.cpp syntax/scopes.cpp syntax/tokens.cpp syntax/words.cpp
+    syntax/body.cpp syntax/constants.cpp syntax/declarations.cpp syntax/grammar.cpp syntax/instructions.cpp
+    syntax/keywords.cpp syntax/operands.cpp syntax/parse.cpp syntax/queries.cpp syntax/scopes.cpp syntax/tokens.cpp
     host/fault.cpp
-    machine/bad_accesses.cpp machine/block_layout.cpp machine/host_atomics.cpp
-    machine/block.cpp machine/code.cpp machine/gang.cpp machine/geometry.cpp machine/grid.cpp
-    machine/meetings.cpp machine/memory.cpp machine/presets.cpp machine/registers.cpp machine/stacks.cpp
-    machine/sums.cpp machine/vectors.cpp machine/worker.cpp
-    decode/assemble.cpp decode/decoder.cpp decode/drop_needless_steps.cpp decode/flow.cpp
-    decode/hoist_invariants.cpp decode/linker.cpp decode/order_blocks.cpp decode/relax_nans.cpp
-    decode/share_slots.cpp
+    simd/geometry.cpp simd/vectors.cpp
+    code/decoded_kernel.cpp
+    machine/block.cpp machine/block_layout.cpp machine/deferred_adds.cpp machine/gang.cpp machine/grid.cpp
+    machine/preloaded_values.cpp machine/registers.cpp machine/stacks.cpp machine/warp_collectives.cpp
+    memory/host_atomics.cpp memory/memory_unit.cpp memory/observed_accesses.cpp memory/out_of_bounds.cpp
+    decode/allocate_slots.cpp decode/assemble.cpp decode/control_flow.cpp decode/decoder.cpp
+    decode/hoist_invariants.cpp decode/kernel_builder.cpp decode/order_blocks.cpp decode/relax_nans.cpp
+    decode/remove_dead_code.cpp
     instructions/compute/bits.cpp instructions/compute/comparisons.cpp instructions/compute/compute.cpp
-    instructions/compute/conversions.cpp instructions/compute/floats.cpp instructions/compute/indexing.cpp
-    instructions/compute/integers.cpp instructions/compute/reals.cpp instructions/compute/video.cpp
-    instructions/matrices/fragments.cpp instructions/matrices/products.cpp instructions/matrices/transfers.cpp
-    instructions/async_copies.cpp instructions/mbarriers.cpp
-    instructions/atomics.cpp instructions/barriers.cpp instructions/collectives.cpp
-    instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/moves.cpp
-    instructions/printf.cpp instructions/system.cpp
+    instructions/compute/conversions.cpp instructions/compute/float_helpers.cpp instructions/compute/floats.cpp
+    instructions/compute/index_arithmetic.cpp instructions/compute/integers.cpp instructions/compute/video.cpp
+    instructions/matrices/fragments.cpp instructions/matrices/multiply.cpp instructions/matrices/transfers.cpp
+    instructions/async_copies.cpp instructions/atomics.cpp instructions/barriers.cpp instructions/collectives.cpp
+    instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/mbarriers.cpp
+    instructions/moves.cpp instructions/printf.cpp instructions/system.cpp
     checks/doubts.cpp checks/history.cpp checks/invented_reads.cpp checks/ordering.cpp checks/races.cpp
     checks/runs.cpp checks/unwritten.cpp
-    execution.cpp program.cpp)
+    execution.cpp program.cpp worker.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-    target_sources(latecu-ptx PRIVATE arithmetic/float_mode_x86.cpp machine/vectors_x86.cpp)
+    target_sources(latecu-ptx PRIVATE arithmetic/float_mode_x86.cpp simd/vectors_x86.cpp)
 else()
-    target_sources(latecu-ptx PRIVATE arithmetic/float_mode_other.cpp machine/vectors_other.cpp)
+    target_sources(latecu-ptx PRIVATE arithmetic/float_mode_other.cpp simd/vectors_other.cpp)
 endif()
 latecu_configure_target(latecu-ptx)
 latecu_set_visibility(latecu-ptx)

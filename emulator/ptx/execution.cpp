@@ -1,7 +1,7 @@
 #include "execution.hpp"
 
 #include "checks/checks.hpp"
-#include "machine/worker.hpp"
+#include "worker.hpp"
 
 namespace latecu::ptx {
 
@@ -9,7 +9,7 @@ Workspace::Workspace() : worker_(std::make_unique<Worker>()) {}
 
 Workspace::~Workspace() = default;
 
-Execution::Execution(const Code& kernel, const Launch& launch, Host& host)
+Execution::Execution(const DecodedKernel& kernel, const Launch& launch, Host& host)
     : grid_(std::make_unique<Grid>(kernel, launch, host)) {
     if (launch.checks.races)
         add_race_check(*grid_, checks_);
@@ -40,17 +40,17 @@ void Execution::finish() const {
     grid_->rethrow();
 }
 
-MemoryNeeds memory_needs(const Code& kernel, const Launch& launch) {
+MemoryNeeds memory_needs(const DecodedKernel& kernel, const Launch& launch) {
     const u64 blocks = launch.grid.count();
     const bool may_all_wait = launch.is_cooperative || (kernel.polls && blocks <= launch.resident_blocks);
     const std::size_t block_bytes = BlockLayout(kernel, launch).block_bytes;
     return {.block_bytes = block_bytes,
             .blocks_at_once = may_all_wait ? blocks : 1,
-            .borrows_first_block = block_bytes > Worker::most_kept_bytes,
+            .borrows_first_block = block_bytes > Worker::max_kept_bytes,
             .uses_heap = kernel.uses_heap};
 }
 
-void run(const Code& kernel, const Launch& launch, Host& host) {
+void run(const DecodedKernel& kernel, const Launch& launch, Host& host) {
     Workspace workspace;
     Execution execution(kernel, launch, host);
     execution.work(workspace);

@@ -26,7 +26,7 @@ private:
 class Execution {
 public:
     /// Throws a Fault if the launch does not fit the kernel.
-    Execution(const Code& kernel, const Launch& launch, Host& host);
+    Execution(const DecodedKernel& kernel, const Launch& launch, Host& host);
     ~Execution();
 
     /// Runs blocks until none is left to start, or the launch has failed. Any number of threads may call it, at any
@@ -50,9 +50,9 @@ struct MemoryNeeds {
     bool uses_heap = false;
 };
 /// The launch's block has from 1 to 1024 threads.
-MemoryNeeds memory_needs(const Code& kernel, const Launch& launch);
+MemoryNeeds memory_needs(const DecodedKernel& kernel, const Launch& launch);
 
 /// Runs a whole launch on this thread. Throws Fault.
-void run(const Code& kernel, const Launch& launch, Host& host);
+void run(const DecodedKernel& kernel, const Launch& launch, Host& host);
 
 } // namespace latecu::ptx

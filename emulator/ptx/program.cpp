@@ -1,6 +1,6 @@
 #include "program.hpp"
 
-#include "decode/linker.hpp"
+#include "decode/kernel_builder.hpp"
 #include "instructions/instructions.hpp"
 
 #include <atomic>
@@ -9,7 +9,7 @@
 namespace latecu::ptx {
 
 struct Program::Decoded {
-    std::unique_ptr<Code> code;
+    std::unique_ptr<DecodedKernel> code;
     std::atomic<bool> is_ready = false;
 };
 
@@ -29,7 +29,7 @@ void Program::initialize(Index variable, std::byte* bytes, std::span<const std::
     }
 }
 
-const Code& Program::kernel(Index function) const {
+const DecodedKernel& Program::kernel(Index function) const {
     Decoded& decoded = decoded_[function];
     if (!decoded.is_ready.load(std::memory_order_acquire)) {
         const std::lock_guard lock(decoding_);

@@ -8,7 +8,7 @@
 namespace latecu::ptx {
 
 /// A kernel and all that it calls, decoded.
-struct Code;
+struct DecodedKernel;
 
 /// It holds no addresses, so one program serves any number of contexts and threads. Signatures, attributes, variables
 /// and undefined names are read from the module, with the help of syntax/facts.hpp.
@@ -26,7 +26,7 @@ public:
 
     /// Decodes one of Module::functions when it is first asked for. Throws a Fault of kind `unsupported` if the kernel
     /// reaches, by calls, an instruction that is not implemented.
-    const Code& kernel(Index function) const;
+    const DecodedKernel& kernel(Index function) const;
 
 private:
     struct Decoded;

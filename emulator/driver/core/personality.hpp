@@ -27,7 +27,7 @@ enum class Export : std::size_t;
 using AnyFunction = void (*)();
 
 /// Which bytes of an allocation have been written.
-class WriteRecord : public ptx::Written {
+class WriteRecord : public ptx::WrittenBytes {
 public:
     virtual ~WriteRecord() = default;
     /// Makes these bytes unwritten again, since they are about to be reused.

@@ -1,8 +1,8 @@
 #include "emulator/driver/kernel/code.hpp"
 #include "emulator/driver/core/personality.hpp"
 #include "emulator/driver/kernel/contents.hpp"
-#include "emulator/ptx/syntax/facts.hpp"
 #include "emulator/ptx/syntax/parse.hpp"
+#include "emulator/ptx/syntax/queries.hpp"
 #include "support/text.hpp"
 
 #include <climits>

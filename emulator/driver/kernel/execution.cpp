@@ -1,5 +1,5 @@
 #include "emulator/driver/kernel/execution.hpp"
-#include "emulator/driver/kernel/surroundings.hpp"
+#include "emulator/driver/kernel/memory_view.hpp"
 #include "emulator/ptx/execution.hpp"
 #include "support/demangle.hpp"
 
@@ -57,7 +57,7 @@ ptx::Launch describe(const PreparedLaunch& prepared) {
             .variables = prepared.function->module->addresses,
             .is_cooperative = launch.cooperative,
             .resident_blocks = static_cast<std::uint32_t>(each * multiprocessors),
-            .most_resident_blocks = static_cast<std::uint32_t>(each * multiprocessors_of_large_gpu),
+            .max_resident_blocks = static_cast<std::uint32_t>(each * multiprocessors_of_large_gpu),
             .multiprocessors = static_cast<std::uint32_t>(multiprocessors)};
 }
 
@@ -71,14 +71,14 @@ ptx::Launch with_current_settings(ptx::Launch launch, Context& context) {
 /// A launch that has been accepted, with the memory that it cannot run without.
 struct AcceptedLaunch {
     std::shared_ptr<const PreparedLaunch> prepared;
-    const ptx::Code& code;
+    const ptx::DecodedKernel& code;
     ptx::Launch launch;
     std::size_t block_bytes;
     std::shared_ptr<BlockMemoryPool::Chunk> reserved;
 };
 
 // As on a GPU, a launch that the device has no memory for fails at once, and the context stays usable.
-AcceptedLaunch accept(const std::shared_ptr<const PreparedLaunch>& prepared, const ptx::Code& code) {
+AcceptedLaunch accept(const std::shared_ptr<const PreparedLaunch>& prepared, const ptx::DecodedKernel& code) {
     Context& context = *prepared->function->context;
     const ptx::Launch launch = describe(*prepared);
     const ptx::MemoryNeeds needs = ptx::memory_needs(code, with_current_settings(launch, context));
@@ -90,8 +90,8 @@ AcceptedLaunch accept(const std::shared_ptr<const PreparedLaunch>& prepared, con
 class RunningKernel final : public Running {
 public:
     RunningKernel(const AcceptedLaunch& accepted, const ptx::Launch& launch, BlockMemoryLoan& block_memory)
-        : launch_(launch), surroundings_(*accepted.prepared, block_memory),
-          execution_(accepted.code, launch_, surroundings_) {}
+        : launch_(launch), memory_view_(*accepted.prepared, block_memory),
+          execution_(accepted.code, launch_, memory_view_) {}
 
     void run() {
         const Unlocked unlocked;
@@ -101,10 +101,10 @@ public:
 
 private:
     void cancel() override { execution_.cancel(); }
-    bool uses(sys::Deviceptr address, std::size_t size) const override { return surroundings_.uses(address, size); }
+    bool uses(sys::Deviceptr address, std::size_t size) const override { return memory_view_.uses(address, size); }
 
     ptx::Launch launch_;
-    Surroundings surroundings_;
+    KernelMemoryView memory_view_;
     ptx::Execution execution_;
 };
 
@@ -134,7 +134,7 @@ std::function<void()> prepare_execution(const std::shared_ptr<const PreparedLaun
                 (prepared->launch.cluster.count() == 0 && traits.signature.required_cluster.count() == 0),
             sys::error_not_supported, "the kernel reads its cluster's registers, and clusters are not implemented");
     try {
-        const ptx::Code& code = traits.code->require_program().kernel(traits.signature.function);
+        const ptx::DecodedKernel& code = traits.code->require_program().kernel(traits.signature.function);
         return [accepted = accept(prepared, code)] { run(accepted); };
     } catch (const ptx::Fault& fault) {
         refuse(code_for(fault.finding.kind), in_source_names(fault.what()));

@@ -1,6 +1,6 @@
 #include "emulator/driver/kernel/jit.hpp"
 #include "emulator/driver/memory/memory.hpp"
-#include "emulator/ptx/syntax/facts.hpp"
+#include "emulator/ptx/syntax/queries.hpp"
 #include "support/text.hpp"
 
 #include <cstring>

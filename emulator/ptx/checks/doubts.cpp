@@ -89,7 +89,7 @@ void Doubts::before(Gang& gang, const Op& op) {
     if (is<Stacks::leave>(op))
         return leave(gang);
     if (is<Stacks::load>(op) || is<Stacks::store>(op)) {
-        const auto [offset, size] = op.state<Extent>();
+        const auto [offset, size] = op.state<FrameRange>();
         for (const unsigned lane : gang.active)
             erase_local(lane, gang.stacks.base(lane) + offset, gang.stacks.base(lane) + offset + size);
         return;

@@ -67,7 +67,7 @@ Ordering::Block& Ordering::turn_to(BlockId id) {
     return blocks_[id];
 }
 
-void Ordering::launch_starts(const Scene& scene) {
+void Ordering::launch_starts(const LaunchView& scene) {
     threads_in_block_ = static_cast<unsigned>(scene.launch().block.count());
 }
 
@@ -85,12 +85,12 @@ void Ordering::block_starts(BlockId id) {
     }
 }
 
-void Ordering::exited(const Threads& threads) {
+void Ordering::exited(const WarpLanes& threads) {
     blocks_[threads.block].warps[threads.warp].live &= ~threads.lanes;
 }
 
 // Shuffles and votes promise nothing about memory, but no GPU moves an access across one, and code relies on that.
-void Ordering::warp_met(const Threads& threads, bool /*orders_memory*/) {
+void Ordering::warp_synchronized(const WarpLanes& threads, bool /*orders_memory*/) {
     Warp& warp = turn_to(threads.block).warps[threads.warp];
     const Time time = tick();
     if ((warp.live & ~threads.lanes) == 0) {
@@ -117,7 +117,7 @@ void Ordering::send(Block& block, unsigned warp, unsigned channel) {
     sent.warps[warp] = now_;
 }
 
-void Ordering::barrier_passed(const Threads& threads, unsigned barrier) {
+void Ordering::barrier_passed(const WarpLanes& threads, unsigned barrier) {
     Block& block = turn_to(threads.block);
     tick();
     send(block, threads.warp, barrier);
@@ -151,7 +151,7 @@ void Ordering::barrier_completed(BlockId id, unsigned barrier, std::span<const u
             block.warps[warp].knows.join(block.channels[barrier]);
 }
 
-void Ordering::fenced(const Threads& threads, Order order, Scope scope) {
+void Ordering::fenced(const WarpLanes& threads, Order order, Scope scope) {
     if (scope == Scope::block || order == Order::acquire)
         return;
     Block& block = turn_to(threads.block);

@@ -8,7 +8,7 @@
 //   after a later fence. Nothing records that the two fences were the same.
 #pragma once
 
-#include "../machine/code.hpp"
+#include "../code/decoded_kernel.hpp"
 #include "by_block.hpp"
 
 namespace latecu::ptx {
@@ -94,15 +94,15 @@ public:
     /// Whether time has run out, after which nothing can be told.
     bool is_exhausted() const { return now_ == UINT32_MAX; }
 
-    void launch_starts(const Scene& scene) override;
+    void launch_starts(const LaunchView& scene) override;
     void block_starts(BlockId id) override;
     void block_ends(BlockId id) override { blocks_.end(id); }
-    void fenced(const Threads& threads, Order order, Scope scope) override;
-    void warp_met(const Threads& threads, bool orders_memory) override;
+    void fenced(const WarpLanes& threads, Order order, Scope scope) override;
+    void warp_synchronized(const WarpLanes& threads, bool orders_memory) override;
     void barrier_completed(BlockId id, unsigned barrier, std::span<const u32> arrived,
                            std::span<const u32> waited) override;
-    void barrier_passed(const Threads& threads, unsigned barrier) override;
-    void exited(const Threads& threads) override;
+    void barrier_passed(const WarpLanes& threads, unsigned barrier) override;
+    void exited(const WarpLanes& threads) override;
 
 private:
     struct Turn {

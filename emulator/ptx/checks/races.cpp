@@ -38,7 +38,7 @@ public:
     }
 
     // The heap orders the last owner of its bytes before the next.
-    void heap_changed(const Threads& /*thread*/, const Allocation& block, bool is_allocated) override {
+    void heap_changed(const WarpLanes& /*thread*/, const Allocation& block, bool is_allocated) override {
         if (is_allocated && block.data)
             history_.forget(reinterpret_cast<std::uintptr_t>(block.data), block.size);
     }

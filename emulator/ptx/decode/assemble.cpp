@@ -1,6 +1,6 @@
 // Each function has slots of its own, above those of all that it calls, so only recursion has to save any.
 #include "../machine/jumps.hpp"
-#include "linker.hpp"
+#include "kernel_builder.hpp"
 
 #include <numeric>
 
@@ -24,23 +24,23 @@ Graph cycles_of(const Graph& calls) {
 
 class Assembler {
 public:
-    Assembler(std::deque<Draft>& drafts, Code& code)
-        : drafts_(drafts), code_(code), places_(drafts.size() + code.pointer_targets.size()) {}
+    Assembler(std::deque<IrFunction>& functions, DecodedKernel& code)
+        : functions_(functions), code_(code), placements_(functions.size() + code.pointer_targets.size()) {}
 
     void assemble() {
         Graph calls;
-        std::size_t steps = 0, operands = 0;
-        for (const Draft& draft : drafts_) {
-            calls.push_back(draft.callees);
-            for (const Index signature : draft.called_signatures)
+        std::size_t ops = 0, operands = 0;
+        for (const IrFunction& ir : functions_) {
+            calls.push_back(ir.callees);
+            for (const Index signature : ir.called_signatures)
                 calls.back().push_back(node_of_signature(signature));
-            for (const BasicBlock& block : draft.blocks)
-                steps += block.steps.size();
-            operands += draft.operands.size();
+            for (const BasicBlock& block : ir.blocks)
+                ops += block.ops.size();
+            operands += ir.operands.size();
         }
         calls.insert(calls.end(), code_.pointer_targets.begin(), code_.pointer_targets.end());
         // Ops point into both.
-        code_.ops.reserve(steps);
+        code_.ops.reserve(ops);
         code_.operands.reserve(operands);
 
         const Graph cycles = cycles_of(calls);
@@ -48,21 +48,21 @@ public:
             give_slots(cycles[cycle], cycle, calls);
             measure_stack(cycles[cycle], calls);
         }
-        code_.callee_frame_bytes = places_[0].callee_frame_bytes;
-        code_.narrow_slots = places_[0].end[0];
-        code_.wide_slots = places_[0].end[1];
+        code_.callee_frame_bytes = placements_[0].callee_frame_bytes;
+        code_.narrow_slots = placements_[0].end[0];
+        code_.wide_slots = placements_[0].end[1];
         for (const std::vector<u32>& cycle : cycles)
             for (const u32 routine : cycle)
-                if (is_routine(routine) && !drafts_[routine].refusal)
+                if (is_routine(routine) && !functions_[routine].refusal)
                     add(routine);
     }
 
 private:
     struct RecursiveCall {
         Call* call;
-        u32 time; ///< Of the step that follows it. See Lifetime.
+        u32 time; ///< Of the step that follows it. See LiveRange.
     };
-    struct Place {
+    struct Placement {
         std::array<u32, 2> first{}, end{}; ///< Of its narrow and its wide slots; the end is its whole cycle's.
         u32 cycle = 0;
         u64 callee_frame_bytes = 0; ///< Of the deepest chain of calls from its cycle.
@@ -70,8 +70,8 @@ private:
 
     // A call through a pointer leads to one node for its signature, and that to each function which has it. An edge
     // from every such call to every such function would be quadratic.
-    u32 node_of_signature(Index signature) const { return static_cast<u32>(drafts_.size()) + signature; }
-    bool is_routine(u32 node) const { return node < drafts_.size(); }
+    u32 node_of_signature(Index signature) const { return static_cast<u32>(functions_.size()) + signature; }
+    bool is_routine(u32 node) const { return node < functions_.size(); }
 
     void measure_stack(const std::vector<u32>& cycle, const Graph& calls) {
         u64 deepest = 0;
@@ -80,12 +80,12 @@ private:
             for (const u32 callee : calls[node]) {
                 const Routine* routine = is_routine(callee) ? &code_.routines[callee] : nullptr;
                 const u64 frame = routine ? routine->frame_bytes + routine->frame_alignment : 0;
-                deepest = std::max(deepest, frame + places_[callee].callee_frame_bytes);
+                deepest = std::max(deepest, frame + placements_[callee].callee_frame_bytes);
                 code_.has_dynamic_stack |= cycle.size() > 1 || callee == node;
             }
         }
         for (const u32 node : cycle)
-            places_[node].callee_frame_bytes = deepest;
+            placements_[node].callee_frame_bytes = deepest;
     }
 
     void give_slots(const std::vector<u32>& routines, u32 cycle, const Graph& calls) {
@@ -93,67 +93,67 @@ private:
             u32 next = 0;
             for (const u32 routine : routines)
                 for (const u32 callee : calls[routine])
-                    next = std::max(next, places_[callee].end[width]);
+                    next = std::max(next, placements_[callee].end[width]);
             for (const u32 routine : routines)
                 if (is_routine(routine))
-                    places_[routine].first[width] = std::exchange(next, next + drafts_[routine].slots[width]);
+                    placements_[routine].first[width] = std::exchange(next, next + functions_[routine].slots[width]);
             for (const u32 routine : routines) {
-                places_[routine].end[width] = next;
-                places_[routine].cycle = cycle;
+                placements_[routine].end[width] = next;
+                placements_[routine].cycle = cycle;
             }
         }
     }
 
     Slot slot_of(u32 routine, Value value) const {
-        if (value.is_preset())
-            return value.id - Value::first_preset;
-        const bool is_wide = drafts_[routine].is_wide[value.id];
-        return static_cast<Slot>(code_.presets.size()) + (is_wide ? code_.narrow_slots : 0) +
-               places_[routine].first[is_wide] + drafts_[routine].lifetimes[value.id].slot;
+        if (value.is_preloaded())
+            return value.id - Value::first_preloaded;
+        const bool is_wide = functions_[routine].is_wide[value.id];
+        return static_cast<Slot>(code_.preloaded_values.size()) + (is_wide ? code_.narrow_slots : 0) +
+               placements_[routine].first[is_wide] + functions_[routine].live_ranges[value.id].slot;
     }
 
-    Op op_of(u32 routine, const Step& step) {
-        Op op = step.op;
+    Op op_of(u32 routine, const IrOp& ir_op) {
+        Op op = ir_op.op;
         op.slots = code_.operands.data() + code_.operands.size();
         for (u32 i = 0; i < u32{op.results} + op.sources; ++i)
-            code_.operands.push_back(slot_of(routine, drafts_[routine].operands[step.first_operand + i]));
-        code_.most_results = std::max<u32>(code_.most_results, op.results);
-        code_.most_sources = std::max<u32>(code_.most_sources, op.sources);
+            code_.operands.push_back(slot_of(routine, functions_[routine].operands[ir_op.first_operand + i]));
+        code_.max_results = std::max<u32>(code_.max_results, op.results);
+        code_.max_sources = std::max<u32>(code_.max_sources, op.sources);
         return op;
     }
 
     void add(u32 routine) {
-        Draft& draft = drafts_[routine];
+        IrFunction& ir = functions_[routine];
         const Op* const entry = code_.ops.data() + code_.ops.size();
         std::vector<const Op*> starts{entry};
-        for (const BasicBlock& block : draft.blocks)
-            starts.push_back(starts.back() + block.steps.size());
+        for (const BasicBlock& block : ir.blocks)
+            starts.push_back(starts.back() + block.ops.size());
         code_.routines[routine].entry = entry;
         code_.routines[routine].length = static_cast<u32>(starts.back() - entry);
 
         std::vector<RecursiveCall> recursive_calls;
-        for (const Step& step : draft.prologue)
-            code_.prologue.push_back(op_of(routine, step));
-        for (const BasicBlock& block : draft.blocks)
-            for (const Step& step : block.steps) {
-                Op& op = code_.ops.emplace_back(op_of(routine, step));
-                if (step.kind == Step::Kind::call && may_recurse(routine, *op.state<const Call*>()))
+        for (const IrOp& ir_op : ir.prologue)
+            code_.prologue.push_back(op_of(routine, ir_op));
+        for (const BasicBlock& block : ir.blocks)
+            for (const IrOp& ir_op : block.ops) {
+                Op& op = code_.ops.emplace_back(op_of(routine, ir_op));
+                if (ir_op.kind == IrOp::Kind::call && may_recurse(routine, *op.state<const Call*>()))
                     recursive_calls.push_back(
                         {const_cast<Call*>(op.state<const Call*>()), 2 * static_cast<u32>(&op - entry + 1)});
-                else if (step.kind >= Step::Kind::jump)
-                    aim(op, step.kind, block.next, starts);
+                else if (ir_op.kind >= IrOp::Kind::jump)
+                    set_jump_targets(op, ir_op.kind, block.next, starts);
             }
         save_across(routine, recursive_calls);
         // A lane that waits in a function needs its callers' slots too, and they may be any.
         if (routine == 0)
-            note_needs();
+            record_live_slots();
         else
-            code_.needed.resize(code_.ops.size(), UINT64_MAX);
+            code_.live_slots.resize(code_.ops.size(), UINT64_MAX);
     }
 
-    void aim(Op& op, Step::Kind kind, const std::vector<u32>& next, const std::vector<const Op*>& starts) {
-        if (kind != Step::Kind::table) {
-            op.run = kind == Step::Kind::jump ? handlers<jump> : handlers<branch>;
+    void set_jump_targets(Op& op, IrOp::Kind kind, const std::vector<u32>& next, const std::vector<const Op*>& starts) {
+        if (kind != IrOp::Kind::table) {
+            op.run = kind == IrOp::Kind::jump ? handlers<jump> : handlers<branch>;
             return op.set_state(Destinations{starts[next.front()], starts[next.back()]});
         }
         auto table = std::make_shared<std::vector<const Op*>>();
@@ -166,56 +166,56 @@ private:
 
     bool may_recurse(u32 routine, const Call& call) const {
         const u32 callee = call.routine == no_index ? node_of_signature(call.signature) : call.routine;
-        return places_[callee].cycle == places_[routine].cycle;
+        return placements_[callee].cycle == placements_[routine].cycle;
     }
 
     // The calls are in order of time, so one pass over the lifetimes serves them all.
     void save_across(u32 routine, const std::vector<RecursiveCall>& calls) const {
         if (calls.empty())
             return;
-        const std::vector<Lifetime>& lifetimes = drafts_[routine].lifetimes;
-        std::vector<u32> by_start(lifetimes.size()), live;
+        const std::vector<LiveRange>& live_ranges = functions_[routine].live_ranges;
+        std::vector<u32> by_start(live_ranges.size()), live;
         std::iota(by_start.begin(), by_start.end(), 0U);
-        std::ranges::sort(by_start, {}, [&](u32 value) { return lifetimes[value].start; });
+        std::ranges::sort(by_start, {}, [&](u32 value) { return live_ranges[value].start; });
         auto next = by_start.begin();
         for (const RecursiveCall& each : calls) {
-            for (; next != by_start.end() && lifetimes[*next].start <= each.time; ++next)
+            for (; next != by_start.end() && live_ranges[*next].start <= each.time; ++next)
                 live.push_back(*next);
-            std::erase_if(live, [&](u32 value) { return lifetimes[value].end < each.time; });
+            std::erase_if(live, [&](u32 value) { return live_ranges[value].end < each.time; });
             for (const u32 value : live)
                 each.call->saved.push_back(slot_of(routine, {value}));
         }
     }
 
-    void note_needs() {
+    void record_live_slots() {
         const u32 length = code_.routines[0].length;
         Graph starting(length + 1), ending(length + 1); // Bits, by the first op that needs them, and that does not.
-        const std::vector<Lifetime>& lifetimes = drafts_[0].lifetimes;
-        for (u32 value = 0; value < lifetimes.size(); ++value)
-            if (const Lifetime& lifetime = lifetimes[value]; lifetime.start != UINT32_MAX) {
-                starting[(lifetime.start + 1) / 2].push_back(slot_of(0, {value}) % 64);
-                ending[lifetime.end / 2 + 1].push_back(slot_of(0, {value}) % 64);
+        const std::vector<LiveRange>& live_ranges = functions_[0].live_ranges;
+        for (u32 value = 0; value < live_ranges.size(); ++value)
+            if (const LiveRange& live_range = live_ranges[value]; live_range.start != UINT32_MAX) {
+                starting[(live_range.start + 1) / 2].push_back(slot_of(0, {value}) % 64);
+                ending[live_range.end / 2 + 1].push_back(slot_of(0, {value}) % 64);
             }
         std::array<u32, 64> users{};
-        u64 needed = 0;
+        u64 live_slots = 0;
         for (u32 op = 0; op < length; ++op) {
             for (const u32 bit : starting[op])
-                needed ^= u64{users[bit]++ == 0} << bit;
+                live_slots ^= u64{users[bit]++ == 0} << bit;
             for (const u32 bit : ending[op])
-                needed ^= u64{--users[bit] == 0} << bit;
-            code_.needed.push_back(needed);
+                live_slots ^= u64{--users[bit] == 0} << bit;
+            code_.live_slots.push_back(live_slots);
         }
     }
 
-    std::deque<Draft>& drafts_;
-    Code& code_;
-    std::vector<Place> places_; ///< By routine, and then by signature.
+    std::deque<IrFunction>& functions_;
+    DecodedKernel& code_;
+    std::vector<Placement> placements_; ///< By routine, and then by signature.
 };
 
 } // namespace
 
-void assemble(std::deque<Draft>& drafts, Code& code) {
-    Assembler(drafts, code).assemble();
+void assemble(std::deque<IrFunction>& functions, DecodedKernel& code) {
+    Assembler(functions, code).assemble();
 }
 
 } // namespace latecu::ptx

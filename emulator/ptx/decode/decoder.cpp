@@ -1,6 +1,6 @@
 #include "decoder.hpp"
 
-#include "linker.hpp"
+#include "kernel_builder.hpp"
 
 #include <chrono>
 
@@ -25,7 +25,7 @@ void on_predicates(Gang& gang, const Op& op) {
     const auto apply = [logic = op.state<Modifier>()](const auto& a, const auto& b) {
         return logic == Modifier::and_ ? a & b : logic == Modifier::or_ ? a | b : a ^ b;
     };
-    const Contents &a = gang[op.source(0)], &b = gang[op.source(1)];
+    const RegisterValue &a = gang[op.source(0)], &b = gang[op.source(1)];
     if ((a.shape | b.shape) == uniform)
         gang.set_uniform(op.result(), static_cast<u32>(apply(a.base, b.base)));
     else
@@ -46,12 +46,12 @@ void append(Values& all, const Values& more) {
 
 } // namespace
 
-Decoder::Decoder(Linker& linker, Index routine, Draft& draft, const Function& function)
-    : linker_(linker), module_(linker.module), routine_(routine), function_(function), draft_(draft),
-      first_register_(static_cast<u32>(draft.is_wide.size())), is_read_(function_.registers.size()),
+Decoder::Decoder(KernelBuilder& builder, Index routine, IrFunction& ir, const Function& function)
+    : builder_(builder), module_(builder.module), routine_(routine), function_(function), ir_(ir),
+      first_register_(static_cast<u32>(ir.is_wide.size())), is_read_(function_.registers.size()),
       is_swapped_at_(function_.registers.size()) {
     for (const Register& reg : function_.registers)
-        draft_.is_wide.push_back(is_wide_type(reg.type));
+        ir_.is_wide.push_back(is_wide_type(reg.type));
     for (const Instruction& each : function_.instructions) {
         note_reads(each.operands, is_read_);
         if (each.guard != no_index)
@@ -66,8 +66,8 @@ Decoder::Decoder(Linker& linker, Index routine, Draft& draft, const Function& fu
             is_read_.assign(is_read_.size(), true);
 }
 
-Code& Decoder::code() const {
-    return linker_.code;
+DecodedKernel& Decoder::code() const {
+    return builder_.code;
 }
 
 bool Decoder::take(Modifier modifier) {
@@ -90,7 +90,7 @@ void Decoder::ignore(std::initializer_list<Modifier> modifiers) {
 
 void Decoder::refuse(const std::string& what) const {
     const std::string subject = what.empty() ? "the instruction '" + std::string(form().name) + '\'' : what;
-    const Place place = place_of(module_, *instruction_);
+    const SourcePosition place = place_of(module_, *instruction_);
     const std::string line = place.file.empty() ? "" : " (line " + std::to_string(place.ptx_line) + " of the PTX)";
     throw Fault({.kind = Finding::Kind::unsupported,
                  .problem = subject + line + " is not implemented on the CPU",
@@ -109,11 +109,11 @@ void Decoder::finish_instruction() {
 }
 
 Value Decoder::constant(u64 bits) {
-    return preset({.kind = Preset::Kind::constant, .value = bits});
+    return preloaded({.kind = PreloadedValue::Kind::constant, .value = bits});
 }
 
-Value Decoder::preset(const Preset& preset) {
-    return linker_.value_of(preset);
+Value Decoder::preloaded(const PreloadedValue& preloaded) {
+    return builder_.value_of(preloaded);
 }
 
 Value Decoder::special(Special special, u64 component) {
@@ -124,16 +124,16 @@ Value Decoder::special(Special special, u64 component) {
              special == Special::clock_hi || special == Special::globaltimer_hi ? 32U : 0U);
         return time;
     }
-    if (!is_preset(special))
+    if (!is_preloaded(special))
         refuse("the register '%" + std::string(spelling(special)) + '\'');
     if (special >= Special::reserved_smem_offset_begin && special <= Special::reserved_smem_offset)
         code().shared_start = 0;
-    return preset({.kind = Preset::Kind::special, .index = static_cast<Index>(special), .value = component});
+    return preloaded({.kind = PreloadedValue::Kind::special, .index = static_cast<Index>(special), .value = component});
 }
 
 Value Decoder::temporary(bool is_wide) {
-    draft_.is_wide.push_back(is_wide);
-    return {static_cast<u32>(draft_.is_wide.size() - 1)};
+    ir_.is_wide.push_back(is_wide);
+    return {static_cast<u32>(ir_.is_wide.size() - 1)};
 }
 
 Value Decoder::carry() {
@@ -151,9 +151,9 @@ Value Decoder::upper_half(Index reg) {
 
 // A uniform preset has no lanes, and so any width.
 bool Decoder::has_width(Value value, bool is_wide) const {
-    if (value.is_preset())
-        return !is_wide || !has_lanes(code().presets[value.id - Value::first_preset]);
-    return draft_.is_wide[value.id] == is_wide;
+    if (value.is_preloaded())
+        return !is_wide || !has_lanes(code().preloaded_values[value.id - Value::first_preloaded]);
+    return ir_.is_wide[value.id] == is_wide;
 }
 
 Value Decoder::fit(Value value, bool is_wide) {
@@ -165,7 +165,7 @@ Value Decoder::fit(Value value, bool is_wide) {
 }
 
 void Decoder::copy(Value to, Value from) {
-    const bool is_wide = draft_.is_wide[to.id];
+    const bool is_wide = ir_.is_wide[to.id];
     if (!has_width(from, is_wide))
         return is_wide ? vectorize<LinearIfBounded<u32>>(to, {from}, [](u32 a) { return u64{a}; })
                        : vectorize<AlwaysLinear>(to, {from}, [](u64 a) { return static_cast<u32>(a); });
@@ -173,11 +173,11 @@ void Decoder::copy(Value to, Value from) {
         vectorize<AlwaysLinear>(to, {from}, [](u64 a) { return a; });
     else
         vectorize<AlwaysLinear>(to, {from}, [](u32 a) { return a; });
-    last_step().kind = Step::Kind::copy;
+    last_op().kind = IrOp::Kind::copy;
 }
 
 void Decoder::combine_predicates(Value to, const Values& from, Modifier logic) {
-    emit_step(op_of(handlers<on_predicates>, logic), Step::Kind::pure, {to}, from);
+    emit_ir_op(op_of(handlers<on_predicates>, logic), IrOp::Kind::pure, {to}, from);
 }
 
 Value Decoder::plus(Value value, u64 offset, bool is_wide) {
@@ -191,20 +191,20 @@ Value Decoder::plus(Value value, u64 offset, bool is_wide) {
 Value Decoder::address_of(const Operand& operand) {
     const Variable& variable = module_.variables[operand.index];
     if (const auto place = place_in_frame(operand.index))
-        return frame_.is_preset() ? constant(*place + operand.value) : plus(frame_, *place + operand.value, true);
+        return frame_.is_preloaded() ? constant(*place + operand.value) : plus(frame_, *place + operand.value, true);
     if (variable.space == Space::param)
         return constant(first_parameter + variable.offset + operand.value);
     if (variable.space == Space::shared && variable.linkage == Linkage::external)
-        return preset(linker_.dynamic_shared(variable, operand.value));
+        return preloaded(builder_.dynamic_shared(variable, operand.value));
     if (variable.space == Space::shared) {
-        const u64 address = linker_.place_in_shared(operand.index);
-        if (address + variable.size > most_shared_bytes)
+        const u64 address = builder_.place_in_shared(operand.index);
+        if (address + variable.size > max_shared_bytes)
             refuse("more than 16 MiB of shared memory");
         return constant(address + operand.value);
     }
     if (variable.linkage == Linkage::external || variable.space == Space::local)
         refuse("the variable '" + std::string(variable.name) + "', which the module does not define,");
-    return preset({.kind = Preset::Kind::variable, .index = operand.index, .value = operand.value});
+    return preloaded({.kind = PreloadedValue::Kind::variable, .index = operand.index, .value = operand.value});
 }
 
 Value Decoder::source(const Operand& operand) {
@@ -298,47 +298,47 @@ bool Decoder::is_address_of_compare_and_swap(const Operand& operand) const {
 }
 
 Address Decoder::address(const Operand& operand, Space space) {
-    Address address{.reference = {.offset = static_cast<s64>(operand.value), .space = space}};
+    Address address{.spec = {.offset = static_cast<s64>(operand.value), .space = space}};
     if (operand.kind == Operand::Kind::reg) {
         address.base = value_of_register(operand.index);
-        address.reference.is_wide = draft_.is_wide[address.base.id];
+        address.spec.is_wide = ir_.is_wide[address.base.id];
     } else if (operand.kind == Operand::Kind::immediate) {
         address.base = constant(0);
     } else if (operand.kind != Operand::Kind::variable) {
         refuse();
     } else if (const auto place = place_in_frame(operand.index)) {
         address.base = frame_;
-        address.reference.offset += *place;
-        address.reference.space = Space::local;
+        address.spec.offset += *place;
+        address.spec.space = Space::local;
     } else {
         address.base = address_of({.index = operand.index});
-        address.reference.space = module_.variables[operand.index].space;
+        address.spec.space = module_.variables[operand.index].space;
     }
-    if (address.reference.space == Space::shared || space == Space::shared_cluster) {
-        address.reference.space = Space::shared;
-        address.reference.is_wide = false;
+    if (address.spec.space == Space::shared || space == Space::shared_cluster) {
+        address.spec.space = Space::shared;
+        address.spec.is_wide = false;
     }
     return address;
 }
 
 std::optional<Value> Decoder::parameter_at(const Address& address, Type type) {
-    if (address.reference.space != Space::param || !address.base.is_preset())
+    if (address.spec.space != Space::param || !address.base.is_preloaded())
         return {};
-    const Preset base = code().presets[address.base.id - Value::first_preset];
-    const u64 offset = base.value + address.reference.offset - first_parameter, size = bytes_of(type);
-    if (base.kind != Preset::Kind::constant || offset % size != 0 || offset >= code().parameter_bytes ||
+    const PreloadedValue base = code().preloaded_values[address.base.id - Value::first_preloaded];
+    const u64 offset = base.value + address.spec.offset - first_parameter, size = bytes_of(type);
+    if (base.kind != PreloadedValue::Kind::constant || offset % size != 0 || offset >= code().parameter_bytes ||
         code().parameter_bytes - offset < size)
         return {};
-    return preset({.kind = Preset::Kind::parameter, .type = type, .value = offset});
+    return preloaded({.kind = PreloadedValue::Kind::parameter, .type = type, .value = offset});
 }
 
-void Decoder::emit_step(Op op, Step::Kind kind, const Values& to, const Values& from) {
+void Decoder::emit_ir_op(Op op, IrOp::Kind kind, const Values& to, const Values& from) {
     op.site = site_;
     op.results = static_cast<u16>(to.size());
     op.sources = static_cast<u16>(from.size());
-    draft_.blocks[block_].steps.push_back({op, static_cast<u32>(draft_.operands.size()), kind});
-    append(draft_.operands, to);
-    append(draft_.operands, from);
+    ir_.blocks[block_].ops.push_back({op, static_cast<u32>(ir_.operands.size()), kind});
+    append(ir_.operands, to);
+    append(ir_.operands, from);
 }
 
 void Decoder::emit_pure(const Op& op, Values to, std::span<const bool> wide_to, Values from,
@@ -351,7 +351,7 @@ void Decoder::emit_pure(const Op& op, Values to, std::span<const bool> wide_to, 
     for (std::size_t i = 0; i < to.size(); ++i)
         if (!has_width(to[i], wide_to[i]))
             to[i] = temporary(wide_to[i]);
-    emit_step(op, Step::Kind::pure, to, from);
+    emit_ir_op(op, IrOp::Kind::pure, to, from);
     for (std::size_t i = 0; i < to.size(); ++i)
         if (to[i] != wanted[i])
             copy(wanted[i], to[i]);

@@ -3,13 +3,13 @@
 
 #include "../arithmetic/float_mode.hpp"
 #include "../machine/lanewise.hpp"
-#include "../machine/memory.hpp"
-#include "draft.hpp"
+#include "../memory/memory_unit.hpp"
+#include "ir.hpp"
 
 namespace latecu::ptx {
 
 class Decoder;
-class Linker;
+class KernelBuilder;
 
 using Values = std::vector<Value>;
 using M = Modifier;
@@ -24,7 +24,7 @@ struct InstructionSet {
 /// An operand in brackets. The reference lacks its size and kind.
 struct Address {
     Value base;
-    Reference reference;
+    AccessSpec spec;
 };
 
 template <class Function>
@@ -35,7 +35,7 @@ inline constexpr Handlers fused_handlers{baseline_has_fma ? plain_handlers<Fused
 
 class Decoder {
 public:
-    Decoder(Linker& linker, Index routine, Draft& draft, const Function& function);
+    Decoder(KernelBuilder& builder, Index routine, IrFunction& ir, const Function& function);
     /// Throws a Fault.
     void decode_function();
 
@@ -74,7 +74,7 @@ public:
     bool is_address_of_compare_and_swap(const Operand& operand) const;
 
     Value constant(u64 bits);
-    Value preset(const Preset& preset);
+    Value preloaded(const PreloadedValue& preloaded);
     Value special(Special special, u64 component = 0);
     Value temporary(bool is_wide);
     /// The carry flag, a predicate.
@@ -134,12 +134,12 @@ public:
     /// Makes the steps that follow a site of their own, so that the checks tell two parts of an instruction apart.
     void start_new_site();
     /// The step that was emitted last, to say what it does with NaNs.
-    Step& last_step() { return draft_.blocks[block_].steps.back(); }
+    IrOp& last_op() { return ir_.blocks[block_].ops.back(); }
 
     /// Any other op. A result may be in the slot of a source, so its handler reads a lane's sources first.
     template <class State = u64>
     void emit(const Handlers& run, const Values& to, const Values& from, const State& state = {}) {
-        emit_step(op_of(run, state), Step::Kind::other, to, from);
+        emit_ir_op(op_of(run, state), IrOp::Kind::other, to, from);
     }
     /// Makes an object last as long as the code, for a state that is too big for an op to point to.
     template <class T>
@@ -148,7 +148,7 @@ public:
         code().kept.push_back(kept);
         return kept.get();
     }
-    Code& code() const;
+    DecodedKernel& code() const;
 
 private:
     // The call through a pointer keeps the compiler from moving arithmetic across the changes of mode.
@@ -167,7 +167,7 @@ private:
         op.set_state(state);
         return op;
     }
-    void emit_step(Op op, Step::Kind kind, const Values& to, const Values& from);
+    void emit_ir_op(Op op, IrOp::Kind kind, const Values& to, const Values& from);
     void emit_pure(const Op& op, Values to, std::span<const bool> wide_to, Values from,
                    std::span<const bool> wide_from);
     bool has_width(Value value, bool is_wide) const;
@@ -180,29 +180,29 @@ private:
 
     // Control flow and frames: flow.cpp.
     void decode_body();
-    void turn_to(const Instruction* instruction);
-    void lay_out_frame(const std::vector<Extent>& parameters, const std::vector<Extent>& results);
+    void begin_instruction(const Instruction* instruction);
+    void lay_out_frame(const std::vector<FrameRange>& parameters, const std::vector<FrameRange>& results);
     u32 make_room(u64 size, u64 alignment);
     std::optional<u32> place_in_frame(Index variable) const;
     u32 new_block();
     u32 block_at(Index instruction);
-    void end_block(Step::Kind kind, const Values& from, std::vector<u32> next);
+    void end_block(IrOp::Kind kind, const Values& from, std::vector<u32> next);
     void branch_on_guard(u32 taken, u32 skipped);
     void decode_instruction();
     void leave(bool exits);
     void call();
-    Extent extent_of(const Operand& operand);
+    FrameRange frame_range_of(const Operand& operand);
     bool can_inline(Index function, const Call& call) const;
     void call_inline(const Function& callee, const Call& call);
     void call_provided(const Function& callee, const Call& call);
     void move_registers(Index variable, bool loads);
-    void load(Value to, Extent extent, Type type);
+    void load(Value to, FrameRange extent, Type type);
 
-    Linker& linker_;
+    KernelBuilder& builder_;
     const Module& module_;
     const Index routine_;
     const Function& function_;
-    Draft& draft_;
+    IrFunction& ir_;
     const u32 first_register_;
     const Decoder* caller_ = nullptr; ///< If the function is being inlined.
     u32 after_call_ = 0;              ///< The block that it then returns to.

@@ -1,6 +1,6 @@
 // Lanes that have parted meet again if the earliest always run first, provided that every block comes after those that
 // lead to it, and that a loop is all in one piece, with one way back to its start. Compilers keep to no such order.
-#include "draft.hpp"
+#include "ir.hpp"
 
 #include <numeric>
 
@@ -8,22 +8,22 @@ namespace latecu::ptx {
 namespace {
 
 // Renumbers the blocks in `order`, which leaves out none that another of them leads to.
-void arrange(Draft& draft, const std::vector<u32>& order) {
-    std::vector<u32> number(draft.blocks.size());
+void arrange(IrFunction& ir, const std::vector<u32>& order) {
+    std::vector<u32> number(ir.blocks.size());
     std::vector<BasicBlock> blocks;
     for (const u32 block : order) {
         number[block] = static_cast<u32>(blocks.size());
-        blocks.push_back(std::move(draft.blocks[block]));
+        blocks.push_back(std::move(ir.blocks[block]));
     }
     for (BasicBlock& block : blocks)
         for (u32& next : block.next)
             next = number[next];
-    draft.blocks = std::move(blocks);
+    ir.blocks = std::move(blocks);
 }
 
-Graph graph_of(const Draft& draft) {
+Graph graph_of(const IrFunction& ir) {
     Graph graph;
-    for (const BasicBlock& block : draft.blocks)
+    for (const BasicBlock& block : ir.blocks)
         graph.push_back(block.next);
     return graph;
 }
@@ -48,22 +48,22 @@ std::vector<u32> find_loops(const Graph& previous) {
 }
 
 // Without this, lanes that take an early way back would run the next round ahead of the rest.
-void add_latch(Draft& draft, u32 head, const std::vector<u32>& previous, std::vector<u32>& order) {
+void add_latch(IrFunction& ir, u32 head, const std::vector<u32>& previous, std::vector<u32>& order) {
     const auto is_early = [&](u32 block) { return block >= head && block != order.back(); };
     const auto early = std::ranges::find_if(previous, is_early);
     if (early == previous.end())
         return;
-    const auto latch = static_cast<u32>(draft.blocks.size());
-    const Step jump{.op = {.site = draft.blocks[*early].steps.back().op.site}, .kind = Step::Kind::jump};
+    const auto latch = static_cast<u32>(ir.blocks.size());
+    const IrOp jump{.op = {.site = ir.blocks[*early].ops.back().op.site}, .kind = IrOp::Kind::jump};
     for (const u32 block : previous)
         if (block >= head)
-            std::ranges::replace(draft.blocks[block].next, head, latch);
-    draft.blocks.push_back({{jump}, {head}});
+            std::ranges::replace(ir.blocks[block].next, head, latch);
+    ir.blocks.push_back({{jump}, {head}});
     order.push_back(latch);
 }
 
-void keep_loops_together(Draft& draft) {
-    const Graph previous = reversed(graph_of(draft));
+void keep_loops_together(IrFunction& ir) {
+    const Graph previous = reversed(graph_of(ir));
     const std::vector<u32> head_of = find_loops(previous);
     const auto count = static_cast<u32>(previous.size());
     Graph inside(count + 1); // The last stands for the function. Each list is taken from its back.
@@ -76,31 +76,30 @@ void keep_loops_together(Draft& draft) {
         if (inside[head].empty()) {
             open.pop_back();
             if (head != count)
-                add_latch(draft, head, previous[head], order);
+                add_latch(ir, head, previous[head], order);
         } else {
             order.push_back(open.emplace_back(inside[head].back()));
             inside[head].pop_back();
         }
     }
-    arrange(draft, order);
+    arrange(ir, order);
 }
 
 // A jump is where lanes look for others, so it is needed even to the next block if another way leads there too.
-void join_straight_runs(Draft& draft) {
-    const Graph previous = reversed(graph_of(draft));
+void join_straight_runs(IrFunction& ir) {
+    const Graph previous = reversed(graph_of(ir));
     std::vector<u32> order;
     for (u32 i = 0; i < previous.size(); ++i) {
-        BasicBlock* before = order.empty() ? nullptr : &draft.blocks[order.back()];
-        if (before && previous[i].size() == 1 && before->steps.back().kind == Step::Kind::jump &&
-            before->next[0] == i) {
-            before->steps.pop_back();
-            before->steps.insert(before->steps.end(), draft.blocks[i].steps.begin(), draft.blocks[i].steps.end());
-            before->next = draft.blocks[i].next;
+        BasicBlock* before = order.empty() ? nullptr : &ir.blocks[order.back()];
+        if (before && previous[i].size() == 1 && before->ops.back().kind == IrOp::Kind::jump && before->next[0] == i) {
+            before->ops.pop_back();
+            before->ops.insert(before->ops.end(), ir.blocks[i].ops.begin(), ir.blocks[i].ops.end());
+            before->next = ir.blocks[i].next;
         } else {
             order.push_back(i);
         }
     }
-    arrange(draft, order);
+    arrange(ir, order);
 }
 
 } // namespace
@@ -133,13 +132,13 @@ Graph reversed(const Graph& graph) {
     return previous;
 }
 
-void order_blocks(Draft& draft) {
-    std::vector<bool> seen(draft.blocks.size());
-    std::vector<u32> order = post_order(graph_of(draft), 0, seen);
+void order_blocks(IrFunction& ir) {
+    std::vector<bool> seen(ir.blocks.size());
+    std::vector<u32> order = post_order(graph_of(ir), 0, seen);
     std::ranges::reverse(order);
-    arrange(draft, order);
-    keep_loops_together(draft);
-    join_straight_runs(draft);
+    arrange(ir, order);
+    keep_loops_together(ir);
+    join_straight_runs(ir);
 }
 
 } // namespace latecu::ptx

@@ -1,20 +1,20 @@
 // A GPU's floats have one NaN, and putting it in place of the processor's takes longer than the arithmetic itself. Most
 // results go only into more arithmetic, which cannot tell.
-#include "draft.hpp"
+#include "ir.hpp"
 
 namespace latecu::ptx {
 
-void relax_nans(Draft& draft) {
-    std::vector<bool> is_seen(draft.is_wide.size());
-    for (const BasicBlock& block : draft.blocks)
-        for (const Step& step : block.steps)
-            for (const Value source : draft.sources_of(step))
-                if (!source.is_preset() && !step.treats_nans_alike)
+void relax_nans(IrFunction& ir) {
+    std::vector<bool> is_seen(ir.is_wide.size());
+    for (const BasicBlock& block : ir.blocks)
+        for (const IrOp& ir_op : block.ops)
+            for (const Value source : ir.sources_of(ir_op))
+                if (!source.is_preloaded() && !ir_op.treats_nans_alike)
                     is_seen[source.id] = true;
-    for (BasicBlock& block : draft.blocks)
-        for (Step& step : block.steps)
-            if (step.relaxed && !is_seen[draft.results_of(step)[0].id])
-                step.op.run = *step.relaxed;
+    for (BasicBlock& block : ir.blocks)
+        for (IrOp& ir_op : block.ops)
+            if (ir_op.relaxed && !is_seen[ir.results_of(ir_op)[0].id])
+                ir_op.op.run = *ir_op.relaxed;
 }
 
 } // namespace latecu::ptx

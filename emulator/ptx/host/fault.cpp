@@ -6,7 +6,7 @@ std::string Dimensions::text() const {
     return '(' + std::to_string(x) + ", " + std::to_string(y) + ", " + std::to_string(z) + ')';
 }
 
-std::string Place::text() const {
+std::string SourcePosition::text() const {
     if (file.empty())
         return "line " + std::to_string(ptx_line) + " of the PTX";
     return file + ':' + std::to_string(line) + (inlined_from.empty() ? "" : " (inlined from " + inlined_from + ')');

@@ -10,7 +10,7 @@
 namespace latecu::ptx {
 
 /// An instruction's place in the code.
-struct Place {
+struct SourcePosition {
     /// "filters.cu:12", or "line 345 of the PTX" where the module has no line information.
     std::string text() const;
 
@@ -20,7 +20,7 @@ struct Place {
 };
 
 /// The memory that an access was meant for.
-struct Target {
+struct AccessTarget {
     std::string description; ///< "a device allocation", "shared memory".
     std::uint64_t size = 0;
     std::int64_t offset = 0; ///< Of the access; it may lie outside.
@@ -49,9 +49,9 @@ struct Finding {
     Kind kind{};
     std::string problem; ///< "a 4-byte write is out of bounds".
     std::string kernel;  ///< Its name in the PTX.
-    std::optional<Place> place;
+    std::optional<SourcePosition> place;
     std::optional<Dimensions> block, thread; ///< Indexes.
-    std::optional<Target> target;
+    std::optional<AccessTarget> target;
 };
 
 struct Fault : std::runtime_error {

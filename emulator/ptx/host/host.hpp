@@ -11,14 +11,14 @@ namespace latecu::ptx {
 
 /// Which bytes of some memory have ever been written. The host marks its own writes; a check marks those of kernels.
 /// Any thread may use it.
-class Written {
+class WrittenBytes {
 public:
     virtual void mark(const std::byte* data, std::size_t size) = 0;
     /// How many of these bytes have never been written.
     virtual std::size_t missing(const std::byte* data, std::size_t size) const = 0;
 
 protected:
-    ~Written() = default;
+    ~WrittenBytes() = default;
 };
 
 /// An allocation in global or constant memory. The host leaves a gap between any two, so that an access that runs off
@@ -29,7 +29,7 @@ struct Allocation {
     /// Null if the kernel may not use them.
     std::byte* data = nullptr;
     bool is_read_only = false;
-    Written* written = nullptr; ///< It lasts as `data` does. Null if all of it counts as written.
+    WrittenBytes* written = nullptr; ///< It lasts as `data` does. Null if all of it counts as written.
     bool is_heap_block =
         false; ///< Whether it is from a kernel's `malloc`, so that its bytes may be reused at any time.
 };

@@ -40,7 +40,7 @@ struct Launch {
     std::uint32_t resident_blocks = 1024;
     /// A grid of up to this many blocks may go beyond that, if those that have started keep waiting. Programs with a
     /// hand-written grid barrier often assume a larger device than they are told of.
-    std::uint32_t most_resident_blocks = 0;
+    std::uint32_t max_resident_blocks = 0;
     std::uint32_t multiprocessors = 1;
     std::uint64_t number = 1; ///< Tells it from the other launches in its context: `%gridid`.
     /// A thread's stack, for recursion and `alloca`. What the kernel can be seen to need is there besides.

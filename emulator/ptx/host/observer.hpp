@@ -10,7 +10,7 @@ namespace latecu::ptx {
 
 /// A block's index with x varying fastest.
 using BlockId = std::uint64_t;
-/// Stands for an instruction. `Scene::place` says where it is.
+/// Stands for an instruction. `LaunchView::place` says where it is.
 using Site = std::uint32_t;
 
 /// `volatile_` is relaxed at system scope to the hardware, but C++ gives it no such meaning.
@@ -18,7 +18,7 @@ enum class Order : std::uint8_t { weak, volatile_, relaxed, acquire, release, ac
 enum class Scope : std::uint8_t { block, device, system };
 
 /// Some of the threads of one warp.
-struct Threads {
+struct WarpLanes {
     BlockId block = 0;
     std::uint32_t warp = 0;  ///< Its first thread is number `32 * warp` of the block.
     std::uint32_t lanes = 0; ///< A bit each.
@@ -33,7 +33,7 @@ struct Access {
         return 1 + static_cast<unsigned>(std::countr_one(following >> lane >> 1));
     }
 
-    Threads threads;
+    WarpLanes threads;
     Site site = 0;
     Kind kind{};
     bool is_shared = false; ///< Otherwise it is in global or constant memory. Local memory is not reported.
@@ -50,20 +50,20 @@ struct Access {
 };
 
 /// The launch, as an observer may question it.
-class Scene {
+class LaunchView {
 public:
     virtual const Launch& launch() const = 0;
     virtual Host& host() const = 0;
     virtual std::uint32_t shared_bytes() const = 0; ///< A block's, static and dynamic.
-    virtual Place place(Site site) const = 0;
+    virtual SourcePosition place(Site site) const = 0;
     /// A finding with its kernel, place, block and thread. Throw a Fault of it to end the launch.
     virtual Finding finding(Finding::Kind kind, std::string problem, Site site, BlockId block,
                             std::uint32_t thread) const = 0;
     /// What one lane of an access reached.
-    virtual Target target(const Access& access, unsigned lane) const = 0;
+    virtual AccessTarget target(const Access& access, unsigned lane) const = 0;
 
 protected:
-    ~Scene() = default;
+    ~LaunchView() = default;
 };
 
 /// A launch that is observed runs on one host thread, so events come one at a time, in the order in which they took
@@ -73,25 +73,25 @@ public:
     virtual ~Observer() = default;
 
     /// The scene lasts until the launch ends.
-    virtual void launch_starts(const Scene& /*scene*/) {}
+    virtual void launch_starts(const LaunchView& /*scene*/) {}
     virtual void block_starts(BlockId /*block*/) {}
     virtual void block_ends(BlockId /*block*/) {}
 
     /// `cp.async` is a read and a write, made at once. An `mbarrier` is updated with release and
     /// read with acquire.
     virtual void accessed(const Access& /*access*/) {}
-    virtual void fenced(const Threads& /*threads*/, Order /*order*/, Scope /*scope*/) {}
+    virtual void fenced(const WarpLanes& /*threads*/, Order /*order*/, Scope /*scope*/) {}
     /// These threads have met at an instruction that waits for them all. Only `bar.warp.sync` promises to order memory.
-    virtual void warp_met(const Threads& /*threads*/, bool /*orders_memory*/) {}
+    virtual void warp_synchronized(const WarpLanes& /*threads*/, bool /*orders_memory*/) {}
     /// A barrier has completed. Both spans hold a mask of lanes for each warp of the block: those that arrived, and
     /// those of them that waited and now go on.
     virtual void barrier_completed(BlockId /*block*/, unsigned /*barrier*/, std::span<const std::uint32_t> /*arrived*/,
                                    std::span<const std::uint32_t> /*waited*/) {}
     /// These threads have arrived at a barrier, and go on without waiting: `bar.arrive`.
-    virtual void barrier_passed(const Threads& /*threads*/, unsigned /*barrier*/) {}
-    virtual void exited(const Threads& /*threads*/) {}
+    virtual void barrier_passed(const WarpLanes& /*threads*/, unsigned /*barrier*/) {}
+    virtual void exited(const WarpLanes& /*threads*/) {}
     /// A kernel's `malloc` has given out, or its `free` has taken back, these bytes.
-    virtual void heap_changed(const Threads& /*thread*/, const Allocation& /*block*/, bool /*is_allocated*/) {}
+    virtual void heap_changed(const WarpLanes& /*thread*/, const Allocation& /*block*/, bool /*is_allocated*/) {}
 };
 
 } // namespace latecu::ptx

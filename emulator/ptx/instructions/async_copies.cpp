@@ -10,12 +10,12 @@ namespace {
 constexpr u8 bulk_unit = 16;
 
 struct Copy {
-    Reference to, from;
+    AccessSpec to, from;
 };
 
-u64 address_in(const Gang& gang, Slot slot, const Reference& reference, unsigned lane) {
-    const u64 sum = gang.get(slot, lane) + reference.offset;
-    return reference.is_wide ? sum : static_cast<u32>(sum);
+u64 address_in(const Gang& gang, Slot slot, const AccessSpec& spec, unsigned lane) {
+    const u64 sum = gang.get(slot, lane) + spec.offset;
+    return spec.is_wide ? sum : static_cast<u32>(sum);
 }
 
 // The sources are the two addresses and how many bytes to read. The rest of what it writes is zeros.
@@ -29,7 +29,7 @@ void copy(Gang& gang, const Op& op) {
                       "'cp.async' cannot read " + std::to_string(size) + " bytes to write " + std::to_string(to.size));
         std::byte* const bytes = values + lane * to.size;
         std::fill_n(bytes, to.size, std::byte{});
-        for (Reference piece = from; piece.offset - from.offset < size; piece.offset += piece.size) {
+        for (AccessSpec piece = from; piece.offset - from.offset < size; piece.offset += piece.size) {
             const auto done = static_cast<u32>(piece.offset - from.offset);
             piece.size = static_cast<u8>(std::bit_floor(size - done));
             const u64 address = address_in(gang, op.source(1), piece, lane);
@@ -42,7 +42,7 @@ void copy(Gang& gang, const Op& op) {
 // The sources are the two addresses and the size.
 void copy_in_bulk(Gang& gang, const Op& op) {
     const auto& [to, from] = *op.state<const Copy*>();
-    Memory& memory = *gang.memory;
+    MemoryUnit& memory = *gang.memory;
     for (const unsigned lane : gang.active) {
         const auto size = static_cast<u32>(gang.get(op.source(2), lane));
         if (size % bulk_unit != 0)
@@ -74,11 +74,11 @@ void decode_bulk_copy(Decoder& d) {
     if (is_to_global != (d.form().spaces[0] == Space::global))
         d.refuse();
     auto to = d.address(d.operand(0), d.form().spaces[0]), from = d.address(d.operand(1), d.form().spaces[1]);
-    to.reference.kind = Access::Kind::write;
-    to.reference.size = from.reference.size = bulk_unit;
+    to.spec.kind = Access::Kind::write;
+    to.spec.size = from.spec.size = bulk_unit;
     const Value size = d.source(d.operand(2));
     d.emit(handlers<copy_in_bulk>, {}, {to.base, from.base, size},
-           static_cast<const Copy*>(d.keep(Copy{to.reference, from.reference})));
+           static_cast<const Copy*>(d.keep(Copy{to.spec, from.spec})));
     if (d.take(M::mbarrier_complete_tx)) {
         d.start_new_site();
         emit_mbarrier_operation(d, {}, d.operand(3), size, M::complete_tx);
@@ -103,9 +103,9 @@ void decode_cp(Decoder& d) {
     const u64 size = d.operand(2).value;
     if (size != 4 && size != 8 && size != 16)
         d.refuse();
-    to.reference.size = static_cast<u8>(size);
-    to.reference.kind = Access::Kind::write;
-    take_ordering(d, from.reference, Order::weak, Scope::system);
+    to.spec.size = static_cast<u8>(size);
+    to.spec.kind = Access::Kind::write;
+    take_ordering(d, from.spec, Order::weak, Scope::system);
 
     Value read = d.constant(size);
     if (d.operand_count() > (d.form().has(M::l2_cache_hint) ? 4U : 3U)) {
@@ -115,8 +115,7 @@ void decode_cp(Decoder& d) {
             d.compute({read}, {ignores_source}, [size](bool ignores) { return ignores ? 0 : static_cast<u32>(size); });
         }
     }
-    d.emit(handlers<copy>, {}, {to.base, from.base, read},
-           static_cast<const Copy*>(d.keep(Copy{to.reference, from.reference})));
+    d.emit(handlers<copy>, {}, {to.base, from.base, read}, static_cast<const Copy*>(d.keep(Copy{to.spec, from.spec})));
 }
 
 } // namespace latecu::ptx

@@ -1,6 +1,6 @@
 // Atomic operations and fences. In global memory they are the host's own, since other threads run other blocks.
 #include "../arithmetic/formats.hpp"
-#include "../machine/host_atomics.hpp"
+#include "../memory/host_atomics.hpp"
 #include "instructions.hpp"
 
 #include <atomic>
@@ -9,19 +9,19 @@ namespace latecu::ptx {
 namespace {
 
 struct Update {
-    Reference reference;
+    AccessSpec spec;
     bool compares; ///< Whether it stores only where it finds its first operand.
 };
 
 /// Updates a word that may lie partly outside its allocation, and fails if that would change the bytes outside.
 template <class Apply>
 void update_partial_word(Gang& gang, const Op& op, unsigned lane, std::byte* word, const Apply& apply) {
-    const Reference& reference = op.state<Update>().reference;
+    const AccessSpec& spec = op.state<Update>().spec;
     const u32 inside = gang.memory->inside_bits(lane);
     for (u32 actual = load_partial_word(word);;) {
         const u32 old = (actual & inside) | (outside_pattern & ~inside), next = apply(old, lane, false);
         if (((old ^ next) & ~inside) != 0)
-            gang.memory->refuse(gang, op, reference, gang.memory->addresses(gang, op.source(), reference)[lane], lane);
+            gang.memory->refuse(gang, op, spec, gang.memory->addresses(gang, op.source(), spec)[lane], lane);
         if (compare_exchange_partial_word(word, actual, actual ^ old ^ next))
             return;
     }
@@ -31,9 +31,9 @@ void update_partial_word(Gang& gang, const Op& op, unsigned lane, std::byte* wor
 template <class T, class Combine>
 void update_at(Gang& gang, const Op& op, const Pointers pointers) {
     using Word = BitsOf<T>;
-    const auto& [reference, compares] = op.state<Update>();
+    const auto& [spec, compares] = op.state<Update>();
     const auto a = gang.read<Lane<T>>(op.source(1), 1), b = gang.read<Lane<T>>(op.source(op.sources - 1U), 2);
-    Lane<T>* const found = gang.spare<Lane<T>>();
+    Lane<T>* const found = gang.scratch<Lane<T>>();
     const auto apply = [=](T old, std::size_t lane, bool is_shared) {
         found[lane] = std::bit_cast<Word>(old);
         return static_cast<T>(Combine{}(old, from_lane<T>(a[lane]), from_lane<T>(b[lane]), is_shared));
@@ -43,7 +43,7 @@ void update_at(Gang& gang, const Op& op, const Pointers pointers) {
         if constexpr (std::is_same_v<T, u32>)
             for (const unsigned lane : gang.active)
                 update_partial_word(gang, op, lane, pointers[lane], apply);
-    } else if (reference.space == Space::shared || gang.memory->located_space() == Space::shared) {
+    } else if (spec.space == Space::shared || gang.memory->located_space() == Space::shared) {
         gang.for_each_lane([=](std::size_t lane) {
             Word& word = *reinterpret_cast<Word*>(pointers[lane]);
             word = std::bit_cast<Word>(apply(std::bit_cast<T>(word), lane, true));
@@ -63,7 +63,7 @@ void update_at(Gang& gang, const Op& op, const Pointers pointers) {
                     value = apply(value, lanes[end], is_shared);
                 // One that changes nothing, as most that seek a maximum do, leaves the cache line to all who read it.
                 const auto next = std::bit_cast<Word>(value);
-                if ((next == old && reference.order <= Order::acquire) || atomic.compare_exchange_weak(old, next))
+                if ((next == old && spec.order <= Order::acquire) || atomic.compare_exchange_weak(old, next))
                     break;
             }
         }
@@ -74,15 +74,14 @@ void update_at(Gang& gang, const Op& op, const Pointers pointers) {
         for (const unsigned lane : gang.active)
             if (!compares || static_cast<Word>(found[lane]) == static_cast<Word>(a[lane]))
                 stored.add(lane);
-        gang.memory->report(gang, op, reference, gang.memory->addresses(gang, op.source(), reference), gang.active,
-                            stored);
+        gang.memory->report(gang, op, spec, gang.memory->addresses(gang, op.source(), spec), gang.active, stored);
     }
     gang.commit_all(op);
 }
 
 template <class T, class Combine>
 void update(Gang& gang, const Op& op) {
-    update_at<T, Combine>(gang, op, gang.memory->locate(gang, op, op.state<Update>().reference));
+    update_at<T, Combine>(gang, op, gang.memory->locate(gang, op, op.state<Update>().spec));
 }
 
 struct Add {
@@ -93,31 +92,32 @@ struct Add {
 };
 
 template <class T>
-void add_later(Gang& gang, const Op& op) {
+void add_deferred(Gang& gang, const Op& op) {
     if (gang.is_observed)
         return update<T, Add>(gang, op);
-    Reference reference = op.state<Update>().reference;
-    reference.may_wait = true;
-    const Pointers pointers = gang.memory->locate(gang, op, reference);
-    if (!gang.memory->may_defer_additions())
+    AccessSpec spec = op.state<Update>().spec;
+    spec.is_deferred = true;
+    const Pointers pointers = gang.memory->locate(gang, op, spec);
+    if (!gang.memory->may_defer_adds())
         return update_at<T, Add>(gang, op, pointers);
 
     const auto amounts = gang.read<T>(op.source(1), 1);
-    Sums& sums = gang.memory->sums;
-    sums.make_room();
+    DeferredAdds& deferred_adds = gang.memory->deferred_adds;
+    deferred_adds.make_room();
     if (gang[op.source()].shape != uniform)
-        return gang.for_each_lane(
-            [&sums, pointers, amounts](std::size_t lane) { sums.add(pointers[lane], amounts[lane]); });
+        return gang.for_each_lane([&deferred_adds, pointers, amounts](std::size_t lane) {
+            deferred_adds.add(pointers[lane], amounts[lane]);
+        });
     T total = 0;
     gang.for_each_lane([&](std::size_t lane) { total += amounts[lane]; });
-    sums.add(pointers[gang.first_active], total);
+    deferred_adds.add(pointers[gang.first_active], total);
 }
 
 // The sources are the address, then the halves of what it compares with, if it does, and of what it stores.
 void update_128(Gang& gang, const Op& op) {
-    const auto& [reference, compares] = op.state<Update>();
-    const u64* addresses = gang.memory->addresses(gang, op.source(), reference);
-    const Pointers pointers = gang.memory->locate(gang, op, reference, addresses);
+    const auto& [spec, compares] = op.state<Update>();
+    const u64* addresses = gang.memory->addresses(gang, op.source(), spec);
+    const Pointers pointers = gang.memory->locate(gang, op, spec, addresses);
     Mask stored;
     for (const unsigned lane : gang.active) {
         const auto pair = [&](unsigned first) {
@@ -128,16 +128,16 @@ void update_128(Gang& gang, const Op& op) {
             compares ? compare_and_swap_128(pointers[lane], pair(1), next) : exchange_128(pointers[lane], next);
         if (!compares || old == pair(1))
             stored.add(lane);
-        gang.spare<u64>(0)[lane] = old[0];
-        gang.spare<u64>(1)[lane] = old[1];
+        gang.scratch<u64>(0)[lane] = old[0];
+        gang.scratch<u64>(1)[lane] = old[1];
     }
     if (gang.is_observed)
-        gang.memory->report(gang, op, reference, addresses, gang.active, stored);
+        gang.memory->report(gang, op, spec, addresses, gang.active, stored);
     gang.commit_all(op);
 }
 
 void check_vector(Gang& gang, const Op& op) {
-    gang.memory->locate(gang, op, op.state<Reference>());
+    gang.memory->locate(gang, op, op.state<AccessSpec>());
 }
 
 template <class T, class Combine>
@@ -235,19 +235,19 @@ Handlers choose_update(Decoder& d, Modifier operation) {
     }
 }
 
-void flush_additions(Gang& gang, const Op& /*op*/) {
-    gang.memory->settle();
+void flush_deferred_adds(Gang& gang, const Op& /*op*/) {
+    gang.memory->deferred_adds.flush();
 }
 
 void fence(Gang& gang, const Op& op) {
-    const auto& reference = op.state<Reference>();
-    if (reference.scope != Scope::block) {
-        gang.memory->settle();
+    const auto& spec = op.state<AccessSpec>();
+    if (spec.scope != Scope::block) {
+        gang.memory->deferred_adds.flush();
         std::atomic_thread_fence(std::memory_order_seq_cst);
     }
     for (Observer* observer : gang.grid->observers)
         for (const unsigned warp : Bits{gang.active_warps})
-            observer->fenced(gang.threads(warp, gang.active.warp(warp)), reference.order, reference.scope);
+            observer->fenced(gang.threads(warp, gang.active.warp(warp)), spec.order, spec.scope);
 }
 
 } // namespace
@@ -258,39 +258,38 @@ void decode_atom(Decoder& d) {
             .value_or(M::add);
     Handlers run = choose_update(d, operation);
     const std::size_t first = d.opcode() == Opcode::atom ? 1 : 0;
-    auto [base, reference] = d.address(d.operand(first), d.form().spaces[0]);
-    reference.kind = Access::Kind::update;
-    reference.size = static_cast<u8>(bytes_of(d.type()));
-    reference.returns_value = first == 1 && d.is_read(d.operand(0));
+    auto [base, spec] = d.address(d.operand(first), d.form().spaces[0]);
+    spec.kind = Access::Kind::update;
+    spec.size = static_cast<u8>(bytes_of(d.type()));
+    spec.returns_value = first == 1 && d.is_read(d.operand(0));
     // These are the operations that can change one byte of a word and spare the others.
-    reference.may_be_widened = d.type() == Type::b32 && operation != M::exch;
-    take_ordering(d, reference, Order::relaxed, Scope::device);
-    if (operation == M::add && !is_float(d.type()) && !reference.returns_value && reference.space != Space::shared &&
-        reference.order == Order::relaxed && reference.scope != Scope::system)
-        run = reference.size == sizeof(u64) ? handlers<add_later<u64>> : handlers<add_later<u32>>;
+    spec.may_be_widened = d.type() == Type::b32 && operation != M::exch;
+    take_ordering(d, spec, Order::relaxed, Scope::device);
+    if (operation == M::add && !is_float(d.type()) && !spec.returns_value && spec.space != Space::shared &&
+        spec.order == Order::relaxed && spec.scope != Scope::system)
+        run = spec.size == sizeof(u64) ? handlers<add_deferred<u64>> : handlers<add_deferred<u32>>;
 
     Values from = d.sources(d.operand(first + 1));
-    const Values to = reference.returns_value ? d.results(d.operand(0)) : Values{};
+    const Values to = spec.returns_value ? d.results(d.operand(0)) : Values{};
     if (d.form().vector == 1) {
         if (operation == M::cas)
             std::ranges::copy(d.sources(d.operand(first + 2)), std::back_inserter(from));
         from.insert(from.begin(), base);
-        d.emit(run, to, from, Update{reference, operation == M::cas});
+        d.emit(run, to, from, Update{spec, operation == M::cas});
     } else {
         // Each element is atomic by itself, but the whole has to be aligned.
-        Reference whole = reference;
-        whole.size = static_cast<u8>(reference.size * from.size());
+        AccessSpec whole = spec;
+        whole.size = static_cast<u8>(spec.size * from.size());
         d.emit(handlers<check_vector>, {}, {base}, whole);
         Values found;
         for (const Value element : from) {
-            d.emit(run, {found.emplace_back(d.temporary(reference.size == 8))}, {base, element},
-                   Update{reference, false});
-            reference.offset += reference.size;
+            d.emit(run, {found.emplace_back(d.temporary(spec.size == 8))}, {base, element}, Update{spec, false});
+            spec.offset += spec.size;
         }
         for (std::size_t i = 0; i < to.size(); ++i)
             d.copy(to[i], found[i]);
     }
-    if (reference.returns_value)
+    if (spec.returns_value)
         note_poll(d, base, to);
 }
 
@@ -298,14 +297,14 @@ void decode_fence(Decoder& d) {
     // There is only one way to memory here, but a deferred addition knows its word by one address alone.
     if (d.take(M::proxy)) {
         if (d.take(M::alias))
-            d.emit(handlers<flush_additions>, {}, {});
+            d.emit(handlers<flush_deferred_adds>, {}, {});
         return d.ignore({M::async});
     }
     if (d.take(M::mbarrier_init)) // It orders only for the other blocks of a cluster.
         return d.ignore({M::release, M::cluster});
-    Reference reference;
-    take_ordering(d, reference, d.opcode() == Opcode::membar ? Order::sequential : Order::acq_rel, Scope::system);
-    d.emit(handlers<fence>, {}, {}, reference);
+    AccessSpec spec;
+    take_ordering(d, spec, d.opcode() == Opcode::membar ? Order::sequential : Order::acq_rel, Scope::system);
+    d.emit(handlers<fence>, {}, {}, spec);
 }
 
 } // namespace latecu::ptx

@@ -18,7 +18,7 @@ Arrival arrival_of(Gang& gang, const Op& op, unsigned lane) {
 // The sources are the barrier, the number of threads, and a predicate if it counts any. The state is whether it waits.
 [[gnu::noinline]] const Op* arrive(Gang& gang, const Op& op) {
     Block& block = *gang.block;
-    const Contents &number = gang[op.source(0)], &expected = gang[op.source(1)];
+    const RegisterValue &number = gang[op.source(0)], &expected = gang[op.source(1)];
     const bool is_uniform = number.shape == uniform && expected.shape == uniform;
     if (is_uniform && number.base < Block::barrier_count && expected.base == 0 && op.sources == 2 && op.state<bool>() &&
         gang.is_whole() && !gang.is_observed) {
@@ -47,7 +47,7 @@ void read_tally(Gang& gang, const Op& op) {
                    : to_lane(operation == Modifier::or_ ? tally.votes != 0 : tally.votes == tally.threads);
     };
     for (const unsigned warp : Bits{gang.geometry.warps})
-        std::fill_n(gang.spare<u32>() + warp * warp_size, warp_size, of_warp(warp));
+        std::fill_n(gang.scratch<u32>() + warp * warp_size, warp_size, of_warp(warp));
     gang.commit_and_inspect(op.result());
 }
 
@@ -56,7 +56,7 @@ void read_tally(Gang& gang, const Op& op) {
 void decode_bar(Decoder& d) {
     d.ignore({M::cta, M::aligned, M::sync});
     if (d.take(M::warp))
-        return d.emit(handlers<Gang::meet>, {}, d.sources(), Collective{.orders_memory = true});
+        return d.emit(handlers<Gang::run_collective>, {}, d.sources(), Collective{.orders_memory = true});
     if (d.form().has(M::cluster))
         d.refuse();
 
@@ -65,9 +65,9 @@ void decode_bar(Decoder& d) {
     if (from.size() == (operation ? 2U : 1U))
         from.insert(from.begin() + 1, d.constant(0));
     const Value zero = d.constant(0);
-    const bool is_elaborate = from != Values{zero, zero} || d.form().has(M::arrive);
-    d.code().has_elaborate_barriers |= is_elaborate;
-    d.emit(is_elaborate ? handlers<ptx::arrive> : handlers<sync_threads>, {}, from, !d.take(M::arrive));
+    const bool is_named = from != Values{zero, zero} || d.form().has(M::arrive);
+    d.code().has_named_barriers |= is_named;
+    d.emit(is_named ? handlers<ptx::arrive> : handlers<sync_threads>, {}, from, !d.take(M::arrive));
     if (operation)
         d.emit(handlers<read_tally>, d.results(), {}, *operation);
 }

@@ -6,7 +6,7 @@ namespace {
 
 void active_mask(Gang& gang, const Op& op) {
     for (const unsigned warp : Bits{gang.geometry.warps})
-        std::fill_n(gang.spare<u32>() + warp * warp_size, warp_size, gang.active.warp(warp));
+        std::fill_n(gang.scratch<u32>() + warp * warp_size, warp_size, gang.active.warp(warp));
     gang.commit_and_inspect(op.result());
 }
 
@@ -39,7 +39,7 @@ LATECU_PTX_INLINE Pick pick(u32 own, u32 b, u32 c) {
 
 // What a lane that takes no part gives is undefined. Here it is zero.
 template <Modifier mode>
-void shuffle(const Exchange& warp) {
+void shuffle(const WarpOperands& warp) {
     const auto [a, b, c] = warp.sources;
     for (const unsigned lane : Bits{warp.present}) {
         const Pick picked = pick<mode>(lane, b[lane], c[lane]);
@@ -59,13 +59,13 @@ LATECU_PTX_INLINE void slide(u32* __restrict to, const u32* __restrict from, std
 // Nearly always, whole warps shuffle, and all alike.
 template <Modifier mode>
 LATECU_PTX_INLINE const Op* shuffle_alike(Gang& gang, const Op& op) {
-    const Contents &b = gang[op.source(2)], &c = gang[op.source(3)];
+    const RegisterValue &b = gang[op.source(2)], &c = gang[op.source(3)];
     u32 everywhere = whole_warp;
     for (const unsigned warp : Bits{gang.active_warps})
         everywhere &= gang.active.warp(warp);
     if (b.shape != uniform || c.shape != uniform || gang[op.source(1)].shape == uniform || everywhere != whole_warp ||
         gang.is_observed)
-        return Gang::meet(gang, op);
+        return Gang::run_collective(gang, op);
 
     u32 lanes[warp_size], is_in_range[warp_size];
     for (u32 lane = 0; lane < warp_size; ++lane) {
@@ -77,14 +77,14 @@ LATECU_PTX_INLINE const Op* shuffle_alike(Gang& gang, const Op& op) {
     if constexpr (mode == Modifier::up || mode == Modifier::down) {
         const auto distance = static_cast<std::ptrdiff_t>(b.base % warp_size);
         for (const std::size_t warp : Bits{gang.active_warps})
-            slide(gang.spare<u32>() + warp * warp_size, from + warp * warp_size,
+            slide(gang.scratch<u32>() + warp * warp_size, from + warp * warp_size,
                   mode == Modifier::up ? -distance : distance, is_in_range);
     } else {
-        permute_warps[gang.variant](gang.spare<u32>(), from, lanes, gang.active_warps);
+        permute_warps[gang.variant](gang.scratch<u32>(), from, lanes, gang.active_warps);
     }
     if (op.results > 1)
         for (const unsigned warp : Bits{gang.active_warps})
-            std::copy_n(is_in_range, warp_size, gang.spare<u32>(1) + warp * warp_size);
+            std::copy_n(is_in_range, warp_size, gang.scratch<u32>(1) + warp * warp_size);
     gang.commit_all(op);
     return &op + 1;
 }
@@ -100,7 +100,7 @@ void emit_shuffle(Decoder& d) {
 
 /// Calls `action(lanes, members)` for each set of lanes that name the same members.
 template <class Action>
-void for_each_group(const Exchange& warp, const Action& action) {
+void for_each_group(const WarpOperands& warp, const Action& action) {
     for (u32 rest = warp.present; rest != 0;) {
         const u32 members = warp.members[*Bits{rest}];
         u32 lanes = 0;
@@ -111,7 +111,7 @@ void for_each_group(const Exchange& warp, const Action& action) {
     }
 }
 
-void give(u32* results, u32 lanes, u32 value) {
+void set_lanes(u32* results, u32 lanes, u32 value) {
     if (lanes == whole_warp)
         std::fill_n(results, warp_size, value);
     else
@@ -120,21 +120,21 @@ void give(u32* results, u32 lanes, u32 value) {
 }
 
 template <Modifier mode>
-void vote(const Exchange& warp) {
-    const u32 ayes = top_bits.front()(warp.sources[0], 1).warp(0);
+void vote(const WarpOperands& warp) {
+    const u32 true_lanes = top_bits.front()(warp.sources[0], 1).warp(0);
     for_each_group(warp, [&](u32 lanes, u32 members) {
-        const u32 ballot = ayes & members;
-        give(warp.results[0], lanes,
-             mode == Modifier::ballot ? ballot
-                                      : to_lane(mode == Modifier::any   ? ballot != 0
-                                                : mode == Modifier::all ? ballot == members
-                                                                        : ballot == 0 || ballot == members));
+        const u32 ballot = true_lanes & members;
+        set_lanes(warp.results[0], lanes,
+                  mode == Modifier::ballot ? ballot
+                                           : to_lane(mode == Modifier::any   ? ballot != 0
+                                                     : mode == Modifier::all ? ballot == members
+                                                                             : ballot == 0 || ballot == members));
     });
 }
 
 // The sources are the halves of the value.
 template <bool needs_all>
-void match(const Exchange& warp) {
+void match(const WarpOperands& warp) {
     const u32 *low = warp.sources[0], *high = warp.sources[1];
     for (const unsigned lane : Bits{warp.present}) {
         const u32 members = warp.members[lane] & warp.present;
@@ -148,12 +148,12 @@ void match(const Exchange& warp) {
 }
 
 template <class Combine>
-void reduce(const Exchange& warp) {
+void reduce(const WarpOperands& warp) {
     for_each_group(warp, [&](u32 lanes, u32 members) {
         u32 total = members == 0 ? 0 : warp.sources[0][*Bits{members}];
         for (const unsigned lane : Bits{members & (members - 1)})
             total = static_cast<u32>(Combine{}(total, warp.sources[0][lane]));
-        give(warp.results[0], lanes, total);
+        set_lanes(warp.results[0], lanes, total);
     });
 }
 
@@ -162,7 +162,7 @@ Collective reducing(Combine /*combine*/) {
     return {reduce<Combine>};
 }
 
-void elect(const Exchange& warp) {
+void elect(const WarpOperands& warp) {
     for (const unsigned lane : Bits{warp.present}) {
         const unsigned leader = *Bits{warp.members[lane] & warp.present};
         warp.results[0][lane] = leader;
@@ -173,7 +173,7 @@ void elect(const Exchange& warp) {
 
 void emit_collective(Decoder& d, Values from, const Collective& collective) {
     from.insert(from.begin(), members_of(d));
-    d.emit(handlers<Gang::meet>, d.results(), from, collective);
+    d.emit(handlers<Gang::run_collective>, d.results(), from, collective);
 }
 
 } // namespace

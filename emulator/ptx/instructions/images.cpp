@@ -94,7 +94,7 @@ void fetch(Gang& gang, const Op& op) {
 
         const std::array<u32, 4> channels = finder.find(lane).sample(sample);
         for (unsigned i = 0; i < op.results; ++i)
-            gang.spare<u32>(i)[lane] = channels[i];
+            gang.scratch<u32>(i)[lane] = channels[i];
     }
     gang.commit_all(op);
 }
@@ -125,12 +125,12 @@ void query(Gang& gang, const Op& op) {
         const Image::Layout& layout = finder.layout;
         const u32 level = std::min(static_cast<u32>(gang.get(op.source(1), lane)), 31U);
         const auto at_level = [&](u32 size) { return std::max(size >> level, 1U); };
-        gang.spare<u32>()[lane] = what == Modifier::width               ? at_level(layout.width)
-                                  : what == Modifier::height            ? at_level(layout.height)
-                                  : what == Modifier::depth             ? at_level(layout.depth)
-                                  : what == Modifier::array_size        ? layout.layers
-                                  : what == Modifier::num_mipmap_levels ? layout.levels
-                                                                        : layout.has_normalized_coordinates;
+        gang.scratch<u32>()[lane] = what == Modifier::width               ? at_level(layout.width)
+                                    : what == Modifier::height            ? at_level(layout.height)
+                                    : what == Modifier::depth             ? at_level(layout.depth)
+                                    : what == Modifier::array_size        ? layout.layers
+                                    : what == Modifier::num_mipmap_levels ? layout.levels
+                                                                          : layout.has_normalized_coordinates;
     }
     gang.commit(op.result());
 }

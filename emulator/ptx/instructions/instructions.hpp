@@ -16,7 +16,7 @@ void decode_isspacep(Decoder& d);
 void decode_ld(Decoder& d);
 void decode_st(Decoder& d);
 /// Takes an instruction's ordering, its scope and its hints to caches.
-void take_ordering(Decoder& d, Reference& reference, Order unless_given, Scope scope_unless_given);
+void take_ordering(Decoder& d, AccessSpec& spec, Order unless_given, Scope scope_unless_given);
 /// Follows a read with which a thread may be waiting for another.
 void note_poll(Decoder& d, Value address, Values results);
 

@@ -1,5 +1,5 @@
 // Addresses that rise evenly are checked once and moved as vectors. The others are checked as vectors and moved singly.
-#include "../machine/host_atomics.hpp"
+#include "../memory/host_atomics.hpp"
 #include "instructions.hpp"
 
 #include <atomic>
@@ -34,9 +34,10 @@ LATECU_PTX_INLINE void cover_row(std::byte* row, std::ptrdiff_t step, std::size_
 }
 
 template <std::size_t count, class Move>
-LATECU_PTX_INLINE void cover_rows(const Sweep sweep, std::ptrdiff_t step, std::size_t length, const Move& move) {
-    auto row = reinterpret_cast<std::uintptr_t>(sweep.start);
-    for (std::size_t first = sweep.first; first < sweep.end; first += sweep.pitch, row += sweep.down)
+LATECU_PTX_INLINE void cover_rows(const StridedAccess strided, std::ptrdiff_t step, std::size_t length,
+                                  const Move& move) {
+    auto row = reinterpret_cast<std::uintptr_t>(strided.start);
+    for (std::size_t first = strided.first; first < strided.end; first += strided.pitch, row += strided.row_step)
         cover_row<count>(reinterpret_cast<std::byte*>(row), step, first, length, move);
 }
 
@@ -86,7 +87,7 @@ struct Elements {
 
     // These two give `move` what constants they can.
     template <class Move>
-    LATECU_PTX_INLINE static void cover_run(const Gang& gang, std::byte* start, const Move& move) {
+    LATECU_PTX_INLINE static void cover_contiguous(const Gang& gang, std::byte* start, const Move& move) {
         const std::size_t first = gang.first_active, length = gang.last_active + 1 - first;
         if (length >= warp_size)
             cover_row<warp_size>(start, size, first, length, move);
@@ -96,43 +97,45 @@ struct Elements {
             cover_row<1>(start, size, first, length, move);
     }
     template <class Move>
-    LATECU_PTX_INLINE static void cover(const Sweep& sweep, const Move& move) {
+    LATECU_PTX_INLINE static void cover(const StridedAccess& strided, const Move& move) {
         // The commonest blocks of two dimensions have rows of 16.
-        const std::size_t length = sweep.length;
-        if (is_single && sweep.across == size && length == 16)
-            cover_rows<16>(sweep, size, 16, move);
-        else if (sweep.across == size && length >= 16)
-            cover_rows<16>(sweep, size, length, move);
-        else if (is_single && sweep.across == size && length >= 8)
-            cover_rows<8>(sweep, size, length, move);
-        else if (is_single && sweep.across == 0 && length >= 16)
-            cover_rows<16>(sweep, 0, length, move);
+        const std::size_t length = strided.length;
+        if (is_single && strided.column_step == size && length == 16)
+            cover_rows<16>(strided, size, 16, move);
+        else if (strided.column_step == size && length >= 16)
+            cover_rows<16>(strided, size, length, move);
+        else if (is_single && strided.column_step == size && length >= 8)
+            cover_rows<8>(strided, size, length, move);
+        else if (is_single && strided.column_step == 0 && length >= 16)
+            cover_rows<16>(strided, 0, length, move);
         else if (length >= 8)
-            cover_rows<8>(sweep, sweep.across, length, move);
+            cover_rows<8>(strided, strided.column_step, length, move);
         else
-            cover_rows<1>(sweep, sweep.across, length, move);
+            cover_rows<1>(strided, strided.column_step, length, move);
     }
 
     // Idle lanes are read too, unless they are many and would be read singly.
-    LATECU_PTX_INLINE static void load_sweep(const Gang& gang, const Sweep& sweep, Lanes<i>... to) {
+    LATECU_PTX_INLINE static void load_strided(const Gang& gang, const StridedAccess& strided, Lanes<i>... to) {
         if constexpr (size == 1 && std::is_unsigned_v<T>)
-            if ((sweep.across == 1 || sweep.across == 3 || sweep.across == 4) && sweep.length >= 8)
-                return read_bytes[gang.variant](to..., sweep);
-        if (!sweep.is_exact && sweep.across != size && 3 * gang.active.count() < sweep.end - sweep.first)
+            if ((strided.column_step == 1 || strided.column_step == 3 || strided.column_step == 4) &&
+                strided.length >= 8)
+                return read_bytes[gang.variant](to..., strided);
+        if (!strided.is_exact && strided.column_step != size && 3 * gang.active.count() < strided.end - strided.first)
             return gang.active.for_each(
-                [&, sweep](std::size_t lane) { load_one(sweep.of(gang.geometry, lane), lane, to...); });
-        cover(sweep, loader(to...));
+                [&, strided](std::size_t lane) { load_one(strided.of(gang.geometry, lane), lane, to...); });
+        cover(strided, loader(to...));
     }
 
-    LATECU_PTX_INLINE static void store_sweep(const Gang& gang, const Sweep& sweep, const Sources<i>... from) {
-        if (!sweep.is_exact)
+    LATECU_PTX_INLINE static void store_strided(const Gang& gang, const StridedAccess& strided,
+                                                const Sources<i>... from) {
+        if (!strided.is_exact)
             return gang.active.for_each(
-                [&, sweep](std::size_t lane) { store_one(sweep.of(gang.geometry, lane), 0, from.from(lane)...); });
-        cover(sweep, storer(from...));
+                [&, strided](std::size_t lane) { store_one(strided.of(gang.geometry, lane), 0, from.from(lane)...); });
+        cover(strided, storer(from...));
     }
 
     [[gnu::noinline]] static void gather(Gang& gang, const Op& op, Lanes<i>... to) {
-        const Pointers from = gang.memory->access(gang, op, op.state<Reference>());
+        const Pointers from = gang.memory->access(gang, op, op.state<AccessSpec>());
         for (const std::size_t warp : Bits{gang.active_warps})
 #pragma GCC unroll 8
             for (std::size_t lane = 0; lane < warp_size; ++lane)
@@ -140,20 +143,19 @@ struct Elements {
     }
 
     [[gnu::noinline]] static void scatter(Gang& gang, const Op& op, const Sources<i>... from) {
-        const auto& reference = op.state<Reference>();
+        const auto& spec = op.state<AccessSpec>();
         if (gang.is_observed) {
             std::byte values[gang_size * size];
             for (const unsigned lane : gang.active)
                 store_one(values + lane * size, 0, from.from(lane)...);
-            return gang.memory->store(gang, op, reference, gang.memory->addresses(gang, op.source(), reference),
-                                      values);
+            return gang.memory->store(gang, op, spec, gang.memory->addresses(gang, op.source(), spec), values);
         }
-        const Pointers to = gang.memory->access(gang, op, reference);
+        const Pointers to = gang.memory->access(gang, op, spec);
         gang.for_each_lane([=](std::size_t lane) { store_one(to[lane], 0, from.from(lane)...); });
     }
 
     static void load_singly(Gang& gang, const Op& op) {
-        gather(gang, op, gang.spare<Lane<T>>(i)...);
+        gather(gang, op, gang.scratch<Lane<T>>(i)...);
         gang.commit_all(op);
     }
     static void store_singly(Gang& gang, const Op& op) {
@@ -161,38 +163,38 @@ struct Elements {
     }
 
     LATECU_PTX_INLINE static void load(Gang& gang, const Op& op) {
-        Sweep sweep;
-        if (!gang.memory->sweep(gang, op, op.state<Reference>(), sweep))
-            gather(gang, op, gang.spare<Lane<T>>(i)...);
-        else if ((sweep.across | sweep.down) != 0)
-            load_sweep(gang, sweep, gang.spare<Lane<T>>(i)...);
+        StridedAccess strided;
+        if (!gang.memory->strided(gang, op, op.state<AccessSpec>(), strided))
+            gather(gang, op, gang.scratch<Lane<T>>(i)...);
+        else if ((strided.column_step | strided.row_step) != 0)
+            load_strided(gang, strided, gang.scratch<Lane<T>>(i)...);
         else
-            return (gang.set_uniform(op.result(i), to_lane(read_as<T>(sweep.start + i * sizeof(T)))), ...);
+            return (gang.set_uniform(op.result(i), to_lane(read_as<T>(strided.start + i * sizeof(T)))), ...);
         (gang.commit(op.result(i), i), ...);
     }
 
     LATECU_PTX_INLINE static void store(Gang& gang, const Op& op) {
         const Source<Lane<T>> from[] = {gang.read<Lane<T>>(op.source(1 + i), 1 + i)...};
-        if (Sweep sweep; gang.memory->sweep(gang, op, op.state<Reference>(), sweep))
-            store_sweep(gang, sweep, from[i]...);
+        if (StridedAccess strided; gang.memory->strided(gang, op, op.state<AccessSpec>(), strided))
+            store_strided(gang, strided, from[i]...);
         else
             scatter(gang, op, from[i]...);
     }
 
     // Words in one run are so common that they are tried first, by handlers with little to set up.
-    LATECU_PTX_INLINE static const Op* load_run(Gang& gang, const Op& op) {
-        std::byte* const start = gang.memory->known_run<size>(gang, op);
+    LATECU_PTX_INLINE static const Op* load_contiguous(Gang& gang, const Op& op) {
+        std::byte* const start = gang.memory->find_contiguous<size>(gang, op);
         if (!start)
             return vector_handlers<load>[gang.variant](gang, op);
-        cover_run(gang, start, loader(gang.spare<Lane<T>>(i)...));
+        cover_contiguous(gang, start, loader(gang.scratch<Lane<T>>(i)...));
         gang.commit(op.result());
         return &op + 1;
     }
-    LATECU_PTX_INLINE static const Op* store_run(Gang& gang, const Op& op) {
-        std::byte* const start = gang.memory->known_run<size>(gang, op);
+    LATECU_PTX_INLINE static const Op* store_contiguous(Gang& gang, const Op& op) {
+        std::byte* const start = gang.memory->find_contiguous<size>(gang, op);
         if (!start)
             return vector_handlers<store>[gang.variant](gang, op);
-        cover_run(gang, start, storer(gang.read<Lane<T>>(op.slots[1 + i], 1 + i)...));
+        cover_contiguous(gang, start, storer(gang.read<Lane<T>>(op.slots[1 + i], 1 + i)...));
         return &op + 1;
     }
 };
@@ -203,7 +205,8 @@ Handlers mover() {
     constexpr bool is_common = sizeof...(i) == 1 || (sizeof...(i) == 2 && sizeof(T) >= 4) ||
                                (sizeof...(i) == 4 && (std::is_same_v<T, u8> || std::is_same_v<T, u32>));
     if constexpr (sizeof...(i) == 1 && sizeof(T) >= 4)
-        return stores ? vector_handlers<Elements<T, i...>::store_run> : vector_handlers<Elements<T, i...>::load_run>;
+        return stores ? vector_handlers<Elements<T, i...>::store_contiguous>
+                      : vector_handlers<Elements<T, i...>::load_contiguous>;
     else if constexpr (stores && is_common)
         return vector_handlers<Elements<T, i...>::store>;
     else if constexpr (stores)
@@ -222,7 +225,7 @@ Handlers mover_of(std::size_t count) {
 // Accesses that other host threads may race with. Each is whole, vectors too: look-back scans rely on that.
 
 struct Ordered {
-    Reference reference;
+    AccessSpec spec;
     bool is_signed;
 };
 
@@ -252,15 +255,14 @@ void transfer(std::byte* memory, std::byte* value, std::size_t size, bool stores
 }
 
 void load_ordered(Gang& gang, const Op& op) {
-    const auto& [reference, is_signed] = op.state<Ordered>();
-    const unsigned size = reference.size / op.results, unused = 64 - 8 * size;
-    const Pointers from = gang.memory->access(gang, op, reference);
-    const u64* const addresses =
-        reference.size > sizeof(u64) ? gang.memory->addresses(gang, op.source(), reference) : nullptr;
+    const auto& [spec, is_signed] = op.state<Ordered>();
+    const unsigned size = spec.size / op.results, unused = 64 - 8 * size;
+    const Pointers from = gang.memory->access(gang, op, spec);
+    const u64* const addresses = spec.size > sizeof(u64) ? gang.memory->addresses(gang, op.source(), spec) : nullptr;
     for (const unsigned lane : gang.active) {
         std::byte value[40]{};
-        transfer(from[lane], value, reference.size, false,
-                 addresses && gang.memory->is_read_only(gang, op, reference.space, addresses[lane], lane));
+        transfer(from[lane], value, spec.size, false,
+                 addresses && gang.memory->is_read_only(gang, op, spec.space, addresses[lane], lane));
         for (unsigned i = 0; i < op.results; ++i) {
             const u64 bits = read_as<u64>(value + i * size) << unused;
             gang.set(op.result(i), lane,
@@ -270,16 +272,16 @@ void load_ordered(Gang& gang, const Op& op) {
 }
 
 void store_ordered(Gang& gang, const Op& op) {
-    const auto& reference = op.state<Reference>();
-    const unsigned count = op.sources - 1U, size = reference.size / count;
-    const Pointers to = gang.memory->access(gang, op, reference);
+    const auto& spec = op.state<AccessSpec>();
+    const unsigned count = op.sources - 1U, size = spec.size / count;
+    const Pointers to = gang.memory->access(gang, op, spec);
     for (const unsigned lane : gang.active) {
         std::byte value[32];
         for (unsigned i = 0; i < count; ++i) {
             const u64 bits = gang.get(op.source(1 + i), lane);
             std::memcpy(value + i * size, &bits, size);
         }
-        transfer(to[lane], value, reference.size, true, false);
+        transfer(to[lane], value, spec.size, true, false);
     }
 }
 
@@ -287,41 +289,41 @@ Address address_for(Decoder& d, const Operand& operand, Access::Kind kind, std::
     Address address = d.address(operand, d.form().spaces[0]);
     if (count > 4)
         d.refuse();
-    address.reference.kind = kind;
-    address.reference.size = static_cast<u8>(bytes_of(d.type()) * d.form().vector);
-    take_ordering(d, address.reference, Order::weak, Scope::system);
+    address.spec.kind = kind;
+    address.spec.size = static_cast<u8>(bytes_of(d.type()) * d.form().vector);
+    take_ordering(d, address.spec, Order::weak, Scope::system);
     return address;
 }
 
 // An atomic load of a byte or a short reads its whole word, and so does the load that starts a compare-and-swap loop.
 // Before sm_70, an atomic load was a volatile one.
-bool may_be_widened(const Decoder& d, const Reference& load) {
+bool may_be_widened(const Decoder& d, const AccessSpec& load) {
     const Order least_atomic = d.code().module->target < 70 ? Order::volatile_ : Order::relaxed;
     return load.size == sizeof(u32) && d.form().vector == 1 && !is_float(d.type()) &&
            (load.order >= least_atomic || d.is_address_of_compare_and_swap(d.operand(1)));
 }
 
 // A block's own memory is used by one host thread alone.
-bool may_race(const Reference& reference) {
-    return reference.order != Order::weak && (reference.space == Space::generic || reference.space == Space::global);
+bool may_race(const AccessSpec& spec) {
+    return spec.order != Order::weak && (spec.space == Space::generic || spec.space == Space::global);
 }
 
 } // namespace
 
-void take_ordering(Decoder& d, Reference& reference, Order unless_given, Scope scope_unless_given) {
-    reference.order = d.take(M::weak)        ? Order::weak
-                      : d.take(M::volatile_) ? Order::volatile_
-                      : d.take(M::relaxed)   ? Order::relaxed
-                      : d.take(M::acquire)   ? Order::acquire
-                      : d.take(M::release)   ? Order::release
-                      : d.take(M::acq_rel)   ? Order::acq_rel
-                      : d.take(M::sc)        ? Order::sequential
-                                             : unless_given;
+void take_ordering(Decoder& d, AccessSpec& spec, Order unless_given, Scope scope_unless_given) {
+    spec.order = d.take(M::weak)        ? Order::weak
+                 : d.take(M::volatile_) ? Order::volatile_
+                 : d.take(M::relaxed)   ? Order::relaxed
+                 : d.take(M::acquire)   ? Order::acquire
+                 : d.take(M::release)   ? Order::release
+                 : d.take(M::acq_rel)   ? Order::acq_rel
+                 : d.take(M::sc)        ? Order::sequential
+                                        : unless_given;
     // A cluster is no wider than the device, so that scope is honoured too.
-    reference.scope = d.take(M::cta)                            ? Scope::block
-                      : d.take_one({M::cluster, M::gpu, M::gl}) ? Scope::device
-                      : d.take(M::sys)                          ? Scope::system
-                                                                : scope_unless_given;
+    spec.scope = d.take(M::cta)                            ? Scope::block
+                 : d.take_one({M::cluster, M::gpu, M::gl}) ? Scope::device
+                 : d.take(M::sys)                          ? Scope::system
+                                                           : scope_unless_given;
     d.ignore({M::mmio,
               M::ca,
               M::cg,
@@ -355,12 +357,12 @@ void note_poll(Decoder& d, Value address, Values results) {
 void decode_ld(Decoder& d) {
     const Values to = d.results(d.operand(0));
     Address address = address_for(d, d.operand(1), Access::Kind::read, to.size());
-    address.reference.may_be_widened = may_be_widened(d, address.reference);
-    const Reference& reference = address.reference;
+    address.spec.may_be_widened = may_be_widened(d, address.spec);
+    const AccessSpec& spec = address.spec;
     const Type type = d.type() == Type::b128 ? Type::b64 : d.type();
 
     Values parameters;
-    for (Address element = address; parameters.size() < to.size(); element.reference.offset += bytes_of(type))
+    for (Address element = address; parameters.size() < to.size(); element.spec.offset += bytes_of(type))
         if (const auto parameter = d.parameter_at(element, type))
             parameters.push_back(*parameter);
         else
@@ -376,26 +378,26 @@ void decode_ld(Decoder& d) {
                         : size == 2 ? (is_signed(type) ? mover_of<false, s16> : mover_of<false, u16>)
                         : size == 4 ? mover_of<false, u32>
                                     : mover_of<false, u64>;
-    if (may_race(reference))
-        d.emit(handlers<load_ordered>, to, {address.base}, Ordered{reference, is_signed(type)});
+    if (may_race(spec))
+        d.emit(handlers<load_ordered>, to, {address.base}, Ordered{spec, is_signed(type)});
     else
-        d.emit(choose(to.size()), to, {address.base}, reference);
+        d.emit(choose(to.size()), to, {address.base}, spec);
     // Before sm_70, a load that went past the nearest cache was the way to wait.
-    if (reference.order != Order::weak || d.form().has(Modifier::cv) || d.form().has(Modifier::cg))
+    if (spec.order != Order::weak || d.form().has(Modifier::cv) || d.form().has(Modifier::cg))
         note_poll(d, address.base, to);
 }
 
 void decode_st(Decoder& d) {
     Values from = d.sources(d.operand(1));
-    const auto [base, reference] = address_for(d, d.operand(0), Access::Kind::write, from.size());
-    const std::size_t size = reference.size / from.size();
+    const auto [base, spec] = address_for(d, d.operand(0), Access::Kind::write, from.size());
+    const std::size_t size = spec.size / from.size();
     const auto choose = size == 1   ? mover_of<true, u8>
                         : size == 2 ? mover_of<true, u16>
                         : size == 4 ? mover_of<true, u32>
                                     : mover_of<true, u64>;
-    const Handlers run = may_race(reference) ? handlers<store_ordered> : choose(from.size());
+    const Handlers run = may_race(spec) ? handlers<store_ordered> : choose(from.size());
     from.insert(from.begin(), base);
-    d.emit(run, {}, from, reference);
+    d.emit(run, {}, from, spec);
 }
 
 } // namespace latecu::ptx

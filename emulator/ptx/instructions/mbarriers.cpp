@@ -16,14 +16,14 @@ struct Mbarrier {
     u64 phase : 3; ///< Only its parity is promised to matter.
 };
 
-struct Operation {
-    Reference reference;
+struct MbarrierOperation {
+    AccessSpec spec;
     Modifier what;
     bool by_parity;
 };
 
 u64 operate(const Gang& gang, const Op& op, unsigned lane, std::byte* bytes, u64 operand) {
-    const auto& [reference, what, by_parity] = op.state<Operation>();
+    const auto& [spec, what, by_parity] = op.state<MbarrierOperation>();
     Mbarrier state;
     std::memcpy(&state, bytes, sizeof state);
     if (what == M::test_wait)
@@ -55,7 +55,7 @@ u64 operate(const Gang& gang, const Op& op, unsigned lane, std::byte* bytes, u64
 }
 
 void use_mbarrier(Gang& gang, const Op& op) {
-    const Pointers barriers = gang.memory->access(gang, op, op.state<Operation>().reference);
+    const Pointers barriers = gang.memory->access(gang, op, op.state<MbarrierOperation>().spec);
     for (const unsigned lane : gang.active) {
         const u64 answer = operate(gang, op, lane, barriers[lane], gang.get(op.source(1), lane));
         if (op.results != 0)
@@ -66,12 +66,12 @@ void use_mbarrier(Gang& gang, const Op& op) {
 } // namespace
 
 Value emit_mbarrier_operation(Decoder& d, const Values& to, const Operand& where, Value operand, Modifier what) {
-    auto [base, reference] = d.address(where, d.form().spaces[0]);
+    auto [base, spec] = d.address(where, d.form().spaces[0]);
     const bool reads = what == Modifier::test_wait, sets = what == Modifier::init;
-    reference.size = sizeof(Mbarrier);
-    reference.kind = reads ? Access::Kind::read : sets ? Access::Kind::write : Access::Kind::update;
-    take_ordering(d, reference, reads ? Order::acquire : sets ? Order::weak : Order::release, Scope::block);
-    d.emit(handlers<use_mbarrier>, to, {base, operand}, Operation{reference, what, d.take(Modifier::parity)});
+    spec.size = sizeof(Mbarrier);
+    spec.kind = reads ? Access::Kind::read : sets ? Access::Kind::write : Access::Kind::update;
+    take_ordering(d, spec, reads ? Order::acquire : sets ? Order::weak : Order::release, Scope::block);
+    d.emit(handlers<use_mbarrier>, to, {base, operand}, MbarrierOperation{spec, what, d.take(Modifier::parity)});
     return base;
 }
 

@@ -62,7 +62,7 @@ void is_constant(Gang& gang, const Op& op) {
         bool is_inside = false;
         for (const Index i : *op.state<const std::vector<Index>*>())
             is_inside |= i < addresses.size() && address - addresses[i] < variables[i].size;
-        gang.spare<u32>()[lane] = to_lane(is_inside);
+        gang.scratch<u32>()[lane] = to_lane(is_inside);
     }
     gang.commit(op.result());
 }
@@ -109,7 +109,7 @@ void decode_isspacep(Decoder& d) {
         if (variables[i].space == Space::constant)
             constants.push_back(i);
     const Value is_in_constant = space == Space::constant ? to : constants.empty() ? d.constant(0) : d.temporary(false);
-    if (!is_in_constant.is_preset())
+    if (!is_in_constant.is_preloaded())
         d.emit(handlers<is_constant>, {is_in_constant}, {address},
                static_cast<const std::vector<Index>*>(d.keep(std::move(constants))));
     // A kernel's parameters count as global.

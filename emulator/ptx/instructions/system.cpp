@@ -37,7 +37,7 @@ void allocate(Gang& gang, const Op& op) {
             report_heap(gang, lane, host.find(address), true);
         gang.set(op.result(), lane, address);
     }
-    gang.memory->forget();
+    gang.memory->clear_caches();
 }
 
 void release(Gang& gang, const Op& op) {
@@ -52,7 +52,7 @@ void release(Gang& gang, const Op& op) {
                       "'free' is given " + hexadecimal(address) + ", which is not a live block from 'malloc'");
         report_heap(gang, lane, block, false);
     }
-    gang.memory->forget();
+    gang.memory->clear_caches();
 }
 
 void emit_allocation(Decoder& d, const Values& result, Value size, Value alignment) {

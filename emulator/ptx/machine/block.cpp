@@ -4,9 +4,10 @@
 
 namespace latecu::ptx {
 
-void Block::prepare(Grid& launch, Memory& worker_memory, std::byte* storage) {
+void Block::prepare(Grid& launch, MemoryUnit& worker_memory, DeferredAdds& worker_adds, std::byte* storage) {
     grid = &launch;
     memory = &worker_memory;
+    deferred_adds = &worker_adds;
     id = 0;
     index_ = {0, 0, 0};
     shared = storage + (0 - reinterpret_cast<std::uintptr_t>(storage)) % cache_line;
@@ -33,7 +34,7 @@ void Block::start(BlockId which) {
     id = which;
     threads = grid->threads_in_block * std::min(grid->blocks_in_gang, grid->launch().grid.x - index_.x);
     random_ = grid->launch().shuffle_seed == 0 ? 0 : mix(grid->launch().shuffle_seed, id);
-    live_warps_ = whole_warp >> (most_warps_in_block - (threads + warp_size - 1) / warp_size);
+    live_warps_ = whole_warp >> (max_warps_in_block - (threads + warp_size - 1) / warp_size);
     for (const unsigned number : Bits{std::exchange(busy_barriers_, 0)})
         barriers_[number] = {};
     std::fill_n(shared, reserved_shared_bytes - grid->code.shared_start, std::byte{});
@@ -63,7 +64,7 @@ bool Block::run() {
     if (any_woke)
         return false;
     // A warp that waits for its own lanes is why a barrier waits for that warp, so it is the better clue.
-    const auto clue = [](const Gang& gang) { return gang.has_meetings() ? 2 : gang.live() ? 1 : 0; };
+    const auto clue = [](const Gang& gang) { return gang.waits_at_collective() ? 2 : gang.live() ? 1 : 0; };
     std::ranges::max_element(gangs(), {}, clue)->fail_in_deadlock();
 }
 

@@ -1,6 +1,7 @@
 // A block that is under way: its gangs, its shared memory and its barriers.
 #pragma once
 
+#include "deferred_adds.hpp"
 #include "gang.hpp"
 #include "grid.hpp"
 
@@ -26,15 +27,15 @@ public:
     static constexpr unsigned barrier_count = 16;
 
     /// Once a launch. `storage` has BlockLayout::block_bytes.
-    void prepare(Grid& launch, Memory& worker_memory, std::byte* storage);
+    void prepare(Grid& launch, MemoryUnit& worker_memory, DeferredAdds& worker_adds, std::byte* storage);
     void start(BlockId which);
     /// Runs until it has finished, which returns true, or all its threads wait or have given way.
     bool run();
     /// Whether any thread has exited since this was last asked.
     bool has_progressed() { return std::exchange(has_progressed_, false); }
 
-    u64 value_of(const Preset& preset) const;
-    void values_of(const Preset& preset, unsigned first_thread, std::span<u32> values) const;
+    u64 value_of(const PreloadedValue& preloaded) const;
+    void values_of(const PreloadedValue& preloaded, unsigned first_thread, std::span<u32> values) const;
 
     bool is_in_shared(const std::byte* pointer) const {
         return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(shared) < shared_room_;
@@ -49,14 +50,15 @@ public:
     std::string describe_wait(unsigned thread) const;
 
     Grid* grid = nullptr;
-    Memory* memory = nullptr;
+    MemoryUnit* memory = nullptr;
+    DeferredAdds* deferred_adds = nullptr;
     BlockId id = 0;
     unsigned threads = 0;        ///< With those of the blocks that run beside it: see Grid::blocks_in_gang.
-    std::byte* shared = nullptr; ///< From Code::shared_start.
+    std::byte* shared = nullptr; ///< From DecodedKernel::shared_start.
     u32 shared_stride = 0;       ///< To that of the next block beside it, if there is one.
 
 private:
-    using ByWarp = std::array<u32, most_warps_in_block>;
+    using ByWarp = std::array<u32, max_warps_in_block>;
     /// As on a GPU, it counts warps: one has arrived when all of its threads that have not exited have.
     struct Barrier {
         ByWarp gathering{}, voting{}; ///< The lanes of warps that are not yet whole.
@@ -77,14 +79,14 @@ private:
     Dimensions index_;
     std::array<Barrier, barrier_count> barriers_;
     u32 busy_barriers_ = 0, live_warps_ = 0; ///< A bit each.
-    std::array<Tally, most_warps_in_block> tallies_;
+    std::array<Tally, max_warps_in_block> tallies_;
     std::vector<unsigned> order_;
     u64 random_ = 0;
     bool has_progressed_ = false;
 };
 
-bool differs_by_block(const Preset& preset);
+bool differs_by_block(const PreloadedValue& preloaded);
 /// Whether a special register is a preset. The clocks are not, nor are those of clusters.
-bool is_preset(Special special);
+bool is_preloaded(Special special);
 
 } // namespace latecu::ptx

@@ -18,11 +18,11 @@ unsigned lanes_in_gang(const Launch& launch) {
     return rows_and_warps <= gang_size ? gang_size / rows_and_warps * rows_and_warps : gang_size;
 }
 
-unsigned blocks_side_by_side(const Code& code, const Launch& launch, u32 shared_size) {
-    constexpr u32 most_shared_bytes_each = 16 << 10;
+unsigned blocks_side_by_side(const DecodedKernel& code, const Launch& launch, u32 shared_size) {
+    constexpr u32 max_shared_bytes_each = 16 << 10;
     const bool is_observed = !launch.observers.empty() || launch.checks.races || launch.checks.unwritten;
-    if (is_observed || launch.shuffle_seed != 0 || code.has_elaborate_barriers || code.polls ||
-        code.shared_start == 0 || shared_size > most_shared_bytes_each || launch.block.count() != launch.block.x ||
+    if (is_observed || launch.shuffle_seed != 0 || code.has_named_barriers || code.polls || code.shared_start == 0 ||
+        shared_size > max_shared_bytes_each || launch.block.count() != launch.block.x ||
         launch.block.x % warp_size != 0)
         return 1;
     // Every host thread should still get several Blocks to run.
@@ -35,7 +35,7 @@ unsigned blocks_side_by_side(const Code& code, const Launch& launch, u32 shared_
 
 } // namespace
 
-BlockLayout::BlockLayout(const Code& code, const Launch& launch)
+BlockLayout::BlockLayout(const DecodedKernel& code, const Launch& launch)
     : threads_in_block(static_cast<unsigned>(launch.block.count())), gang_lanes(lanes_in_gang(launch)) {
     const u64 shared_end =
         launch.dynamic_shared_bytes == 0 ? code.shared_end : code.dynamic_shared_start + launch.dynamic_shared_bytes;

@@ -1,13 +1,13 @@
 // How a launch's blocks are divided into gangs, and how much host memory a running block takes.
 #pragma once
 
-#include "code.hpp"
+#include "../code/decoded_kernel.hpp"
 
 namespace latecu::ptx {
 
 struct BlockLayout {
     /// The block has from 1 to 1024 threads.
-    BlockLayout(const Code& code, const Launch& launch);
+    BlockLayout(const DecodedKernel& code, const Launch& launch);
 
     /// The threads of a Block, and those of each of its gangs but the last.
     unsigned threads() const { return threads_in_block * blocks_in_gang; }
@@ -19,7 +19,7 @@ struct BlockLayout {
     /// Small blocks run side by side, as one Block with one gang. Each is a row, with shared memory of its own. They
     /// wait for one another at a barrier, which they cannot tell.
     unsigned blocks_in_gang = 1;
-    u32 shared_size = 0;         ///< Static and dynamic, from Code::shared_start.
+    u32 shared_size = 0;         ///< Static and dynamic, from DecodedKernel::shared_start.
     std::size_t block_bytes = 0; ///< A Block's shared memory, registers and stacks, at any alignment.
 };
 

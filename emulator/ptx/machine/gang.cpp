@@ -1,6 +1,6 @@
 #include "gang.hpp"
 
-#include "memory.hpp"
+#include "block.hpp"
 
 namespace latecu::ptx {
 namespace {
@@ -10,11 +10,11 @@ constexpr s64 longest_slice = 1 << 16;
 /// A loop that has seen the same so often is taken to be waiting.
 constexpr unsigned times_seen_when_waiting = 3;
 /// A loop that reads nothing volatile or atomic has no right to wait for others, but on a GPU it may get away with it.
-constexpr unsigned most_quiet_slices = 256;
+constexpr unsigned max_quiet_slices = 256;
 
 } // namespace
 
-std::size_t Gang::bytes_for(const Code& code, const Launch& launch, unsigned lanes) {
+std::size_t Gang::bytes_for(const DecodedKernel& code, const Launch& launch, unsigned lanes) {
     return register_bytes(code, lanes) + Stacks::bytes_for(code, lanes, launch.stack_bytes);
 }
 
@@ -28,43 +28,43 @@ std::byte* Gang::prepare(Block& owner, unsigned first, unsigned lanes, std::byte
     is_local_traced = false;
     first_thread = first;
     const u64 budget = grid->launch().budget;
-    slice_ = budget == 0 ? longest_slice : static_cast<s64>(std::min<u64>(budget / 8 + 1, longest_slice));
+    slice_length_ = budget == 0 ? longest_slice : static_cast<s64>(std::min<u64>(budget / 8 + 1, longest_slice));
 
     const Dimensions& size = grid->launch().block;
     const bool has_rows = size.x < lanes && first % size.x == 0 && lanes % size.x == 0;
     geometry.arrange(lanes, has_rows ? size.x : lanes % warp_size == 0 ? warp_size : lanes);
     std::byte* const end = stacks.prepare(*code_, lanes, grid->launch().stack_bytes, lay_out(*code_, storage));
 
-    block_presets_.clear();
-    for (Slot slot = 0; slot < code_->presets.size(); ++slot)
-        if (differs_by_block(code_->presets[slot]))
-            block_presets_.push_back(slot);
+    preloaded_per_block_.clear();
+    for (Slot slot = 0; slot < code_->preloaded_values.size(); ++slot)
+        if (differs_by_block(code_->preloaded_values[slot]))
+            preloaded_per_block_.push_back(slot);
         else
-            set_preset(slot, code_->presets[slot]);
+            preload(slot, code_->preloaded_values[slot]);
     for (const Op& op : code_->prologue)
         op.run[variant](*this, op);
     return end;
 }
 
-void Gang::set_preset(Slot slot, const Preset& preset) {
-    if (!differs_by_thread(preset))
-        return set_uniform(slot, block->value_of(preset));
-    block->values_of(preset, first_thread, {spare<u32>(), geometry.lanes});
+void Gang::preload(Slot slot, const PreloadedValue& preloaded) {
+    if (!differs_by_thread(preloaded))
+        return set_uniform(slot, block->value_of(preloaded));
+    block->values_of(preloaded, first_thread, {scratch<u32>(), geometry.lanes});
     commit_and_inspect(slot);
 }
 
 void Gang::start() {
-    kept_ = 0;
-    for (const Slot slot : block_presets_) {
-        const Preset& preset = code_->presets[slot];
-        set_linear(slot, block->value_of(preset), 0, grid->blocks_in_gang > 1 && has_lanes(preset));
+    live_elsewhere_ = 0;
+    for (const Slot slot : preloaded_per_block_) {
+        const PreloadedValue& preloaded = code_->preloaded_values[slot];
+        set_linear(slot, block->value_of(preloaded), 0, grid->blocks_in_gang > 1 && has_lanes(preloaded));
     }
     live_ = Mask::first_lanes(std::min(geometry.lanes, block->threads));
-    held_ = resting_ = meeting_ = {};
+    blocked_ = yielded_ = at_collective_ = {};
     parked_.clear();
     parked_.push_back({code_->routines.front().entry, live_});
-    patience_ = slice_;
-    unused_patience_ = 0;
+    slice_left_ = slice_length_;
+    slice_given_up_ = 0;
     last_seen_ = {};
     times_seen_ = quiet_slices_ = 0;
     has_polled_ = false;
@@ -90,12 +90,12 @@ bool Gang::run() {
     return true;
 }
 
-Threads Gang::threads(unsigned warp, u32 lanes) const {
+WarpLanes Gang::threads(unsigned warp, u32 lanes) const {
     return {block->id, first_thread / warp_size + warp, lanes};
 }
 
 void Gang::fail(const Op& op, unsigned lane, Finding::Kind kind, std::string problem,
-                std::optional<Target> target) const {
+                std::optional<AccessTarget> target) const {
     const unsigned thread = first_thread + lane, threads = grid->threads_in_block;
     Finding finding = grid->finding(kind, std::move(problem), op.site, block->id + thread / threads, thread % threads);
     finding.target = std::move(target);
@@ -121,43 +121,43 @@ void Gang::unpark(const Mask& lanes) {
 const Op* Gang::resume() {
     if (parked_.empty())
         return nullptr;
-    if (held_ | resting_)
+    if (blocked_ | yielded_)
         return resume_those_ready();
     const Op* const next = parked_.back().at;
     activate(parked_.back().lanes);
     parked_.pop_back();
-    survey_parked();
+    update_from_parked();
     return next;
 }
 
-const Op* Gang::catch_up(const Op* to) {
-    if (to != parked_.back().at || held_ | resting_) {
+const Op* Gang::reconverge(const Op* to) {
+    if (to != parked_.back().at || blocked_ | yielded_) {
         park(to, active);
         return resume();
     }
     activate(active | parked_.back().lanes);
     parked_.pop_back();
-    survey_parked();
+    update_from_parked();
     return to;
 }
 
-void Gang::survey_parked() {
-    horizon_ = parked_.empty() ? code_->ops.data() + code_->ops.size() : parked_.back().at;
-    kept_ = 0;
+void Gang::update_from_parked() {
+    earliest_parked_ = parked_.empty() ? code_->ops.data() + code_->ops.size() : parked_.back().at;
+    live_elsewhere_ = 0;
     for (const Path& path : parked_)
-        kept_ |= needed_at(path.at);
+        live_elsewhere_ |= live_slots_at(path.at);
 }
 
 const Op* Gang::resume_those_ready() {
-    const Mask waiting = held_ | resting_;
+    const Mask waiting = blocked_ | yielded_;
     const Op* next = nullptr;
-    horizon_ = code_->ops.data() + code_->ops.size();
-    kept_ = 0;
+    earliest_parked_ = code_->ops.data() + code_->ops.size();
+    live_elsewhere_ = 0;
     for (auto path = parked_.end(); path != parked_.begin();) {
         --path;
         if (const Mask ready = path->lanes - waiting) {
             if (next) {
-                horizon_ = std::min(horizon_, path->at);
+                earliest_parked_ = std::min(earliest_parked_, path->at);
             } else {
                 next = path->at;
                 activate(ready);
@@ -167,7 +167,7 @@ const Op* Gang::resume_those_ready() {
                 }
             }
         }
-        kept_ |= needed_at(path->at);
+        live_elsewhere_ |= live_slots_at(path->at);
     }
     return next;
 }
@@ -177,9 +177,9 @@ const Op* Gang::split(const Op& from, const Mask& some, const Op* to, const Op* 
     const Mask ahead = to < rest_to ? active - some : some;
     park(later, ahead);
     describe(active - ahead, geometry);
-    horizon_ = std::min(horizon_, later);
-    kept_ |= needed_at(later);
-    return earlier > &from ? go(earlier) : go_again(from, earlier, &from - earlier + 1);
+    earliest_parked_ = std::min(earliest_parked_, later);
+    live_elsewhere_ |= live_slots_at(later);
+    return earlier > &from ? go_to(earlier) : go_back_to(from, earlier, &from - earlier + 1);
 }
 
 const Op* Gang::exit() {
@@ -188,8 +188,8 @@ const Op* Gang::exit() {
         for (const unsigned warp : Bits{active_warps})
             for (Observer* observer : grid->observers)
                 observer->exited(threads(warp, active.warp(warp)));
-    if (meeting_)
-        keep_appointments();
+    if (at_collective_)
+        complete_collectives();
     block->notice_exit(*this);
     return resume();
 }
@@ -203,34 +203,34 @@ void Gang::poll(Gang& gang, const Op& op) {
     gang.times_seen_ = is_same ? gang.times_seen_ + 1 : 1;
     gang.has_polled_ = true;
     if (gang.times_seen_ >= times_seen_when_waiting)
-        gang.unused_patience_ += std::exchange(gang.patience_, 0);
+        gang.slice_given_up_ += std::exchange(gang.slice_left_, 0);
 }
 
 // Time is charged to the lanes that were running when it ran out, which over many slices is fair.
-const Op* Gang::take_stock(const Op& from, const Mask& lanes) {
+const Op* Gang::end_time_slice(const Op& from, const Mask& lanes) {
     grid->throw_if_stopped();
-    memory->settle();
-    const auto used = static_cast<u64>(slice_ - patience_ - unused_patience_);
+    block->deferred_adds->flush();
+    const auto used = static_cast<u64>(slice_length_ - slice_left_ - slice_given_up_);
     if (const u64 budget = grid->launch().budget; budget != 0)
         for (const unsigned lane : lanes)
             if ((spent_[lane] += used) > budget)
                 fail(from, lane, Finding::Kind::budget,
                      "it is still running after its budget of " + std::to_string(budget) + " instructions");
-    if (has_polled_ || ++quiet_slices_ == most_quiet_slices) {
-        resting_ |= lanes;
+    if (has_polled_ || ++quiet_slices_ == max_quiet_slices) {
+        yielded_ |= lanes;
         quiet_slices_ = 0;
     }
     clock += used;
-    patience_ = slice_;
-    unused_patience_ = 0;
+    slice_left_ = slice_length_;
+    slice_given_up_ = 0;
     times_seen_ = 0;
     has_polled_ = false;
     return resume();
 }
 
 bool Gang::wake() {
-    const bool any = static_cast<bool>(resting_);
-    resting_ = {};
+    const bool any = static_cast<bool>(yielded_);
+    yielded_ = {};
     return any;
 }
 

@@ -8,10 +8,10 @@ namespace latecu::ptx {
 
 class Block;
 class Grid;
-class Memory;
+class MemoryUnit;
 
 /// What the lanes of one warp bring to a collective instruction, and take from it. Each array has 32 entries.
-struct Exchange {
+struct WarpOperands {
     u32 present = 0;              ///< The lanes that take part.
     const u32* members = nullptr; ///< Those that each of them named.
     std::array<const u32*, 3> sources{};
@@ -22,7 +22,7 @@ struct Exchange {
 struct Collective {
     bool operator==(const Collective&) const = default;
 
-    void (*exchange)(const Exchange&) = nullptr;
+    void (*exchange)(const WarpOperands&) = nullptr;
     bool orders_memory = false;
 };
 
@@ -30,7 +30,7 @@ struct Collective {
 class Gang : public RegisterFile {
 public:
     /// What its registers and stacks take: a whole number of cache lines.
-    static std::size_t bytes_for(const Code& code, const Launch& launch, unsigned lanes);
+    static std::size_t bytes_for(const DecodedKernel& code, const Launch& launch, unsigned lanes);
     /// Once a launch: makes it the `lanes` threads from `first` of a block. Returns the end of what it uses of
     /// `storage`.
     std::byte* prepare(Block& owner, unsigned first, unsigned lanes, std::byte* storage);
@@ -41,20 +41,20 @@ public:
 
     const Mask& live() const { return live_; }
     bool is_whole() const { return active == live_; }
-    Threads threads(unsigned warp, u32 lanes) const;
+    WarpLanes threads(unsigned warp, u32 lanes) const;
     [[noreturn]] void fail(const Op& op, unsigned lane, Finding::Kind kind, std::string problem,
-                           std::optional<Target> target = {}) const;
+                           std::optional<AccessTarget> target = {}) const;
 
     // Control. What returns an op returns the one to run next.
 
     /// Sends the active lanes to an op.
-    const Op* go(const Op* to) { return to < horizon_ ? to : catch_up(to); }
+    const Op* go_to(const Op* to) { return to < earliest_parked_ ? to : reconverge(to); }
     /// The same, after they have run about `cost` instructions that they may run again.
-    const Op* go_again(const Op& from, const Op* to, s64 cost) {
-        if ((patience_ -= cost) >= 0)
-            return go(to);
+    const Op* go_back_to(const Op& from, const Op* to, s64 cost) {
+        if ((slice_left_ -= cost) >= 0)
+            return go_to(to);
         park(to, active);
-        return take_stock(from, active);
+        return end_time_slice(from, active);
     }
     /// Sends some of them to one op and the rest to another.
     const Op* split(const Op& from, const Mask& some, const Op* to, const Op* rest_to);
@@ -67,7 +67,7 @@ public:
     }
     const Op* resume();
     const Op* resume_after(const Op& from, s64 cost) {
-        return (patience_ -= cost) >= 0 ? resume() : take_stock(from, active);
+        return (slice_left_ -= cost) >= 0 ? resume() : end_time_slice(from, active);
     }
     const Op* exit();
 
@@ -79,24 +79,24 @@ public:
 
     // Waiting.
 
-    void hold(const Mask& lanes) { held_ |= lanes; }
-    void release(const Mask& lanes) { held_ -= lanes; }
+    void hold(const Mask& lanes) { blocked_ |= lanes; }
+    void release(const Mask& lanes) { blocked_ -= lanes; }
     /// Whether all the lanes that the active ones name in a Collective's first source are active.
     bool has_members(const Op& op);
     /// The handler of a Collective.
-    static const Op* meet(Gang& gang, const Op& op);
+    static const Op* run_collective(Gang& gang, const Op& op);
     /// For ops that need whole warps: `if (!gang.has_whole_warps()) return gang.await_whole_warps(op);`.
     bool has_whole_warps() const;
     const Op* await_whole_warps(const Op& op);
     /// Tells observers that the active lanes have met.
-    void report_meeting(const Op& op, bool orders_memory);
-    bool has_meetings() const { return static_cast<bool>(meeting_); }
+    void report_collective(const Op& op, bool orders_memory);
+    bool waits_at_collective() const { return static_cast<bool>(at_collective_); }
     /// Fails with what one of its lanes waits for.
     [[noreturn]] void fail_in_deadlock() const;
 
     Block* block = nullptr;
     Grid* grid = nullptr;
-    Memory* memory = nullptr;
+    MemoryUnit* memory = nullptr;
     bool is_observed = false, is_local_traced = false;
     unsigned first_thread = 0;
     u64 clock = 0;
@@ -108,38 +108,40 @@ private:
         Mask lanes;
     };
     /// What a lane that is held at a collective waits for.
-    struct Appointment {
+    struct CollectiveWait {
         const Op* at;
         u32 members;
         bool needs_same_op;
     };
 
-    void set_preset(Slot slot, const Preset& preset);
-    u64 needed_at(const Op* op) const { return code_->needed[static_cast<std::size_t>(op - code_->ops.data())]; }
+    void preload(Slot slot, const PreloadedValue& preloaded);
+    u64 live_slots_at(const Op* op) const {
+        return code_->live_slots[static_cast<std::size_t>(op - code_->ops.data())];
+    }
     void park_among_others(const Op* at, const Mask& lanes);
-    const Op* catch_up(const Op* to);
+    const Op* reconverge(const Op* to);
     const Op* resume_those_ready();
-    /// Sets `horizon_` and `kept_`, if no lane waits.
-    void survey_parked();
-    const Op* take_stock(const Op& from, const Mask& lanes);
+    /// Sets `earliest_parked_` and `live_elsewhere_`, if no lane waits.
+    void update_from_parked();
+    const Op* end_time_slice(const Op& from, const Mask& lanes);
     void unpark(const Mask& lanes);
     const Op* await(const Op& op, bool needs_same_op);
-    void keep_appointments();
-    void exchange_apart(unsigned warp, u32 lanes);
+    void complete_collectives();
+    void run_divergent_collective(unsigned warp, u32 lanes);
 
-    const Code* code_ = nullptr;
-    const Op* horizon_ = nullptr; ///< The earliest op at which parked lanes could go on.
-    s64 patience_ = 0, slice_ = 0;
+    const DecodedKernel* code_ = nullptr;
+    const Op* earliest_parked_ = nullptr; ///< The earliest op at which parked lanes could go on.
+    s64 slice_left_ = 0, slice_length_ = 0;
     std::vector<Path> parked_; ///< The latest op first.
-    Mask live_, held_, resting_, meeting_;
+    Mask live_, blocked_, yielded_, at_collective_;
 
     std::array<u64, 7> last_seen_{}; ///< By site.
     unsigned times_seen_ = 0, quiet_slices_ = 0;
-    s64 unused_patience_ = 0;
+    s64 slice_given_up_ = 0;
     bool has_polled_ = false;
     std::vector<u64> spent_; ///< By lane, if there is a budget.
-    std::vector<Appointment> appointments_;
-    std::vector<Slot> block_presets_;
+    std::vector<CollectiveWait> collective_waits_;
+    std::vector<Slot> preloaded_per_block_;
 };
 
 } // namespace latecu::ptx

@@ -19,7 +19,7 @@ u64 shuffle(u64 number, u64 count, u64 seed) {
     return number;
 }
 
-const Launch& checked(const Code& code, const Launch& launch) {
+const Launch& checked(const DecodedKernel& code, const Launch& launch) {
     const auto require = [&](bool condition, const char* problem) {
         if (!condition)
             throw Fault({.kind = Finding::Kind::invalid_launch, .problem = problem, .kernel = code.name()});
@@ -27,15 +27,16 @@ const Launch& checked(const Code& code, const Launch& launch) {
     const auto fits = [](const Dimensions& size, u32 most_x, u32 most) {
         return size.x <= most_x && size.y <= most && size.z <= most && size.count() != 0;
     };
-    constexpr u32 most_threads = most_warps_in_block * warp_size;
+    constexpr u32 most_threads = max_warps_in_block * warp_size;
     require(fits(launch.block, most_threads, most_threads) && launch.block.count() <= most_threads,
             "a block has from 1 to 1024 threads");
     require(fits(launch.grid, INT32_MAX, UINT16_MAX), "a grid has from 1 to 2147483647 x 65535 x 65535 blocks");
     require(launch.parameters.size() >= code.parameter_bytes, "it is given fewer bytes than its parameters take");
     require(launch.variables.size() >= code.module->variables.size() ||
-                std::ranges::none_of(code.presets, [](const Preset& p) { return p.kind == Preset::Kind::variable; }),
+                std::ranges::none_of(code.preloaded_values,
+                                     [](const PreloadedValue& p) { return p.kind == PreloadedValue::Kind::variable; }),
             "it is not given the addresses of its module's variables");
-    require(launch.dynamic_shared_bytes <= most_shared_bytes, "it is given more than 16 MiB of shared memory");
+    require(launch.dynamic_shared_bytes <= max_shared_bytes, "it is given more than 16 MiB of shared memory");
     return launch;
 }
 
@@ -66,13 +67,13 @@ u64 mix(u64 a, u64 b) {
     return mixed ^ mixed >> 32;
 }
 
-Grid::Grid(const Code& kernel, const Launch& launch, Host& host)
+Grid::Grid(const DecodedKernel& kernel, const Launch& launch, Host& host)
     : BlockLayout(kernel, checked(kernel, launch)), code(kernel), variant(choose_variant(launch.vectors)),
       observers(launch.observers.begin(), launch.observers.end()), launch_(launch), host_(host) {
     launch_.resident_blocks = launch.is_cooperative ? UINT32_MAX : std::max(launch.resident_blocks, 1U);
     launch_.multiprocessors = std::max(launch.multiprocessors, 1U);
-    turns_ = (launch.grid.count() + blocks_in_gang - 1) / blocks_in_gang;
-    shuffled_together_ = code.polls ? std::min<u64>(launch_.resident_blocks, turns_) : turns_;
+    block_count_ = (launch.grid.count() + blocks_in_gang - 1) / blocks_in_gang;
+    shuffled_together_ = code.polls ? std::min<u64>(launch_.resident_blocks, block_count_) : block_count_;
 }
 
 bool Grid::admit_worker() {
@@ -80,7 +81,7 @@ bool Grid::admit_worker() {
 }
 
 bool Grid::may_exceed_residency() const {
-    return turns_ > launch_.resident_blocks && turns_ <= launch_.most_resident_blocks;
+    return block_count_ > launch_.resident_blocks && block_count_ <= launch_.max_resident_blocks;
 }
 
 // One worker alone can reach the device's residency, since the others may be busy with other launches.
@@ -88,7 +89,7 @@ bool Grid::admit_extra_block(std::size_t held, bool is_stuck) {
     const u64 resident = launch_.resident_blocks;
     if (!is_stuck && held * workers_.load(std::memory_order_relaxed) >= resident)
         return false;
-    const u64 most = is_stuck && may_exceed_residency() ? turns_ : resident;
+    const u64 most = is_stuck && may_exceed_residency() ? block_count_ : resident;
     for (u64 extra = extra_blocks_.load(); extra + 1 < most;)
         if (extra_blocks_.compare_exchange_weak(extra, extra + 1))
             return true;
@@ -111,7 +112,7 @@ Finding Grid::finding(Finding::Kind kind, std::string problem, Site site, BlockI
             .thread = index_in(launch_.block, thread)};
 }
 
-Target Grid::target(const Access& access, unsigned lane) const {
+AccessTarget Grid::target(const Access& access, unsigned lane) const {
     const auto offset = static_cast<s64>(access.offsets[lane]);
     if (access.is_shared)
         return target_in_shared(offset);
@@ -120,7 +121,7 @@ Target Grid::target(const Access& access, unsigned lane) const {
             allocation.size, offset};
 }
 
-Target Grid::target_in_shared(s64 offset) const {
+AccessTarget Grid::target_in_shared(s64 offset) const {
     const u64 address = code.shared_start + static_cast<u64>(offset);
     for (const SharedVariable& variable : code.shared_variables)
         if (address - variable.address < variable.size)
@@ -131,21 +132,21 @@ Target Grid::target_in_shared(s64 offset) const {
 
 // Long runs keep host threads off this counter and out of each other's cache lines, and short ones at the end let them
 // finish together. A block that waits for an earlier one relies on that having started, or on there being room for it.
-Turns Grid::take_turns() {
-    const u64 left = turns_ - std::min(next_turn_.load(std::memory_order_relaxed), turns_);
+BlockRange Grid::claim_blocks() {
+    const u64 left = block_count_ - std::min(next_unclaimed_.load(std::memory_order_relaxed), block_count_);
     if (left == 0)
         return {};
     const u64 count = code.polls ? 1 : std::clamp<u64>(left / (8 * u64{launch_.multiprocessors}), 1, 256);
-    const u64 first = next_turn_.fetch_add(count, std::memory_order_relaxed);
-    return {std::min(first, turns_), std::min(first + count, turns_)};
+    const u64 first = next_unclaimed_.fetch_add(count, std::memory_order_relaxed);
+    return {std::min(first, block_count_), std::min(first + count, block_count_)};
 }
 
-BlockId Grid::block_at(u64 turn) const {
+BlockId Grid::block_at(u64 position) const {
     if (launch_.shuffle_seed == 0)
-        return turn * blocks_in_gang;
-    const u64 first = turn - turn % shuffled_together_;
-    return first +
-           shuffle(turn - first, std::min(shuffled_together_, turns_ - first), mix(launch_.shuffle_seed, first));
+        return position * blocks_in_gang;
+    const u64 first = position - position % shuffled_together_;
+    return first + shuffle(position - first, std::min(shuffled_together_, block_count_ - first),
+                           mix(launch_.shuffle_seed, first));
 }
 
 void Grid::stop(std::exception_ptr reason) noexcept {
@@ -156,7 +157,7 @@ void Grid::stop(std::exception_ptr reason) noexcept {
 void Grid::rethrow() const {
     if (reason_)
         std::rethrow_exception(reason_);
-    if (!is_stopped_ && has_turns_left())
+    if (!is_stopped_ && has_unclaimed_blocks())
         throw out_of_memory();
 }
 

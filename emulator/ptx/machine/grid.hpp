@@ -9,7 +9,7 @@
 namespace latecu::ptx {
 
 /// A run of blocks, by their turns.
-struct Turns {
+struct BlockRange {
     u64 next = 0, end = 0;
 };
 
@@ -25,18 +25,18 @@ protected:
     ~Tracer() = default;
 };
 
-class Grid final : public Scene, public BlockLayout {
+class Grid final : public LaunchView, public BlockLayout {
 public:
     /// Throws a Fault if the launch does not fit the kernel.
-    Grid(const Code& kernel, const Launch& launch, Host& host);
+    Grid(const DecodedKernel& kernel, const Launch& launch, Host& host);
 
     const Launch& launch() const override { return launch_; }
     Host& host() const override { return host_; }
     u32 shared_bytes() const override { return shared_size; }
-    Place place(Site site) const override { return code.place(site); }
+    SourcePosition place(Site site) const override { return code.place(site); }
     Finding finding(Finding::Kind kind, std::string problem, Site site, BlockId block, u32 thread) const override;
-    Target target(const Access& access, unsigned lane) const override;
-    Target target_in_shared(s64 offset) const;
+    AccessTarget target(const Access& access, unsigned lane) const override;
+    AccessTarget target_in_shared(s64 offset) const;
 
     /// Whether this host thread may work on the launch. One that is observed has a single worker.
     bool admit_worker();
@@ -45,14 +45,14 @@ public:
     bool admit_extra_block(std::size_t held, bool is_stuck);
     /// Undoes that, if there was no memory for the Block.
     void withdraw_extra_block() { --extra_blocks_; }
-    /// See Launch::most_resident_blocks.
+    /// See Launch::max_resident_blocks.
     bool may_exceed_residency() const;
     Fault out_of_memory() const;
 
-    bool has_turns_left() const { return next_turn_.load(std::memory_order_relaxed) < turns_; }
+    bool has_unclaimed_blocks() const { return next_unclaimed_.load(std::memory_order_relaxed) < block_count_; }
     /// The next blocks to run. There are none when all have been given out.
-    Turns take_turns();
-    BlockId block_at(u64 turn) const;
+    BlockRange claim_blocks();
+    BlockId block_at(u64 position) const;
 
     /// Ends the launch. The first reason is kept; there need be none.
     void stop(std::exception_ptr reason) noexcept;
@@ -63,7 +63,7 @@ public:
     }
     void rethrow() const;
 
-    const Code& code;
+    const DecodedKernel& code;
     const unsigned variant;
     std::vector<Observer*> observers;
     Tracer* tracer = nullptr;
@@ -73,12 +73,12 @@ public:
 private:
     Launch launch_;
     Host& host_;
-    u64 turns_ = 0, shuffled_together_ = 1;
+    u64 block_count_ = 0, shuffled_together_ = 1;
     std::atomic<bool> is_stopped_ = false;
     std::exception_ptr reason_;
     [[maybe_unused]] std::array<std::byte, 64>
         apart_{}; ///< Keeps what is written below out of the cache line that is read above.
-    std::atomic<u64> next_turn_ = 0, workers_ = 0;
+    std::atomic<u64> next_unclaimed_ = 0, workers_ = 0;
     std::atomic<u64> extra_blocks_ = 0; ///< Those that workers hold besides their first.
 };
 

@@ -11,7 +11,7 @@ struct Destinations {
 };
 
 inline const Op* jump_to(Gang& gang, const Op& from, const Op* to) {
-    return to > &from ? gang.go(to) : gang.go_again(from, to, &from - to + 1);
+    return to > &from ? gang.go_to(to) : gang.go_back_to(from, to, &from - to + 1);
 }
 
 inline const Op* jump(Gang& gang, const Op& op) {
@@ -20,7 +20,7 @@ inline const Op* jump(Gang& gang, const Op& op) {
 
 inline const Op* branch(Gang& gang, const Op& op) {
     const auto [if_true, if_false] = op.state<Destinations>();
-    if (const Contents& condition = gang[op.source()]; condition.shape == uniform)
+    if (const RegisterValue& condition = gang[op.source()]; condition.shape == uniform)
         return jump_to(gang, op, static_cast<u32>(condition.base) != 0 ? if_true : if_false);
     const Mask taken = gang.where(op.source());
     if (!taken || taken == gang.active)

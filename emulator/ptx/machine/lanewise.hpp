@@ -35,9 +35,9 @@ LATECU_PTX_INLINE Lane<T> to_lane(T value) {
 /// Whether a function's result rises evenly across the lanes, given sources that do or are uniform.
 enum class Linearity { no, yes, inspect };
 
-/// A rule answers that. It has a `static Linearity check(const Geometry&, const Contents&... sources)`.
-/// A comparison's has instead a `static bool decide(Gang&, Slot result, bool holds_in_lane_0, const Contents&...)`,
-/// which sets the result if it can do so with no loop.
+/// A rule answers that. It has a `static Linearity check(const Geometry&, const RegisterValue&... sources)`.
+/// A comparison's has instead a `static bool decide(Gang&, Slot result, bool holds_in_lane_0, const
+/// RegisterValue&...)`, which sets the result if it can do so with no loop.
 struct NeverLinear {};
 
 template <class Function, class Signature = decltype(&Function::operator())>
@@ -79,11 +79,11 @@ private:
         [&](const Mask lanes, const Source<Lane<Arguments>>... sources) {
             for (const unsigned lane : lanes) {
                 const Results results{function(from_lane<Arguments>(sources[lane])...)};
-                ((gang.spare<Lane<std::tuple_element_t<r, Results>>>(r)[lane] = to_lane(std::get<r>(results))), ...);
+                ((gang.scratch<Lane<std::tuple_element_t<r, Results>>>(r)[lane] = to_lane(std::get<r>(results))), ...);
             }
         }(is_uniform ? Mask::first_lanes(1) : gang.active, gang.read<Lane<Arguments>>(op.source(i), i)...);
         if (is_uniform)
-            (gang.set_uniform(op.result(r), *gang.spare<Lane<std::tuple_element_t<r, Results>>>(r)), ...);
+            (gang.set_uniform(op.result(r), *gang.scratch<Lane<std::tuple_element_t<r, Results>>>(r)), ...);
         else
             gang.commit_all(op);
     }
@@ -120,7 +120,7 @@ private:
         }
 
         LATECU_PTX_INLINE static void into_spare(Gang& gang, const Op& op, u32 warps) {
-            some_warps(op.state<Function>(), warps, gang.spare<Lane<Result>>(),
+            some_warps(op.state<Function>(), warps, gang.scratch<Lane<Result>>(),
                        gang.read<Lane<Arguments>>(op.slots[1 + i], i)...);
         }
 
@@ -140,7 +140,7 @@ private:
         // Most indexes need no vectors, and this is quicker for having none.
         template <class Rule>
         LATECU_PTX_INLINE static const Op* by_rule(Gang& gang, const Op& op) {
-            const std::array<const Contents*, sizeof...(i)> in{&gang[op.slots[1 + i]]...};
+            const std::array<const RegisterValue*, sizeof...(i)> in{&gang[op.slots[1 + i]]...};
             const int shape = (in[i]->shape | ...);
             if (shape == uniform)
                 return gang.set_uniform(op.result(), at(op, in[i]->base...)), &op + 1;
@@ -154,8 +154,9 @@ private:
             if (linearity == Linearity::yes) {
                 using Step = std::make_signed_t<Lane<Result>>;
                 const Lane<Result> base = at(op, in[i]->base...);
-                gang.set_linear(op.result(), base, static_cast<Step>(at(op, in[i]->base + in[i]->across...) - base),
-                                static_cast<Step>(at(op, in[i]->base + in[i]->down...) - base));
+                gang.set_linear(op.result(), base,
+                                static_cast<Step>(at(op, in[i]->base + in[i]->column_step...) - base),
+                                static_cast<Step>(at(op, in[i]->base + in[i]->row_step...) - base));
                 return &op + 1;
             }
             return vectorized<in_lanes>[gang.variant](gang, op, linearity == Linearity::inspect);
@@ -176,7 +177,7 @@ struct MaybeLinear {
 /// Widening a T.
 template <class T>
 struct LinearIfBounded {
-    static Linearity check(const Geometry& geometry, const Contents& a) {
+    static Linearity check(const Geometry& geometry, const RegisterValue& a) {
         return a.bounds<T>(geometry).are_known ? Linearity::yes : Linearity::no;
     }
 };

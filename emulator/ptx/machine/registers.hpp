@@ -1,8 +1,8 @@
 // A gang's registers. A value that is the same in every lane, or rises evenly across them, is kept as scalars.
 #pragma once
 
-#include "code.hpp"
-#include "geometry.hpp"
+#include "../code/decoded_kernel.hpp"
+#include "../simd/geometry.hpp"
 
 #include <cstring>
 #include <limits>
@@ -20,11 +20,11 @@ struct Bounds {
 };
 
 /// A lane holds 64 bits or 32. Smaller values are in the low bits of 32, and a predicate is all ones or all zeros.
-struct Contents {
+struct RegisterValue {
     /// Whether they can be multiplied by a number of lanes without overflowing.
     bool has_short_steps() const {
         constexpr u64 longest = u64{1} << 48;
-        return ((static_cast<u64>(across) + longest) | (static_cast<u64>(down) + longest)) < 2 * longest;
+        return ((static_cast<u64>(column_step) + longest) | (static_cast<u64>(row_step) + longest)) < 2 * longest;
     }
     /// For a value that is not varying. They are not known if it wraps round as a T.
     template <class T>
@@ -32,16 +32,16 @@ struct Contents {
         if (shape == uniform)
             return {static_cast<T>(base), static_cast<T>(base), true};
         const bool is_near = sizeof(T) < sizeof(u64) || has_short_steps();
-        const s64 width = is_near ? across * (geometry.columns - 1) : 0,
-                  height = is_near ? down * (geometry.rows - 1) : 0;
+        const s64 width = is_near ? column_step * (geometry.columns - 1) : 0,
+                  height = is_near ? row_step * (geometry.rows - 1) : 0;
         const s64 below = std::min<s64>(width, 0) + std::min<s64>(height, 0), above = width + height - below;
         const auto least = static_cast<T>(base + below), most = static_cast<T>(base + above);
         constexpr u64 range = std::numeric_limits<std::make_unsigned_t<T>>::max();
         return {least, most, is_near && static_cast<u64>(above - below) <= range && least <= most};
     }
 
-    u64 base = 0;             ///< The first lane, unless it is varying.
-    s64 across = 0, down = 0; ///< What a column adds, and a row, modulo the lane's width.
+    u64 base = 0;                      ///< The first lane, unless it is varying.
+    s64 column_step = 0, row_step = 0; ///< What a column adds, and a row, modulo the lane's width.
     void* lanes = nullptr;
     Shape shape = uniform;
     bool is_filled = false; ///< Whether `lanes` holds it. If not, a varying value is a predicate, and there as a Mask.
@@ -62,16 +62,16 @@ struct Source {
 
 /// An op reads its sources, writes each result to a spare set of lanes, and then commits it. So results never overlap
 /// sources, and loops need no masks: they may run for every lane of `active_warps`, on whatever the idle ones hold.
-class RegisterFile : public Activity {
+class RegisterFile : public ActiveLanes {
 public:
-    const Contents& operator[](Slot slot) const { return slots_[slot]; }
+    const RegisterValue& operator[](Slot slot) const { return slots_[slot]; }
 
     /// `which` tells apart the sources of one op. `Lane` is as wide as the slot.
     template <class Lane>
     LATECU_PTX_INLINE Source<Lane> read(Slot slot, unsigned which) {
-        Contents& contents = slots_[slot];
+        RegisterValue& contents = slots_[slot];
         if (contents.shape == uniform) {
-            auto* copies = static_cast<Lane*>(copies_[which]);
+            auto* copies = static_cast<Lane*>(broadcasts_[which]);
             const auto value = static_cast<Lane>(contents.base);
             for (unsigned i = 0; i < warp_size; ++i)
                 copies[i] = value;
@@ -83,22 +83,22 @@ public:
     }
     /// The active lanes in which a predicate is true.
     Mask where(Slot slot) {
-        Contents& contents = slots_[slot];
+        RegisterValue& contents = slots_[slot];
         if (contents.shape == uniform)
             return static_cast<u32>(contents.base) != 0 ? active : Mask{};
         return (contents.shape == varying && !contents.is_filled ? mask_in(contents) : true_lanes(contents)) & active;
     }
 
     template <class Lane>
-    Lane* spare(unsigned which = 0) const {
-        return static_cast<Lane*>(spares_[which]);
+    Lane* scratch(unsigned which = 0) const {
+        return static_cast<Lane*>(scratch_[which]);
     }
     /// Makes a spare's active lanes the slot's.
     void commit(Slot slot, unsigned which = 0) {
-        if (is_kept(slot))
-            return merge(slot, spares_[which]);
-        Contents& contents = slots_[slot];
-        std::swap(contents.lanes, spares_[which]);
+        if (is_live_elsewhere(slot))
+            return merge(slot, scratch_[which]);
+        RegisterValue& contents = slots_[slot];
+        std::swap(contents.lanes, scratch_[which]);
         contents.shape = varying;
         contents.is_filled = true;
     }
@@ -111,14 +111,14 @@ public:
 
     /// These two write the active lanes, and may use the first spare.
     void set_uniform(Slot slot, u64 value) { set_linear(slot, value, 0, 0); }
-    void set_linear(Slot slot, u64 base, s64 across, s64 down) {
-        if (is_kept(slot))
-            return merge_linear(slot, base, across, down);
-        Contents& contents = slots_[slot];
+    void set_linear(Slot slot, u64 base, s64 column_step, s64 row_step) {
+        if (is_live_elsewhere(slot))
+            return merge_linear(slot, base, column_step, row_step);
+        RegisterValue& contents = slots_[slot];
         contents.base = base;
-        contents.across = across;
-        contents.down = down;
-        contents.shape = (across | down) == 0 ? uniform : linear;
+        contents.column_step = column_step;
+        contents.row_step = row_step;
+        contents.shape = (column_step | row_step) == 0 ? uniform : linear;
         contents.is_filled = false;
     }
 
@@ -133,42 +133,42 @@ public:
     Geometry geometry;
 
 protected:
-    static std::size_t register_bytes(const Code& code, unsigned lanes);
+    static std::size_t register_bytes(const DecodedKernel& code, unsigned lanes);
     /// Places the slots of `code` in that many bytes, once the geometry is set, and activates every lane. Returns the
     /// end of the bytes, which start at a cache line.
-    std::byte* lay_out(const Code& code, std::byte* storage);
+    std::byte* lay_out(const DecodedKernel& code, std::byte* storage);
 
     /// `lanes` is not empty.
     void activate(const Mask& lanes) {
         if (lanes == all_.active)
-            static_cast<Activity&>(*this) = all_;
+            static_cast<ActiveLanes&>(*this) = all_;
         else
             describe(lanes, geometry);
     }
 
-    u64 kept_ = 0; ///< Bit `slot % 64` of the slots that lanes which are not active may still read.
+    u64 live_elsewhere_ = 0; ///< Bit `slot % 64` of the slots that lanes which are not active may still read.
 
 private:
-    bool is_kept(Slot slot) const { return kept_ >> slot % 64 & 1; }
-    static Mask mask_in(const Contents& contents) {
+    bool is_live_elsewhere(Slot slot) const { return live_elsewhere_ >> slot % 64 & 1; }
+    static Mask mask_in(const RegisterValue& contents) {
         Mask mask;
         std::memcpy(static_cast<void*>(&mask), contents.lanes, sizeof mask);
         return mask;
     }
-    Mask true_lanes(Contents& contents);
-    void fill(Contents& contents) { fill(contents, geometry.warps); }
-    void fill(Contents& contents, u32 warps);
-    void make_varying(Contents& contents, u32 warps);
-    void merge(Slot slot, void*& spare);
-    void merge_linear(Slot slot, u64 base, s64 across, s64 down);
+    Mask true_lanes(RegisterValue& contents);
+    void fill(RegisterValue& contents) { fill(contents, geometry.warps); }
+    void fill(RegisterValue& contents, u32 warps);
+    void make_varying(RegisterValue& contents, u32 warps);
+    void merge(Slot slot, void*& scratch);
+    void merge_linear(Slot slot, u64 base, s64 column_step, s64 row_step);
 
-    Activity all_;
-    std::vector<Contents> slots_;
-    std::vector<void*> spares_, copies_;
+    ActiveLanes all_;
+    std::vector<RegisterValue> slots_;
+    std::vector<void*> scratch_, broadcasts_;
 };
 
 /// Whether a preset differs between the threads of a block; and whether it may between those of a gang.
-bool differs_by_thread(const Preset& preset);
-bool has_lanes(const Preset& preset);
+bool differs_by_thread(const PreloadedValue& preloaded);
+bool has_lanes(const PreloadedValue& preloaded);
 
 } // namespace latecu::ptx

@@ -8,21 +8,20 @@
 namespace latecu::ptx {
 namespace {
 
-constexpr u64 most_stack_bytes = 16 * most_local_bytes;
+constexpr u64 max_stack_bytes = 16 * max_local_bytes;
 
 // An odd number of 16 bytes spreads the lanes over the cache.
 std::size_t stride_for(u64 bytes) {
     return bytes == 0 ? 0 : round_up(bytes, 16) | 16;
 }
 
-std::size_t widest_stride(const Code& code, u64 stack_bytes) {
-    const u64 dynamic = code.has_dynamic_stack ? std::min(stack_bytes, most_local_bytes) : 0;
-    return stride_for(
-        std::min(code.routines.front().frame_bytes + code.callee_frame_bytes + dynamic, most_stack_bytes));
+std::size_t widest_stride(const DecodedKernel& code, u64 stack_bytes) {
+    const u64 dynamic = code.has_dynamic_stack ? std::min(stack_bytes, max_local_bytes) : 0;
+    return stride_for(std::min(code.routines.front().frame_bytes + code.callee_frame_bytes + dynamic, max_stack_bytes));
 }
 
 const Routine& find_callee(const Gang& gang, const Op& op, unsigned lane) {
-    const Code& code = gang.grid->code;
+    const DecodedKernel& code = gang.grid->code;
     const std::vector<Index>& targets = code.pointer_targets[op.state<const Call*>()->signature];
     const u64 address = gang.get(op.source(), lane);
     const auto found = std::ranges::lower_bound(targets, function_at(address), {},
@@ -34,9 +33,9 @@ const Routine& find_callee(const Gang& gang, const Op& op, unsigned lane) {
 }
 
 /// Parks lanes that arrive one at a time, and mostly go to the same op as the one before.
-class Sorter {
+class LaneParker {
 public:
-    explicit Sorter(Gang& gang) : gang_(gang) {}
+    explicit LaneParker(Gang& gang) : gang_(gang) {}
 
     void send(unsigned lane, const Op* to) {
         if (to != to_)
@@ -58,11 +57,11 @@ private:
 
 } // namespace
 
-std::size_t Stacks::bytes_for(const Code& code, unsigned lanes, u64 stack_bytes) {
+std::size_t Stacks::bytes_for(const DecodedKernel& code, unsigned lanes, u64 stack_bytes) {
     return round_up(lanes * widest_stride(code, stack_bytes), cache_line);
 }
 
-std::byte* Stacks::prepare(const Code& code, unsigned lanes, u64 stack_bytes, std::byte* storage) {
+std::byte* Stacks::prepare(const DecodedKernel& code, unsigned lanes, u64 stack_bytes, std::byte* storage) {
     kernel_ = &code.routines.front();
     kernel_frame_ = kernel_->frame_bytes;
     lanes_ = lanes;
@@ -70,7 +69,7 @@ std::byte* Stacks::prepare(const Code& code, unsigned lanes, u64 stack_bytes, st
     stride_ = stride_for(kernel_frame_);
     widest_stride_ = widest_stride(code, stack_bytes);
     threads_.resize(code.moves_stack ? lanes : 0);
-    limit_ = std::min(stack_bytes, most_local_bytes) + code.static_stack_bytes;
+    limit_ = std::min(stack_bytes, max_local_bytes) + code.static_stack_bytes;
     return storage + bytes_for(code, lanes, stack_bytes);
 }
 
@@ -93,7 +92,7 @@ u32 Stacks::lowest_top(const Mask& lanes) const {
 
 void Stacks::raise_top(Gang& gang, const Op& op, unsigned lane, u64 top) {
     Thread& thread = threads_[lane];
-    if (top > most_stack_bytes || static_cast<s64>(top) - thread.frame.excess > static_cast<s64>(limit_))
+    if (top > max_stack_bytes || static_cast<s64>(top) - thread.frame.excess > static_cast<s64>(limit_))
         gang.fail(op, lane, Finding::Kind::stack_overflow,
                   "the stack of " + std::to_string(gang.grid->launch().stack_bytes) +
                       " bytes overflows, at a depth of " + std::to_string(thread.callers.size()) + " calls");
@@ -140,20 +139,20 @@ void Stacks::enter(Gang& gang, const Op& op, unsigned lane, const Routine& routi
 
 const Op* Stacks::call(Gang& gang, const Op& op) {
     const Index direct = op.state<const Call*>()->routine;
-    Sorter sorter(gang);
+    LaneParker parker(gang);
     u32 cost = 0;
     for (const unsigned lane : gang.active) {
         const Routine& routine = direct == no_index ? find_callee(gang, op, lane) : gang.grid->code.routines[direct];
         gang.stacks.enter(gang, op, lane, routine);
-        sorter.send(lane, routine.entry);
+        parker.send(lane, routine.entry);
         cost = routine.length;
     }
-    sorter.flush();
+    parker.flush();
     return gang.resume_after(op, cost);
 }
 
 const Op* Stacks::leave(Gang& gang, const Op& /*op*/) {
-    Sorter sorter(gang);
+    LaneParker parker(gang);
     for (const unsigned lane : gang.active) {
         Thread& thread = gang.stacks.threads_[lane];
         const Frame callee = std::exchange(thread.frame, thread.callers.back());
@@ -167,9 +166,9 @@ const Op* Stacks::leave(Gang& gang, const Op& /*op*/) {
             gang.set(call.saved[i], lane, thread.saved.back());
             thread.saved.pop_back();
         }
-        sorter.send(lane, callee.call + 1);
+        parker.send(lane, callee.call + 1);
     }
-    sorter.flush();
+    parker.flush();
     return gang.resume();
 }
 
@@ -177,7 +176,7 @@ void Stacks::frame_address(Gang& gang, const Op& op) {
     const u32 first = gang.stacks.base(gang.active.first());
     bool is_uniform = true;
     for (const unsigned lane : gang.active)
-        is_uniform &= (gang.spare<u64>()[lane] = gang.stacks.base(lane)) == first;
+        is_uniform &= (gang.scratch<u64>()[lane] = gang.stacks.base(lane)) == first;
     if (is_uniform)
         gang.set_uniform(op.result(), first);
     else
@@ -185,7 +184,7 @@ void Stacks::frame_address(Gang& gang, const Op& op) {
 }
 
 void Stacks::load(Gang& gang, const Op& op) {
-    const auto [offset, size] = op.state<Extent>();
+    const auto [offset, size] = op.state<FrameRange>();
     for (const unsigned lane : gang.active) {
         u64 value = 0;
         std::memcpy(&value, gang.stacks.memory(lane) + gang.stacks.base(lane) + offset, size);
@@ -194,7 +193,7 @@ void Stacks::load(Gang& gang, const Op& op) {
 }
 
 void Stacks::store(Gang& gang, const Op& op) {
-    const auto [offset, size] = op.state<Extent>();
+    const auto [offset, size] = op.state<FrameRange>();
     for (const unsigned lane : gang.active) {
         const u64 value = gang.get(op.source(), lane);
         std::memcpy(gang.stacks.memory(lane) + gang.stacks.base(lane) + offset, &value, size);

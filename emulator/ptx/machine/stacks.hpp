@@ -1,16 +1,16 @@
 // The local memory and the calls of a gang's threads.
 #pragma once
 
-#include "code.hpp"
+#include "../code/decoded_kernel.hpp"
 
 namespace latecu::ptx {
 
 /// The state of a `call` op. One through a pointer has that as its source.
 struct Call {
-    Index routine = no_index;               ///< Into Code::routines, unless it is through a pointer.
-    Index signature = no_index;             ///< If it is: into Code::pointer_targets.
-    std::vector<Extent> arguments, results; ///< In the caller's frame.
-    std::vector<Slot> saved;                ///< If the caller may be entered again: the slots that it still needs.
+    Index routine = no_index;                   ///< Into DecodedKernel::routines, unless it is through a pointer.
+    Index signature = no_index;                 ///< If it is: into DecodedKernel::pointer_targets.
+    std::vector<FrameRange> arguments, results; ///< In the caller's frame.
+    std::vector<Slot> saved;                    ///< If the caller may be entered again: the slots that it still needs.
 };
 
 /// Return addresses and saved registers are kept apart from local memory, where no stray write can reach them.
@@ -24,9 +24,9 @@ public:
     };
 
     /// Room for the frames that the code can be seen to need, and for `stack_bytes` more if it may need them.
-    static std::size_t bytes_for(const Code& code, unsigned lanes, u64 stack_bytes);
+    static std::size_t bytes_for(const DecodedKernel& code, unsigned lanes, u64 stack_bytes);
     /// Takes that many bytes from `storage`, and returns their end.
-    std::byte* prepare(const Code& code, unsigned lanes, u64 stack_bytes, std::byte* storage);
+    std::byte* prepare(const DecodedKernel& code, unsigned lanes, u64 stack_bytes, std::byte* storage);
     void reset();
 
     /// Local memory moves when it grows.
@@ -44,7 +44,7 @@ public:
     static const Op* call(Gang& gang, const Op& op); ///< Its state is a `const Call*`.
     static const Op* leave(Gang& gang, const Op& op);
     static void frame_address(Gang& gang, const Op& op);
-    static void load(Gang& gang, const Op& op); ///< The state of these two is an Extent.
+    static void load(Gang& gang, const Op& op); ///< The state of these two is an FrameRange.
     static void store(Gang& gang, const Op& op);
     static void allocate(Gang& gang, const Op& op); ///< Its state is the alignment.
     static void save_top(Gang& gang, const Op& op);

@@ -9,13 +9,13 @@ using Kind = Tokens::Kind;
 
 class BodyReader {
 public:
-    BodyReader(Reading& reading, Forms& forms, Function& function, Index index,
+    BodyReader(ParserState& parser, FormCache& forms, Function& function, Index index,
                const std::function<void()>& read_directive)
-        : reading_(reading), in_(reading.in), function_(function), index_(index), read_directive_(read_directive),
-          instructions_(reading, forms, function) {}
+        : parser_(parser), in_(parser.in), function_(function), index_(index), read_directive_(read_directive),
+          instructions_(parser, forms, function) {}
 
     void read() {
-        reading_.scopes.open();
+        parser_.scopes.open();
         for (const auto* list : {&function_.results, &function_.parameters})
             for (const Index parameter : *list)
                 declare_parameter(parameter);
@@ -28,14 +28,14 @@ public:
 
 private:
     void declare_parameter(Index index) {
-        Variable& parameter = reading_.module.variables[index];
+        Variable& parameter = parser_.module.variables[index];
         if (parameter.name == "_")
             return;
         if (parameter.space != Space::reg)
-            return reading_.declare(parameter.name, {.kind = Symbol::Kind::variable, .index = index});
+            return parser_.declare(parameter.name, {.kind = Symbol::Kind::variable, .index = index});
         const auto vector = static_cast<std::uint8_t>(parameter.size / bytes_of(parameter.type));
         const Symbol symbol{Symbol::Kind::reg, parameter.type, vector, register_declarations_++};
-        reading_.declare(parameter.name, symbol);
+        parser_.declare(parameter.name, symbol);
         parameter.first_register = instructions_.register_of(parameter.name, {symbol});
     }
 
@@ -48,7 +48,7 @@ private:
             read_statement();
         resolve_jumps(first_jump);
         arguments_end_ = outer_arguments;
-        reading_.scopes.close();
+        parser_.scopes.close();
         in_.take();
     }
 
@@ -56,7 +56,7 @@ private:
     void resolve_jumps(std::size_t first) {
         auto& jumps = instructions_.jumps;
         const auto resolve = [&](const InstructionReader::Jump& jump) {
-            const auto found = reading_.scopes.find(jump.label);
+            const auto found = parser_.scopes.find(jump.label);
             if (!found || !found->is_innermost)
                 return false;
             if (found->symbol.kind != Symbol::Kind::label)
@@ -80,7 +80,7 @@ private:
             else
                 instructions_.read(word, line);
         } else if (in_.at('{')) {
-            reading_.scopes.open();
+            parser_.scopes.open();
             read_scope();
         } else if (in_.accept(".loc")) {
             read_location();
@@ -89,7 +89,7 @@ private:
         } else if (in_.peek() == ".extern" || in_.peek() == ".target") {
             read_directive_();
         } else if (at_declaration(in_)) {
-            for (const Declaration& declared : read_declarations(reading_))
+            for (const Declaration& declared : read_declarations(parser_))
                 declare(declared);
             in_.expect(';');
         } else if (!in_.accept(';')) {
@@ -103,8 +103,8 @@ private:
             const Symbol symbol{Symbol::Kind::reg, variable.type, declared.vector, register_declarations_++,
                                 declared.count.value_or(0)};
             if (!declared.count)
-                reading_.declare(variable.name, symbol);
-            else if (!reading_.scopes.declare_numbered(variable.name, symbol))
+                parser_.declare(variable.name, symbol);
+            else if (!parser_.scopes.declare_numbered(variable.name, symbol))
                 in_.fail("{} is defined twice", quote(variable.name));
             return;
         }
@@ -114,8 +114,8 @@ private:
             variable.offset = place(in_, variable, arguments_end_);
             function_.argument_bytes = std::max(function_.argument_bytes, arguments_end_);
         }
-        function_.variables.push_back(add_variables(reading_.module, {&declared, 1}, index_)[0]);
-        reading_.declare(variable.name, {.kind = Symbol::Kind::variable, .index = function_.variables.back()});
+        function_.variables.push_back(add_variables(parser_.module, {&declared, 1}, index_)[0]);
+        parser_.declare(variable.name, {.kind = Symbol::Kind::variable, .index = function_.variables.back()});
     }
 
     void read_labelled(std::string_view label, std::uint32_t line) {
@@ -128,7 +128,7 @@ private:
             symbol = {.kind = Symbol::Kind::call_targets, .index = static_cast<Index>(instructions_.prototypes.size())};
             instructions_.prototypes.push_back(in_.take() == ".callprototype" ? read_prototype() : read_call_targets());
         }
-        if (!reading_.scopes.declare(label, symbol))
+        if (!parser_.scopes.declare(label, symbol))
             fail_at(line, "{} is defined twice", quote(label));
     }
 
@@ -142,14 +142,14 @@ private:
                 continue;
             }
             const std::uint64_t count = read_number(in_);
-            reading_.expand(count * (sizeof(Operand) + name.size()));
+            parser_.expand(count * (sizeof(Operand) + name.size()));
             for (std::uint64_t i = 0; i < count; ++i)
-                labels.push_back(reading_.keep(std::string(name) + std::to_string(i)));
+                labels.push_back(parser_.keep(std::string(name) + std::to_string(i)));
             in_.expect('>');
         } while (in_.accept(','));
         in_.expect(';');
 
-        const auto targets = reading_.keep<Operand>(std::vector(labels.size(), Operand{.kind = Operand::Kind::label}));
+        const auto targets = parser_.keep<Operand>(std::vector(labels.size(), Operand{.kind = Operand::Kind::label}));
         for (std::size_t i = 0; i < labels.size(); ++i)
             instructions_.jumps.push_back({labels[i], &targets[i], line});
         return targets;
@@ -157,7 +157,7 @@ private:
 
     Prototype read_prototype() {
         const auto read_list = [&] {
-            return reading_.keep<Index>(add_variables(reading_.module, read_parameters(reading_), index_));
+            return parser_.keep<Index>(add_variables(parser_.module, read_parameters(parser_), index_));
         };
         Prototype prototype{read_list()};
         in_.take(Kind::name);
@@ -172,26 +172,26 @@ private:
     Prototype read_call_targets() {
         const Function* function = nullptr;
         do {
-            const auto found = reading_.scopes.find(in_.peek());
+            const auto found = parser_.scopes.find(in_.peek());
             if (!found || found->symbol.kind != Symbol::Kind::function)
                 in_.fail_expecting("a function");
-            function = &reading_.module.functions[found->symbol.index];
+            function = &parser_.module.functions[found->symbol.index];
             in_.take();
         } while (in_.accept(','));
         in_.expect(';');
         return {function->results, function->parameters};
     }
 
-    using Place = std::array<std::uint32_t, 3>;
+    using LocationKey = std::array<std::uint32_t, 3>;
 
-    Place read_place() {
+    LocationKey read_place() {
         const auto next = [&] { return static_cast<std::uint32_t>(read_number(in_)); };
-        return {reading_.file(next()), next(), next()};
+        return {parser_.file(next()), next(), next()};
     }
 
     void read_location() {
-        std::vector<Location>& all = reading_.module.locations;
-        const Place place = read_place();
+        std::vector<Location>& all = parser_.module.locations;
+        const LocationKey place = read_place();
         Location location{place[0], place[1], place[2]};
         while (in_.accept(',')) {
             if (in_.accept("function_name")) {
@@ -199,7 +199,7 @@ private:
                 if (in_.accept('+'))
                     read_number(in_);
             } else if (in_.accept("inlined_at")) {
-                const Place caller = read_place();
+                const LocationKey caller = read_place();
                 const auto [entry, is_new] = latest_.try_emplace(caller, static_cast<Index>(all.size()));
                 if (is_new)
                     all.push_back({caller[0], caller[1], caller[2]});
@@ -212,7 +212,7 @@ private:
         all.push_back(location);
     }
 
-    Reading& reading_;
+    ParserState& parser_;
     Tokens& in_;
     Function& function_;
     Index index_;
@@ -220,7 +220,7 @@ private:
     InstructionReader instructions_;
     Index register_declarations_ = 0;
     std::uint64_t arguments_end_ = 0;
-    std::map<Place, Index> latest_; ///< `inlined_at` means the latest location at its place.
+    std::map<LocationKey, Index> latest_; ///< `inlined_at` means the latest location at its place.
 };
 
 } // namespace
@@ -235,9 +235,9 @@ std::vector<Index> add_variables(Module& module, std::span<const Declaration> de
     return places;
 }
 
-void read_body(Reading& reading, Forms& forms, Function& function, Index index,
+void read_body(ParserState& parser, FormCache& forms, Function& function, Index index,
                const std::function<void()>& read_directive) {
-    BodyReader(reading, forms, function, index, read_directive).read();
+    BodyReader(parser, forms, function, index, read_directive).read();
 }
 
 } // namespace latecu::ptx

@@ -13,7 +13,7 @@ std::vector<Index> add_variables(Module& module, std::span<const Declaration> de
 
 /// Reads from `{` to `}` into `function`, whose parameters and results are already there. `index` is its place to be.
 /// `read_directive` is for `.extern` and `.target`, which belong to the module and may yet stand in a body.
-void read_body(Reading& reading, Forms& forms, Function& function, Index index,
+void read_body(ParserState& parser, FormCache& forms, Function& function, Index index,
                const std::function<void()>& read_directive);
 
 } // namespace latecu::ptx

@@ -69,7 +69,7 @@ int precedence(const Tokens& in) {
     constexpr std::pair<std::string_view, int> operators[] = {
         {"||", 1}, {"&&", 2}, {"|", 3},  {"^", 4},  {"&", 5}, {"==", 6}, {"!=", 6}, {"<", 7},  {">", 7},
         {"<=", 7}, {">=", 7}, {"<<", 8}, {">>", 8}, {"+", 9}, {"-", 9},  {"*", 10}, {"/", 10}, {"%", 10}};
-    if (in.kind() == Tokens::Kind::mark && !in.at(';') && !in.at(','))
+    if (in.kind() == Tokens::Kind::punctuation && !in.at(';') && !in.at(','))
         for (const auto& entry : operators)
             if (entry.first == in.peek())
                 return entry.second;
@@ -136,7 +136,7 @@ Constant apply(const Tokens& in, std::string_view op, Constant left, Constant ri
 
 Constant read_unary(Tokens& in) {
     const Tokens::Nested nested(in);
-    if (in.kind() != Tokens::Kind::mark)
+    if (in.kind() != Tokens::Kind::punctuation)
         return in.accept("WARP_SZ") ? Constant{Type::s64, 32} : read_literal(in);
     if (in.accept('+'))
         return read_unary(in);

@@ -1,8 +1,8 @@
 // Literals, and the constant expressions made of them.
 #pragma once
 
+#include "keywords.hpp"
 #include "tokens.hpp"
-#include "words.hpp"
 
 namespace latecu::ptx {
 

@@ -67,10 +67,10 @@ std::uint64_t times(const Tokens& in, std::uint64_t size, std::uint64_t count) {
 // The size of the whole, of each row and so on, down to that of a scalar. The first is 0 if it is left open.
 using Sizes = std::vector<std::uint64_t>;
 
-Sizes read_name(Reading& reading, Declaration& declared) {
-    Tokens& in = reading.in;
+Sizes read_name(ParserState& parser, Declaration& declared) {
+    Tokens& in = parser.in;
     Variable& variable = declared.variable;
-    variable.name = reading.keep(in.take(Kind::name));
+    variable.name = parser.keep(in.take(Kind::name));
     if (in.accept('<')) {
         declared.count = static_cast<std::uint32_t>(read_number(in));
         in.expect('>');
@@ -95,17 +95,17 @@ Sizes read_name(Reading& reading, Declaration& declared) {
 
 class InitialValue {
 public:
-    InitialValue(Reading& reading, Variable& variable) : reading_(reading), in_(reading.in), variable_(variable) {}
+    InitialValue(ParserState& parser, Variable& variable) : parser_(parser), in_(parser.in), variable_(variable) {}
 
     void read(const Sizes& sizes) {
         const std::uint64_t size = read_part(sizes, 0);
         if (variable_.size == 0)
             variable_.size = size;
-        variable_.initial = reading_.keep<std::byte>(bytes_);
-        const std::span<Relocation> relocations = reading_.keep<Relocation>(relocations_);
+        variable_.initial = parser_.keep<std::byte>(bytes_);
+        const std::span<Relocation> relocations = parser_.keep<Relocation>(relocations_);
         for (Relocation& relocation : relocations)
             if (relocation.is_function)
-                reading_.function_references.push_back(&relocation.index);
+                parser_.function_references.push_back(&relocation.index);
         variable_.relocations = relocations;
     }
 
@@ -149,7 +149,7 @@ private:
                 bits = read_integer(in_) >> shift & 0xFF;
             in_.expect(')');
         }
-        reading_.expand(offset - bytes_.size());
+        parser_.expand(offset - bytes_.size());
         bytes_.resize(offset);
         for (unsigned i = 0; i < size; ++i)
             bytes_.push_back(static_cast<std::byte>(i < 8 ? bits >> 8 * i : 0));
@@ -175,13 +175,13 @@ private:
             name = in_.take(Kind::name);
             in_.expect(')');
         }
-        const auto found = reading_.scopes.find(name);
+        const auto found = parser_.scopes.find(name);
         if (!found)
             in_.fail("{} is not declared", quote(name));
         relocation.index = found->symbol.index;
         relocation.is_function = found->symbol.kind == Symbol::Kind::function;
         const Space space = found->symbol.kind == Symbol::Kind::variable
-                                ? reading_.module.variables[relocation.index].space
+                                ? parser_.module.variables[relocation.index].space
                                 : Space::reg;
         if (!relocation.is_function && space != Space::global && space != Space::constant)
             in_.fail("{} is not in global or constant memory, so its address is no initial value", quote(name));
@@ -192,7 +192,7 @@ private:
         relocations_.push_back(relocation);
     }
 
-    Reading& reading_;
+    ParserState& parser_;
     Tokens& in_;
     Variable& variable_;
     std::vector<std::byte> bytes_;
@@ -206,30 +206,30 @@ bool at_declaration(const Tokens& in) {
     return in.kind() == Kind::dotted && (find_space(word.substr(1)) || word == ".align" || word == ".tex");
 }
 
-std::vector<Declaration> read_declarations(Reading& reading) {
-    Tokens& in = reading.in;
+std::vector<Declaration> read_declarations(ParserState& parser) {
+    Tokens& in = parser.in;
     const Declaration type = read_type(in);
     std::vector<Declaration> all;
     do {
         Declaration declared = type;
         Variable& variable = declared.variable;
-        const Sizes sizes = read_name(reading, declared);
+        const Sizes sizes = read_name(parser, declared);
         if (!declared.count && in.accept('=')) {
             if (variable.space != Space::global && variable.space != Space::constant)
                 in.fail("{} cannot have an initial value in .{}", quote(variable.name), spelling(variable.space));
             if (is_opaque(variable.type))
                 skip_brackets(in, '{', '}');
             else
-                InitialValue(reading, variable).read(sizes);
+                InitialValue(parser, variable).read(sizes);
         }
         if (!declared.count || variable.space == Space::reg) {
             all.push_back(declared);
             continue;
         }
-        reading.expand(*declared.count * (sizeof declared + variable.name.size()));
+        parser.expand(*declared.count * (sizeof declared + variable.name.size()));
         for (std::uint32_t i = 0; i < *declared.count; ++i) {
             all.push_back({variable, declared.vector});
-            all.back().variable.name = reading.keep(std::string(variable.name) + std::to_string(i));
+            all.back().variable.name = parser.keep(std::string(variable.name) + std::to_string(i));
         }
     } while (in.accept(','));
     if (!in.at(';'))
@@ -237,8 +237,8 @@ std::vector<Declaration> read_declarations(Reading& reading) {
     return all;
 }
 
-std::vector<Declaration> read_parameters(Reading& reading) {
-    Tokens& in = reading.in;
+std::vector<Declaration> read_parameters(ParserState& parser) {
+    Tokens& in = parser.in;
     std::vector<Declaration> all;
     if (!in.accept('(') || in.accept(')'))
         return all;
@@ -255,7 +255,7 @@ std::vector<Declaration> read_parameters(Reading& reading) {
         } else if (in.accept(".align")) {
             declared.variable.alignment = read_alignment(in);
         }
-        read_name(reading, declared);
+        read_name(parser, declared);
         if (declared.count)
             in.fail("parameters cannot be numbered");
         declared.variable.offset = place(in, declared.variable, end);

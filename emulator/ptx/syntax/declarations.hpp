@@ -1,7 +1,7 @@
 // Declarations of registers, variables and parameters, and initial values.
 #pragma once
 
-#include "reading.hpp"
+#include "parser_state.hpp"
 
 namespace latecu::ptx {
 
@@ -16,10 +16,10 @@ bool at_declaration(const Tokens& in);
 
 /// Reads `.global .align 8 .u32 a[2] = {1, 2}, b<4>`, and stops at the semicolon. Numbered variables come back one by
 /// one, and numbered registers as one.
-std::vector<Declaration> read_declarations(Reading& reading);
+std::vector<Declaration> read_declarations(ParserState& parser);
 
 /// Reads `(.param .u32 a, .reg .f32 b)` if it is there, and gives each its offset.
-std::vector<Declaration> read_parameters(Reading& reading);
+std::vector<Declaration> read_parameters(ParserState& parser);
 
 /// Puts a variable after those that end at `end`, which it moves. Returns its offset.
 std::uint64_t place(const Tokens& in, const Variable& variable, std::uint64_t& end);

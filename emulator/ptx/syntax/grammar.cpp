@@ -21,7 +21,7 @@ constexpr RuleText rule_texts[] = {
 constexpr std::pair<std::string_view, const char*> sets[] = {
     {"atomic", "[relaxed|acquire|release|acq_rel] [$scope] [global|$shared] [L2::cache_hint]"},
     {"bits", "b16|b32|b64"},
-    {"brain", "bf16|bf16x2"},
+    {"bfloat", "bf16|bf16x2"},
     {"compare", "$order|equ|neu|ltu|leu|gtu|geu|num|nan"},
     {"edge", "trap|clamp|zero"},
     {"evict1", "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate"},
@@ -54,7 +54,7 @@ constexpr std::pair<std::string_view, const char*> sets[] = {
     {"vector", "v2|v4|v8"},
     {"word", "u32|s32"}};
 
-constexpr std::size_t most_words = 20;
+constexpr std::size_t max_words = 20;
 
 Words split(std::string_view text, char separator) {
     Words parts;
@@ -166,37 +166,37 @@ unsigned least_coordinates(const Form& form) {
     return form.has(d2) || form.has(a1d) ? 2 : form.has(d1);
 }
 
-Slot slot_of(std::string_view text, const Form& form) {
+OperandRule operand_rule_of(std::string_view text, const Form& form) {
     const auto has = [&](char mark) { return text.find(mark) != text.npos; };
-    Slot slot{.is_written = has('='),
-              .is_optional = has('?'),
-              .is_constant = has('#'),
-              .may_be_wider = has('+'),
-              .may_be_sink = has('_'),
-              .may_be_paired = has('|'),
-              .may_select = has('.')};
+    OperandRule expected{.is_written = has('='),
+                         .is_optional = has('?'),
+                         .is_constant = has('#'),
+                         .may_be_wider = has('+'),
+                         .may_be_sink = has('_'),
+                         .may_be_paired = has('|'),
+                         .may_select = has('.')};
     std::string_view name = text.substr(text.find_first_not_of("=?#"));
     name = name.substr(0, name.find_first_of("+_|.*"));
     if (has('*') && form.vector > 1)
-        slot.count = form.vector;
+        expected.count = form.vector;
 
     if (name[0] == '@') {
-        slot.kind = Slot::Kind::address;
-        slot.space = name == "@1";
+        expected.kind = OperandRule::Kind::address;
+        expected.space = name == "@1";
     } else if (name == "label") {
-        slot.kind = Slot::Kind::label;
+        expected.kind = OperandRule::Kind::label;
     } else if (name == "image") {
-        slot.kind = Slot::Kind::image;
-        slot.count = static_cast<std::uint8_t>(least_coordinates(form));
+        expected.kind = OperandRule::Kind::image;
+        expected.count = static_cast<std::uint8_t>(least_coordinates(form));
     } else if (name[0] >= 'A' && name[0] <= 'D') {
-        slot.type = form.type() == Type::f64 ? Type::b64 : Type::b32;
-        slot.count = static_cast<std::uint8_t>(fragment_size(form, name[0]));
+        expected.type = form.type() == Type::f64 ? Type::b64 : Type::b32;
+        expected.count = static_cast<std::uint8_t>(fragment_size(form, name[0]));
     } else if (name == "wide") {
-        slot.type = static_cast<Type>(static_cast<int>(form.type()) + 1);
+        expected.type = static_cast<Type>(static_cast<int>(form.type()) + 1);
     } else {
-        slot.type = is_digit(name[0]) ? form.types[name[0] - '0'] : find_type(name).value_or(Type::none);
+        expected.type = is_digit(name[0]) ? form.types[name[0] - '0'] : find_type(name).value_or(Type::none);
     }
-    return slot;
+    return expected;
 }
 
 Syntax syntax_by(const Rule& rule, Opcode opcode, const Words& words) {
@@ -217,10 +217,10 @@ Syntax syntax_by(const Rule& rule, Opcode opcode, const Words& words) {
     Form whole = form;
     whole.modifiers = syntax.modifiers;
     for (const std::string_view operand : rule.operands)
-        syntax.slots.push_back(slot_of(operand, whole));
+        syntax.operand_rules.push_back(operand_rule_of(operand, whole));
     const bool is_combined = whole.has(Modifier::and_) || whole.has(Modifier::or_) || whole.has(Modifier::xor_);
     if (is_combined && (opcode == Opcode::set || opcode == Opcode::setp))
-        syntax.slots.push_back({.type = Type::pred});
+        syntax.operand_rules.push_back({.type = Type::pred});
     return syntax;
 }
 
@@ -232,7 +232,7 @@ Syntax syntax_of(std::string_view spelling, std::uint32_t line) {
     if (!opcode)
         fail_at(line, "{} is not an instruction", quote(name));
     const Words words = split(spelling.substr(std::min(name.size() + 1, spelling.size())), '.');
-    if (words.size() > most_words)
+    if (words.size() > max_words)
         fail_at(line, "{} has too many modifiers", quote(spelling));
 
     Words types, others;

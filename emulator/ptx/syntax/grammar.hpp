@@ -6,7 +6,7 @@
 namespace latecu::ptx {
 
 /// What may stand as one operand of a form.
-struct Slot {
+struct OperandRule {
     enum class Kind : std::uint8_t {
         value,   ///< A register or a constant, or a list of them.
         address, ///< `[base+offset]`.
@@ -25,7 +25,7 @@ struct Slot {
 struct Syntax {
     Form form; ///< Without its name and modifiers, which have to be kept somewhere.
     std::vector<Modifier> modifiers;
-    std::vector<Slot> slots;
+    std::vector<OperandRule> operand_rules;
 };
 
 /// Looks up a spelling such as "ld.global.f32". Throws ParseError, with this line, if PTX has no such instruction.

@@ -28,13 +28,14 @@ Type type_of(Special special) {
 
 } // namespace
 
-const Forms::Entry& Forms::find(Reading& reading, std::string_view spelling, std::uint32_t line) {
+const FormCache::Entry& FormCache::find(ParserState& parser, std::string_view spelling, std::uint32_t line) {
     if (const auto found = known_.find(spelling); found != known_.end())
         return found->second;
     Syntax syntax = syntax_of(spelling, line);
-    syntax.form.name = reading.keep(spelling);
-    syntax.form.modifiers = reading.keep<Modifier>(syntax.modifiers);
-    return known_[syntax.form.name] = {reading.keep<Form>({&syntax.form, 1}).data(), reading.keep<Slot>(syntax.slots)};
+    syntax.form.name = parser.keep(spelling);
+    syntax.form.modifiers = parser.keep<Modifier>(syntax.modifiers);
+    return known_[syntax.form.name] = {parser.keep<Form>({&syntax.form, 1}).data(),
+                                       parser.keep<OperandRule>(syntax.operand_rules)};
 }
 
 void InstructionReader::read_guard() {
@@ -52,7 +53,7 @@ void InstructionReader::read(std::string_view opcode, std::uint32_t line) {
     spelling_ = opcode;
     while (in_.kind() == Tokens::Kind::dotted)
         spelling_ += in_.take();
-    const Forms::Entry& entry = forms_.find(reading_, spelling_, line);
+    const FormCache::Entry& entry = forms_.find(parser_, spelling_, line);
     next_.form = entry.form;
     next_.line = line;
     next_.location = location;
@@ -69,17 +70,17 @@ void InstructionReader::read(std::string_view opcode, std::uint32_t line) {
     next_ = {};
 }
 
-void InstructionReader::read_operands(const Forms::Entry& entry) {
+void InstructionReader::read_operands(const FormCache::Entry& entry) {
     if (!in_.at(';'))
         do
             stack_.push_back(read_operand());
         while (in_.accept(','));
     if (!in_.at(';'))
         in_.fail_expecting("',' or ';'");
-    const std::span<Operand> operands = reading_.keep<Operand>(stack_);
+    const std::span<Operand> operands = parser_.keep<Operand>(stack_);
     stack_.clear();
     if (entry.form->is_checked)
-        OperandChecker(reading_.module, function_, *entry.form, next_.line).check(operands, entry.slots);
+        OperandChecker(parser_.module, function_, *entry.form, next_.line).check(operands, entry.operand_rules);
     note_uses(next_.operands = operands);
 }
 
@@ -98,17 +99,17 @@ void InstructionReader::read_call(const Form& form) {
     }
 
     Prototype prototype;
-    if (target.kind == Kind::function && !has_more && !reading_.module.functions[target.index].is_kernel) {
-        const Function& callee = reading_.module.functions[target.index];
+    if (target.kind == Kind::function && !has_more && !parser_.module.functions[target.index].is_kernel) {
+        const Function& callee = parser_.module.functions[target.index];
         prototype = {callee.results, callee.parameters};
     } else if (target.kind == Kind::reg && has_more && !is_float(target.type) && bits_of(target.type) >= 32) {
         // A table of functions may stand for their prototype.
-        const auto table = reading_.scopes.find(in_.peek());
+        const auto table = parser_.scopes.find(in_.peek());
         const auto entries = table && table->symbol.kind == Symbol::Kind::variable
-                                 ? reading_.module.variables[table->symbol.index].relocations
+                                 ? parser_.module.variables[table->symbol.index].relocations
                                  : std::span<const Relocation>();
         if (!entries.empty() && entries[0].is_function) {
-            const Function& first = reading_.module.functions[entries[0].index];
+            const Function& first = parser_.module.functions[entries[0].index];
             prototype = {first.results, first.parameters};
             in_.take();
         } else {
@@ -117,29 +118,29 @@ void InstructionReader::read_call(const Form& form) {
     } else {
         fail_at(next_.line, "{} cannot be called: that takes a .func, or a register and a prototype", quote(name));
     }
-    OperandChecker(reading_.module, function_, form, next_.line).check_call(results, arguments, prototype);
-    note_uses(next_.operands = reading_.keep<Operand>(std::array{results, target, arguments}));
+    OperandChecker(parser_.module, function_, form, next_.line).check_call(results, arguments, prototype);
+    note_uses(next_.operands = parser_.keep<Operand>(std::array{results, target, arguments}));
 }
 
 void InstructionReader::read_branch() {
-    const std::span<Operand> target = reading_.keep<Operand>(std::array{Operand{.kind = Kind::label}});
+    const std::span<Operand> target = parser_.keep<Operand>(std::array{Operand{.kind = Kind::label}});
     jumps.push_back({in_.take(Tokens::Kind::name), target.data(), next_.line});
     next_.operands = target;
 }
 
 void InstructionReader::read_indexed_branch(const Form& form) {
     Operand index = read_operand();
-    OperandChecker(reading_.module, function_, form, next_.line)
-        .check({&index, 1}, std::array{Slot{.type = Type::u32}});
+    OperandChecker(parser_.module, function_, form, next_.line)
+        .check({&index, 1}, std::array{OperandRule{.type = Type::u32}});
     in_.expect(',');
     const Symbol list = read_symbol(Symbol::Kind::branch_targets, "a list of branch targets");
     const Operand labels{.kind = Kind::list, .elements = branch_targets[list.index]};
-    next_.operands = reading_.keep<Operand>(std::array{index, labels});
+    next_.operands = parser_.keep<Operand>(std::array{index, labels});
     note_uses(next_.operands.first(1));
 }
 
 Symbol InstructionReader::read_symbol(Symbol::Kind kind, std::string_view what) {
-    const auto found = reading_.scopes.find(in_.peek());
+    const auto found = parser_.scopes.find(in_.peek());
     if (!found || found->symbol.kind != kind)
         in_.fail_expecting(what);
     in_.take();
@@ -217,7 +218,7 @@ Operand InstructionReader::read_address() {
 
 // `array[2]` and `array[%r1+2]` count elements. They are an access, except where an address is being taken.
 Operand InstructionReader::read_element(Operand array) {
-    const Variable& variable = reading_.module.variables[array.index];
+    const Variable& variable = parser_.module.variables[array.index];
     const Opcode opcode = next_.form->opcode;
     const bool is_access = opcode != Opcode::mov && opcode != Opcode::cvta;
     const Operand size = immediate({Type::s64, bytes_of(variable.type)});
@@ -248,7 +249,7 @@ Operand InstructionReader::read_name() {
     const std::string_view name = in_.take(Tokens::Kind::name);
     if (name == "_")
         return {};
-    const auto found = reading_.scopes.find(name);
+    const auto found = parser_.scopes.find(name);
     if (!found) {
         const Operand special = read_special(name);
         if (special.kind == Kind::none)
@@ -269,7 +270,7 @@ Index InstructionReader::register_of(std::string_view name, const Scopes::Found&
     const std::uint64_t key = std::uint64_t{found.symbol.index} << 32 | found.number;
     const auto [entry, is_new] = registers_.try_emplace(key, static_cast<Index>(all.size()));
     if (is_new)
-        all.insert(all.end(), found.symbol.vector, {reading_.keep(name), found.symbol.type});
+        all.insert(all.end(), found.symbol.vector, {parser_.keep(name), found.symbol.type});
     return entry->second;
 }
 
@@ -335,7 +336,7 @@ Operand InstructionReader::read_special(std::string_view name) {
 }
 
 Operand InstructionReader::list_of(std::span<const Operand> elements, Kind kind) {
-    return {.kind = kind, .elements = reading_.keep(elements)};
+    return {.kind = kind, .elements = parser_.keep(elements)};
 }
 
 // Adds an instruction before the one being read, and returns the new register that holds its result.
@@ -344,9 +345,9 @@ Operand InstructionReader::compute(std::string_view spelling, Type type, std::in
     function_.registers.push_back({"(an operand)", type});
     std::vector all{result};
     all.insert(all.end(), sources);
-    const std::span<Operand> operands = reading_.keep<Operand>(all);
-    const Forms::Entry& entry = forms_.find(reading_, spelling, next_.line);
-    OperandChecker(reading_.module, function_, *entry.form, next_.line).check(operands, entry.slots);
+    const std::span<Operand> operands = parser_.keep<Operand>(all);
+    const FormCache::Entry& entry = forms_.find(parser_, spelling, next_.line);
+    OperandChecker(parser_.module, function_, *entry.form, next_.line).check(operands, entry.operand_rules);
     note_uses(operands);
     function_.instructions.push_back(
         {.form = entry.form, .operands = operands, .line = next_.line, .location = location});
@@ -359,7 +360,7 @@ void InstructionReader::note_uses(std::span<const Operand> operands) {
             function_.used_variables.push_back(operand.index);
         } else if (operand.kind == Kind::function) {
             function_.used_functions.push_back(operand.index);
-            reading_.function_references.push_back(const_cast<Index*>(&operand.index));
+            parser_.function_references.push_back(const_cast<Index*>(&operand.index));
         }
         note_uses(operand.elements);
     }

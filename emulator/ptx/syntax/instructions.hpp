@@ -2,19 +2,19 @@
 #pragma once
 
 #include "operands.hpp"
-#include "reading.hpp"
+#include "parser_state.hpp"
 
 namespace latecu::ptx {
 
 /// The forms that a text has used so far.
-class Forms {
+class FormCache {
 public:
     struct Entry {
         const Form* form;
-        std::span<const Slot> slots;
+        std::span<const OperandRule> operand_rules;
     };
 
-    const Entry& find(Reading& reading, std::string_view spelling, std::uint32_t line);
+    const Entry& find(ParserState& parser, std::string_view spelling, std::uint32_t line);
 
 private:
     std::unordered_map<std::string_view, Entry, WordHash> known_;
@@ -22,8 +22,8 @@ private:
 
 class InstructionReader {
 public:
-    InstructionReader(Reading& reading, Forms& forms, Function& function)
-        : reading_(reading), in_(reading.in), forms_(forms), function_(function) {}
+    InstructionReader(ParserState& parser, FormCache& forms, Function& function)
+        : parser_(parser), in_(parser.in), forms_(forms), function_(function) {}
 
     /// Reads `@!%p1`, which is to come before the next instruction.
     void read_guard();
@@ -46,7 +46,7 @@ public:
     Index location = no_index;
 
 private:
-    void read_operands(const Forms::Entry& entry);
+    void read_operands(const FormCache::Entry& entry);
     void read_call(const Form& form);
     void read_branch();
     void read_indexed_branch(const Form& form);
@@ -65,9 +65,9 @@ private:
     Operand compute(std::string_view spelling, Type type, std::initializer_list<Operand> sources);
     void note_uses(std::span<const Operand> operands);
 
-    Reading& reading_;
+    ParserState& parser_;
     Tokens& in_;
-    Forms& forms_;
+    FormCache& forms_;
     Function& function_;
     Instruction next_;
     std::string spelling_;

@@ -46,17 +46,18 @@ void OperandChecker::check_count(std::size_t count, std::size_t least, std::size
                 count);
 }
 
-void OperandChecker::check(std::span<Operand> operands, std::span<const Slot> slots) {
+void OperandChecker::check(std::span<Operand> operands, std::span<const OperandRule> operand_rules) {
     if (form_.opcode == Opcode::mov)
         return check_move(operands);
-    const std::size_t required = slots.size() - std::ranges::count(slots, true, &Slot::is_optional);
-    check_count(operands.size(), required, slots.size());
-    std::size_t spare = operands.size() - required;
-    for (const Slot& slot : slots) {
-        if (slot.is_optional && spare == 0)
+    const std::size_t required =
+        operand_rules.size() - std::ranges::count(operand_rules, true, &OperandRule::is_optional);
+    check_count(operands.size(), required, operand_rules.size());
+    std::size_t optional_left = operands.size() - required;
+    for (const OperandRule& expected : operand_rules) {
+        if (expected.is_optional && optional_left == 0)
             continue;
-        spare -= slot.is_optional;
-        check_operand(operands[position_++], slot);
+        optional_left -= expected.is_optional;
+        check_operand(operands[position_++], expected);
     }
 }
 
@@ -65,83 +66,83 @@ void OperandChecker::check_move(std::span<Operand> operands) {
     check_count(operands.size(), 2, 2);
     bool may_split = form_.vector == 1 && is_untyped(form_.type());
     for (Operand& operand : operands) {
-        Slot slot{.type = form_.type(), .is_written = position_++ == 0};
+        OperandRule expected{.type = form_.type(), .is_written = position_++ == 0};
         const std::size_t parts = operand.elements.size();
         if (form_.vector > 1) {
-            slot.count = form_.vector;
-        } else if (may_split && (parts == 2 || parts == 4) && bits_of(slot.type) >= 8 * parts) {
-            slot.count = static_cast<std::uint8_t>(parts);
-            slot.type = untyped(bits_of(slot.type) / slot.count);
+            expected.count = form_.vector;
+        } else if (may_split && (parts == 2 || parts == 4) && bits_of(expected.type) >= 8 * parts) {
+            expected.count = static_cast<std::uint8_t>(parts);
+            expected.type = untyped(bits_of(expected.type) / expected.count);
             may_split = false;
         }
-        check_operand(operand, slot);
+        check_operand(operand, expected);
     }
 }
 
-void OperandChecker::check_operand(Operand& operand, const Slot& slot) {
-    if (slot.kind == Slot::Kind::label)
+void OperandChecker::check_operand(Operand& operand, const OperandRule& expected) {
+    if (expected.kind == OperandRule::Kind::label)
         return;
-    if (slot.kind == Slot::Kind::address)
-        return check_address(operand, slot);
-    if (slot.kind == Slot::Kind::image)
-        return check_image(operand, slot);
+    if (expected.kind == OperandRule::Kind::address)
+        return check_address(operand, expected);
+    if (expected.kind == OperandRule::Kind::image)
+        return check_image(operand, expected);
     if (operand.is_address)
         fail("cannot be an address");
 
     if (operand.kind == Kind::pair) {
-        if (!slot.may_be_paired)
+        if (!expected.may_be_paired)
             fail("cannot be a pair");
-        check_operand(elements_of(operand)[0], slot);
+        check_operand(elements_of(operand)[0], expected);
         check_scalar(elements_of(operand)[1], {.type = Type::pred, .is_written = true, .may_be_sink = true});
         operand.is_written = true;
-        operand.type = slot.type;
-    } else if (slot.count > 0 && !(operand.kind == Kind::none && slot.may_be_sink)) {
-        if (operand.kind != Kind::list || operand.elements.size() != slot.count)
-            fail(detail::text("has to be a list of {}", slot.count));
-        check_list(operand, slot);
-    } else if (operand.kind == Kind::list && slot.type == Type::none) {
-        check_list(operand, slot);
+        operand.type = expected.type;
+    } else if (expected.count > 0 && !(operand.kind == Kind::none && expected.may_be_sink)) {
+        if (operand.kind != Kind::list || operand.elements.size() != expected.count)
+            fail(detail::text("has to be a list of {}", expected.count));
+        check_list(operand, expected);
+    } else if (operand.kind == Kind::list && expected.type == Type::none) {
+        check_list(operand, expected);
     } else {
         if (operand.kind == Kind::list && operand.elements.size() == 1)
             operand = operand.elements[0];
-        check_scalar(operand, slot);
+        check_scalar(operand, expected);
     }
 }
 
-void OperandChecker::check_list(Operand& list, Slot slot) {
-    slot.may_be_sink = true;
+void OperandChecker::check_list(Operand& list, OperandRule expected) {
+    expected.may_be_sink = true;
     for (Operand& element : elements_of(list))
-        check_scalar(element, slot);
-    list.is_written = slot.is_written;
-    list.type = slot.type;
+        check_scalar(element, expected);
+    list.is_written = expected.is_written;
+    list.type = expected.type;
 }
 
-void OperandChecker::check_scalar(Operand& operand, const Slot& slot) {
+void OperandChecker::check_scalar(Operand& operand, const OperandRule& expected) {
     if (operand.is_address || operand.kind == Kind::list || operand.kind == Kind::pair)
         fail("has to be a single value");
-    if (slot.is_constant && operand.kind != Kind::immediate)
+    if (expected.is_constant && operand.kind != Kind::immediate)
         fail("has to be a constant");
-    if (slot.is_written && (operand.is_negated || (operand.kind != Kind::reg && operand.kind != Kind::none)))
+    if (expected.is_written && (operand.is_negated || (operand.kind != Kind::reg && operand.kind != Kind::none)))
         fail("is a result, so it has to be a register");
     if (operand.is_negated && operand.type != Type::pred && form_.opcode != Opcode::vmad)
         fail("cannot be negated");
 
-    Type type = slot.type != Type::none ? slot.type : operand.type;
+    Type type = expected.type != Type::none ? expected.type : operand.type;
     switch (operand.kind) {
     case Kind::none:
-        if (!slot.is_written || !slot.may_be_sink)
+        if (!expected.is_written || !expected.may_be_sink)
             fail("cannot be the sink, '_'");
         break;
     case Kind::reg:
-        check_register(operand, slot);
+        check_register(operand, expected);
         break;
     case Kind::immediate:
-        if (slot.type == Type::none)
+        if (expected.type == Type::none)
             type = is_float(operand.type) ? Type::f32 : form_.opcode == Opcode::isspacep ? Type::u64 : Type::s32;
         convert_constant(operand, type);
         break;
     case Kind::special:
-        if (form_.opcode != Opcode::mov && form_.opcode != Opcode::cvt && slot.count == 0 && type != Type::pred)
+        if (form_.opcode != Opcode::mov && form_.opcode != Opcode::cvt && expected.count == 0 && type != Type::pred)
             fail("is a special register, which has to be read with mov");
         // Old code reads the indexes as 16 bits, and %gridid as 32.
         if (is_float(type) ||
@@ -157,25 +158,26 @@ void OperandChecker::check_scalar(Operand& operand, const Slot& slot) {
             fail(detail::text("is an address, which cannot be a .{}", spelling(type)));
     }
     operand.type = type;
-    operand.is_written = slot.is_written;
+    operand.is_written = expected.is_written;
 }
 
-void OperandChecker::check_register(const Operand& operand, const Slot& slot) const {
+void OperandChecker::check_register(const Operand& operand, const OperandRule& expected) const {
     // In a list, ptxas looks at sizes alone.
-    const Type wanted = slot.count > 0 && slot.type != Type::pred ? untyped(bits_of(slot.type)) : slot.type;
-    if (slot.type != Type::none && !suits(operand.type, wanted, slot.may_be_wider))
-        fail(detail::text("has to be a .{}, but {} is a .{}", spelling(slot.type),
+    const Type wanted =
+        expected.count > 0 && expected.type != Type::pred ? untyped(bits_of(expected.type)) : expected.type;
+    if (expected.type != Type::none && !suits(operand.type, wanted, expected.may_be_wider))
+        fail(detail::text("has to be a .{}, but {} is a .{}", spelling(expected.type),
                           quote(function_.registers[operand.index].name), spelling(operand.type)));
     if (operand.selector_digits > 0)
-        check_selector(operand, slot);
+        check_selector(operand, expected);
 }
 
-void OperandChecker::check_selector(const Operand& operand, const Slot& slot) const {
+void OperandChecker::check_selector(const Operand& operand, const OperandRule& expected) const {
     const char last = form_.name.substr(0, form_.name.find('.')).back();
     const unsigned lanes = is_digit(last) ? last - '0' : 1, parts = operand.selects_halves ? 2 : 4;
     // A source of a SIMD instruction picks each lane from the parts of both sources, and its result names some lanes.
-    const bool picks = lanes > 1 && !slot.is_written;
-    bool fits = slot.may_select && (lanes == 1 || lanes == parts) &&
+    const bool picks = lanes > 1 && !expected.is_written;
+    bool fits = expected.may_select && (lanes == 1 || lanes == parts) &&
                 (picks ? operand.selector_digits == lanes : operand.selector_digits <= lanes);
     for (unsigned i = 0; i < operand.selector_digits; ++i)
         fits &= (operand.value >> 4 * i & 15) < (picks ? 2 * parts : parts);
@@ -200,14 +202,14 @@ void OperandChecker::convert_constant(Operand& operand, Type type) const {
     }
 }
 
-void OperandChecker::check_address(Operand& operand, const Slot& slot) const {
+void OperandChecker::check_address(Operand& operand, const OperandRule& expected) const {
     if (!operand.is_address || operand.is_negated || operand.selector_digits > 0 ||
         (operand.kind != Kind::reg && operand.kind != Kind::variable && operand.kind != Kind::immediate))
         fail("has to be an address in brackets");
     if (is_float(operand.type) || bits_of(operand.type) < 8 || bits_of(operand.type) > 64)
         fail(detail::text("is an address, which cannot be a .{}", spelling(operand.type)));
 
-    const Space given = form_.spaces[slot.space], space = given == Space::shared_cluster ? Space::shared : given;
+    const Space given = form_.spaces[expected.space], space = given == Space::shared_cluster ? Space::shared : given;
     if (operand.kind == Kind::reg && (space == Space::generic || space == Space::global) &&
         static_cast<int>(bits_of(operand.type)) < module_.address_bits)
         fail(detail::text("needs an address of {} bits", module_.address_bits));
@@ -222,16 +224,16 @@ void OperandChecker::check_address(Operand& operand, const Slot& slot) const {
         fail(detail::text("names the parameter {}, which cannot be written", quote(variable.name)));
 }
 
-void OperandChecker::check_image(Operand& operand, const Slot& slot) {
+void OperandChecker::check_image(Operand& operand, const OperandRule& expected) {
     std::span<Operand> handles = operand.kind == Kind::list ? elements_of(operand) : std::span(&operand, 1);
     const bool has_coordinates = handles.size() > 1;
-    if (!operand.is_address || handles.size() > 3 || has_coordinates != (slot.count > 0))
+    if (!operand.is_address || handles.size() > 3 || has_coordinates != (expected.count > 0))
         fail("has to be a texture or a surface in brackets, with coordinates unless it is queried");
     if (has_coordinates) {
         Operand& coordinates = handles.back();
-        if (coordinates.elements.size() < slot.count || coordinates.elements.size() > 4)
-            fail(detail::text("needs {} coordinates", slot.count));
-        check_list(coordinates, {.count = slot.count});
+        if (coordinates.elements.size() < expected.count || coordinates.elements.size() > 4)
+            fail(detail::text("needs {} coordinates", expected.count));
+        check_list(coordinates, {.count = expected.count});
         for (const Operand& coordinate : coordinates.elements)
             if (bits_of(coordinate.type) != 32)
                 fail("needs coordinates of 32 bits");

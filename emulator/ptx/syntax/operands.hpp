@@ -17,20 +17,20 @@ public:
     OperandChecker(const Module& module, const Function& function, const Form& form, std::uint32_t line)
         : module_(module), function_(function), form_(form), line_(line) {}
 
-    void check(std::span<Operand> operands, std::span<const Slot> slots);
+    void check(std::span<Operand> operands, std::span<const OperandRule> operand_rules);
     void check_call(Operand& results, Operand& arguments, const Prototype& prototype);
 
 private:
     void check_count(std::size_t count, std::size_t least, std::size_t most) const;
     void check_move(std::span<Operand> operands);
-    void check_operand(Operand& operand, const Slot& slot);
-    void check_list(Operand& list, Slot slot);
-    void check_scalar(Operand& operand, const Slot& slot);
-    void check_register(const Operand& operand, const Slot& slot) const;
-    void check_selector(const Operand& operand, const Slot& slot) const;
+    void check_operand(Operand& operand, const OperandRule& expected);
+    void check_list(Operand& list, OperandRule expected);
+    void check_scalar(Operand& operand, const OperandRule& expected);
+    void check_register(const Operand& operand, const OperandRule& expected) const;
+    void check_selector(const Operand& operand, const OperandRule& expected) const;
     void convert_constant(Operand& operand, Type type) const;
-    void check_address(Operand& operand, const Slot& slot) const;
-    void check_image(Operand& operand, const Slot& slot);
+    void check_address(Operand& operand, const OperandRule& expected) const;
+    void check_image(Operand& operand, const OperandRule& expected);
     void check_passed(Operand& list, std::span<const Index> formals, bool is_written);
     [[noreturn]] void fail(std::string_view problem) const;
 

@@ -14,18 +14,18 @@ void sort_and_drop_repeats(std::vector<Index>& indexes) {
 
 class ModuleReader {
 public:
-    ModuleReader(std::string_view text, const ParseOptions& options) : reading_(text), options_(options) {}
+    ModuleReader(std::string_view text, const ParseOptions& options) : parser_(text), options_(options) {}
 
     Module read() {
         if (in_.peek() != ".version")
             in_.fail("a module starts with .version");
         while (in_.kind() != Kind::end) {
-            reading_.scopes.open();
+            parser_.scopes.open();
             read_header();
             while (in_.kind() != Kind::end && in_.peek() != ".version")
                 read_directive();
-            reading_.scopes.close();
-            reading_.files.clear();
+            parser_.scopes.close();
+            parser_.files.clear();
         }
         finish();
         return std::move(module_);
@@ -100,14 +100,14 @@ private:
                 return read_function(linkage);
             if (!at_declaration(in_))
                 in_.fail_expecting("a directive");
-            for (const Declaration& declared : read_declarations(reading_))
+            for (const Declaration& declared : read_declarations(parser_))
                 add_variable(declared.variable, linkage);
             in_.expect(';');
         }
     }
 
     void read_file() {
-        const Index file = reading_.file(read_number(in_));
+        const Index file = parser_.file(read_number(in_));
         std::string& path = module_.files[file];
         path.clear();
         do { // Some compilers give the folder apart.
@@ -130,12 +130,12 @@ private:
     // `next`.
     Index place_of(std::string_view name, Symbol::Kind kind, Linkage linkage, std::size_t next) {
         Symbol symbol{.kind = kind, .index = static_cast<Index>(next)};
-        if (const auto found = reading_.scopes.find(name)) {
+        if (const auto found = parser_.scopes.find(name)) {
             symbol = found->symbol;
         } else {
             if (linkage != Linkage::internal)
                 symbol = linked_.try_emplace(name, symbol).first->second;
-            reading_.declare(name, symbol);
+            parser_.declare(name, symbol);
         }
         if (symbol.kind != kind)
             in_.fail("{} is both a function and a variable", quote(name));
@@ -176,9 +176,9 @@ private:
         Function function{.is_kernel = in_.take() == ".entry", .linkage = Linkage::external, .line = line};
         if (in_.accept(".attribute"))
             skip_brackets(in_, '(', ')');
-        const auto results = function.is_kernel ? std::vector<Declaration>() : read_parameters(reading_);
-        function.name = reading_.keep(in_.take(Kind::name));
-        const auto parameters = read_parameters(reading_);
+        const auto results = function.is_kernel ? std::vector<Declaration>() : read_parameters(parser_);
+        function.name = parser_.keep(in_.take(Kind::name));
+        const auto parameters = read_parameters(parser_);
         for (const Declaration& parameter : parameters)
             if (function.is_kernel && (parameter.variable.space != Space::param || parameter.variable.size == 0))
                 fail_at(parameter.variable.line, "a kernel's parameter has to be a .param with a size");
@@ -200,7 +200,7 @@ private:
                 in_.fail("{} is .extern, so it cannot have a body", quote(function.name));
             is_kept = replaces(function.name, module_.functions[index].linkage, linkage);
             function.linkage = linkage;
-            read_body(reading_, forms_, function, index, [this] { read_directive(); });
+            read_body(parser_, forms_, function, index, [this] { read_directive(); });
         }
         if (is_kept)
             module_.functions[index] = std::move(function);
@@ -249,7 +249,7 @@ private:
     }
 
     Index read_function_name() {
-        const auto found = reading_.scopes.find(in_.peek());
+        const auto found = parser_.scopes.find(in_.peek());
         if (!found || found->symbol.kind != Symbol::Kind::function)
             in_.fail_expecting("a declared function");
         in_.take();
@@ -276,7 +276,7 @@ private:
             if (aliases_.contains(target))
                 fail_at(module_.functions[alias].line, "{} is an alias of an alias",
                         quote(module_.functions[alias].name));
-        for (Index* reference : reading_.function_references)
+        for (Index* reference : parser_.function_references)
             redirect(*reference);
         for (Function& function : module_.functions) {
             std::ranges::for_each(function.used_functions, redirect);
@@ -285,11 +285,11 @@ private:
         }
     }
 
-    Reading reading_;
-    Tokens& in_ = reading_.in;
-    Module& module_ = reading_.module;
+    ParserState parser_;
+    Tokens& in_ = parser_.in;
+    Module& module_ = parser_.module;
     ParseOptions options_;
-    Forms forms_;
+    FormCache forms_;
     std::unordered_map<std::string_view, Symbol> linked_;
     std::unordered_map<Index, Index> aliases_;
 };

@@ -23,7 +23,7 @@ bool awaits_exponent(std::string_view number) {
            number.find_first_not_of("0123456789.") == number.size() - 1;
 }
 
-constexpr bool is_double_mark(char first, char second) {
+constexpr bool is_two_character_operator(char first, char second) {
     if (second == '=')
         return first == '<' || first == '>' || first == '=' || first == '!';
     return first == second && (first == '<' || first == '>' || first == '&' || first == '|');
@@ -63,9 +63,9 @@ std::string_view Tokens::take(Kind kind) {
     return take();
 }
 
-void Tokens::expect(char mark) {
-    if (!accept(mark))
-        fail_expecting(quote({&mark, 1}));
+void Tokens::expect(char punctuation) {
+    if (!accept(punctuation))
+        fail_expecting(quote({&punctuation, 1}));
 }
 
 void Tokens::fail_expecting(std::string_view what) const {
@@ -148,8 +148,8 @@ void Tokens::advance() {
         if (next_ == text_.npos || text_[next_++] != '"')
             fail("a string is never closed");
     } else {
-        kind_ = Kind::mark;
-        next_ += is_double_mark(first, ahead(1)) ? 2 : 1;
+        kind_ = Kind::punctuation;
+        next_ += is_two_character_operator(first, ahead(1)) ? 2 : 1;
     }
     token_ = text_.substr(start, next_ - start);
 }

@@ -27,21 +27,21 @@ template <class... Arguments>
 class Tokens {
 public:
     /// A dot starts a word, so "ld.u32" is a name and a dotted word.
-    enum class Kind { end, name, dotted, number, string, mark };
+    enum class Kind { end, name, dotted, number, string, punctuation };
 
     explicit Tokens(std::string_view text);
 
     Kind kind() const { return kind_; }
     std::string_view peek() const { return token_; }
     std::uint32_t line() const { return line_; }
-    bool at(char mark) const { return token_.size() == 1 && token_[0] == mark; }
+    bool at(char punctuation) const { return token_.size() == 1 && token_[0] == punctuation; }
 
     std::string_view take();
     std::string_view take(Kind kind);
 
-    bool accept(char mark) { return at(mark) && (advance(), true); }
+    bool accept(char punctuation) { return at(punctuation) && (advance(), true); }
     bool accept(std::string_view token) { return token_ == token && (advance(), true); }
-    void expect(char mark);
+    void expect(char punctuation);
 
     template <class... Arguments>
     [[noreturn]] void fail(fmt::string_view format, const Arguments&... arguments) const {

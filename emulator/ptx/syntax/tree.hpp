@@ -1,7 +1,7 @@
 // A PTX module as the parser leaves it: every name resolved, every constant folded and every operand checked.
 #pragma once
 
-#include "words.hpp"
+#include "keywords.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "device.hpp"
 
-#include "emulator/ptx/syntax/facts.hpp"
 #include "emulator/ptx/syntax/parse.hpp"
+#include "emulator/ptx/syntax/queries.hpp"
 
 #include <thread>
 #include <utility>
@@ -144,7 +144,7 @@ std::uint64_t Device::allocate(std::uint64_t size, std::uint64_t alignment) {
 
 std::byte* Device::lend_block_memory(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    return loans.size() < most_loans ? loans.emplace_back(bytes).data() : nullptr;
+    return loans.size() < max_loans ? loans.emplace_back(bytes).data() : nullptr;
 }
 
 bool Device::release(std::uint64_t address) {

@@ -62,7 +62,7 @@ public:
     unsigned host_threads = 1;
     std::map<std::uint64_t, const ptx::Image*> images;
     std::string printed;
-    std::size_t most_loans = SIZE_MAX;
+    std::size_t max_loans = SIZE_MAX;
     std::vector<std::vector<std::byte>> loans; ///< What `lend_block_memory` has given the last launch.
 
 private:

@@ -1,6 +1,6 @@
 // Comparisons, tests and what selects by them.
 #include "compute.hpp"
-#include "reals.hpp"
+#include "float_helpers.hpp"
 
 namespace latecu::ptx {
 namespace {
@@ -18,7 +18,7 @@ void compare_reals(Decoder& d, Value to, const Values& from, u8 relations) {
                     return ((to_lane(a < b) & if_less) | (to_lane(a == b) & if_equal) | (to_lane(a > b) & if_greater)) ^
                            flip;
                 });
-    d.last_step().treats_nans_alike = true;
+    d.last_op().treats_nans_alike = true;
 }
 
 Values as_floats(Decoder& d, Values values, Type type, unsigned part, bool flushes) {

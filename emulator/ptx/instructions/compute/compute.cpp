@@ -37,7 +37,7 @@ void decode_computation(Decoder& d) {
     }
     if (d.opcode() >= Opcode::vabsdiff && d.opcode() <= Opcode::vsub4) // They are in the order of their names.
         return decode_video(d);
-    if (!decode_indexing(d))
+    if (!decode_index_arithmetic(d))
         is_float(d.type()) ? decode_float_arithmetic(d) : decode_integer_arithmetic(d);
 }
 

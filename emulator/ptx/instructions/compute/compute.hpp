@@ -14,7 +14,7 @@ enum Relation : u8 { less = 1, equal = 2, greater = 4, unordered = 8, any_relati
 // indexing.cpp
 /// The integer forms of which indexes, addresses and bounds are made. They keep linear values linear, and so cost the
 /// same for any number of lanes. False, with no modifier taken, for any other form.
-bool decode_indexing(Decoder& d);
+bool decode_index_arithmetic(Decoder& d);
 void compare_integers(Decoder& d, Value to, Values from, Type type, u8 relations);
 /// The first source where the third is true, and elsewhere the second.
 void select(Decoder& d, Value to, const Values& from, Type type);

@@ -2,29 +2,29 @@
 #include "../../arithmetic/doubles.hpp"
 #include "../../arithmetic/integers.hpp"
 #include "compute.hpp"
-#include "reals.hpp"
+#include "float_helpers.hpp"
 
 namespace latecu::ptx {
 namespace {
 
 using namespace arithmetic;
 
-u64 most_of(Type integer) {
+u64 max_of(Type integer) {
     return low_bits<u64>(bits_of(integer) - is_signed(integer));
 }
 
-s64 least_of(Type integer) {
-    return is_signed(integer) ? static_cast<s64>(~most_of(integer)) : 0;
+s64 min_of(Type integer) {
+    return is_signed(integer) ? static_cast<s64>(~max_of(integer)) : 0;
 }
 
 // Fills the lane of a value of 8 or 16 bits.
-void extend(Chain& chain, Type type) {
+void extend(UnaryChain& chain, Type type) {
     if (bits_of(type) < 32)
         chain.then<MaybeLinear>(
             [bits = bits_of(type), sign = is_signed(type)](u32 a) { return part_of(a, 0, bits, sign); });
 }
 
-void extend_to_64_bits(Chain& chain, Type type) {
+void extend_to_64_bits(UnaryChain& chain, Type type) {
     extend(chain, type);
     if (bits_of(type) < 64 && is_signed(type))
         chain.then<LinearIfBounded<s32>>([](s32 a) { return s64{a}; });
@@ -32,15 +32,15 @@ void extend_to_64_bits(Chain& chain, Type type) {
         chain.then<LinearIfBounded<u32>>([](u32 a) { return u64{a}; });
 }
 
-void integer_to_integer(Chain& chain, Type to, Type from, bool saturates) {
+void integer_to_integer(UnaryChain& chain, Type to, Type from, bool saturates) {
     if (saturates && bits_of(from) < 64 && bits_of(to) < 32 && from != Type::u32) {
         extend(chain, from);
-        chain.then([least = static_cast<s32>(least_of(to)), most = static_cast<s32>(most_of(to))](s32 a) {
+        chain.then([least = static_cast<s32>(min_of(to)), most = static_cast<s32>(max_of(to))](s32 a) {
             return std::min(std::max(a, least), most);
         });
     } else if (saturates) {
         extend_to_64_bits(chain, from);
-        chain.then_by_lane([sign = is_signed(from), least = least_of(to), most = most_of(to)](s64 a) {
+        chain.then_by_lane([sign = is_signed(from), least = min_of(to), most = max_of(to)](s64 a) {
             return sign && a < 0 ? static_cast<u64>(std::max(a, least)) : std::min(static_cast<u64>(a), most);
         });
     } else if (bits_of(to) == 64) {
@@ -52,9 +52,11 @@ void integer_to_integer(Chain& chain, Type to, Type from, bool saturates) {
     }
 }
 
-// The two exact parts of an integer of 64 bits. `turn` is the top bit of a word if the integer has no sign, or else 0.
-double high_part(u64 bits, u32 turn) {
-    return (static_cast<s32>(static_cast<u32>(bits >> 32) ^ turn) + static_cast<double>(turn)) * 0x1p32;
+// The two exact parts of an integer of 64 bits. `unsigned_bias` is the top bit of a word if the integer has no sign, or
+// else 0.
+double high_part(u64 bits, u32 unsigned_bias) {
+    return (static_cast<s32>(static_cast<u32>(bits >> 32) ^ unsigned_bias) + static_cast<double>(unsigned_bias)) *
+           0x1p32;
 }
 
 double low_part(u64 bits) {
@@ -62,15 +64,16 @@ double low_part(u64 bits) {
 }
 
 // Returns whether it leaves a double, and not a float.
-bool integer_to_real(Chain& chain, Type to, Type from, Rounding rounding) {
+bool integer_to_real(UnaryChain& chain, Type to, Type from, Rounding rounding) {
     if (bits_of(from) == 64) {
-        const u32 turn = from == Type::s64 ? 0 : 1U << 31;
+        const u32 unsigned_bias = from == Type::s64 ? 0 : 1U << 31;
         if (to != Type::f64) // It is rounded so as to be rounded again.
-            chain.then([turn](u64 a) { return odd_sum(high_part(a, turn), low_part(a)); });
+            chain.then([unsigned_bias](u64 a) { return odd_sum(high_part(a, unsigned_bias), low_part(a)); });
         else if (rounding == Rounding::nearest)
-            chain.then([turn](u64 a) { return high_part(a, turn) + low_part(a); });
+            chain.then([unsigned_bias](u64 a) { return high_part(a, unsigned_bias) + low_part(a); });
         else
-            chain.then_by_lane([=](u64 a) { return a == 0 ? 0 : fused(high_part(a, turn), 1, low_part(a), rounding); });
+            chain.then_by_lane(
+                [=](u64 a) { return a == 0 ? 0 : fused(high_part(a, unsigned_bias), 1, low_part(a), rounding); });
         return true;
     }
     extend(chain, from);
@@ -90,10 +93,10 @@ bool integer_to_real(Chain& chain, Type to, Type from, Rounding rounding) {
 template <class Real, class Integer>
 auto truncation(Type to) {
     // A NaN gives 0 from 32 bits to 32 or fewer, and otherwise the top bit alone.
-    const u64 top_bit = is_signed(to) ? static_cast<u64>(least_of(to)) : most_of(to) / 2 + 1;
+    const u64 top_bit = is_signed(to) ? static_cast<u64>(min_of(to)) : max_of(to) / 2 + 1;
     const u64 nan_bits = sizeof(Real) == 8 || sizeof(Integer) == 8 ? top_bit : 0;
-    const auto least = static_cast<Real>(least_of(to));
-    return [for_nan = static_cast<Integer>(nan_bits), least, most = static_cast<Integer>(most_of(to))](Real a) {
+    const auto least = static_cast<Real>(min_of(to));
+    return [for_nan = static_cast<Integer>(nan_bits), least, most = static_cast<Integer>(max_of(to))](Real a) {
         const Real beyond = static_cast<Real>(most) + 1, low = a > least ? a : least;
         const auto whole = static_cast<Integer>(low < beyond ? low : 0), limited = low < beyond ? whole : most;
         return is_nan(a) ? for_nan : limited;
@@ -101,7 +104,7 @@ auto truncation(Type to) {
 }
 
 template <class Real>
-void real_to_integer(Chain& chain, Type to) {
+void real_to_integer(UnaryChain& chain, Type to) {
     if (to == Type::u64)
         chain.then_by_lane(truncation<Real, u64>(to));
     else if (to == Type::s64)
@@ -112,18 +115,18 @@ void real_to_integer(Chain& chain, Type to) {
         chain.then(truncation<Real, s32>(to));
 }
 
-void round_to_whole(Chain& chain, Rounding rounding, bool is_double) {
+void round_to_whole(UnaryChain& chain, Rounding rounding, bool is_double) {
     if (is_double)
         chain.then([=](double a) { return or_nan_of(rounded(a, rounding), a); });
     else
         chain.then([=](float a) { return canonical(rounded(a, rounding)); });
 }
 
-void flush(Chain& chain) {
+void flush(UnaryChain& chain) {
     chain.then([](float a) { return canonical(flushed(a)); });
 }
 
-void to_real(Chain& chain, Type to, Type from, const FloatOptions& options, bool is_double) {
+void to_real(UnaryChain& chain, Type to, Type from, const FloatOptions& options, bool is_double) {
     chain.limit(options, is_double);
     const Rounding rounding = options.rounding;
     if (to == Type::f64 && !is_double) {
@@ -150,9 +153,9 @@ void to_real(Chain& chain, Type to, Type from, const FloatOptions& options, bool
 }
 
 // One number of the source, to one of the result.
-Chain conversion(Decoder& d, const FloatOptions& options, unsigned part) {
+UnaryChain conversion(Decoder& d, const FloatOptions& options, unsigned part) {
     const Type to = d.type(0), from = d.type(1);
-    Chain chain(d);
+    UnaryChain chain(d);
     if (!is_float(from) && !is_float(to)) {
         integer_to_integer(chain, to, from, options.saturates);
         return chain;
@@ -173,7 +176,7 @@ Chain conversion(Decoder& d, const FloatOptions& options, unsigned part) {
 }
 
 // `.rna`, which a GPU does with integers. So NaNs are cut short, and `.satfinite` takes one step down from any of them.
-void to_tensor_away_from_zero(Decoder& d, bool stays_finite) {
+void to_tf32_away_from_zero(Decoder& d, bool stays_finite) {
     d.vectorize([stays_finite](u32 a) {
         constexpr u32 exponent = 0x7F800000, last_place = 1U << 13;
         const u32 cut = ((a & exponent) == exponent ? a : a + last_place / 2) & (0 - last_place);
@@ -184,7 +187,7 @@ void to_tensor_away_from_zero(Decoder& d, bool stays_finite) {
 void pack_integers(Decoder& d) {
     Values from = d.sources();
     from.resize(3, d.constant(0));
-    const auto least = static_cast<s32>(least_of(d.type())), most = static_cast<s32>(most_of(d.type()));
+    const auto least = static_cast<s32>(min_of(d.type())), most = static_cast<s32>(max_of(d.type()));
     d.vectorize(d.result(d.operand(0)), from, [least, most, bits = bits_of(d.type())](s32 a, s32 b, u32 rest) {
         const auto field = [&](s32 x) {
             return static_cast<u32>(std::min(std::max(x, least), most)) & ((1U << bits) - 1);
@@ -200,7 +203,7 @@ void decode_cvt(Decoder& d) {
     if (d.take(M::pack))
         return pack_integers(d);
     if (d.take(M::rna))
-        return to_tensor_away_from_zero(d, options.stays_finite);
+        return to_tf32_away_from_zero(d, options.stays_finite);
     const Values from = d.sources();
     for_each_part(d, d.result(d.operand(0)), d.type(0), [&](Value to, unsigned part) {
         // Of two sources, the first gives the upper half.

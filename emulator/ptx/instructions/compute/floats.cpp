@@ -2,7 +2,7 @@
 #include "../../arithmetic/approximate.hpp"
 #include "../../arithmetic/doubles.hpp"
 #include "compute.hpp"
-#include "reals.hpp"
+#include "float_helpers.hpp"
 
 namespace latecu::ptx {
 namespace {
@@ -68,11 +68,11 @@ struct OnDoubles {
 
 // -0 is less than +0, and a NaN loses to a number. With the signs turned over before and after, it gives the greater.
 template <class Real>
-Real lesser(Real a, Real b, WordOf<Real> turn) {
-    const auto turned = [&](Real x) { return std::bit_cast<Real>(word_of(x) ^ turn); };
-    const Real x = turned(a), y = turned(b), less = x < y ? x : y;
+Real lesser(Real a, Real b, WordOf<Real> sign_flip) {
+    const auto flipped = [&](Real x) { return std::bit_cast<Real>(word_of(x) ^ sign_flip); };
+    const Real x = flipped(a), y = flipped(b), less = x < y ? x : y;
     const Real least = x == y ? std::bit_cast<Real>(word_of(x) | word_of(y)) : less;
-    return turned(is_nan(y) ? x : least);
+    return flipped(is_nan(y) ? x : least);
 }
 
 // Emits one instruction on floats, or on what has been widened to them.
@@ -117,7 +117,7 @@ private:
         d_.vectorize(to_, from_, [function, least = options_.least()](float a) {
             return canonical(flushed(function(flushed(a, least)), least));
         });
-        d_.last_step().treats_nans_alike = true;
+        d_.last_op().treats_nans_alike = true;
     }
 
     template <class Function>
@@ -125,7 +125,7 @@ private:
         d_.vectorize(to_, from_, [function, least = options_.least()](float a, float b) {
             return canonical(flushed(function(flushed(a, least), flushed(b, least)), least));
         });
-        d_.last_step().treats_nans_alike = true;
+        d_.last_op().treats_nans_alike = true;
     }
 
     void multiply_add() {
@@ -140,13 +140,13 @@ private:
                              return canonical(to_float(sum, rounding, least));
                          });
         else if (d_.opcode() == Opcode::add)
-            relaxable([](float a, float b) { return a + b; });
+            binary_with_relaxed_nans([](float a, float b) { return a + b; });
         else if (d_.opcode() == Opcode::sub)
-            relaxable([](float a, float b) { return a - b; });
+            binary_with_relaxed_nans([](float a, float b) { return a - b; });
         else if (d_.opcode() == Opcode::mul && options_.flushes)
             binary([](float a, float b) { return flushed_result(a * b, 2 * a * b); });
         else if (d_.opcode() == Opcode::mul)
-            relaxable([](float a, float b) { return a * b; });
+            binary_with_relaxed_nans([](float a, float b) { return a * b; });
         else if (options_.flushes)
             d_.vectorize_fused<Fused<true>::Flushing, Fused<false>::Flushing>(to_, terms);
         else
@@ -155,25 +155,25 @@ private:
 
     void fuse(const Values& terms) {
         d_.vectorize_fused<Fused<true>::Floats, Fused<false>::Floats>(to_, terms);
-        d_.last_step().treats_nans_alike = true;
-        d_.last_step().relaxed = &fused_handlers<Fused<true>::AnyNan, Fused<false>::AnyNan>;
+        d_.last_op().treats_nans_alike = true;
+        d_.last_op().relaxed = &fused_handlers<Fused<true>::AnyNan, Fused<false>::AnyNan>;
     }
 
     // For a function with no state.
     template <class Function>
-    void relaxable(const Function& function) {
-        commonest(function);
+    void binary_with_relaxed_nans(const Function& function) {
+        binary_fast_path(function);
         if (!options_.flushes)
-            d_.last_step().relaxed = &plain_handlers<Function>;
+            d_.last_op().relaxed = &plain_handlers<Function>;
     }
 
     // These are worth a loop of their own that does not flush.
     template <class Function>
-    void commonest(const Function& function) {
+    void binary_fast_path(const Function& function) {
         if (options_.flushes)
             return binary(function);
         d_.vectorize(to_, from_, [function](float a, float b) { return canonical(function(a, b)); });
-        d_.last_step().treats_nans_alike = true;
+        d_.last_op().treats_nans_alike = true;
     }
 
     void divide() {
@@ -184,22 +184,22 @@ private:
         else if (is_approximate) // A GPU multiplies by the reciprocal, which for these divisors is flushed to zero.
             return binary([](float a, float b) { return a / (std::abs(b) > 0x1p126F ? b * HUGE_VALF : b); });
         if (options_.rounding == Rounding::nearest && !(is_exact && options_.flushes))
-            return commonest([](float a, float b) { return a / b; });
+            return binary_fast_path([](float a, float b) { return a / b; });
         binary([rounding = options_.rounding, least = options_.least()](float a, float b) {
             return to_float(double{a} / b, rounding, least);
         });
     }
 
     void choose() {
-        const u32 turn = d_.opcode() == Opcode::max ? word_of(-0.0F) : 0;
+        const u32 sign_flip = d_.opcode() == Opcode::max ? word_of(-0.0F) : 0;
         const bool keeps_nan = d_.take(M::propagate_nan);
         const bool by_size = d_.take(M::xorsign) && d_.take(M::abs);
         if (!keeps_nan && !by_size)
-            return commonest([turn](float a, float b) { return lesser(a, b, turn); });
+            return binary_fast_path([sign_flip](float a, float b) { return lesser(a, b, sign_flip); });
         d_.compute({to_}, from_, [=, least = options_.least()](float a, float b) {
             const float sign = std::bit_cast<float>(word_of(a) ^ word_of(b));
             const float chosen =
-                by_size ? std::copysign(lesser(std::abs(a), std::abs(b), turn), sign) : lesser(a, b, turn);
+                by_size ? std::copysign(lesser(std::abs(a), std::abs(b), sign_flip), sign) : lesser(a, b, sign_flip);
             return canonical(keeps_nan && (is_nan(a) || is_nan(b)) ? a + b : flushed(chosen, least));
         });
     }
@@ -228,7 +228,7 @@ private:
 };
 
 // The rough reciprocals of a double read and write its upper word alone.
-void roughly_on_doubles(Decoder& d) {
+void approximate_on_doubles(Decoder& d) {
     d.vectorize([takes_root = d.opcode() == Opcode::rsqrt](u64 bits) {
         constexpr u64 upper = ~u64{UINT32_MAX};
         const double a = flushed(std::bit_cast<double>(bits & upper));
@@ -239,7 +239,7 @@ void roughly_on_doubles(Decoder& d) {
 
 void on_doubles(Decoder& d, const FloatOptions& options) {
     if (d.take(M::approx) && options.flushes)
-        return roughly_on_doubles(d);
+        return approximate_on_doubles(d);
     Values from = d.sources();
     const Value to = d.result(d.operand(0));
     const Rounding rounding = options.rounding;
@@ -266,8 +266,8 @@ void on_doubles(Decoder& d, const FloatOptions& options) {
         return d.vectorize(to, from, [](double sign, double a) { return std::copysign(a, sign); });
     case Opcode::min:
     case Opcode::max:
-        return d.vectorize(to, from, [turn = d.opcode() == Opcode::max ? word_of(-0.0) : 0](double a, double b) {
-            const double chosen = lesser(a, b, turn);
+        return d.vectorize(to, from, [sign_flip = d.opcode() == Opcode::max ? word_of(-0.0) : 0](double a, double b) {
+            const double chosen = lesser(a, b, sign_flip);
             return is_nan(chosen) ? or_nan_of(chosen, b) : chosen;
         });
     default:
@@ -297,7 +297,7 @@ void on_halves(Decoder& d, const FloatOptions& options) {
                         [](float a, float b, float c) { return odd_float(odd_sum(double{a} * b, c)); });
         else
             OnFloats(d, options, unrounded, from).emit();
-        Chain chain(d);
+        UnaryChain chain(d);
         chain.limit(options, false);
         if (const auto format = narrow_format(d.type()); format && options.flushes) {
             // With all its bits to round to, what is this near to the least normal number would reach it.
@@ -319,7 +319,7 @@ void decode_float_arithmetic(Decoder& d) {
         return on_halves(d, options);
     const Values from = d.sources();
     const Value result = d.result(d.operand(0));
-    Chain chain(d);
+    UnaryChain chain(d);
     chain.limit(options, false);
     const Value unlimited = chain.empty() ? result : d.temporary(false);
     OnFloats(d, options, unlimited, from).emit();

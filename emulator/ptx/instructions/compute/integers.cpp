@@ -52,8 +52,8 @@ void add(Decoder& d, const Values& from) {
 
 /// An index that is split into a row and a column. Most gangs lie within one row.
 template <class T>
-struct Division {
-    static Linearity check(const Geometry& geometry, const Contents& a, const Contents& b) {
+struct DivisionRule {
+    static Linearity check(const Geometry& geometry, const RegisterValue& a, const RegisterValue& b) {
         const Bounds<T> x = a.bounds<T>(geometry);
         const auto divisor = static_cast<T>(b.base);
         const bool is_in_one_row =
@@ -66,7 +66,7 @@ struct Division {
 template <class T>
 void divide(Decoder& d) {
     using Unsigned = std::make_unsigned_t<T>;
-    d.vectorize<Division<T>>([is_remainder = d.opcode() == Opcode::rem](T a, T b) {
+    d.vectorize<DivisionRule<T>>([is_remainder = d.opcode() == Opcode::rem](T a, T b) {
         // The one quotient that overflows is that by -1.
         const bool negates = std::is_signed_v<T> && b == static_cast<T>(-1);
         const T divisor = ((b == 0) | negates) ? 1 : b;

@@ -36,7 +36,7 @@ Fragment::Position Fragment::position(unsigned lane, unsigned element) const {
 void report_whole_warps(const Gang& gang) {
     for (Observer* observer : gang.grid->observers)
         for (const unsigned warp : Bits{gang.active_warps})
-            observer->warp_met(gang.threads(warp, gang.active.warp(warp)), true);
+            observer->warp_synchronized(gang.threads(warp, gang.active.warp(warp)), true);
 }
 
 } // namespace latecu::ptx

@@ -14,7 +14,7 @@ struct Piece {
 };
 
 struct Transfer {
-    Reference reference; ///< Its size is a piece's.
+    AccessSpec spec; ///< Its size is a piece's.
     unsigned element_bits = 0;
     unsigned registers = 0, pieces_in_register = 1;
     std::vector<Piece> pieces; ///< By register, then from the low bits, then by lane.
@@ -24,8 +24,8 @@ struct Transfer {
 // The first two sources are the address, and the stride in elements. All are read before any result is written.
 void find_pieces(Gang& gang, const Op& op, unsigned which, u64* addresses) {
     const Transfer& transfer = *op.state<const Transfer*>();
-    const u64* starts = gang.memory->addresses(gang, op.source(), transfer.reference);
-    const u64 mask = transfer.reference.is_wide ? UINT64_MAX : UINT32_MAX;
+    const u64* starts = gang.memory->addresses(gang, op.source(), transfer.spec);
+    const u64 mask = transfer.spec.is_wide ? UINT64_MAX : UINT32_MAX;
     for (const unsigned warp : Bits{gang.active_warps}) {
         const unsigned first = warp * warp_size;
         const u64 stride = static_cast<u32>(gang.get(op.source(1), first)) * u64{transfer.element_bits} / 8;
@@ -45,22 +45,22 @@ const Op* load(Gang& gang, const Op& op) {
     if (!gang.has_whole_warps())
         return gang.await_whole_warps(op);
     const Transfer& transfer = *op.state<const Transfer*>();
-    const Reference& reference = transfer.reference;
+    const AccessSpec& spec = transfer.spec;
     report_whole_warps(gang);
     u64 addresses[gang_size];
     for (unsigned which = 0; which < transfer.registers * transfer.pieces_in_register; ++which) {
         find_pieces(gang, op, which, addresses);
-        const Pointers from = gang.memory->locate(gang, op, reference, addresses);
+        const Pointers from = gang.memory->locate(gang, op, spec, addresses);
         if (gang.is_observed)
-            gang.memory->report(gang, op, reference, addresses, gang.active, {});
-        Word* const words = gang.spare<Word>(which / transfer.pieces_in_register);
-        const unsigned start = which % transfer.pieces_in_register * reference.size;
+            gang.memory->report(gang, op, spec, addresses, gang.active, {});
+        Word* const words = gang.scratch<Word>(which / transfer.pieces_in_register);
+        const unsigned start = which % transfer.pieces_in_register * spec.size;
         for (const unsigned lane : gang.active)
-            std::copy_n(from[lane], reference.size, reinterpret_cast<std::byte*>(words + lane) + start);
+            std::copy_n(from[lane], spec.size, reinterpret_cast<std::byte*>(words + lane) + start);
     }
     for (unsigned i = transfer.registers; i < op.results; ++i)
         for (const unsigned lane : gang.active)
-            gang.spare<Word>(i)[lane] = gang.spare<Word>(i % transfer.registers)[lane];
+            gang.scratch<Word>(i)[lane] = gang.scratch<Word>(i % transfer.registers)[lane];
     gang.commit_all(op);
     report_whole_warps(gang);
     return &op + 1;
@@ -70,7 +70,7 @@ const Op* store(Gang& gang, const Op& op) {
     if (!gang.has_whole_warps())
         return gang.await_whole_warps(op);
     const Transfer& transfer = *op.state<const Transfer*>();
-    const unsigned size = transfer.reference.size;
+    const unsigned size = transfer.spec.size;
     report_whole_warps(gang);
     u64 addresses[gang_size];
     std::byte values[gang_size * sizeof(u64)];
@@ -81,7 +81,7 @@ const Op* store(Gang& gang, const Op& op) {
             const u64 bits = gang.get(source, lane) >> which % transfer.pieces_in_register * size * 8;
             std::memcpy(values + lane * size, &bits, size);
         }
-        gang.memory->store(gang, op, transfer.reference, addresses, values);
+        gang.memory->store(gang, op, transfer.spec, addresses, values);
     }
     report_whole_warps(gang);
     return &op + 1;
@@ -89,11 +89,11 @@ const Op* store(Gang& gang, const Op& op) {
 
 // The operands are the registers and the address, in the order that suits the direction.
 void emit_transfer(Decoder& d, Transfer transfer, bool loads, Value stride) {
-    const auto [base, reference] = d.address(d.operand(loads ? 1 : 0), d.form().spaces[0]);
+    const auto [base, spec] = d.address(d.operand(loads ? 1 : 0), d.form().spaces[0]);
     const bool is_wide = transfer.element_bits == 64;
-    transfer.reference = reference;
-    transfer.reference.size = static_cast<u8>((is_wide ? 8 : 4) / transfer.pieces_in_register);
-    transfer.reference.kind = loads ? Access::Kind::read : Access::Kind::write;
+    transfer.spec = spec;
+    transfer.spec.size = static_cast<u8>((is_wide ? 8 : 4) / transfer.pieces_in_register);
+    transfer.spec.kind = loads ? Access::Kind::read : Access::Kind::write;
     if (d.operand(loads ? 0 : 1).elements.size() < transfer.registers)
         d.refuse();
     const Transfer* kept = d.keep(std::move(transfer));
@@ -113,7 +113,7 @@ const Op* transpose(Gang& gang, const Op& op) {
         const unsigned row = lane % warp_size / 4;
         const u32* column = from.warp(lane / warp_size) + lane % 4 * 8 + row / 2;
         const auto half = [&](u32 word) { return word >> row % 2 * 16 & 0xFFFF; };
-        gang.spare<u32>()[lane] = half(column[0]) | half(column[4]) << 16;
+        gang.scratch<u32>()[lane] = half(column[0]) | half(column[4]) << 16;
     }
     gang.commit(op.result());
     return &op + 1;

@@ -8,7 +8,7 @@ using namespace test;
 using std::string;
 
 /// `out` starts unwritten.
-struct Watched : Device, ptx::Written {
+struct Watched : Device, ptx::WrittenBytes {
     using Device::Device;
 
     void mark(const std::byte* data, std::size_t size) override {

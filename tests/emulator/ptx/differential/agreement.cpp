@@ -1,7 +1,7 @@
 // The loaded driver has to give the answers that a GPU gave.
 #include "recording.hpp"
 
-#include "emulator/ptx/machine/vectors.hpp"
+#include "emulator/ptx/simd/vectors.hpp"
 #include "tests/emulator/ptx/device.hpp"
 
 #include <sstream>

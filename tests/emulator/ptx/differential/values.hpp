@@ -1,7 +1,7 @@
 // The operands that each instruction form is tried with.
 #pragma once
 
-#include "emulator/ptx/syntax/words.hpp"
+#include "emulator/ptx/syntax/keywords.hpp"
 
 #include <vector>
 

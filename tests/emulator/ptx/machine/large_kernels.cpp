@@ -1,7 +1,7 @@
 // Kernels so large that a decoder which is quadratic in them would take minutes and gigabytes.
 #include "../device.hpp"
 
-#include "emulator/ptx/machine/code.hpp"
+#include "emulator/ptx/code/decoded_kernel.hpp"
 
 using namespace test;
 

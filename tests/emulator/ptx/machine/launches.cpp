@@ -138,10 +138,10 @@ TEST_CASE("an observer is told of each event, in order") {
                     " stored " + std::to_string(access.stored) +
                     (access.order == ptx::Order::acquire ? " acquire; " : "; ");
         }
-        void fenced(const ptx::Threads&, ptx::Order, ptx::Scope scope) override {
+        void fenced(const ptx::WarpLanes&, ptx::Order, ptx::Scope scope) override {
             text += scope == ptx::Scope::block ? "block fence; " : "fence; ";
         }
-        void warp_met(const ptx::Threads& threads, bool) override {
+        void warp_synchronized(const ptx::WarpLanes& threads, bool) override {
             text += "met " + std::to_string(threads.lanes) + "; ";
         }
         void barrier_completed(ptx::BlockId, unsigned barrier, std::span<const std::uint32_t> arrived,

@@ -36,7 +36,7 @@ TEST_CASE("all the blocks that the device holds can wait for one another, on any
 TEST_CASE("so can those of a grid that only a larger device holds") {
     Device device(kernel(grid_barrier));
     device.launch.resident_blocks = 4;
-    device.launch.most_resident_blocks = 20;
+    device.launch.max_resident_blocks = 20;
     for (const unsigned host_threads : {1, 3}) {
         device.host_threads = host_threads;
         CHECK_WORDS(device.run({20}, {1}), Words(20, 20));
@@ -49,7 +49,7 @@ TEST_CASE("so can those of a grid that only a larger device holds") {
 TEST_CASE("a kernel that polls takes memory for the blocks that the device holds, however many threads run it") {
     Device device(kernel(search));
     device.launch.resident_blocks = 12;
-    device.launch.most_resident_blocks = 200;
+    device.launch.max_resident_blocks = 200;
     for (const unsigned host_threads : {1, 6}) {
         device.host_threads = host_threads;
         CHECK_WORDS(device.run({200}, {1}, {0}, 100), Words(200, 100));
@@ -60,17 +60,17 @@ TEST_CASE("a kernel that polls takes memory for the blocks that the device holds
 TEST_CASE("a launch makes do with the memory that there is, and fails only with none") {
     Device device(kernel(large_frame + std::string(search)));
     device.host_threads = 3;
-    device.most_loans = 1;
+    device.max_loans = 1;
     CHECK_WORDS(device.run({9}, {2}, {0}, 100), Words(18, 100));
     CHECK(device.loans.size() == 1);
-    device.most_loans = 0;
+    device.max_loans = 0;
     CHECK(device.fail({9}, {2}).kind == Kind::out_of_memory);
 }
 
 TEST_CASE("a cooperative launch that cannot have memory for all its blocks fails, and does not hang") {
     Device device(kernel(grid_barrier));
     device.launch.is_cooperative = true;
-    device.most_loans = 2;
+    device.max_loans = 2;
     CHECK(device.fail({8}, {1}).kind == Kind::out_of_memory);
 }
 

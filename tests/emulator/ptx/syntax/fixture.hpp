@@ -1,8 +1,8 @@
 // Wraps pieces of PTX into modules, and asks NVIDIA's assembler what it makes of them.
 #pragma once
 
-#include "emulator/ptx/syntax/facts.hpp"
 #include "emulator/ptx/syntax/parse.hpp"
+#include "emulator/ptx/syntax/queries.hpp"
 #include "tests/harness/test.hpp"
 
 using namespace latecu::ptx;

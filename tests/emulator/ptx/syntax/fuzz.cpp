@@ -1,6 +1,6 @@
 // The entry point for libFuzzer, which the seeded test of damaged text shares. docs/ptx.md has the command.
-#include "emulator/ptx/syntax/facts.hpp"
 #include "emulator/ptx/syntax/parse.hpp"
+#include "emulator/ptx/syntax/queries.hpp"
 
 namespace {
 

@@ -1,0 +1,189 @@
+#include "emulator/driver/kernel/memory_view.hpp"
+#include "support/text.hpp"
+
+#include <cstdio>
+#include <cstring>
+
+namespace latecu::emulator {
+namespace {
+
+constexpr std::uint64_t first_page = 64 << 10;
+
+std::string name_of(const Allocation& allocation) {
+    if (!allocation.variable.empty())
+        return detail::text("the {} '{}'", allocation.is_read_only ? "constant" : "variable", allocation.variable);
+    switch (allocation.kind) {
+    case Allocation::managed:
+        return "a managed allocation";
+    case Allocation::pinned:
+        return "a pinned host allocation";
+    case Allocation::registered:
+        return "registered host memory";
+    case Allocation::mapped:
+        return "a mapping of virtual memory";
+    default:
+        return "a device allocation";
+    }
+}
+
+const char* state_of(const Allocation& allocation, const Context& context) {
+    return !allocation.is_usable() ? " that has been freed"
+           : access_to(allocation, context) == sys::mem_access_flags_prot_none
+               ? " that this device has not been given access to"
+               : "";
+}
+
+} // namespace
+
+const std::shared_ptr<Heap>& heap_of(Context& context) {
+    if (!context.heap)
+        context.heap = std::make_shared<Heap>(context.limit(sys::limit_malloc_heap_size));
+    return context.heap;
+}
+
+KernelMemoryView::KernelMemoryView(const PreparedLaunch& prepared, BlockMemoryLoan& block_memory)
+    : prepared_(prepared), context_(*prepared.function->context), block_memory_(block_memory),
+      kept_heap_(context_.heap), heap_(kept_heap_.get()) {
+    const auto look_up = [&](std::uint64_t word) {
+        if (!at_start_.add_memory(word, context_) && !add_binding(at_start_.textures, word, prepared.texture(word)))
+            add_binding(at_start_.surfaces, word, prepared.surface(word));
+    };
+    std::uint64_t word = 0;
+    for (std::size_t offset = 0; offset + sizeof word <= prepared.packed.size(); offset += sizeof word) {
+        std::memcpy(&word, &prepared.packed[offset], sizeof word);
+        look_up(word);
+    }
+    for (const ptx::Index variable : prepared.function->traits.signature.variables)
+        look_up(prepared.function->module->addresses[variable]);
+}
+
+bool KernelMemoryView::uses(sys::Deviceptr address, std::size_t size) const {
+    return at_start_.overlaps(address, size) || since_.overlaps(address, size);
+}
+
+ptx::Allocation KernelMemoryView::find(std::uint64_t address) {
+    if (const ptx::Allocation* view = at_start_.find(address))
+        return *view;
+    if (address >= Heap::first_address)
+        return heap_ ? heap_.load()->find(address) : ptx::Allocation{};
+    if (const std::shared_lock reading(since_mutex_); const ptx::Allocation* view = since_.find(address))
+        return *view;
+    const std::scoped_lock lock(model_lock(), since_mutex_);
+    if (const ptx::Allocation* view = since_.add_memory(address, context_))
+        return *view;
+    const auto meant = nearest_allocation(address);
+    return meant ? ptx::Allocation{meant->address, meant->size} : ptx::Allocation{};
+}
+
+std::string KernelMemoryView::describe(std::uint64_t address) {
+    if (address >= Heap::first_address && find(address).address != 0)
+        return heap().is_near_live_block(address) ? "a block from malloc" : "a block from malloc that has been freed";
+    const std::lock_guard lock(model_lock());
+    if (const auto meant = nearest_allocation(address))
+        return name_of(*meant) + state_of(*meant, context_);
+    return address < first_page ? "null, or close to it"
+                                : "in no allocation: host memory, or memory that has been freed";
+}
+
+const ptx::Image* KernelMemoryView::texture(std::uint64_t handle) {
+    return find_binding(&Known::textures, handle, &PreparedLaunch::texture);
+}
+
+const ptx::Image* KernelMemoryView::surface(std::uint64_t handle) {
+    return find_binding(&Known::surfaces, handle, &PreparedLaunch::surface);
+}
+
+void KernelMemoryView::print(std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+}
+
+std::uint64_t KernelMemoryView::allocate(std::uint64_t size, std::uint64_t alignment) {
+    return heap().allocate(size, alignment);
+}
+
+bool KernelMemoryView::release(std::uint64_t address) {
+    return heap().release(address);
+}
+
+Heap& KernelMemoryView::heap() {
+    if (!heap_) {
+        const std::lock_guard lock(model_lock());
+        if (!kept_heap_)
+            heap_ = (kept_heap_ = heap_of(context_)).get();
+    }
+    return *heap_;
+}
+
+const ptx::Image* KernelMemoryView::find_binding(Bindings Known::*kind, Id handle,
+                                                 const Sampler* (PreparedLaunch::*look_up)(Id) const) {
+    const auto in = [&](const Known& known) {
+        const auto found = (known.*kind).find(handle);
+        return found != (known.*kind).end() ? &found->second : nullptr;
+    };
+    if (const Binding* binding = in(at_start_))
+        return binding;
+    if (const std::shared_lock reading(since_mutex_); const Binding* binding = in(since_))
+        return binding;
+    const std::scoped_lock lock(model_lock(), since_mutex_);
+    return add_binding(since_.*kind, handle, (prepared_.*look_up)(handle));
+}
+
+const KernelMemoryView::Binding* KernelMemoryView::add_binding(Bindings& bindings, Id handle, const Sampler* sampler) {
+    if (!sampler || sampler->levels.empty() || !sampler->levels.front().owner->is_usable())
+        return nullptr;
+    return &bindings.try_emplace(handle, *sampler).first->second;
+}
+
+const ptx::Allocation* KernelMemoryView::Known::find(std::uint64_t address) const {
+    const auto below = memory.lower_bound(address);
+    return below != memory.end() && address - below->first < below->second.view.size ? &below->second.view : nullptr;
+}
+
+const ptx::Allocation* KernelMemoryView::Known::add_memory(std::uint64_t address, const Context& context) {
+    const auto allocation = find_allocation_in_use(address);
+    if (!allocation || !allocation->is_usable())
+        return nullptr;
+    const sys::MemAccessFlags access = access_to(*allocation, context);
+    if (access == sys::mem_access_flags_prot_none)
+        return nullptr;
+    const ptx::Allocation view{.address = allocation->address,
+                               .size = allocation->size,
+                               .data = allocation->storage.get(),
+                               .is_read_only = access == sys::mem_access_flags_prot_read,
+                               .written = allocation->written.get()};
+    return &memory.insert_or_assign(view.address, Memory{view, allocation}).first->second.view;
+}
+
+bool KernelMemoryView::Known::overlaps(sys::Deviceptr address, std::size_t size) const {
+    const auto touches = [&](std::uint64_t start, std::uint64_t length) {
+        return start < address + size && address < start + length;
+    };
+    return std::any_of(memory.begin(), memory.end(),
+                       [&](const auto& entry) { return touches(entry.first, entry.second.view.size); }) ||
+           std::any_of(textures.begin(), textures.end(), [&](const auto& entry) {
+               const Texels& texels = entry.second.sampler.levels.front();
+               return touches(address_of(texels.data), texels.pitch * texels.shape.rows());
+           });
+}
+
+ptx::Image::Layout KernelMemoryView::Binding::layout() const {
+    const Texels& texels = sampler.levels.front();
+    const Shape& shape = texels.shape;
+    const auto narrow = [](std::size_t size) { return static_cast<std::uint32_t>(size); };
+    return {.width = narrow(shape.Width),
+            .height = narrow(shape.Height),
+            .depth = shape.is_stacked() ? 0 : narrow(shape.Depth),
+            .layers = shape.is_stacked() ? narrow(shape.Depth) : 0,
+            .levels = narrow(sampler.levels.size()),
+            .element_bytes = narrow(element_size(shape.Format, shape.NumChannels)),
+            .has_normalized_coordinates = (sampler.settings.flags & sys::trsf_normalized_coordinates) != 0,
+            .data = texels.data,
+            .pitch = texels.pitch};
+}
+
+std::array<std::uint32_t, 4> KernelMemoryView::Binding::sample(const ptx::Sample& where) const {
+    return emulator::sample(sampler, where);
+}
+
+} // namespace latecu::emulator

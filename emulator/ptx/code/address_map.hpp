@@ -1,0 +1,22 @@
+// Where shared, local and parameter memory lie, in their own state spaces and among generic addresses.
+#pragma once
+
+#include "../simd/lanes.hpp"
+
+namespace latecu::ptx {
+
+/// Generic addresses of what is not global memory. No host has addresses as high.
+namespace window {
+inline constexpr u64 size = u64{1} << 32;
+inline constexpr u64 shared = u64{0x10} << 56, local = u64{0x11} << 56, parameters = u64{0x12} << 56;
+inline constexpr u64 functions = u64{0x13} << 56;
+inline constexpr u64 grid = u64{0x14} << 56; ///< What a cooperative grid synchronises through.
+} // namespace window
+
+/// Where shared variables start. As on a GPU, cooperative groups may use what lies before.
+inline constexpr u64 reserved_shared_bytes = 1024;
+/// Where a kernel's parameters start in their space. Lower addresses are a function's, which are in local memory.
+inline constexpr u64 first_parameter = u64{1} << 30;
+inline constexpr u64 max_local_bytes = u64{1} << 20, max_shared_bytes = u64{1} << 24;
+
+} // namespace latecu::ptx

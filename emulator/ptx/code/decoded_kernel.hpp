@@ -1,0 +1,96 @@
+// A decoded kernel.
+#pragma once
+
+#include "../syntax/tree.hpp"
+#include "address_map.hpp"
+#include "op.hpp"
+
+namespace latecu::ptx {
+
+/// A register that is set before a block starts, and never written.
+struct PreloadedValue {
+    enum class Kind : u8 {
+        constant,
+        variable,       ///< Launch::variables[index], plus `value`.
+        parameter,      ///< The `type` at offset `value` of the kernel's parameters.
+        special,        ///< As in an Operand.
+        dynamic_shared, ///< Where dynamic shared memory starts, plus `value`.
+        computed        ///< By DecodedKernel::prologue. Its `type` is `b32` or `b64`.
+    };
+    auto
+    operator<=>(const PreloadedValue&) const = default; // NOLINT(modernize-use-nullptr): it means the 0 in `<=> 0`.
+
+    Kind kind{};
+    Type type{};
+    Index index = 0;
+    u64 value = 0;
+};
+
+/// Bytes in a function's frame, which is in local memory.
+struct FrameRange {
+    u32 offset = 0, size = 0;
+};
+
+/// A function of the kernel's, or the kernel.
+struct Routine {
+    Index function = 0;
+    u64 address = 0;
+    const Op* entry = nullptr;
+    u32 length = 0;
+    u32 frame_bytes = 0, frame_alignment = 16;
+    u32 stack_bytes = 0; ///< The least that a GPU's frame would take: it passes arguments in registers.
+    std::vector<FrameRange> parameters, results;
+    std::string refusal; ///< Why it has no code, if it has none. Only a call through a pointer finds that out.
+};
+
+struct SharedVariable {
+    std::string_view name;
+    u64 address = 0, size = 0;
+};
+
+struct DecodedKernel {
+    SourcePosition place(Site site) const;
+    std::string name() const { return std::string(module->functions[routines.front().function].name); }
+
+    const Module* module = nullptr;
+    std::vector<Routine> routines; ///< The kernel is first.
+    /// For each signature that is called through a pointer: the routines that have it, in the order of their functions.
+    std::vector<std::vector<Index>> pointer_targets;
+    /// Callees come before their callers, and the whole of a loop before what follows it. So lanes that have parted
+    /// meet again if those at the earliest op always run first.
+    std::vector<Op> ops;
+    std::vector<Op> prologue; ///< Runs for all lanes once a launch, when the other presets are set.
+    std::vector<u64>
+        live_slots; ///< For each op, bit `slot % 64` of each slot that a lane waiting there may still read.
+    std::vector<const Instruction*> sites;
+
+    /// The slots are the presets, then those of 32 bits, then those of 64.
+    std::vector<PreloadedValue> preloaded_values;
+    u32 narrow_slots = 0, wide_slots = 0;
+    u32 max_results = 2, max_sources = 4; ///< Of one op, or else as many as any handler may count on.
+
+    u64 parameter_bytes = 0;
+    std::vector<SharedVariable> shared_variables;
+    u64 shared_start = 0, shared_end = 0, dynamic_shared_start = 0;
+    u64 callee_frame_bytes = 0;      ///< The frames of its deepest chain of calls, if none of them recurses.
+    u64 static_stack_bytes = 0;      ///< The sum of Routine::stack_bytes.
+    bool has_dynamic_stack = false;  ///< Whether it has recursion or `alloca`.
+    bool uses_heap = false;          ///< Whether it calls `malloc`.
+    bool moves_stack = false;        ///< Whether it has calls or `alloca`.
+    bool has_named_barriers = false; ///< Any but `__syncthreads`.
+    bool polls = false;              ///< Whether it reads memory in a way that could wait for another thread.
+
+    std::vector<Slot> operands;                    ///< What Op::slots points into.
+    std::vector<std::shared_ptr<const void>> kept; ///< What the ops' states point to.
+};
+
+/// Where an instruction is.
+SourcePosition place_of(const Module& module, const Instruction& instruction);
+/// What a pointer to one of Module::functions holds.
+u64 address_of_function(const Module& module, Index function);
+/// The function that an address stands for, if it stands for any.
+inline Index function_at(u64 address) {
+    return static_cast<Index>(address >> 4);
+}
+
+} // namespace latecu::ptx

@@ -1,0 +1,98 @@
+// A function between its instructions and its ops, and the passes that take it from the one to the other.
+#pragma once
+
+#include "../machine/stacks.hpp"
+
+#include <optional>
+
+namespace latecu::ptx {
+
+/// A function's register, a temporary or a preset. It has 32 bits or 64.
+struct Value {
+    static constexpr u32 first_preloaded = u32{1} << 31;
+
+    bool is_preloaded() const { return id >= first_preloaded; }
+    bool operator==(const Value&) const = default;
+
+    u32 id = no_index;
+};
+
+/// An op whose operands are not yet slots.
+struct IrOp {
+    enum class Kind : u8 {
+        other,
+        pure, ///< It does nothing but set its results.
+        copy, ///< So does this, to its source.
+        call,
+        jump,
+        branch,
+        table
+    };
+
+    Op op;
+    u32 first_operand = 0; ///< Into IrFunction::operands.
+    Kind kind = Kind::other;
+    bool treats_nans_alike = false;    ///< In its sources.
+    const Handlers* relaxed = nullptr; ///< Quicker handlers, if there are any, whose result may be any NaN.
+};
+
+/// Its last step is a jump, a branch or a table, which goes to one of `next`; or else it leaves the function.
+struct BasicBlock {
+    std::vector<IrOp> ops;
+    std::vector<u32> next;
+};
+
+/// For how long a value needs its slot. Step n, counted through all blocks, reads at time 2n and writes at 2n + 1.
+struct LiveRange {
+    u32 start = UINT32_MAX, end = 0;
+    u32 slot = 0; ///< Among the function's slots of its width.
+};
+
+struct IrFunction {
+    std::span<Value> results_of(const IrOp& ir_op) { return {operands.data() + ir_op.first_operand, ir_op.op.results}; }
+    std::span<Value> sources_of(const IrOp& ir_op) {
+        return {operands.data() + ir_op.first_operand + ir_op.op.results, ir_op.op.sources};
+    }
+
+    /// By value: how many steps write it.
+    std::vector<u32> count_writes() {
+        std::vector<u32> writes(is_wide.size());
+        for (const BasicBlock& block : blocks)
+            for (const IrOp& ir_op : block.ops)
+                for (const Value result : results_of(ir_op))
+                    ++writes[result.id];
+        return writes;
+    }
+
+    std::vector<BasicBlock> blocks; ///< It starts with the first.
+    std::vector<IrOp> prologue;     ///< See DecodedKernel::prologue.
+    std::vector<Value> operands;
+    std::vector<bool> is_wide;  ///< By value.
+    std::vector<Index> callees; ///< Into DecodedKernel::routines: those that it calls by name.
+    std::vector<Index>
+        called_signatures; ///< Into DecodedKernel::pointer_targets: those that it calls through pointers.
+    std::optional<Finding> refusal;
+
+    std::vector<LiveRange> live_ranges; ///< By value.
+    std::array<u32, 2> slots{};         ///< Narrow and wide.
+};
+
+/// For each node, those that it leads to.
+using Graph = std::vector<std::vector<u32>>;
+/// The nodes that `root` leads to and are not yet `seen`, each after those that it leads to, cycles aside.
+std::vector<u32> post_order(const Graph& graph, u32 root, std::vector<bool>& seen);
+Graph reversed(const Graph& graph);
+
+/// Sorts the blocks as DecodedKernel::ops has to be, and drops those that nothing leads to and the jumps that need not
+/// be made.
+void order_blocks(IrFunction& ir);
+/// Reads values where they are, and not from copies; drops what is computed and never read.
+void remove_dead_code(IrFunction& ir);
+/// Leaves NaNs as the processor makes them where nothing can see their bits.
+void relax_nans(IrFunction& ir);
+/// For a kernel: moves what is the same in every block to the prologue, and makes presets of its results.
+void hoist_invariants(IrFunction& ir, std::vector<PreloadedValue>& preloaded_values);
+/// Sets `live_ranges` and `slots`.
+void allocate_slots(IrFunction& ir);
+
+} // namespace latecu::ptx

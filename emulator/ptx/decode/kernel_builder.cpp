@@ -1,0 +1,165 @@
+#include "kernel_builder.hpp"
+
+#include "../syntax/queries.hpp"
+
+namespace latecu::ptx {
+namespace {
+
+void note_pointers(std::span<const Operand> operands, std::vector<bool>& has_pointer) {
+    for (const Operand& operand : operands) {
+        if (operand.kind == Operand::Kind::function)
+            has_pointer[operand.index] = true;
+        note_pointers(operand.elements, has_pointer);
+    }
+}
+
+} // namespace
+
+std::unique_ptr<DecodedKernel> decode_kernel(const Module& module, Index function, const InstructionSet& instructions) {
+    auto code = std::make_unique<DecodedKernel>();
+    code->module = &module;
+    code->parameter_bytes = parameter_bytes(module, module.functions[function]);
+    code->shared_start = code->shared_end = reserved_shared_bytes;
+    KernelBuilder(module, instructions, *code).link(function);
+    return code;
+}
+
+void KernelBuilder::link(Index kernel) {
+    routine_of(kernel);
+    Graph calls;
+    for (Index routine = 0; routine < functions_.size(); ++routine) {
+        IrFunction& ir = functions_[routine];
+        try {
+            Decoder(*this, routine, ir, module.functions[code.routines[routine].function]).decode_function();
+            order_blocks(ir);
+            remove_dead_code(ir);
+            relax_nans(ir);
+            if (routine == 0)
+                hoist_invariants(ir, code.preloaded_values);
+            allocate_slots(ir);
+        } catch (const Fault& fault) {
+            ir.refusal = fault.finding;
+            ir.blocks.clear();
+            code.routines[routine].refusal =
+                fault.finding.problem + ", at " + fault.finding.place.value_or(SourcePosition{}).text();
+        }
+        calls.push_back(ir.callees);
+    }
+    std::vector<bool> seen(calls.size());
+    for (const u32 routine : post_order(calls, 0, seen))
+        if (const auto& refusal = functions_[routine].refusal)
+            throw Fault(*refusal);
+
+    if (uses_shared_memory_by_number())
+        code.shared_start = 0;
+    code.dynamic_shared_start = round_up(code.shared_end, dynamic_alignment_);
+    assemble(functions_, code);
+}
+
+// Generated code, such as Halide's, declares no shared variable and counts from address 0. On a GPU that lands in the
+// reserved bytes, and works. Other kernels are kept out of those, where a negative index would go unnoticed.
+bool KernelBuilder::uses_shared_memory_by_number() const {
+    const auto uses_shared = [](const Instruction* each) {
+        return each->form->opcode != Opcode::isspacep && std::ranges::count(each->form->spaces, Space::shared) != 0;
+    };
+    return shared_places_.empty() && !names_dynamic_shared_ && std::ranges::any_of(code.sites, uses_shared);
+}
+
+Index KernelBuilder::routine_of(Index function) {
+    const auto [found, is_new] = routines_.emplace(function, static_cast<Index>(functions_.size()));
+    if (is_new) {
+        code.routines.push_back(signature_of(function));
+        functions_.emplace_back();
+    }
+    return found->second;
+}
+
+// Sizes are cut to just past the limit, at which the function's decoder then refuses it.
+Routine KernelBuilder::signature_of(Index index) const {
+    const Function& function = module.functions[index];
+    Routine routine{.function = index, .address = address_of_function(module, index)};
+    const auto cut = [](u64 bytes) { return static_cast<u32>(std::min(bytes, 2 * max_local_bytes)); };
+    const auto place = [&](const std::vector<Index>& variables, std::vector<FrameRange>& extents) {
+        for (const Index each : variables) {
+            const Variable& variable = module.variables[each];
+            const u32 start = cut(round_up(routine.frame_bytes, variable.alignment));
+            extents.push_back({start, cut(variable.size)});
+            routine.frame_bytes = cut(start + variable.size);
+            routine.frame_alignment = std::max(routine.frame_alignment, cut(variable.alignment));
+        }
+    };
+    if (!function.is_kernel) {
+        place(function.parameters, routine.parameters);
+        place(function.results, routine.results);
+    }
+    return routine;
+}
+
+KernelBuilder::Sizes KernelBuilder::sizes_of(const std::vector<FrameRange>& parameters,
+                                             const std::vector<FrameRange>& results) {
+    Sizes sizes;
+    std::ranges::transform(parameters, std::back_inserter(sizes[0]), &FrameRange::size);
+    std::ranges::transform(results, std::back_inserter(sizes[1]), &FrameRange::size);
+    return sizes;
+}
+
+Index KernelBuilder::pointer_targets_of(const Call& call) {
+    if (!pointer_targets_)
+        pointer_targets_ = find_pointer_targets();
+    Targets& targets = (*pointer_targets_)[sizes_of(call.arguments, call.results)];
+    if (targets.index == no_index) {
+        targets.index = static_cast<Index>(code.pointer_targets.size());
+        code.pointer_targets.emplace_back();
+        for (const Index function : targets.functions)
+            code.pointer_targets.back().push_back(routine_of(function));
+    }
+    return targets.index;
+}
+
+// Any kernel of the module may have taken a function's address, and left it in memory for this one.
+std::map<KernelBuilder::Sizes, KernelBuilder::Targets> KernelBuilder::find_pointer_targets() const {
+    std::vector<bool> has_pointer(module.functions.size());
+    for (const Variable& variable : module.variables)
+        for (const Relocation& relocation : variable.relocations)
+            if (relocation.is_function)
+                has_pointer[relocation.index] = true;
+    for (const Function& function : module.functions)
+        for (const Instruction& instruction : function.instructions)
+            note_pointers(instruction.form->opcode == Opcode::call ? instruction.operands[2].elements
+                                                                   : instruction.operands,
+                          has_pointer);
+
+    std::map<Sizes, Targets> found;
+    for (Index function = 0; function < has_pointer.size(); ++function)
+        if (has_pointer[function] && !module.functions[function].is_kernel) {
+            const Routine routine = signature_of(function);
+            found[sizes_of(routine.parameters, routine.results)].functions.push_back(function);
+        }
+    return found;
+}
+
+Value KernelBuilder::value_of(const PreloadedValue& preloaded) {
+    const auto [found, is_new] = preloaded_values_.emplace(
+        preloaded, Value{Value::first_preloaded + static_cast<u32>(code.preloaded_values.size())});
+    if (is_new)
+        code.preloaded_values.push_back(preloaded);
+    return found->second;
+}
+
+u64 KernelBuilder::place_in_shared(Index index) {
+    const Variable& variable = module.variables[index];
+    const auto [found, is_new] = shared_places_.emplace(index, round_up(code.shared_end, variable.alignment));
+    if (is_new && found->second + variable.size <= max_shared_bytes) {
+        code.shared_variables.push_back({variable.name, found->second, variable.size});
+        code.shared_end = found->second + variable.size;
+    }
+    return found->second;
+}
+
+PreloadedValue KernelBuilder::dynamic_shared(const Variable& variable, u64 offset) {
+    names_dynamic_shared_ = true;
+    dynamic_alignment_ = std::max(dynamic_alignment_, std::min(variable.alignment, max_shared_bytes));
+    return {.kind = PreloadedValue::Kind::dynamic_shared, .value = offset};
+}
+
+} // namespace latecu::ptx

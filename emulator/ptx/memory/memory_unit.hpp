@@ -1,0 +1,172 @@
+// Turns a kernel's addresses into the host's, and checks them on the way.
+#pragma once
+
+#include "../machine/block.hpp"
+#include "../machine/deferred_adds.hpp"
+
+namespace latecu::ptx {
+
+/// What an instruction does to memory. It is the state of the ops that access any.
+struct AccessSpec {
+    bool writes() const { return kind != Access::Kind::read; }
+
+    s64 offset = 0; ///< Added to the address in the op's first source.
+    Space space = Space::generic;
+    u8 size = 0;
+    bool is_wide = true; ///< Otherwise the address has 32 bits, and the sum wraps round at that.
+    Access::Kind kind = Access::Kind::read;
+    Order order = Order::weak;
+    Scope scope = Scope::system;
+    bool returns_value : 1 = true;
+    bool is_deferred : 1 = false; ///< Whether it goes to MemoryUnit::deferred_adds.
+    /// GPUs have no atomics for a byte, and few for a short, so code uses the aligned word around it. If this access
+    /// may be such a one, the word need lie only partly inside its allocation, so long as the rest is left unchanged.
+    bool may_be_widened : 1 = false;
+};
+
+/// A stretch of addresses that all may be used.
+struct MemoryRegion {
+    bool holds(u64 address, u64 bytes) const { return address - start < size && size - (address - start) >= bytes; }
+    bool allows(const AccessSpec& spec) const { return !is_read_only || !spec.writes(); }
+    std::size_t offset_of(const Geometry& geometry, std::size_t lane) const {
+        return column_step * geometry.column_of[lane] + row_step * geometry.row_of[lane];
+    }
+
+    u64 start = 0, size = 0;
+    std::byte* data = nullptr;
+    std::size_t column_step = 0,
+                row_step = 0; ///< What a lane's column and row add to `data`, where each thread or block has its own.
+    Space space = Space::global;
+    bool is_read_only = false, is_heap_block = false;
+    WrittenBytes* written = nullptr;
+};
+
+/// What the bytes of a word that lie outside its allocation read as. Few stores would leave them so.
+inline constexpr u32 outside_pattern = 0xA5A5A5A5;
+
+/// A pointer for each lane. Those of the idle lanes of active warps point to bytes that may be read and written.
+using Pointers = std::byte* const*;
+
+/// One host thread's view of memory. What is out of bounds or misaligned throws a Fault.
+class MemoryUnit {
+public:
+    /// Forgets what the host has said.
+    void clear_caches();
+
+    /// Before a block runs.
+    void switch_to(const Block& block);
+
+    /// Succeeds if the addresses in the op's first source make a sweep, are good, and are not observed.
+    bool strided(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found);
+
+    /// The same in a few instructions, for an op whose state is a AccessSpec of this size. It gives the first active
+    /// lane's address if the others follow it with no gap, in memory that has been looked up before, and otherwise
+    /// null.
+    template <u64 size>
+    LATECU_PTX_INLINE std::byte* find_contiguous(const Gang& gang, const Op& op) {
+        const auto& spec = op.state<AccessSpec>();
+        const RegisterValue& address = gang[op.source()];
+        if (address.shape != linear || address.column_step != size || !gang.geometry.is_flat(size, address.row_step) ||
+            !gang.is_dense || gang.is_observed)
+            return nullptr;
+        const bool is_shared = spec.space == Space::shared;
+        if (is_shared ? shared_.row_step != 0 : !uses_site_cache(spec.space) || !deferred_adds.is_empty())
+            return nullptr;
+        const MemoryRegion& region = is_shared ? shared_ : site_cache_[op.site % site_cache_.size()];
+        const u64 sum = address.base + spec.offset + size * gang.first_active;
+        const u64 first = spec.is_wide ? sum : static_cast<u32>(sum),
+                  bytes = size * (gang.last_active + 1 - gang.first_active);
+        if (first % size != 0 || !region.holds(first, bytes) || !region.allows(spec))
+            return nullptr;
+        std::byte* const start = region.data + (first - region.start);
+        if (const std::uintptr_t step = region.size > surely_cached ? predict_step(op.site, start) : 0)
+            prefetch(reinterpret_cast<std::uintptr_t>(start) + step, bytes);
+        return start;
+    }
+
+    /// The addresses in a source, with the offset, for each lane of the active warps. The next call overwrites them.
+    const u64* addresses(Gang& gang, Slot slot, const AccessSpec& spec);
+    /// Checks the active lanes' addresses. The next call overwrites the result.
+    Pointers locate(Gang& gang, const Op& op, const AccessSpec& spec, const u64* addresses);
+    /// The same for those in the op's first source.
+    Pointers locate(Gang& gang, const Op& op, const AccessSpec& spec);
+    /// The space that those two last found all the addresses in, or else `generic`.
+    Space located_space() const { return located_space_; }
+    /// Whether additions to those addresses may go to `deferred_adds`. Another thread could free a heap block before
+    /// they land.
+    bool may_defer_adds() const { return located_space_ == Space::global && !is_located_in_heap_; }
+    /// Whether any of them is a word that lies partly outside its allocation: see AccessSpec::may_be_widened.
+    bool has_partial_words() const { return located_space_ == Space::generic && partial_lanes_; }
+    /// If so, the bits of a lane's word that are inside.
+    u32 inside_bits(unsigned lane) const { return partial_lanes_.has(lane) ? partial_words_[lane] : UINT32_MAX; }
+    /// Tells observers of an access that `locate` has checked.
+    void report(Gang& gang, const Op& op, const AccessSpec& spec, const u64* addresses, const Mask& lanes,
+                const Mask& stored, const Mask& unchanged = {});
+    /// Checks and reports the addresses in the op's first source.
+    Pointers access(Gang& gang, const Op& op, const AccessSpec& spec);
+    /// Checks, makes and reports a plain store. `values` has `spec.size` bytes for each lane of the gang.
+    void store(Gang& gang, const Op& op, const AccessSpec& spec, const u64* addresses, const std::byte* values);
+    /// Checks and reports one lane's access.
+    std::byte* access(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane);
+    /// For one lane's access to many bytes. Null unless they are aligned, may be used, and are in one region.
+    std::byte* find_range(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, u64 bytes, unsigned lane);
+    bool is_read_only(Gang& gang, const Op& op, Space space, u64 address, unsigned lane) {
+        return look_up(gang, op, space, address, lane).is_read_only;
+    }
+    /// Throws the Fault that says what is wrong with an access.
+    [[noreturn]] void refuse(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane);
+
+    /// Any access that could tell that these have not been made flushes them first.
+    DeferredAdds deferred_adds;
+
+private:
+    static constexpr u64 surely_cached = 1 << 20;
+
+    static bool uses_site_cache(Space space) { return space != Space::local && space != Space::param; }
+    /// The processor's own prefetching follows addresses within a page. An instruction that has twice leapt further by
+    /// the same step, as in a grid-stride loop, is taken to go on so. This gives that step, or else 0.
+    std::uintptr_t predict_step(Site site, const std::byte* to) {
+        constexpr std::uintptr_t page = 4096;
+        StrideHistory& history = stride_histories_[site % stride_histories_.size()];
+        const auto start = reinterpret_cast<std::uintptr_t>(to);
+        const std::uintptr_t step = start - std::exchange(history.last, start);
+        return std::exchange(history.step, step) == step && step > page ? step : 0;
+    }
+    bool involves_deferred_adds(const AccessSpec& spec) const { return spec.is_deferred || !deferred_adds.is_empty(); }
+    /// Comes before every access that does.
+    void order_with_deferred_adds(const MemoryRegion& region, const AccessSpec& spec);
+    /// The region that holds an address in all active lanes, or else an empty one.
+    const MemoryRegion& region_of(Gang& gang, const Op& op, const AccessSpec& spec, u64 address);
+    const MemoryRegion& look_up_region(Gang& gang, const Op& op, const AccessSpec& spec, u64 address);
+    /// The same for one lane, unless `lane` is `gang_size`.
+    MemoryRegion look_up(Gang& gang, const Op& op, Space space, u64 address, unsigned lane);
+    /// Checks the addresses in some lanes, with an offset, if they are all in one region.
+    template <class Lane>
+    bool locate_together(Gang& gang, const Op& op, const AccessSpec& spec, Source<Lane> bases, u64 offset);
+    Pointers locate_singly(Gang& gang, const Op& op, const AccessSpec& spec, const u64* addresses);
+    struct Rectangle;
+    bool stride_over_rectangle(Gang& gang, const Op& op, const AccessSpec& spec, const Rectangle& lanes,
+                               StridedAccess& found);
+    bool stride_over_rows(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found);
+    MemoryRegion look_up_in_host(Gang& gang, u64 address);
+    std::byte* check(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane);
+    std::byte* check_partial_word(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane);
+
+    MemoryRegion shared_, other_;             ///< The running block's, and what `region_of` last had to look up.
+    std::array<MemoryRegion, 64> site_cache_; ///< What an instruction last reached, by its site.
+    std::array<MemoryRegion, 32> host_cache_; ///< The host's last answers.
+    std::size_t host_lookups_ = 0;
+    Space located_space_ = Space::generic;
+    bool is_located_in_heap_ = false;
+    struct StrideHistory {
+        std::uintptr_t last, step;
+    };
+    std::array<StrideHistory, 64> stride_histories_{}; ///< Where an instruction's sweeps have started, by its site.
+    std::array<u64, gang_size> addresses_{};
+    std::array<std::byte*, gang_size> pointers_{};
+    std::array<std::byte, 32> sink_{};
+    Mask partial_lanes_;
+    std::array<u32, gang_size> partial_words_{}; ///< By lane: for a read its value, and otherwise its inside bits.
+};
+
+} // namespace latecu::ptx

@@ -1,0 +1,34 @@
+// One host thread's share of a launch.
+#pragma once
+
+#include "machine/block.hpp"
+#include "memory/memory_unit.hpp"
+
+namespace latecu::ptx {
+
+/// Runs each block to its end before it starts the next, unless blocks seem to wait for others that have yet to start.
+class Worker {
+public:
+    /// The largest block whose memory it keeps between launches.
+    static constexpr std::size_t max_kept_bytes = 1 << 20;
+
+    /// Throws what ends the launch.
+    void work(Grid& grid);
+
+private:
+    void run_blocks(Grid& grid);
+    void start_more_blocks(Grid& grid, bool is_stuck);
+    bool start_block(Grid& grid, bool is_stuck);
+    std::byte* find_block_memory(Grid& grid, bool is_stuck);
+    void end_work(const Grid& grid);
+
+    MemoryUnit memory_;
+    /// Those that are under way, oldest first; then those that are prepared for this launch; then the rest.
+    std::vector<std::unique_ptr<Block>> blocks_;
+    std::size_t running_ = 0, prepared_ = 0;
+    std::vector<std::byte> kept_storage_; ///< For the first block.
+    bool was_refused_memory_ = false;
+    BlockRange claimed_;
+};
+
+} // namespace latecu::ptx
