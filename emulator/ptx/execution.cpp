@@ -1,3 +1,4 @@
+// Sets up a launch's Grid and its checks, and hands host threads to Workers.
 #include "execution.hpp"
 
 #include "checks/checks.hpp"

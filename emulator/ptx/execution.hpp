@@ -1,4 +1,4 @@
-// Runs kernels.
+// The executor's interface: runs one launch of a kernel on one or more host threads.
 #pragma once
 
 #include "host/observer.hpp"
@@ -34,7 +34,7 @@ public:
     void work(Workspace& workspace) noexcept;
     /// Makes every `work` return soon, from any thread, with the launch unfinished.
     void cancel() noexcept;
-    /// For when every `work` has returned: throws the first Fault, or whatever else ended the launch.
+    /// Call it once every `work` has returned. Throws the first Fault, or whatever else ended the launch.
     void finish() const;
 
 private:

@@ -1,3 +1,4 @@
+// Decodes kernels on demand, and writes the initial values of a module's variables.
 #include "program.hpp"
 
 #include "decode/kernel_builder.hpp"

@@ -1,4 +1,4 @@
-// A parsed module, ready to run.
+// A parsed PTX module, whose kernels are decoded when they are first launched.
 #pragma once
 
 #include "syntax/tree.hpp"
@@ -10,8 +10,8 @@ namespace latecu::ptx {
 /// A kernel and all that it calls, decoded.
 struct DecodedKernel;
 
-/// It holds no addresses, so one program serves any number of contexts and threads. Signatures, attributes, variables
-/// and undefined names are read from the module, with the help of syntax/facts.hpp.
+/// It holds no addresses, so one program serves any number of contexts and threads. For signatures, attributes and
+/// undefined names, ask the module: see syntax/queries.hpp.
 class Program {
 public:
     /// To link several modules, parse their texts as one.
@@ -20,8 +20,8 @@ public:
 
     const Module& module() const { return module_; }
 
-    /// Writes the initial value of a variable in global or constant memory over `bytes`, which are zeros and as many as
-    /// the variable has. `addresses` is what Launch::variables will be.
+    /// Writes the initial value of a variable in global or constant memory. `bytes` is the variable's memory, already
+    /// zeroed, and `addresses` is what Launch::variables will be.
     void initialize(Index variable, std::byte* bytes, std::span<const std::uint64_t> addresses) const;
 
     /// Decodes one of Module::functions when it is first asked for. Throws a Fault of kind `unsupported` if the kernel

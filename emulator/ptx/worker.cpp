@@ -1,3 +1,4 @@
+// Schedules blocks on one host thread, and decides when blocks that wait need more to be started.
 #include "worker.hpp"
 
 #include "arithmetic/float_mode.hpp"

@@ -1,4 +1,4 @@
-// One host thread's share of a launch.
+// One host thread's part in a launch: it claims blocks from the grid and runs them.
 #pragma once
 
 #include "machine/block.hpp"

@@ -1,3 +1,4 @@
+// Lends chunks of memory to running kernels, and refuses launches that there is no room for.
 #include "emulator/driver/kernel/block_memory.hpp"
 #include "emulator/driver/core/personality.hpp"
 #include "emulator/driver/memory/storage.hpp"

@@ -1,3 +1,4 @@
+// Describes a launch to the executor, reserves its memory, and turns its faults into the driver's error codes.
 #include "emulator/driver/kernel/execution.hpp"
 #include "emulator/driver/kernel/memory_view.hpp"
 #include "emulator/ptx/execution.hpp"
@@ -6,7 +7,8 @@
 namespace latecu::emulator {
 namespace {
 
-// What a GPU gives. Where it would hang, that is what its watchdog would; where it would carry on, a plain failure.
+// The error that a GPU gives. What would hang a GPU gives a timeout, and what a GPU would not notice gives a launch
+// failure.
 sys::Result code_for(ptx::Finding::Kind kind) {
     using Kind = ptx::Finding::Kind;
     switch (kind) {

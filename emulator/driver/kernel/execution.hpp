@@ -1,12 +1,12 @@
-// Running a kernel's PTX.
+// Runs a launch's PTX in the executor.
 #pragma once
 
 #include "emulator/driver/kernel/launches.hpp"
 
 namespace latecu::emulator {
 
-/// Refuses a kernel that cannot be run. Otherwise gives what runs it: that lets go of the lock meanwhile, and makes a
-/// fault of whatever goes wrong.
+/// Refuses a kernel that cannot be decoded, or that there is no memory for. Otherwise returns the function that runs
+/// it, which releases the lock while it runs and sets a sticky fault if the kernel fails.
 std::function<void()> prepare_execution(const std::shared_ptr<const PreparedLaunch>& prepared);
 
 } // namespace latecu::emulator

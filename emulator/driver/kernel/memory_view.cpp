@@ -1,3 +1,4 @@
+// Looks up addresses and handles for the executor, and names them in its faults.
 #include "emulator/driver/kernel/memory_view.hpp"
 #include "support/text.hpp"
 

@@ -1,4 +1,4 @@
-// A context's memory, textures and heap, as one running kernel finds them.
+// A context's memory, textures and heap, as one running kernel sees them.
 #pragma once
 
 #include "emulator/driver/kernel/block_memory.hpp"

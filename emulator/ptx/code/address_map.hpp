@@ -5,12 +5,12 @@
 
 namespace latecu::ptx {
 
-/// Generic addresses of what is not global memory. No host has addresses as high.
+/// The ranges of generic addresses that stand for other state spaces. No host has addresses as high.
 namespace window {
 inline constexpr u64 size = u64{1} << 32;
 inline constexpr u64 shared = u64{0x10} << 56, local = u64{0x11} << 56, parameters = u64{0x12} << 56;
 inline constexpr u64 functions = u64{0x13} << 56;
-inline constexpr u64 grid = u64{0x14} << 56; ///< What a cooperative grid synchronises through.
+inline constexpr u64 grid = u64{0x14} << 56; ///< The workspace of a cooperative grid's barrier.
 } // namespace window
 
 /// Where shared variables start. As on a GPU, cooperative groups may use what lies before.

@@ -1,3 +1,4 @@
+// Maps ops back to source lines, and gives functions their addresses.
 #include "decoded_kernel.hpp"
 
 namespace latecu::ptx {

@@ -1,4 +1,4 @@
-// A decoded kernel.
+// A kernel after decoding: the ops of all its functions, and the registers and memory that they need.
 #pragma once
 
 #include "../syntax/tree.hpp"
@@ -7,7 +7,7 @@
 
 namespace latecu::ptx {
 
-/// A register that is set before a block starts, and never written.
+/// The value of a read-only register, which is loaded before a block starts.
 struct PreloadedValue {
     enum class Kind : u8 {
         constant,
@@ -31,7 +31,7 @@ struct FrameRange {
     u32 offset = 0, size = 0;
 };
 
-/// A function of the kernel's, or the kernel.
+/// The decoded form of the kernel, or of a function that it may call.
 struct Routine {
     Index function = 0;
     u64 address = 0;
@@ -40,7 +40,7 @@ struct Routine {
     u32 frame_bytes = 0, frame_alignment = 16;
     u32 stack_bytes = 0; ///< The least that a GPU's frame would take: it passes arguments in registers.
     std::vector<FrameRange> parameters, results;
-    std::string refusal; ///< Why it has no code, if it has none. Only a call through a pointer finds that out.
+    std::string refusal; ///< Why it could not be decoded. Only a call through a pointer can reach such a routine.
 };
 
 struct SharedVariable {
@@ -56,18 +56,18 @@ struct DecodedKernel {
     std::vector<Routine> routines; ///< The kernel is first.
     /// For each signature that is called through a pointer: the routines that have it, in the order of their functions.
     std::vector<std::vector<Index>> pointer_targets;
-    /// Callees come before their callers, and the whole of a loop before what follows it. So lanes that have parted
-    /// meet again if those at the earliest op always run first.
+    /// Callees come before their callers, and a whole loop before what follows it. Diverged lanes therefore reconverge
+    /// if those at the earliest op always run first.
     std::vector<Op> ops;
-    std::vector<Op> prologue; ///< Runs for all lanes once a launch, when the other presets are set.
-    std::vector<u64>
-        live_slots; ///< For each op, bit `slot % 64` of each slot that a lane waiting there may still read.
+    /// The hoisted ops. They run for all lanes, once a launch, after the other values are preloaded.
+    std::vector<Op> prologue;
+    std::vector<u64> live_slots; ///< For each op, a hash set of the slots that are live there: bit `slot % 64` of each.
     std::vector<const Instruction*> sites;
 
-    /// The slots are the presets, then those of 32 bits, then those of 64.
+    /// Slots are numbered in this order: the preloaded values, the slots of 32 bits, and those of 64.
     std::vector<PreloadedValue> preloaded_values;
     u32 narrow_slots = 0, wide_slots = 0;
-    u32 max_results = 2, max_sources = 4; ///< Of one op, or else as many as any handler may count on.
+    u32 max_results = 2, max_sources = 4; ///< The most that any op has. Handlers may count on at least these.
 
     u64 parameter_bytes = 0;
     std::vector<SharedVariable> shared_variables;
@@ -77,14 +77,14 @@ struct DecodedKernel {
     bool has_dynamic_stack = false;  ///< Whether it has recursion or `alloca`.
     bool uses_heap = false;          ///< Whether it calls `malloc`.
     bool moves_stack = false;        ///< Whether it has calls or `alloca`.
-    bool has_named_barriers = false; ///< Any but `__syncthreads`.
+    bool has_named_barriers = false; ///< Whether it uses any barrier other than plain `__syncthreads`.
     bool polls = false;              ///< Whether it reads memory in a way that could wait for another thread.
 
     std::vector<Slot> operands;                    ///< What Op::slots points into.
     std::vector<std::shared_ptr<const void>> kept; ///< What the ops' states point to.
 };
 
-/// Where an instruction is.
+/// The source line of an instruction.
 SourcePosition place_of(const Module& module, const Instruction& instruction);
 /// What a pointer to one of Module::functions holds.
 u64 address_of_function(const Module& module, Index function);

@@ -12,16 +12,16 @@ namespace latecu::ptx {
 class Gang;
 struct Op;
 
-/// A place in a gang's registers. The PTX registers that share one are never needed at the same time.
+/// An index into a gang's register file. PTX registers that are never live together may share one.
 using Slot = u32;
 
 /// Runs an op for a gang's active lanes. It returns the next op, or null if no lane can go on.
 using Handler = const Op*(Gang&, const Op&);
 using Handlers = Variants<Handler>;
 
-/// One step of the machine. An instruction becomes none, one or a few.
+/// An instruction is decoded into any number of ops, usually one.
 struct Op {
-    /// What the decoder left for the handler.
+    /// The constants that the decoder stored for the handler.
     template <class State>
     const State& state() const {
         return *std::launder(reinterpret_cast<const State*>(storage));
@@ -52,7 +52,7 @@ LATECU_PTX_INLINE const Op* run_body(Gang& gang, const Op& op) {
     }
 }
 
-/// `body` is a Handler, or returns nothing and is followed by the next op.
+/// Makes Handlers of a function. `body` is either a Handler, or returns nothing and falls through to the next op.
 template <auto body>
 inline constexpr Handlers handlers{run_body<body>, run_body<body>, run_body<body>};
 template <auto body>

@@ -1,4 +1,5 @@
-// PTX gives nearly every result a register of its own. Sharing a few slots among them keeps a gang in the cache.
+// Register allocation by linear scan. PTX gives nearly every result a new register, and sharing a few slots among them
+// keeps a gang in the cache.
 #include "ir.hpp"
 
 #include <queue>

@@ -1,4 +1,5 @@
-// Each function has slots of its own, above those of all that it calls, so only recursion has to save any.
+// The last pass: turns the IR of all functions into one array of ops. Each function gets slots above those of its
+// callees, so only recursion has to save any.
 #include "../machine/jumps.hpp"
 #include "kernel_builder.hpp"
 
@@ -7,7 +8,7 @@
 namespace latecu::ptx {
 namespace {
 
-// Groups of routines that may call one another, each after those that it calls.
+// The strongly connected components of the call graph, with callees before their callers.
 Graph cycles_of(const Graph& calls) {
     std::vector<bool> seen(calls.size());
     std::vector<u32> order = post_order(calls, 0, seen);
@@ -60,7 +61,7 @@ public:
 private:
     struct RecursiveCall {
         Call* call;
-        u32 time; ///< Of the step that follows it. See LiveRange.
+        u32 time; ///< Of the op that follows it. See LiveRange.
     };
     struct Placement {
         std::array<u32, 2> first{}, end{}; ///< Of its narrow and its wide slots; the end is its whole cycle's.
@@ -189,7 +190,7 @@ private:
 
     void record_live_slots() {
         const u32 length = code_.routines[0].length;
-        Graph starting(length + 1), ending(length + 1); // Bits, by the first op that needs them, and that does not.
+        Graph starting(length + 1), ending(length + 1); // The bits that become live at each op, and those that die.
         const std::vector<LiveRange>& live_ranges = functions_[0].live_ranges;
         for (u32 value = 0; value < live_ranges.size(); ++value)
             if (const LiveRange& live_range = live_ranges[value]; live_range.start != UINT32_MAX) {

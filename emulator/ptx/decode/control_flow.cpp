@@ -1,4 +1,4 @@
-// The decoder's own instructions, which make basic blocks and frames: branches, guards, calls and returns.
+// Decodes branches, guards, calls and returns into basic blocks and stack frames, and inlines small functions.
 #include "../machine/jumps.hpp"
 #include "kernel_builder.hpp"
 
@@ -31,7 +31,7 @@ void Decoder::start_new_site() {
 }
 
 void Decoder::decode_function() {
-    // What the function does before its first instruction and after its last is laid to this.
+    // A stand-in instruction for the function's entry and exit code, so that faults there have a line.
     begin_instruction(keep(Instruction{.form = keep(Form{.name = function_.name}), .line = function_.line}));
     if (function_.linkage == Linkage::external)
         refuse("a call through a pointer to '" + std::string(function_.name) + '\'');
@@ -237,7 +237,8 @@ FrameRange Decoder::frame_range_of(const Operand& operand) {
     return {place, count * size};
 }
 
-// A call costs time for each lane, and makes every value varying. One with no frame of its own is better inlined.
+// A real call costs time for each lane and makes every value varying, so small functions with no local memory are
+// inlined.
 bool Decoder::can_inline(Index function, const Call& call) const {
     const Function& callee = module_.functions[function];
     if (!matches(call, builder_.signature_of(function)) ||

@@ -1,3 +1,4 @@
+// Turns an instruction's operands into IR values and addresses.
 #include "decoder.hpp"
 
 #include "kernel_builder.hpp"
@@ -11,7 +12,7 @@ bool is_wide_type(Type type) {
     return bits_of(type) > 32;
 }
 
-// Time passes when it is looked at, so that a kernel that waits for it ends, and alike on every host.
+// The clock advances when it is read, so a kernel that waits for it ends, and does so alike on every host.
 void read_clock(Gang& gang, const Op& op) {
     gang.set_uniform(op.result(), (gang.clock += 64) >> op.state<unsigned>());
 }
@@ -149,7 +150,7 @@ Value Decoder::upper_half(Index reg) {
     return {upper_halves_[reg]};
 }
 
-// A uniform preset has no lanes, and so any width.
+// A uniform preloaded value has no lanes, so it suits any width.
 bool Decoder::has_width(Value value, bool is_wide) const {
     if (value.is_preloaded())
         return !is_wide || !has_lanes(code().preloaded_values[value.id - Value::first_preloaded]);

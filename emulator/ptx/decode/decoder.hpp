@@ -1,4 +1,4 @@
-// Turns one function's instructions into steps. Each family of instructions does so through this.
+// Translates one function's instructions into IR. The files in instructions/ emit their ops through this class.
 #pragma once
 
 #include "../arithmetic/float_mode.hpp"
@@ -15,13 +15,13 @@ using Values = std::vector<Value>;
 using M = Modifier;
 
 struct InstructionSet {
-    /// Emits the steps of `decoder.instruction()`, or refuses it.
+    /// Emits the ops of `decoder.instruction()`, or refuses it.
     void (*decode)(Decoder& decoder);
-    /// Emits those of a call to a function that a driver provides. False if there is no such function.
+    /// Emits a call of a function that a driver provides. False if there is no such function.
     bool (*call)(Decoder& decoder, std::string_view name, const Values& results, const Values& arguments);
 };
 
-/// An operand in brackets. The reference lacks its size and kind.
+/// An operand in brackets. The caller fills in the size and the kind of `spec`.
 struct Address {
     Value base;
     AccessSpec spec;
@@ -39,7 +39,7 @@ public:
     /// Throws a Fault.
     void decode_function();
 
-    // The instruction in hand. The parser has checked the number, kinds and types of its operands.
+    // The current instruction. The parser has checked the number, kinds and types of its operands.
 
     const Instruction& instruction() const { return *instruction_; }
     const Form& form() const { return *instruction_->form; }
@@ -48,7 +48,7 @@ public:
     const Operand& operand(std::size_t which) const { return instruction_->operands[which]; }
     std::size_t operand_count() const { return instruction_->operands.size(); }
 
-    /// Whether it has a modifier. An instruction is refused unless each of its modifiers is taken.
+    /// Whether it has a modifier, which this marks as handled. An instruction with an unhandled modifier is refused.
     bool take(Modifier modifier);
     /// The first of these, as it is written, that has not yet been taken.
     std::optional<Modifier> take_one(std::initializer_list<Modifier> modifiers);
@@ -57,7 +57,8 @@ public:
     /// Says that the instruction, or `what` in it, is not implemented.
     [[noreturn]] void refuse(const std::string& what = {}) const;
 
-    // Values. Those of an operand are as wide as its `type`, whatever its register is; `!p` and `_` are seen to.
+    // Values. An operand's value is as wide as its `type`, whatever its register is. These handle `!p` and the sink
+    // `_`.
 
     Value source(const Operand& operand);
     Value result(const Operand& operand);
@@ -79,15 +80,15 @@ public:
     Value temporary(bool is_wide);
     /// The carry flag, a predicate.
     Value carry();
-    /// These two truncate a value, or extend it with zeros, as they need to.
+    /// `fit` and `copy` truncate a value, or extend it with zeros, as they need to.
     Value fit(Value value, bool is_wide);
     void copy(Value to, Value from);
     /// `logic` is `.and`, `.or` or `.xor`.
     void combine_predicates(Value to, const Values& from, Modifier logic);
-    /// The preset that a load from an address gives, if that is all in one of the kernel's parameters.
+    /// The preloaded value that a load would read, if the address is a fixed one within the kernel's parameters.
     std::optional<Value> parameter_at(const Address& address, Type type);
 
-    // Steps.
+    // Emitting ops.
 
     /// Gives each active lane `function` of its sources. The types of the lambda's parameters and result say how they
     /// are read and written (see Lane); it returns a tuple, a pair or an array if there are several results. It may
@@ -131,9 +132,9 @@ public:
         emit_pure(op_of(run, unfused), {to}, Of::wide_results, from, Of::wide_sources);
     }
 
-    /// Makes the steps that follow a site of their own, so that the checks tell two parts of an instruction apart.
+    /// Gives the ops that follow a new site, so that the checks can tell two parts of one instruction apart.
     void start_new_site();
-    /// The step that was emitted last, to say what it does with NaNs.
+    /// The op that was emitted last, so that the caller can say how it treats NaNs.
     IrOp& last_op() { return ir_.blocks[block_].ops.back(); }
 
     /// Any other op. A result may be in the slot of a source, so its handler reads a lane's sources first.
@@ -178,7 +179,7 @@ private:
     Value plus(Value value, u64 offset, bool is_wide);
     void finish_instruction();
 
-    // Control flow and frames: flow.cpp.
+    // Control flow and frames: control_flow.cpp.
     void decode_body();
     void begin_instruction(const Instruction* instruction);
     void lay_out_frame(const std::vector<FrameRange>& parameters, const std::vector<FrameRange>& results);
@@ -214,7 +215,7 @@ private:
         Value to, from;
         bool is_signed;
     };
-    std::vector<Widening> widenings_; ///< To follow the instruction in hand.
+    std::vector<Widening> widenings_; ///< To be emitted after the current instruction.
     std::vector<bool> is_read_;       ///< By register.
     std::vector<bool> is_swapped_at_; ///< Likewise: whether it is the address of a compare-and-swap.
     std::vector<u32> upper_halves_;   ///< Likewise.

@@ -1,5 +1,5 @@
-// What follows from thread indexes and parameters alone is the same in every block: a place in shared memory, a lane's
-// number, who takes part in a step of a reduction. A gang runs block after block, and needs to work that out only once.
+// Hoists computations that depend only on thread indexes and parameters, such as addresses in shared memory. They are
+// the same in every block, so a gang computes them once a launch.
 #include "../machine/block.hpp"
 #include "ir.hpp"
 

@@ -1,4 +1,4 @@
-// A function between its instructions and its ops, and the passes that take it from the one to the other.
+// The intermediate representation between PTX instructions and ops, and the passes that run on it.
 #pragma once
 
 #include "../machine/stacks.hpp"
@@ -7,7 +7,7 @@
 
 namespace latecu::ptx {
 
-/// A function's register, a temporary or a preset. It has 32 bits or 64.
+/// A virtual register of 32 or 64 bits: a PTX register, a temporary or a preloaded value.
 struct Value {
     static constexpr u32 first_preloaded = u32{1} << 31;
 
@@ -22,7 +22,7 @@ struct IrOp {
     enum class Kind : u8 {
         other,
         pure, ///< It does nothing but set its results.
-        copy, ///< So does this, to its source.
+        copy, ///< Pure, and its result is its source.
         call,
         jump,
         branch,
@@ -32,17 +32,17 @@ struct IrOp {
     Op op;
     u32 first_operand = 0; ///< Into IrFunction::operands.
     Kind kind = Kind::other;
-    bool treats_nans_alike = false;    ///< In its sources.
+    bool treats_nans_alike = false;    ///< Whether its result is the same whichever NaN a source holds.
     const Handlers* relaxed = nullptr; ///< Quicker handlers, if there are any, whose result may be any NaN.
 };
 
-/// Its last step is a jump, a branch or a table, which goes to one of `next`; or else it leaves the function.
+/// Its last op is a jump, a branch or a table, which goes to one of `next`, or else it leaves the function.
 struct BasicBlock {
     std::vector<IrOp> ops;
     std::vector<u32> next;
 };
 
-/// For how long a value needs its slot. Step n, counted through all blocks, reads at time 2n and writes at 2n + 1.
+/// When a value needs its slot. Op n, counted through all blocks, reads at time 2n and writes at time 2n + 1.
 struct LiveRange {
     u32 start = UINT32_MAX, end = 0;
     u32 slot = 0; ///< Among the function's slots of its width.
@@ -54,7 +54,7 @@ struct IrFunction {
         return {operands.data() + ir_op.first_operand + ir_op.op.results, ir_op.op.sources};
     }
 
-    /// By value: how many steps write it.
+    /// For each value, how many ops write it.
     std::vector<u32> count_writes() {
         std::vector<u32> writes(is_wide.size());
         for (const BasicBlock& block : blocks)
@@ -77,20 +77,19 @@ struct IrFunction {
     std::array<u32, 2> slots{};         ///< Narrow and wide.
 };
 
-/// For each node, those that it leads to.
+/// For each node, its successors.
 using Graph = std::vector<std::vector<u32>>;
-/// The nodes that `root` leads to and are not yet `seen`, each after those that it leads to, cycles aside.
+/// The nodes that can be reached from `root` and are not yet `seen`, in post-order.
 std::vector<u32> post_order(const Graph& graph, u32 root, std::vector<bool>& seen);
 Graph reversed(const Graph& graph);
 
-/// Sorts the blocks as DecodedKernel::ops has to be, and drops those that nothing leads to and the jumps that need not
-/// be made.
+/// Sorts the blocks as DecodedKernel::ops needs them, and drops unreachable blocks and needless jumps.
 void order_blocks(IrFunction& ir);
-/// Reads values where they are, and not from copies; drops what is computed and never read.
+/// Propagates copies, and drops the ops whose results are never read.
 void remove_dead_code(IrFunction& ir);
 /// Leaves NaNs as the processor makes them where nothing can see their bits.
 void relax_nans(IrFunction& ir);
-/// For a kernel: moves what is the same in every block to the prologue, and makes presets of its results.
+/// For a kernel: moves ops that give the same result in every block to the prologue, and preloads their results.
 void hoist_invariants(IrFunction& ir, std::vector<PreloadedValue>& preloaded_values);
 /// Sets `live_ranges` and `slots`.
 void allocate_slots(IrFunction& ir);

@@ -1,3 +1,4 @@
+// Runs the passes on each function, lays out shared memory, and finds the targets of indirect calls.
 #include "kernel_builder.hpp"
 
 #include "../syntax/queries.hpp"

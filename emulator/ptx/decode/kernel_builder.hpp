@@ -1,4 +1,4 @@
-// Decodes a kernel and all that it may call, and joins them into one piece of code.
+// Decodes a kernel and every function that it may call, and joins them into one DecodedKernel.
 #pragma once
 
 #include "decoder.hpp"
@@ -8,7 +8,7 @@
 
 namespace latecu::ptx {
 
-/// Throws a Fault.
+/// Throws a Fault if the kernel reaches something that is not implemented.
 std::unique_ptr<DecodedKernel> decode_kernel(const Module& module, Index function, const InstructionSet& instructions);
 
 /// What the decoders of one kernel's functions share.
@@ -19,12 +19,11 @@ public:
 
     void link(Index kernel);
 
-    /// The function will be decoded in its turn.
+    /// The function's index in DecodedKernel::routines. A new one is queued for decoding.
     Index routine_of(Index function);
     /// A routine whose frame has only its parameters and results.
     Routine signature_of(Index function) const;
-    /// The entry in DecodedKernel::pointer_targets for a call through a pointer. Its functions will be decoded in their
-    /// turn.
+    /// The entry in DecodedKernel::pointer_targets for a call through a pointer. Its functions are queued for decoding.
     Index pointer_targets_of(const Call& call);
 
     Value value_of(const PreloadedValue& preloaded);
@@ -57,7 +56,7 @@ private:
     bool names_dynamic_shared_ = false;
 };
 
-/// Lays the drafts out as ops, and gives their values slots.
+/// Lays the functions out as ops, and replaces their values by slots.
 void assemble(std::deque<IrFunction>& functions, DecodedKernel& code);
 
 } // namespace latecu::ptx

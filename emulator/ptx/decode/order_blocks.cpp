@@ -1,5 +1,5 @@
-// Lanes that have parted meet again if the earliest always run first, provided that every block comes after those that
-// lead to it, and that a loop is all in one piece, with one way back to its start. Compilers keep to no such order.
+// Sorts basic blocks so that diverged lanes reconverge if those at the earliest op always run first. For that, each
+// block has to follow its predecessors, and each loop has to be contiguous, with one back edge.
 #include "ir.hpp"
 
 #include <numeric>
@@ -47,7 +47,8 @@ std::vector<u32> find_loops(const Graph& previous) {
     return head_of;
 }
 
-// Without this, lanes that take an early way back would run the next round ahead of the rest.
+// Gives a loop a single back edge. Otherwise lanes that `continue` early would start the next iteration ahead of the
+// others.
 void add_latch(IrFunction& ir, u32 head, const std::vector<u32>& previous, std::vector<u32>& order) {
     const auto is_early = [&](u32 block) { return block >= head && block != order.back(); };
     const auto early = std::ranges::find_if(previous, is_early);
@@ -85,7 +86,8 @@ void keep_loops_together(IrFunction& ir) {
     arrange(ir, order);
 }
 
-// A jump is where lanes look for others, so it is needed even to the next block if another way leads there too.
+// Merges a block into its only predecessor. A jump to a block with other predecessors has to stay, since lanes
+// reconverge only at jumps.
 void join_straight_runs(IrFunction& ir) {
     const Graph previous = reversed(graph_of(ir));
     std::vector<u32> order;

@@ -1,5 +1,5 @@
-// A GPU's floats have one NaN, and putting it in place of the processor's takes longer than the arithmetic itself. Most
-// results go only into more arithmetic, which cannot tell.
+// Skips making NaNs canonical where nothing can see their bits. A GPU's floats have one NaN, and substituting it for
+// the host's takes longer than the arithmetic itself.
 #include "ir.hpp"
 
 namespace latecu::ptx {

@@ -1,4 +1,4 @@
-// Parameters, thread indexes and addresses reach their users through moves that a GPU's assembler also removes.
+// Copy propagation and dead code elimination. PTX is full of moves that a GPU's assembler would also remove.
 #include "ir.hpp"
 
 namespace latecu::ptx {
@@ -6,7 +6,7 @@ namespace {
 
 void bypass_copies_of_preloaded(IrFunction& ir) {
     const std::vector<u32> writes = ir.count_writes();
-    // A value that is only ever set to a preset is that preset, wherever it means anything.
+    // A value whose only definition copies a preloaded value can be replaced by that everywhere.
     std::vector<std::optional<Value>> same_as(writes.size());
     for (const BasicBlock& block : ir.blocks)
         for (const IrOp& ir_op : block.ops) {
@@ -21,7 +21,7 @@ void bypass_copies_of_preloaded(IrFunction& ir) {
         }
 }
 
-// Within a block, until either is written again.
+// Propagates a copy within its basic block, until its source or its result is written again.
 void bypass_other_copies(IrFunction& ir) {
     struct Copy {
         Value from;

@@ -1,3 +1,4 @@
+// Formats faults as text.
 #include "fault.hpp"
 
 namespace latecu::ptx {

@@ -1,4 +1,4 @@
-// Why a launch failed.
+// What is reported when a launch fails: the kind of fault, the source line, the thread and the memory.
 #pragma once
 
 #include "launch.hpp"

@@ -1,4 +1,4 @@
-// What a running kernel needs of the program that runs it.
+// The interface through which a running kernel reaches its driver: memory, textures, printf and the heap.
 #pragma once
 
 #include <array>

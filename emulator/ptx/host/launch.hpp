@@ -1,4 +1,4 @@
-// All that describes one run of a kernel.
+// The description of one launch: its sizes, its parameters, and the device that it runs on.
 #pragma once
 
 #include <cstddef>
@@ -23,10 +23,10 @@ struct Checks {
     bool races = false, unwritten = false;
 };
 
-/// Results are the same with each. One that the processor lacks counts as `best`.
+/// The SIMD instruction set to use. Results are the same with each. One that the processor lacks counts as `best`.
 enum class Vectors : std::uint8_t { baseline, avx2, avx512, best };
 
-/// What its spans refer to has to last until the launch ends.
+/// The memory that its spans refer to has to last until the launch ends.
 struct Launch {
     Dimensions grid, block;
     std::uint32_t dynamic_shared_bytes = 0;
@@ -42,8 +42,8 @@ struct Launch {
     /// hand-written grid barrier often assume a larger device than they are told of.
     std::uint32_t max_resident_blocks = 0;
     std::uint32_t multiprocessors = 1;
-    std::uint64_t number = 1; ///< Tells it from the other launches in its context: `%gridid`.
-    /// A thread's stack, for recursion and `alloca`. What the kernel can be seen to need is there besides.
+    std::uint64_t number = 1; ///< The value of `%gridid`.
+    /// Each thread's stack for recursion and `alloca`, on top of the frames whose size is known from the code.
     std::uint64_t stack_bytes = 1024;
 
     std::uint64_t shuffle_seed = 0; ///< Any but 0 shuffles the order of blocks and warps.

@@ -1,4 +1,4 @@
-// How a check watches a launch.
+// The events that a check, such as the race check, receives from a running launch.
 #pragma once
 
 #include "fault.hpp"
@@ -10,7 +10,7 @@ namespace latecu::ptx {
 
 /// A block's index with x varying fastest.
 using BlockId = std::uint64_t;
-/// Stands for an instruction. `LaunchView::place` says where it is.
+/// Identifies one instruction of a decoded kernel. `LaunchView::place` gives its source line.
 using Site = std::uint32_t;
 
 /// `volatile_` is relaxed at system scope to the hardware, but C++ gives it no such meaning.
@@ -28,7 +28,7 @@ struct WarpLanes {
 struct Access {
     enum class Kind : std::uint8_t { read, write, update };
 
-    /// How many lanes from this one reach neighbouring bytes.
+    /// How many lanes, starting with this one, access consecutive addresses.
     unsigned run_from(unsigned lane) const {
         return 1 + static_cast<unsigned>(std::countr_one(following >> lane >> 1));
     }
@@ -45,11 +45,12 @@ struct Access {
     bool returns_value = true;              ///< False for an update whose result is dropped, such as `red`.
     Allocation allocation;                  ///< For shared memory, the block's, from address 0.
     const std::uint64_t* offsets = nullptr; ///< Into the allocation, by lane. Only those of `threads` mean anything.
-    /// The lanes whose bytes come just after those of the lane before, and those whose bytes are the same as its.
+    /// The lanes whose address directly follows the previous lane's bytes, and those whose address equals the previous
+    /// lane's.
     std::uint32_t following = 0, repeating = 0;
 };
 
-/// The launch, as an observer may question it.
+/// What an observer can ask about the launch.
 class LaunchView {
 public:
     virtual const Launch& launch() const = 0;
@@ -59,7 +60,7 @@ public:
     /// A finding with its kernel, place, block and thread. Throw a Fault of it to end the launch.
     virtual Finding finding(Finding::Kind kind, std::string problem, Site site, BlockId block,
                             std::uint32_t thread) const = 0;
-    /// What one lane of an access reached.
+    /// The memory that one lane accessed, for a finding.
     virtual AccessTarget target(const Access& access, unsigned lane) const = 0;
 
 protected:
@@ -72,8 +73,8 @@ class Observer {
 public:
     virtual ~Observer() = default;
 
-    /// The scene lasts until the launch ends.
-    virtual void launch_starts(const LaunchView& /*scene*/) {}
+    /// The view lasts until the launch ends.
+    virtual void launch_starts(const LaunchView& /*launch*/) {}
     virtual void block_starts(BlockId /*block*/) {}
     virtual void block_ends(BlockId /*block*/) {}
 
@@ -81,7 +82,7 @@ public:
     /// read with acquire.
     virtual void accessed(const Access& /*access*/) {}
     virtual void fenced(const WarpLanes& /*threads*/, Order /*order*/, Scope /*scope*/) {}
-    /// These threads have met at an instruction that waits for them all. Only `bar.warp.sync` promises to order memory.
+    /// These threads have synchronised at a warp collective. Only `bar.warp.sync` promises to order memory.
     virtual void warp_synchronized(const WarpLanes& /*threads*/, bool /*orders_memory*/) {}
     /// A barrier has completed. Both spans hold a mask of lanes for each warp of the block: those that arrived, and
     /// those of them that waited and now go on.

@@ -1,4 +1,4 @@
-// Atomic operations and fences. In global memory they are the host's own, since other threads run other blocks.
+// `atom`, `red` and fences. In global memory they use the host's atomics, since other host threads run other blocks.
 #include "../arithmetic/formats.hpp"
 #include "../memory/host_atomics.hpp"
 #include "instructions.hpp"

@@ -1,4 +1,4 @@
-// Barriers of a block and of a warp.
+// `bar` and `barrier`: __syncthreads, named barriers, their reductions, and __syncwarp.
 #include "instructions.hpp"
 
 namespace latecu::ptx {

@@ -1,4 +1,4 @@
-// What the lanes of a warp do together: shuffles, votes, matches and reductions.
+// Warp collectives: `shfl`, `vote`, `match`, `redux`, `elect` and `activemask`.
 #include "instructions.hpp"
 
 namespace latecu::ptx {
@@ -56,7 +56,7 @@ LATECU_PTX_INLINE void slide(u32* __restrict to, const u32* __restrict from, std
         to[lane] = (from[lane + distance] & moves[lane]) | (from[lane] & ~moves[lane]);
 }
 
-// Nearly always, whole warps shuffle, and all alike.
+// The fast path: whole warps are active, and every lane has the same distance and segment.
 template <Modifier mode>
 LATECU_PTX_INLINE const Op* shuffle_alike(Gang& gang, const Op& op) {
     const RegisterValue &b = gang[op.source(2)], &c = gang[op.source(3)];

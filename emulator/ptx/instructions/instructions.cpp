@@ -1,3 +1,4 @@
+// Sends each opcode to the function that decodes it. Start here to find what an instruction does.
 #include "instructions.hpp"
 
 #include "compute/compute.hpp"

@@ -1,4 +1,4 @@
-// Every instruction that is implemented, but for the decoder's own. Each function emits one family's steps.
+// The decoding function of each family of instructions. Branches and calls are in decode/control_flow.cpp.
 #pragma once
 
 #include "../decode/decoder.hpp"
@@ -17,7 +17,7 @@ void decode_ld(Decoder& d);
 void decode_st(Decoder& d);
 /// Takes an instruction's ordering, its scope and its hints to caches.
 void take_ordering(Decoder& d, AccessSpec& spec, Order unless_given, Scope scope_unless_given);
-/// Follows a read with which a thread may be waiting for another.
+/// Emits Gang::poll after a read with which a thread may be waiting for another.
 void note_poll(Decoder& d, Value address, Values results);
 
 // atomics.cpp

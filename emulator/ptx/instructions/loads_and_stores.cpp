@@ -1,4 +1,4 @@
-// Addresses that rise evenly are checked once and moved as vectors. The others are checked as vectors and moved singly.
+// `ld` and `st`. Strided addresses are checked once and moved as vectors; any others are gathered or scattered.
 #include "../memory/host_atomics.hpp"
 #include "instructions.hpp"
 
@@ -85,7 +85,7 @@ struct Elements {
                    LATECU_PTX_INLINE_LAMBDA { store_piece<count>(to, step, from.from(first)...); };
     }
 
-    // These two give `move` what constants they can.
+    // `cover_contiguous` and `cover` pass `move` compile-time counts and steps where they can, so that it vectorises.
     template <class Move>
     LATECU_PTX_INLINE static void cover_contiguous(const Gang& gang, std::byte* start, const Move& move) {
         const std::size_t first = gang.first_active, length = gang.last_active + 1 - first;
@@ -164,7 +164,7 @@ struct Elements {
 
     LATECU_PTX_INLINE static void load(Gang& gang, const Op& op) {
         StridedAccess strided;
-        if (!gang.memory->strided(gang, op, op.state<AccessSpec>(), strided))
+        if (!gang.memory->find_strided(gang, op, op.state<AccessSpec>(), strided))
             gather(gang, op, gang.scratch<Lane<T>>(i)...);
         else if ((strided.column_step | strided.row_step) != 0)
             load_strided(gang, strided, gang.scratch<Lane<T>>(i)...);
@@ -175,13 +175,13 @@ struct Elements {
 
     LATECU_PTX_INLINE static void store(Gang& gang, const Op& op) {
         const Source<Lane<T>> from[] = {gang.read<Lane<T>>(op.source(1 + i), 1 + i)...};
-        if (StridedAccess strided; gang.memory->strided(gang, op, op.state<AccessSpec>(), strided))
+        if (StridedAccess strided; gang.memory->find_strided(gang, op, op.state<AccessSpec>(), strided))
             store_strided(gang, strided, from[i]...);
         else
             scatter(gang, op, from[i]...);
     }
 
-    // Words in one run are so common that they are tried first, by handlers with little to set up.
+    // Contiguous words are so common that they have handlers of their own, which are cheaper to enter.
     LATECU_PTX_INLINE static const Op* load_contiguous(Gang& gang, const Op& op) {
         std::byte* const start = gang.memory->find_contiguous<size>(gang, op);
         if (!start)
@@ -222,7 +222,8 @@ Handlers mover_of(std::size_t count) {
     return count == 1 ? mover<stores, T, 0>() : count == 2 ? mover<stores, T, 0, 1>() : mover<stores, T, 0, 1, 2, 3>();
 }
 
-// Accesses that other host threads may race with. Each is whole, vectors too: look-back scans rely on that.
+// Volatile and ordered accesses, which other host threads may race with. Each is atomic, even a vector of 16 bytes:
+// decoupled look-back scans rely on that.
 
 struct Ordered {
     AccessSpec spec;

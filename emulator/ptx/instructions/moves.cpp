@@ -1,4 +1,4 @@
-// Moves, and conversions between a state space's addresses and generic ones.
+// `mov`, and `cvta` and `isspacep`, which convert and test generic addresses.
 #include "instructions.hpp"
 
 namespace latecu::ptx {

@@ -1,4 +1,4 @@
-// Traps, the stack, hints, and the functions that a driver provides.
+// `trap`, `alloca`, cache hints, and calls of the functions that a driver provides: malloc, free, assert and printf.
 #include "instructions.hpp"
 
 namespace latecu::ptx {
@@ -76,7 +76,8 @@ void decode_alloca(Decoder& d) {
     d.emit(handlers<Stacks::allocate>, d.results(), {d.source(d.operand(1))}, std::max<u64>(alignment, 8));
 }
 
-// A sleep may be of no length, and one grid ends before the next in its stream starts.
+// None of these has an effect here: a sleep may be of zero length, and each grid ends before the next in its stream
+// starts.
 void decode_hint(Decoder& d) {
     d.ignore({M::l1, M::l2, M::l2_evict_normal, M::l2_evict_unchanged, M::l2_evict_first, M::l2_evict_last,
               M::fractional, M::range, M::cvt, M::mask, M::launch_dependents, M::wait});

@@ -1,3 +1,4 @@
+// Runs a block's gangs in rotation, and counts arrivals at its barriers.
 #include "block.hpp"
 
 #include <numeric>
@@ -63,7 +64,7 @@ bool Block::run() {
         any_woke |= gang.wake();
     if (any_woke)
         return false;
-    // A warp that waits for its own lanes is why a barrier waits for that warp, so it is the better clue.
+    // A stuck warp collective is the likelier cause: it would also keep its warp from reaching a barrier.
     const auto clue = [](const Gang& gang) { return gang.waits_at_collective() ? 2 : gang.live() ? 1 : 0; };
     std::ranges::max_element(gangs(), {}, clue)->fail_in_deadlock();
 }

@@ -1,4 +1,4 @@
-// A block that is under way: its gangs, its shared memory and its barriers.
+// A running thread block: its gangs, its shared memory and its barriers.
 #pragma once
 
 #include "deferred_adds.hpp"
@@ -9,7 +9,7 @@
 
 namespace latecu::ptx {
 
-/// Threads come to a barrier.
+/// The operands with which some threads arrive at a barrier.
 struct Arrival {
     unsigned barrier = 0;
     u32 expected = 0; ///< How many threads complete it; 0 for all that have not exited.
@@ -17,7 +17,7 @@ struct Arrival {
     Mask votes; ///< For `bar.red`: the lanes whose predicate is true.
 };
 
-/// What `bar.red` found.
+/// The count of true predicates at a `bar.red`.
 struct Tally {
     u32 votes = 0, threads = 0;
 };
@@ -29,7 +29,7 @@ public:
     /// Once a launch. `storage` has BlockLayout::block_bytes.
     void prepare(Grid& launch, MemoryUnit& worker_memory, DeferredAdds& worker_adds, std::byte* storage);
     void start(BlockId which);
-    /// Runs until it has finished, which returns true, or all its threads wait or have given way.
+    /// Runs until all its threads have exited, blocked or yielded. True if they have all exited.
     bool run();
     /// Whether any thread has exited since this was last asked.
     bool has_progressed() { return std::exchange(has_progressed_, false); }
@@ -41,9 +41,9 @@ public:
         return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(shared) < shared_room_;
     }
     bool has_one_gang() const { return gangs_in_use_ == 1; }
-    /// The caller parks the lanes. Those that have to wait are held.
+    /// Counts these lanes in, and blocks those that have to wait. The caller then parks them.
     void arrive(Gang& gang, const Mask& lanes, const Arrival& arrival);
-    /// The same, quickly, if the whole gang waits for the whole block and nobody counts or observes it.
+    /// The fast path for a whole gang at `__syncthreads`, with no reduction and no observer.
     void arrive_together(Gang& gang, unsigned number);
     void notice_exit(Gang& gang);
     Tally tally(unsigned warp) const { return tallies_[warp]; }
@@ -53,15 +53,15 @@ public:
     MemoryUnit* memory = nullptr;
     DeferredAdds* deferred_adds = nullptr;
     BlockId id = 0;
-    unsigned threads = 0;        ///< With those of the blocks that run beside it: see Grid::blocks_in_gang.
+    unsigned threads = 0;        ///< Includes those of the blocks that share its gang: see BlockLayout::blocks_in_gang.
     std::byte* shared = nullptr; ///< From DecodedKernel::shared_start.
-    u32 shared_stride = 0;       ///< To that of the next block beside it, if there is one.
+    u32 shared_stride = 0;       ///< From its shared memory to that of the next block in its gang, if there is one.
 
 private:
     using ByWarp = std::array<u32, max_warps_in_block>;
     /// As on a GPU, it counts warps: one has arrived when all of its threads that have not exited have.
     struct Barrier {
-        ByWarp gathering{}, voting{}; ///< The lanes of warps that are not yet whole.
+        ByWarp gathering{}, voting{}; ///< The lanes that have arrived, of warps that have only partly done so.
         ByWarp arrived{}, waiting{};
         u32 counted = 0;  ///< A bit for each warp that has arrived. One that does not wait may arrive again.
         u32 together = 0; ///< Likewise for those that came by `arrive_together`, which notes nothing else.
@@ -75,7 +75,7 @@ private:
 
     std::vector<Gang> gangs_;
     std::size_t gangs_in_use_ = 0;
-    std::size_t shared_room_ = 0; ///< With that of the blocks beside it.
+    std::size_t shared_room_ = 0; ///< Includes that of the blocks that share its gang.
     Dimensions index_;
     std::array<Barrier, barrier_count> barriers_;
     u32 busy_barriers_ = 0, live_warps_ = 0; ///< A bit each.
@@ -86,7 +86,7 @@ private:
 };
 
 bool differs_by_block(const PreloadedValue& preloaded);
-/// Whether a special register is a preset. The clocks are not, nor are those of clusters.
+/// Whether a special register is preloaded. The clocks are not, nor are the cluster registers.
 bool is_preloaded(Special special);
 
 } // namespace latecu::ptx

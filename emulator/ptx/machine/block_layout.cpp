@@ -1,3 +1,4 @@
+// Chooses the size of a launch's gangs, and whether small blocks share one.
 #include "block_layout.hpp"
 
 #include "gang.hpp"

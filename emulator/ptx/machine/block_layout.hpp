@@ -16,8 +16,8 @@ struct BlockLayout {
     std::size_t shared_room() const { return round_up(shared_size, cache_line); }
 
     unsigned threads_in_block = 0, gang_lanes = 0;
-    /// Small blocks run side by side, as one Block with one gang. Each is a row, with shared memory of its own. They
-    /// wait for one another at a barrier, which they cannot tell.
+    /// Several small blocks may run as one Block with one gang. Each is a row of lanes, with its own shared memory.
+    /// They also wait for one another at `__syncthreads`, which a kernel cannot notice.
     unsigned blocks_in_gang = 1;
     u32 shared_size = 0;         ///< Static and dynamic, from DecodedKernel::shared_start.
     std::size_t block_bytes = 0; ///< A Block's shared memory, registers and stacks, at any alignment.

@@ -1,3 +1,4 @@
+// Writes deferred additions to memory, with the host's atomics.
 #include "deferred_adds.hpp"
 
 #include <atomic>

@@ -1,4 +1,4 @@
-// Atomic additions that one host thread has yet to make.
+// Atomic additions whose results nobody reads, which a host thread combines before it writes them to memory.
 #pragma once
 
 #include "../simd/lanes.hpp"
@@ -8,11 +8,11 @@
 
 namespace latecu::ptx {
 
-/// Whole numbers can be added in any order. So additions whose results nobody reads are gathered by address, and reach
-/// memory, and its contended cache lines, once for many.
+/// Integer additions commute, so they can be summed by address in a small table. That touches each contended cache line
+/// once instead of once for each thread.
 class DeferredAdds {
 public:
-    /// Before any `add`.
+    /// Call it before the first `add`.
     void make_room() { entries_.resize(capacity); }
 
     template <class Word>
@@ -23,7 +23,7 @@ public:
             reuse(entry, key);
         entry.amount += amount;
     }
-    /// Makes them all.
+    /// Writes them all to memory.
     void flush();
 
     /// Notes that additions may wait in the allocation whose bytes start at `data`. It comes before those additions.

@@ -1,3 +1,4 @@
+// The interpreter's loop, divergence and reconvergence, and the time slices that let waiting threads yield.
 #include "gang.hpp"
 
 #include "block.hpp"
@@ -5,11 +6,12 @@
 namespace latecu::ptx {
 namespace {
 
-/// Instructions between looks at the budget, and at whether the launch goes on.
+/// A time slice, in instructions. After each, a gang checks its budget and whether the launch has been stopped.
 constexpr s64 longest_slice = 1 << 16;
-/// A loop that has seen the same so often is taken to be waiting.
+/// A loop that has read the same value this many times is taken to be spinning.
 constexpr unsigned times_seen_when_waiting = 3;
-/// A loop that reads nothing volatile or atomic has no right to wait for others, but on a GPU it may get away with it.
+/// A loop with no volatile or atomic read may still be waiting for another thread, which often works on a GPU. So it
+/// yields too, after this many slices.
 constexpr unsigned max_quiet_slices = 256;
 
 } // namespace
@@ -206,7 +208,7 @@ void Gang::poll(Gang& gang, const Op& op) {
         gang.slice_given_up_ += std::exchange(gang.slice_left_, 0);
 }
 
-// Time is charged to the lanes that were running when it ran out, which over many slices is fair.
+// The whole slice is charged to the lanes that were running when it ran out, which evens out over many slices.
 const Op* Gang::end_time_slice(const Op& from, const Mask& lanes) {
     grid->throw_if_stopped();
     block->deferred_adds->flush();

@@ -1,4 +1,4 @@
-// Up to eight warps of a block: where each of their threads is, and which run next.
+// A gang is up to eight warps that run each op together. This tracks where each thread is when they diverge.
 #pragma once
 
 #include "registers.hpp"
@@ -10,15 +10,16 @@ class Block;
 class Grid;
 class MemoryUnit;
 
-/// What the lanes of one warp bring to a collective instruction, and take from it. Each array has 32 entries.
+/// One warp's operands and results for a collective instruction. Each array has an entry for each of 32 lanes.
 struct WarpOperands {
     u32 present = 0;              ///< The lanes that take part.
-    const u32* members = nullptr; ///< Those that each of them named.
+    const u32* members = nullptr; ///< Each lane's member mask.
     std::array<const u32*, 3> sources{};
     std::array<u32*, 2> results{};
 };
 
-/// The state of an op whose first source names lanes to wait for. They may be at another op with an equal state.
+/// The state of a warp collective's op, whose first source is the member mask. The members may arrive at different ops,
+/// provided that their states are equal.
 struct Collective {
     bool operator==(const Collective&) const = default;
 
@@ -26,7 +27,8 @@ struct Collective {
     bool orders_memory = false;
 };
 
-/// The active lanes are all at one op. The rest are parked, and those at the earliest op that can go on run next.
+/// The active lanes are all at the same op. The others are parked at their own ops. When the active lanes stop, the
+/// parked lanes at the earliest op that are able to run become active.
 class Gang : public RegisterFile {
 public:
     /// What its registers and stacks take: a whole number of cache lines.
@@ -36,7 +38,7 @@ public:
     std::byte* prepare(Block& owner, unsigned first, unsigned lanes, std::byte* storage);
     /// Once a block.
     void start();
-    /// Runs until every lane has exited, waits or has given way. False if none could run.
+    /// Runs until every lane has exited, blocked or yielded. False if none could run.
     bool run();
 
     const Mask& live() const { return live_; }
@@ -45,20 +47,20 @@ public:
     [[noreturn]] void fail(const Op& op, unsigned lane, Finding::Kind kind, std::string problem,
                            std::optional<AccessTarget> target = {}) const;
 
-    // Control. What returns an op returns the one to run next.
+    // Control flow. Each function that returns an op returns the one to run next, or null if no lane can run.
 
     /// Sends the active lanes to an op.
     const Op* go_to(const Op* to) { return to < earliest_parked_ ? to : reconverge(to); }
-    /// The same, after they have run about `cost` instructions that they may run again.
+    /// The same for a jump backwards, which charges about `cost` instructions to the time slice.
     const Op* go_back_to(const Op& from, const Op* to, s64 cost) {
         if ((slice_left_ -= cost) >= 0)
             return go_to(to);
         park(to, active);
         return end_time_slice(from, active);
     }
-    /// Sends some of them to one op and the rest to another.
+    /// Sends some of the active lanes to one op, and the others to another.
     const Op* split(const Op& from, const Mask& some, const Op* to, const Op* rest_to);
-    /// A handler that parks all the active lanes ends with one of the `resume`s.
+    /// Parks lanes at an op. A handler that parks all active lanes has to end with `resume` or `resume_after`.
     void park(const Op* at, const Mask& lanes) {
         if (parked_.empty() || at < parked_.back().at)
             parked_.push_back({at, lanes});
@@ -71,27 +73,27 @@ public:
     }
     const Op* exit();
 
-    /// The op that follows a read that may be waiting for another thread, with its address and results as sources.
-    /// Lanes that keep seeing the same give way to others.
+    /// The handler that follows a volatile or atomic read, with its address and results as sources. Lanes that keep
+    /// reading the same value may be spinning, so this ends their time slice early.
     static void poll(Gang& gang, const Op& op);
-    /// Lets the lanes that gave way run again. False if there are none.
+    /// Lets the lanes that have yielded run again. False if there are none.
     bool wake();
 
-    // Waiting.
+    // Blocking at barriers and warp collectives.
 
     void hold(const Mask& lanes) { blocked_ |= lanes; }
     void release(const Mask& lanes) { blocked_ -= lanes; }
-    /// Whether all the lanes that the active ones name in a Collective's first source are active.
+    /// Whether every live lane in the member masks of a Collective is active.
     bool has_members(const Op& op);
     /// The handler of a Collective.
     static const Op* run_collective(Gang& gang, const Op& op);
     /// For ops that need whole warps: `if (!gang.has_whole_warps()) return gang.await_whole_warps(op);`.
     bool has_whole_warps() const;
     const Op* await_whole_warps(const Op& op);
-    /// Tells observers that the active lanes have met.
+    /// Tells observers that the active lanes have synchronised.
     void report_collective(const Op& op, bool orders_memory);
     bool waits_at_collective() const { return static_cast<bool>(at_collective_); }
-    /// Fails with what one of its lanes waits for.
+    /// Throws a Fault that says what one of its lanes is waiting for.
     [[noreturn]] void fail_in_deadlock() const;
 
     Block* block = nullptr;
@@ -107,7 +109,7 @@ private:
         const Op* at;
         Mask lanes;
     };
-    /// What a lane that is held at a collective waits for.
+    /// What a lane that is blocked at a collective waits for.
     struct CollectiveWait {
         const Op* at;
         u32 members;
@@ -121,7 +123,7 @@ private:
     void park_among_others(const Op* at, const Mask& lanes);
     const Op* reconverge(const Op* to);
     const Op* resume_those_ready();
-    /// Sets `earliest_parked_` and `live_elsewhere_`, if no lane waits.
+    /// Sets `earliest_parked_` and `live_elsewhere_`, when no lane is blocked or has yielded.
     void update_from_parked();
     const Op* end_time_slice(const Op& from, const Mask& lanes);
     void unpark(const Mask& lanes);
@@ -135,11 +137,11 @@ private:
     std::vector<Path> parked_; ///< The latest op first.
     Mask live_, blocked_, yielded_, at_collective_;
 
-    std::array<u64, 7> last_seen_{}; ///< By site.
+    std::array<u64, 7> last_seen_{}; ///< A hash of what was last polled, by site.
     unsigned times_seen_ = 0, quiet_slices_ = 0;
     s64 slice_given_up_ = 0;
     bool has_polled_ = false;
-    std::vector<u64> spent_; ///< By lane, if there is a budget.
+    std::vector<u64> spent_; ///< The instructions that each lane has run, if there is a budget.
     std::vector<CollectiveWait> collective_waits_;
     std::vector<Slot> preloaded_per_block_;
 };

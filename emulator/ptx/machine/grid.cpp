@@ -1,3 +1,4 @@
+// Validates a launch, hands out its blocks, and limits how many are resident at once.
 #include "grid.hpp"
 
 #include <charconv>
@@ -5,7 +6,8 @@
 namespace latecu::ptx {
 namespace {
 
-// A permutation of the numbers below `count`: one of those below a power of two, repeated until it lands in range.
+// A seeded permutation of the numbers below `count`. It permutes those below the next power of two, and repeats until
+// the result is in range.
 u64 shuffle(u64 number, u64 count, u64 seed) {
     const auto bits = static_cast<unsigned>(std::bit_width(count - 1));
     const u64 mask = (u64{1} << bits) - 1;
@@ -130,8 +132,8 @@ AccessTarget Grid::target_in_shared(s64 offset) const {
     return {"the block's shared memory", shared_size, offset};
 }
 
-// Long runs keep host threads off this counter and out of each other's cache lines, and short ones at the end let them
-// finish together. A block that waits for an earlier one relies on that having started, or on there being room for it.
+// Large claims reduce contention on the counter, and small ones near the end let host threads finish together. A kernel
+// that polls claims one block at a time, since a block may wait for any earlier one, which must then have started.
 BlockRange Grid::claim_blocks() {
     const u64 left = block_count_ - std::min(next_unclaimed_.load(std::memory_order_relaxed), block_count_);
     if (left == 0)

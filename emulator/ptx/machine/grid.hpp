@@ -1,4 +1,4 @@
-// What all the threads that work on a launch share.
+// The state that all host threads of a launch share: which blocks are still to run, and the first fault.
 #pragma once
 
 #include "block_layout.hpp"
@@ -8,12 +8,12 @@
 
 namespace latecu::ptx {
 
-/// A run of blocks, by their turns.
+/// Consecutive positions in the order in which blocks start. Grid::block_at gives the block at each.
 struct BlockRange {
     u64 next = 0, end = 0;
 };
 
-/// Runs a gang's ops in its stead, for a check that follows values from one to the next.
+/// Takes over the interpreter's loop, for a check that has to follow values from op to op.
 class Tracer {
 public:
     /// Runs `op` and those that it leads to, until one returns null.
@@ -50,11 +50,11 @@ public:
     Fault out_of_memory() const;
 
     bool has_unclaimed_blocks() const { return next_unclaimed_.load(std::memory_order_relaxed) < block_count_; }
-    /// The next blocks to run. There are none when all have been given out.
+    /// Claims the next blocks to run. The range is empty once all have been claimed.
     BlockRange claim_blocks();
     BlockId block_at(u64 position) const;
 
-    /// Ends the launch. The first reason is kept; there need be none.
+    /// Ends the launch. Only the first reason is kept, and it is null for a cancellation.
     void stop(std::exception_ptr reason) noexcept;
     struct Stopped {};
     void throw_if_stopped() const {
@@ -77,7 +77,7 @@ private:
     std::atomic<bool> is_stopped_ = false;
     std::exception_ptr reason_;
     [[maybe_unused]] std::array<std::byte, 64>
-        apart_{}; ///< Keeps what is written below out of the cache line that is read above.
+        apart_{}; ///< Keeps the counters below out of the cache line of the fields above.
     std::atomic<u64> next_unclaimed_ = 0, workers_ = 0;
     std::atomic<u64> extra_blocks_ = 0; ///< Those that workers hold besides their first.
 };
@@ -87,7 +87,7 @@ Dimensions index_in(const Dimensions& size, u64 number);
 std::string describe(Access::Kind kind, unsigned size);
 /// "0x1f".
 std::string hexadecimal(u64 value);
-/// A well mixed function of two numbers.
+/// A hash of two numbers.
 u64 mix(u64 a, u64 b);
 
 } // namespace latecu::ptx

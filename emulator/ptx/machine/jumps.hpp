@@ -1,4 +1,4 @@
-// The ops that end a basic block.
+// The handlers of the ops that end a basic block: jumps, branches, jump tables and exit.
 #pragma once
 
 #include "gang.hpp"

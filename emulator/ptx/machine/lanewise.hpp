@@ -1,4 +1,4 @@
-// Runs a function of one lane's values for a whole gang.
+// Makes a handler for a whole gang out of a function of one thread's values.
 #pragma once
 
 #include "../arithmetic/formats.hpp"
@@ -32,12 +32,13 @@ LATECU_PTX_INLINE Lane<T> to_lane(T value) {
         return std::bit_cast<BitsOf<T>>(value);
 }
 
-/// Whether a function's result rises evenly across the lanes, given sources that do or are uniform.
+/// Whether a function's result is linear, given that its sources are linear or uniform. `inspect` computes every lane
+/// and looks.
 enum class Linearity { no, yes, inspect };
 
-/// A rule answers that. It has a `static Linearity check(const Geometry&, const RegisterValue&... sources)`.
-/// A comparison's has instead a `static bool decide(Gang&, Slot result, bool holds_in_lane_0, const
-/// RegisterValue&...)`, which sets the result if it can do so with no loop.
+/// A rule decides that for one instruction, with a `static Linearity check(const Geometry&, const RegisterValue&...
+/// sources)`. A comparison's rule has instead a `static bool decide(Gang&, Slot result, bool holds_in_lane_0, const
+/// RegisterValue&...)`, which sets the result and returns true if it can do so with no loop.
 struct NeverLinear {};
 
 template <class Function, class Signature = decltype(&Function::operator())>
@@ -137,7 +138,7 @@ private:
             return &op + 1;
         }
 
-        // Most indexes need no vectors, and this is quicker for having none.
+        // Most index arithmetic stays scalar, so this handler is not vectorised: that makes it cheaper to enter.
         template <class Rule>
         LATECU_PTX_INLINE static const Op* by_rule(Gang& gang, const Op& op) {
             const std::array<const RegisterValue*, sizeof...(i)> in{&gang[op.slots[1 + i]]...};
@@ -164,17 +165,17 @@ private:
     };
 };
 
-/// Sums, differences and truncations.
+/// The rule for sums, differences and truncations.
 struct AlwaysLinear {
     static Linearity check(const Geometry& /*geometry*/, const auto&... /*sources*/) { return Linearity::yes; }
 };
 
-/// Masks and the like, which often leave an index linear.
+/// The rule for masks and right shifts, which often leave an index linear.
 struct MaybeLinear {
     static Linearity check(const Geometry& /*geometry*/, const auto&... /*sources*/) { return Linearity::inspect; }
 };
 
-/// Widening a T.
+/// The rule for widening a T, which stays linear unless it wraps round.
 template <class T>
 struct LinearIfBounded {
     static Linearity check(const Geometry& geometry, const RegisterValue& a) {

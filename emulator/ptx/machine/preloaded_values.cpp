@@ -1,4 +1,4 @@
-// The values of the registers that are set before a block starts.
+// Computes what is loaded into read-only registers before a block starts: constants, parameters, %tid and the like.
 #include "block.hpp"
 
 #include <cstring>

@@ -1,3 +1,4 @@
+// Converts registers between scalars and lanes, and merges results under a mask.
 #include "registers.hpp"
 
 namespace latecu::ptx {
@@ -5,7 +6,7 @@ namespace {
 
 constexpr std::size_t broadcast_room = warp_size * sizeof(u64);
 
-// The odd line keeps the narrow values, which use half of their room, from all falling in the same cache sets.
+// The extra cache line keeps 32-bit values, which use half of their room, from all mapping to the same cache sets.
 std::size_t slot_room(unsigned lanes) {
     return round_up(lanes, warp_size) * sizeof(u64) + cache_line;
 }
@@ -26,7 +27,7 @@ LATECU_PTX_INLINE void spread(Lane* __restrict lanes, const RegisterValue& value
     if ((column_step | row_step) == 0) {
         each_warp([&](std::size_t, std::size_t) { return base; });
     } else if (std::has_single_bit(columns) || columns % warp_size == 0) {
-        // Each warp is then the first, moved, which spares most of the products.
+        // Every warp then has the first warp's pattern plus an offset, which saves most of the multiplications.
         Lane in_warp[warp_size];
         for (std::size_t i = 0; i < warp_size; ++i)
             in_warp[i] = base + at(i);
@@ -147,7 +148,8 @@ void RegisterFile::make_varying(RegisterValue& contents, u32 warps) {
     contents.shape = varying;
 }
 
-// It moves the active lanes into the slot, or else the idle ones out of it if they are the fewer.
+// Copies the active lanes into the slot. If most lanes are active, it copies the inactive ones out instead, and swaps
+// the buffers.
 void RegisterFile::merge(Slot slot, void*& scratch) {
     RegisterValue& contents = slots_[slot];
     const auto move = (contents.is_wide ? vectorized<blend<u64>> : vectorized<blend<u32>>)[variant];

@@ -1,4 +1,4 @@
-// A gang's registers. A value that is the same in every lane, or rises evenly across them, is kept as scalars.
+// A gang's register file. A value that is the same in every lane, or linear across them, is kept as scalars.
 #pragma once
 
 #include "../code/decoded_kernel.hpp"
@@ -9,7 +9,7 @@
 
 namespace latecu::ptx {
 
-/// The shapes of several values, or'ed together, give the least regular of them.
+/// How a value varies across lanes. The bitwise or of several shapes is the least regular of them.
 enum Shape : u8 { uniform = 0, linear = 1, varying = 3 };
 
 /// The least and the greatest of a value's lanes.
@@ -19,14 +19,15 @@ struct Bounds {
     bool are_known;
 };
 
-/// A lane holds 64 bits or 32. Smaller values are in the low bits of 32, and a predicate is all ones or all zeros.
+/// One register of a gang. A lane holds 64 bits or 32. Smaller values are in the low bits of 32, and a predicate is all
+/// ones or all zeros.
 struct RegisterValue {
-    /// Whether they can be multiplied by a number of lanes without overflowing.
+    /// Whether the steps can be multiplied by a number of lanes without overflowing.
     bool has_short_steps() const {
         constexpr u64 longest = u64{1} << 48;
         return ((static_cast<u64>(column_step) + longest) | (static_cast<u64>(row_step) + longest)) < 2 * longest;
     }
-    /// For a value that is not varying. They are not known if it wraps round as a T.
+    /// The range of a uniform or linear value. It is not known if the value wraps round as a T.
     template <class T>
     Bounds<T> bounds(const Geometry& geometry) const {
         if (shape == uniform)
@@ -41,10 +42,12 @@ struct RegisterValue {
     }
 
     u64 base = 0;                      ///< The first lane, unless it is varying.
-    s64 column_step = 0, row_step = 0; ///< What a column adds, and a row, modulo the lane's width.
+    s64 column_step = 0, row_step = 0; ///< From one column to the next, and one row, modulo the lane's width.
     void* lanes = nullptr;
     Shape shape = uniform;
-    bool is_filled = false; ///< Whether `lanes` holds it. If not, a varying value is a predicate, and there as a Mask.
+    /// Whether `lanes` holds a value for each lane. A varying value that is not filled is a predicate, stored there as
+    /// a Mask.
+    bool is_filled = false;
     bool is_wide = false;
 };
 
@@ -60,13 +63,14 @@ struct Source {
     std::size_t wrap;
 };
 
-/// An op reads its sources, writes each result to a spare set of lanes, and then commits it. So results never overlap
-/// sources, and loops need no masks: they may run for every lane of `active_warps`, on whatever the idle ones hold.
+/// An op reads its sources, writes each result to scratch lanes, and then commits them to a slot. Results therefore
+/// never overlap sources, and loops need no masks: they may run for every lane of `active_warps`, whatever the inactive
+/// lanes hold.
 class RegisterFile : public ActiveLanes {
 public:
     const RegisterValue& operator[](Slot slot) const { return slots_[slot]; }
 
-    /// `which` tells apart the sources of one op. `Lane` is as wide as the slot.
+    /// `which` is the number of the source within its op. `Lane` is as wide as the slot.
     template <class Lane>
     LATECU_PTX_INLINE Source<Lane> read(Slot slot, unsigned which) {
         RegisterValue& contents = slots_[slot];
@@ -93,7 +97,7 @@ public:
     Lane* scratch(unsigned which = 0) const {
         return static_cast<Lane*>(scratch_[which]);
     }
-    /// Makes a spare's active lanes the slot's.
+    /// Moves a scratch result's active lanes into a slot.
     void commit(Slot slot, unsigned which = 0) {
         if (is_live_elsewhere(slot))
             return merge(slot, scratch_[which]);
@@ -106,10 +110,11 @@ public:
         for (unsigned i = 0; i < op.results; ++i)
             commit(op.result(i), i);
     }
-    /// Commits the first spare, in which every lane of the gang has been written, and keeps it as scalars if it can.
+    /// Commits the first scratch result, all of whose lanes have been written, and reduces it to scalars if it is
+    /// linear.
     void commit_and_inspect(Slot slot);
 
-    /// These two write the active lanes, and may use the first spare.
+    /// `set_uniform` and `set_linear` write the active lanes, and may overwrite the first scratch result.
     void set_uniform(Slot slot, u64 value) { set_linear(slot, value, 0, 0); }
     void set_linear(Slot slot, u64 base, s64 column_step, s64 row_step) {
         if (is_live_elsewhere(slot))
@@ -146,7 +151,7 @@ protected:
             describe(lanes, geometry);
     }
 
-    u64 live_elsewhere_ = 0; ///< Bit `slot % 64` of the slots that lanes which are not active may still read.
+    u64 live_elsewhere_ = 0; ///< Bit `slot % 64` of each slot that parked lanes still need.
 
 private:
     bool is_live_elsewhere(Slot slot) const { return live_elsewhere_ >> slot % 64 & 1; }
@@ -167,8 +172,9 @@ private:
     std::vector<void*> scratch_, broadcasts_;
 };
 
-/// Whether a preset differs between the threads of a block; and whether it may between those of a gang.
+/// Whether a preloaded value differs between the threads of a block.
 bool differs_by_thread(const PreloadedValue& preloaded);
+/// Whether it may differ between the lanes of a gang, which can hold several blocks.
 bool has_lanes(const PreloadedValue& preloaded);
 
 } // namespace latecu::ptx

@@ -1,3 +1,4 @@
+// The handlers for calls, returns and alloca.
 #include "stacks.hpp"
 
 #include "block.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 constexpr u64 max_stack_bytes = 16 * max_local_bytes;
 
-// An odd number of 16 bytes spreads the lanes over the cache.
+// An odd multiple of 16 bytes spreads the lanes' frames over the cache's sets.
 std::size_t stride_for(u64 bytes) {
     return bytes == 0 ? 0 : round_up(bytes, 16) | 16;
 }

@@ -1,4 +1,4 @@
-// The local memory and the calls of a gang's threads.
+// The call stacks and local memory of a gang's threads.
 #pragma once
 
 #include "../code/decoded_kernel.hpp"
@@ -10,7 +10,7 @@ struct Call {
     Index routine = no_index;                   ///< Into DecodedKernel::routines, unless it is through a pointer.
     Index signature = no_index;                 ///< If it is: into DecodedKernel::pointer_targets.
     std::vector<FrameRange> arguments, results; ///< In the caller's frame.
-    std::vector<Slot> saved;                    ///< If the caller may be entered again: the slots that it still needs.
+    std::vector<Slot> saved; ///< For a recursive call, the slots that the caller still needs afterwards.
 };
 
 /// Return addresses and saved registers are kept apart from local memory, where no stray write can reach them.
@@ -20,7 +20,7 @@ public:
         const Routine* routine = nullptr;
         const Op* call = nullptr;
         u32 base = 0, top = 0;
-        s64 excess = 0; ///< How much more of local memory the frames so far take than of a GPU's stack.
+        s64 excess = 0; ///< The bytes that the frames so far take here but would not take of a GPU's stack.
     };
 
     /// Room for the frames that the code can be seen to need, and for `stack_bytes` more if it may need them.
@@ -32,11 +32,11 @@ public:
     /// Local memory moves when it grows.
     std::byte* memory(unsigned lane) { return bytes_ + lane * stride_; }
     std::size_t stride() const { return stride_; }
-    /// How much of it a lane may use; and how much all of `lanes` may.
+    /// The end of the local memory that a lane may use. `lowest_top` is the least for some lanes.
     u32 top(unsigned lane) const { return threads_.empty() ? kernel_frame_ : threads_[lane].frame.top; }
     u32 lowest_top(const Mask& lanes) const;
     u32 base(unsigned lane) const { return threads_.empty() ? 0 : threads_[lane].frame.base; }
-    /// These two are for a lane that is in a call.
+    /// `frame` and `caller` are for a lane that is inside a call.
     const Frame& frame(unsigned lane) const { return threads_[lane].frame; }
     const Frame& caller(unsigned lane) const { return threads_[lane].callers.back(); }
 
@@ -44,7 +44,7 @@ public:
     static const Op* call(Gang& gang, const Op& op); ///< Its state is a `const Call*`.
     static const Op* leave(Gang& gang, const Op& op);
     static void frame_address(Gang& gang, const Op& op);
-    static void load(Gang& gang, const Op& op); ///< The state of these two is an FrameRange.
+    static void load(Gang& gang, const Op& op); ///< The state of `load` and `store` is a FrameRange.
     static void store(Gang& gang, const Op& op);
     static void allocate(Gang& gang, const Op& op); ///< Its state is the alignment.
     static void save_top(Gang& gang, const Op& op);

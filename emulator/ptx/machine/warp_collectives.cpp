@@ -1,4 +1,4 @@
-// How the lanes of a warp wait for one another.
+// Makes the lanes of a diverged warp wait for one another at a shuffle, a vote or a __syncwarp.
 #include "block.hpp"
 
 namespace latecu::ptx {
@@ -96,7 +96,8 @@ void Gang::complete_collectives() {
     }
 }
 
-// Each lane is parked at its own op, so its sources are still in its registers.
+// Runs a collective whose members arrived at different ops. Each is parked at its own, so its sources are still in its
+// registers.
 void Gang::run_divergent_collective(unsigned warp, u32 lanes) {
     const unsigned first = warp * warp_size;
     const auto& collective = collective_waits_[first + *Bits{lanes}].at->state<Collective>();

@@ -1,3 +1,4 @@
+// Compare-and-swap on 16 bytes, and on words that overlap the edge of an allocation.
 #include "host_atomics.hpp"
 
 #include <atomic>

@@ -1,3 +1,4 @@
+// Address translation, from fastest to slowest: one strided range, one allocation for all lanes, or lane by lane.
 #include "memory_unit.hpp"
 
 namespace latecu::ptx {
@@ -28,7 +29,7 @@ LATECU_PTX_INLINE bool translate(std::byte** __restrict pointers, Source<Lane> b
                                  const MemoryRegion& region, u64 size, std::byte* sink) {
     const auto to_region = static_cast<Word>(offset - region.start), last = static_cast<Word>(region.size - size);
     const auto data = reinterpret_cast<std::uintptr_t>(region.data), idle = reinterpret_cast<std::uintptr_t>(sink);
-    // A place outside the region sets the top bit of itself or of what is left.
+    // An offset outside the region has its top bit set, or makes `last - place` negative.
     const Word top_bit = Word{1} << (8 * sizeof(Word) - 1), wrong_bits = top_bit | static_cast<Word>(size - 1);
     Word wrong = static_cast<Word>(region.start) & static_cast<Word>(size - 1);
     for (const std::size_t warp : Bits{gang.active_warps}) {
@@ -144,7 +145,7 @@ LATECU_PTX_INLINE const MemoryRegion& MemoryUnit::region_of(Gang& gang, const Op
     return other_;
 }
 
-/// A rectangle of one row may run on through those that follow.
+/// The lanes of a strided access. If it has one row, that may be longer than a row of the Geometry.
 struct MemoryUnit::Rectangle {
     s64 left, top, more_columns, more_rows;
     bool is_exact;
@@ -194,7 +195,7 @@ LATECU_PTX_INLINE bool MemoryUnit::stride_over_rectangle(Gang& gang, const Op& o
     return stride_over_rectangle(gang, op, spec, lanes, found);
 }
 
-bool MemoryUnit::strided(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found) {
+bool MemoryUnit::find_strided(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found) {
     const RegisterValue& address = gang[op.source()];
     if (address.shape == varying || gang.is_observed || !address.has_short_steps())
         return false;

@@ -1,4 +1,4 @@
-// Turns a kernel's addresses into the host's, and checks them on the way.
+// Translates a kernel's addresses into host pointers, and checks their bounds and alignment.
 #pragma once
 
 #include "../machine/block.hpp"
@@ -6,7 +6,7 @@
 
 namespace latecu::ptx {
 
-/// What an instruction does to memory. It is the state of the ops that access any.
+/// How an instruction accesses memory. It is the state of the ops that do.
 struct AccessSpec {
     bool writes() const { return kind != Access::Kind::read; }
 
@@ -18,13 +18,14 @@ struct AccessSpec {
     Order order = Order::weak;
     Scope scope = Scope::system;
     bool returns_value : 1 = true;
-    bool is_deferred : 1 = false; ///< Whether it goes to MemoryUnit::deferred_adds.
+    bool is_deferred : 1 = false; ///< Whether it is an addition that goes to MemoryUnit::deferred_adds.
     /// GPUs have no atomics for a byte, and few for a short, so code uses the aligned word around it. If this access
     /// may be such a one, the word need lie only partly inside its allocation, so long as the rest is left unchanged.
     bool may_be_widened : 1 = false;
 };
 
-/// A stretch of addresses that all may be used.
+/// A range of valid addresses and the host memory behind it: an allocation, a block's shared memory, or a thread's
+/// local memory.
 struct MemoryRegion {
     bool holds(u64 address, u64 bytes) const { return address - start < size && size - (address - start) >= bytes; }
     bool allows(const AccessSpec& spec) const { return !is_read_only || !spec.writes(); }
@@ -35,7 +36,7 @@ struct MemoryRegion {
     u64 start = 0, size = 0;
     std::byte* data = nullptr;
     std::size_t column_step = 0,
-                row_step = 0; ///< What a lane's column and row add to `data`, where each thread or block has its own.
+                row_step = 0; ///< What a lane's column and row add to `data`, if each thread or block has its own copy.
     Space space = Space::global;
     bool is_read_only = false, is_heap_block = false;
     WrittenBytes* written = nullptr;
@@ -44,24 +45,23 @@ struct MemoryRegion {
 /// What the bytes of a word that lie outside its allocation read as. Few stores would leave them so.
 inline constexpr u32 outside_pattern = 0xA5A5A5A5;
 
-/// A pointer for each lane. Those of the idle lanes of active warps point to bytes that may be read and written.
+/// A host pointer for each lane. The inactive lanes of active warps point to harmless scratch bytes.
 using Pointers = std::byte* const*;
 
 /// One host thread's view of memory. What is out of bounds or misaligned throws a Fault.
 class MemoryUnit {
 public:
-    /// Forgets what the host has said.
+    /// Forgets the allocations that it has looked up.
     void clear_caches();
 
-    /// Before a block runs.
+    /// Call it before running a block, to select its shared memory.
     void switch_to(const Block& block);
 
-    /// Succeeds if the addresses in the op's first source make a sweep, are good, and are not observed.
-    bool strided(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found);
+    /// Succeeds if the addresses in the op's first source are linear and valid, and the launch has no observers.
+    bool find_strided(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found);
 
-    /// The same in a few instructions, for an op whose state is a AccessSpec of this size. It gives the first active
-    /// lane's address if the others follow it with no gap, in memory that has been looked up before, and otherwise
-    /// null.
+    /// The fastest path, for an op whose state is an AccessSpec of this size. If the active lanes access consecutive
+    /// elements of a cached allocation, it returns the first lane's pointer, and otherwise null.
     template <u64 size>
     LATECU_PTX_INLINE std::byte* find_contiguous(const Gang& gang, const Op& op) {
         const auto& spec = op.state<AccessSpec>();
@@ -86,11 +86,11 @@ public:
 
     /// The addresses in a source, with the offset, for each lane of the active warps. The next call overwrites them.
     const u64* addresses(Gang& gang, Slot slot, const AccessSpec& spec);
-    /// Checks the active lanes' addresses. The next call overwrites the result.
+    /// Checks and translates the active lanes' addresses. The next call overwrites the result.
     Pointers locate(Gang& gang, const Op& op, const AccessSpec& spec, const u64* addresses);
     /// The same for those in the op's first source.
     Pointers locate(Gang& gang, const Op& op, const AccessSpec& spec);
-    /// The space that those two last found all the addresses in, or else `generic`.
+    /// The space in which the last `locate` found all its addresses, or else `generic`.
     Space located_space() const { return located_space_; }
     /// Whether additions to those addresses may go to `deferred_adds`. Another thread could free a heap block before
     /// they land.
@@ -123,8 +123,8 @@ private:
     static constexpr u64 surely_cached = 1 << 20;
 
     static bool uses_site_cache(Space space) { return space != Space::local && space != Space::param; }
-    /// The processor's own prefetching follows addresses within a page. An instruction that has twice leapt further by
-    /// the same step, as in a grid-stride loop, is taken to go on so. This gives that step, or else 0.
+    /// The processor prefetches only within a page. If an instruction has twice advanced by the same larger step, as in
+    /// a grid-stride loop, this returns that step to prefetch by, and otherwise 0.
     std::uintptr_t predict_step(Site site, const std::byte* to) {
         constexpr std::uintptr_t page = 4096;
         StrideHistory& history = stride_histories_[site % stride_histories_.size()];
@@ -133,7 +133,7 @@ private:
         return std::exchange(history.step, step) == step && step > page ? step : 0;
     }
     bool involves_deferred_adds(const AccessSpec& spec) const { return spec.is_deferred || !deferred_adds.is_empty(); }
-    /// Comes before every access that does.
+    /// Flushes deferred additions that this access could observe, or notes the allocation of a new one.
     void order_with_deferred_adds(const MemoryRegion& region, const AccessSpec& spec);
     /// The region that holds an address in all active lanes, or else an empty one.
     const MemoryRegion& region_of(Gang& gang, const Op& op, const AccessSpec& spec, u64 address);
@@ -152,16 +152,16 @@ private:
     std::byte* check(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane);
     std::byte* check_partial_word(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane);
 
-    MemoryRegion shared_, other_;             ///< The running block's, and what `region_of` last had to look up.
-    std::array<MemoryRegion, 64> site_cache_; ///< What an instruction last reached, by its site.
-    std::array<MemoryRegion, 32> host_cache_; ///< The host's last answers.
+    MemoryRegion shared_, other_; ///< The running block's shared memory, and the last region that missed the cache.
+    std::array<MemoryRegion, 64> site_cache_; ///< The allocation that each instruction last accessed.
+    std::array<MemoryRegion, 32> host_cache_; ///< The host's latest answers.
     std::size_t host_lookups_ = 0;
     Space located_space_ = Space::generic;
     bool is_located_in_heap_ = false;
     struct StrideHistory {
         std::uintptr_t last, step;
     };
-    std::array<StrideHistory, 64> stride_histories_{}; ///< Where an instruction's sweeps have started, by its site.
+    std::array<StrideHistory, 64> stride_histories_{}; ///< Where each instruction's last strided access began.
     std::array<u64, gang_size> addresses_{};
     std::array<std::byte*, gang_size> pointers_{};
     std::array<std::byte, 32> sink_{};

@@ -10,7 +10,7 @@ struct WarpOffsets {
     u32 inside, following, repeating;
 };
 
-// Of one warp's addresses. See Access.
+// Finds one warp's offsets into a region, and which lanes follow or repeat their neighbour. See Access.
 LATECU_PTX_INLINE WarpOffsets find_offsets(u64* __restrict offsets, const u64* __restrict addresses,
                                            const MemoryRegion& region, u64 size) {
     const u64 start = region.start, limit = region.size;

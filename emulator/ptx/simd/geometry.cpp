@@ -1,3 +1,4 @@
+// Finds, without a loop over lanes, the lanes in which a linear value is negative, and the shape of the active lanes.
 #include "geometry.hpp"
 
 #include <algorithm>
@@ -12,7 +13,7 @@ struct LaneRange {
 // The i below `count` for which `base + step * i` is negative.
 LaneRange negative_among(u64 count, s64 base, s64 step) {
     const bool falls = step < 0;
-    // Falling, it looks for where the complement is negative, and takes the rest.
+    // For a falling value, find where its complement is negative, and take the other lanes.
     const s64 start = falls ? ~base : base, rise = falls ? -step : step;
     const s64 crossing = start >= 0 ? 0 : rise == 1 ? -start : rise == 0 ? gang_size : (rise - 1 - start) / rise;
     const u64 before = std::min(static_cast<u64>(crossing), count);

@@ -1,4 +1,4 @@
-// How a gang's lanes lie in their block, and in memory.
+// A gang's lanes as rows and columns, so that thread indexes and addresses can be described by a base and two steps.
 #pragma once
 
 #include "lanes.hpp"
@@ -8,16 +8,17 @@
 
 namespace latecu::ptx {
 
-/// A gang's lanes as rows: those of its block if that has two dimensions, its blocks if it has several, and otherwise
-/// its warps.
+/// Divides a gang's lanes into rows of equal length. A row is a row of the block if that has two dimensions, a whole
+/// block if the gang holds several, and otherwise a warp.
 struct Geometry {
     void arrange(unsigned lane_count, unsigned row_length);
 
-    /// Whether a value with these steps rises evenly from each lane to the next.
+    /// Whether a value with these steps is linear in the lane number alone, so that rows can be ignored.
     bool is_flat(s64 column_step, s64 row_step) const { return rows == 1 || row_step == column_step * columns; }
-    /// The lanes in which `base + across * column + down * row` is negative, if they are whole columns or a range.
+    /// The lanes in which `base + column_step * column + row_step * row` is negative. Nothing, unless they are whole
+    /// columns or one range of lanes.
     std::optional<Mask> where_negative(s64 base, s64 column_step, s64 row_step) const;
-    /// The lanes in a range of columns, unless the rows are many and of an odd length.
+    /// The lanes in a range of columns. Nothing if that would be slow: with many rows whose length does not divide 64.
     std::optional<Mask> in_columns(std::size_t first, std::size_t end) const;
 
     unsigned lanes = 0, columns = 0, rows = 0;
@@ -25,10 +26,10 @@ struct Geometry {
     std::array<u32, gang_size> column_of{}, row_of{};
 
 private:
-    u64 first_column_ = 0; ///< Its bits among 64 lanes, or 0 if those are not whole rows.
+    u64 first_column_ = 0; ///< The mask of column 0 within 64 lanes, or 0 if 64 lanes are not whole rows.
 };
 
-/// The lanes that run an op, and how they lie.
+/// The lanes that run the current op, with facts about their shape that choose the fast paths.
 struct ActiveLanes {
     /// `lanes` is not empty.
     void describe(const Mask& lanes, const Geometry& geometry);
@@ -49,7 +50,8 @@ struct ActiveLanes {
     bool is_rectangle = false; ///< Whether the active lanes are the rectangle with those corners.
 };
 
-/// Host addresses that rise evenly along rows of lanes. The rows hold all the active lanes, and are wholly in bounds.
+/// An access whose host addresses are linear in row and column. Its rows cover all active lanes, and are wholly in
+/// bounds.
 struct StridedAccess {
     std::byte* of(const Geometry& geometry, std::size_t lane) const {
         return reinterpret_cast<std::byte*>(

@@ -1,4 +1,5 @@
-// Sets of threads. A gang is up to eight warps of one block that run each instruction together, a thread to a lane.
+// Lane masks and integer types. A gang is up to eight warps of one block that run each instruction together, with a
+// lane for each thread.
 #pragma once
 
 #include <array>
@@ -17,7 +18,7 @@ using s32 = std::int32_t;
 using s64 = std::int64_t;
 
 inline constexpr unsigned warp_size = 32;
-/// Enough lanes to hide the cost of picking an instruction, and few enough for the registers to stay in the cache.
+/// Enough lanes to hide the cost of dispatching an op, and few enough for the registers to stay in the cache.
 inline constexpr unsigned gang_size = 256;
 inline constexpr unsigned max_warps_in_block = 32;
 inline constexpr u32 whole_warp = UINT32_MAX;
@@ -26,7 +27,7 @@ constexpr u64 round_up(u64 value, u64 multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }
 
-/// The numbers of the bits that are set, as a range.
+/// Iterates over the positions of the bits that are set.
 struct Bits {
     Bits begin() const { return *this; }
     static Bits end() { return {0}; }
@@ -45,7 +46,7 @@ inline constexpr std::array<u32, warp_size> lane_bits = [] {
     return bits;
 }();
 
-/// Some of a gang's lanes, and a range of their numbers.
+/// A set of a gang's lanes. Iterating over it gives their numbers.
 class Mask {
 public:
     static Mask first_lanes(std::size_t count);
@@ -77,7 +78,7 @@ public:
             found += std::popcount(word);
         return static_cast<unsigned>(found);
     }
-    /// These two are for a mask that is not empty.
+    /// `first` and `last` need a mask that is not empty.
     unsigned first() const {
         const auto in = [&](unsigned i) { return 64 * i + static_cast<unsigned>(std::countr_zero(words_[i])); };
         return words_[0] != 0 ? in(0) : words_[1] != 0 ? in(1) : words_[2] != 0 ? in(2) : in(3);

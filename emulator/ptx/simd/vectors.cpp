@@ -1,3 +1,4 @@
+// Portable versions of the loops that have hand-written SIMD versions on x86-64.
 #include "vectors.hpp"
 
 namespace latecu::ptx {

@@ -1,4 +1,4 @@
-// Compiles a function once for each width of vector that the processor may have.
+// Compiles a function once for each SIMD instruction set, so that the best can be chosen at run time.
 #pragma once
 
 #include "../host/launch.hpp"
@@ -12,7 +12,7 @@
 #define LATECU_PTX_AVX512 gnu::target("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512vl,avx512bw,avx512dq")
 #endif
 
-/// For the loops of such a function, and whatever calls them on the way.
+/// Marks the loops of a vectorised function, and every function between it and them.
 #if defined(__GNUC__) && !defined(__NO_INLINE__)
 #define LATECU_PTX_INLINE [[gnu::always_inline]] inline
 #define LATECU_PTX_INLINE_LAMBDA __attribute__((always_inline))
@@ -35,7 +35,7 @@ inline constexpr bool baseline_has_fma = false;
 
 inline constexpr std::uintptr_t cache_line = 64;
 
-/// A hint, for any addresses.
+/// A hint to the cache. The addresses need not be valid.
 LATECU_PTX_INLINE void prefetch([[maybe_unused]] std::uintptr_t start, [[maybe_unused]] std::size_t bytes) {
 #ifdef __GNUC__
     for (std::size_t done = 0; done < bytes; done += cache_line)
@@ -68,7 +68,8 @@ inline constexpr auto vectorized = Vectorized<function>::variants;
 extern const Variants<Mask(const u32* lanes, u32 warps)> top_bits;
 /// `to[i] = from[sources[i]]` within each of `warps`.
 extern const Variants<void(u32* to, const u32* from, const u32* sources, u32 warps)> permute_warps;
-/// Loads a byte for each lane of a sweep with rows of 8 or more, and a step of 1, 3 or 4: one channel of some pixels.
+/// Loads one byte for each lane, such as one channel of some pixels. Rows have 8 lanes or more, and the step is 1, 3 or
+/// 4.
 extern const Variants<void(u32* to, const StridedAccess& from)> read_bytes;
 
 /// The last two as plain loops, for processors that have nothing better.

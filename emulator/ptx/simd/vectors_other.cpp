@@ -1,4 +1,4 @@
-// Processors with one width of vector, which the compiler uses unasked.
+// Processors with one SIMD instruction set, such as NEON, for which the compiler's own vectorisation is used.
 #include "vectors.hpp"
 
 namespace latecu::ptx {

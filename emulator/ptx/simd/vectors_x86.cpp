@@ -1,4 +1,4 @@
-// x86-64: SSE2, AVX2 and AVX-512, and the loops for which compilers do not find the instructions.
+// x86-64: chooses among SSE2, AVX2 and AVX-512, and has intrinsics for the loops that compilers vectorise badly.
 #include "vectors.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Parses the statements of a function, and resolves its labels.
 #include "body.hpp"
 
 #include <map>

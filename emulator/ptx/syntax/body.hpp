@@ -1,4 +1,4 @@
-// A function's body: its scopes, labels and directives.
+// Parses a function's body: its scopes, labels and directives.
 #pragma once
 
 #include "declarations.hpp"

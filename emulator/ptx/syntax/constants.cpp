@@ -1,3 +1,4 @@
+// Evaluates constant expressions, with C's precedence and PTX's types.
 #include "constants.hpp"
 
 #include <bit>

@@ -1,4 +1,4 @@
-// Literals, and the constant expressions made of them.
+// Parses literals and constant expressions.
 #pragma once
 
 #include "keywords.hpp"

@@ -1,3 +1,4 @@
+// Parses types, array sizes and initial values.
 #include "declarations.hpp"
 
 #include <bit>

@@ -1,4 +1,4 @@
-// Declarations of registers, variables and parameters, and initial values.
+// Parses declarations of registers, variables and parameters.
 #pragma once
 
 #include "parser_state.hpp"

@@ -1,3 +1,4 @@
+// Matches an instruction's spelling against the rules in rules.inc.
 #include "grammar.hpp"
 #include "constants.hpp"
 

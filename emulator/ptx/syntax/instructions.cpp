@@ -1,3 +1,4 @@
+// Parses guards and operands, and turns operands that compute into instructions of their own.
 #include "instructions.hpp"
 
 #include <utility>

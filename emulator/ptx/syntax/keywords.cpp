@@ -1,3 +1,4 @@
+// The spelling of each keyword.
 #include "keywords.hpp"
 
 #include <algorithm>

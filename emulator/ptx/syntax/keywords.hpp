@@ -1,4 +1,4 @@
-// The words of PTX, as enumerators.
+// PTX's keywords as enumerators: opcodes, modifiers, types, state spaces and special registers.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The type rules for operands, as ptxas applies them.
 #include "operands.hpp"
 #include "constants.hpp"
 

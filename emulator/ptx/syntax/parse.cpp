@@ -1,4 +1,4 @@
-// The directives of a module, and the linking of one module with the next.
+// Parses a module's top-level directives, and links modules that follow one another in the text.
 #include "../arithmetic/float_mode.hpp"
 #include "body.hpp"
 
@@ -126,8 +126,7 @@ private:
         return in_.accept(".weak") || in_.accept(".common") ? Linkage::weak : Linkage::internal;
     }
 
-    // The place of what this module, or for a linked name an earlier one, has called so. If there is none, it is
-    // `next`.
+    // The index that a name already has in this module or, if it is linked, in an earlier one. A new name gets `next`.
     Index place_of(std::string_view name, Symbol::Kind kind, Linkage linkage, std::size_t next) {
         Symbol symbol{.kind = kind, .index = static_cast<Index>(next)};
         if (const auto found = parser_.scopes.find(name)) {

@@ -1,4 +1,4 @@
-// Reads PTX text.
+// The parser's interface: PTX text in, a Module out.
 #pragma once
 
 #include "tree.hpp"

@@ -1,4 +1,4 @@
-// What the parts of the parser share while they read one text.
+// The state that all parts of the parser share: the tokens, the scopes and the module being built.
 #pragma once
 
 #include "constants.hpp"

@@ -1,3 +1,4 @@
+// Walks a module's calls and initial values to answer a driver's questions.
 #include "queries.hpp"
 
 #include <unordered_set>

@@ -1,4 +1,4 @@
-// What a driver asks of a parsed module.
+// Questions that a driver asks of a parsed module: what a kernel uses, its sizes, and what is undefined.
 #pragma once
 
 #include "tree.hpp"

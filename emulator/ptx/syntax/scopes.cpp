@@ -1,3 +1,4 @@
+// Declares and looks up names, including numbered registers such as %r<100>.
 #include "scopes.hpp"
 #include "constants.hpp"
 

@@ -1,4 +1,4 @@
-// What each name means at the parser's place in the text.
+// The symbol table: what each name means at the parser's position in the text.
 #pragma once
 
 #include "tree.hpp"

@@ -1,3 +1,4 @@
+// Scans tokens, skips comments, and formats parse errors.
 #include "tokens.hpp"
 #include "parse.hpp"
 

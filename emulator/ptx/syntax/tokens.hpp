@@ -1,4 +1,4 @@
-// Splits PTX text into words, numbers, strings and marks.
+// The lexer: splits PTX text into names, numbers, strings and punctuation.
 #pragma once
 
 #include "support/text.hpp"

@@ -1,3 +1,4 @@
+// A ptx::Host for tests, whose allocations are vectors.
 #include "device.hpp"
 
 #include "emulator/ptx/syntax/parse.hpp"

@@ -1,4 +1,4 @@
-// Comparisons, tests and what selects by them.
+// `setp`, `set`, `slct` and `testp`.
 #include "compute.hpp"
 #include "float_helpers.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 using namespace arithmetic;
 
-// One that holds for NaNs is the opposite of one that does not.
+// An unordered comparison is done as the negation of an ordered one.
 template <class Real>
 void compare_reals(Decoder& d, Value to, const Values& from, u8 relations) {
     const bool is_inverted = (relations & unordered) != 0;

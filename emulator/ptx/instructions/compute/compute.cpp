@@ -1,3 +1,4 @@
+// Sends each such opcode to the function that decodes it.
 #include "compute.hpp"
 
 namespace latecu::ptx {

@@ -1,4 +1,4 @@
-// Instructions that only compute registers from registers.
+// The instructions that compute registers from registers, and touch no memory.
 #pragma once
 
 #include "../../decode/decoder.hpp"
@@ -11,7 +11,7 @@ void decode_computation(Decoder& d);
 /// The ways in which two values can stand to each other. A comparison is the set of those for which it holds.
 enum Relation : u8 { less = 1, equal = 2, greater = 4, unordered = 8, any_relation = 15 };
 
-// indexing.cpp
+// index_arithmetic.cpp
 /// The integer forms of which indexes, addresses and bounds are made. They keep linear values linear, and so cost the
 /// same for any number of lanes. False, with no modifier taken, for any other form.
 bool decode_index_arithmetic(Decoder& d);

@@ -1,4 +1,4 @@
-// cvt. Each form is a short chain: widen, flush, round to a whole number, limit, narrow.
+// `cvt`. Each form is a short chain of conversions: widen, flush, round to a whole number, saturate, narrow.
 #include "../../arithmetic/doubles.hpp"
 #include "../../arithmetic/integers.hpp"
 #include "compute.hpp"

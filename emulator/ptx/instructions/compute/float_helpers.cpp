@@ -1,3 +1,4 @@
+// Reads rounding modifiers, and widens and narrows the 8-bit and 16-bit formats.
 #include "float_helpers.hpp"
 
 #include <utility>

@@ -12,7 +12,7 @@ using arithmetic::Rounding;
 
 /// The modifiers that many of them have.
 struct FloatOptions {
-    /// Takes them from the instruction in hand.
+    /// Takes them from the current instruction.
     explicit FloatOptions(Decoder& d);
 
     /// The size below which a float is flushed to zero.

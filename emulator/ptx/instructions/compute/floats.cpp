@@ -167,7 +167,7 @@ private:
             d_.last_op().relaxed = &plain_handlers<Function>;
     }
 
-    // These are worth a loop of their own that does not flush.
+    // The commonest operations get a separate loop for when they do not flush subnormal numbers.
     template <class Function>
     void binary_fast_path(const Function& function) {
         if (options_.flushes)
@@ -227,7 +227,7 @@ private:
     Values from_;
 };
 
-// The rough reciprocals of a double read and write its upper word alone.
+// `rcp.approx.ftz.f64` and `rsqrt.approx.ftz.f64` read and write only a double's upper word.
 void approximate_on_doubles(Decoder& d) {
     d.vectorize([takes_root = d.opcode() == Opcode::rsqrt](u64 bits) {
         constexpr u64 upper = ~u64{UINT32_MAX};

@@ -1,4 +1,5 @@
-// The integer forms of which indexes, addresses and bounds are made, each with the rule for when it stays linear.
+// The integer instructions that indexes, addresses and bounds are made of. Each has a rule that says when its result is
+// still linear across the lanes, and so needs no loop.
 #include "compute.hpp"
 
 namespace latecu::ptx {

@@ -1,4 +1,4 @@
-// The integer arithmetic that indexing.cpp leaves.
+// The other integer arithmetic: carries, high products, division and packed halves.
 #include "../../arithmetic/integers.hpp"
 #include "compute.hpp"
 

@@ -1,3 +1,4 @@
+// Finds which element of a matrix each lane's register holds.
 #include "fragments.hpp"
 
 namespace latecu::ptx {

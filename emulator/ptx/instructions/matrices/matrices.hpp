@@ -1,4 +1,4 @@
-// The instructions with which a warp works on matrices.
+// The tensor core instructions: `mma`, `wmma`, `ldmatrix`, `stmatrix` and `movmatrix`.
 #pragma once
 
 #include "../../decode/decoder.hpp"

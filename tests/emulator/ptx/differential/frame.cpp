@@ -1,3 +1,4 @@
+// Writes the kernel that surrounds hand-written snippets of PTX.
 #include "frame.hpp"
 
 #include "support/text.hpp"

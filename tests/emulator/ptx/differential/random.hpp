@@ -1,3 +1,4 @@
+// Seeded random numbers for the trials.
 #pragma once
 
 #include <cstdint>

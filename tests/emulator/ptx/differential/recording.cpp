@@ -1,3 +1,4 @@
+// Reads, writes and compares the recording of a GPU's answers.
 #include "recording.hpp"
 #include "tolerance.hpp"
 

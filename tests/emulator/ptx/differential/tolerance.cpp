@@ -1,3 +1,4 @@
+// The error that PTX allows each approximate instruction.
 #include "tolerance.hpp"
 
 #include <cmath>

@@ -1,3 +1,4 @@
+// Runs a trial's kernel on the loaded driver.
 #include "trial.hpp"
 
 #include <latecu/device_buffer.hpp>

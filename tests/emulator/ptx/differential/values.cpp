@@ -1,3 +1,4 @@
+// Edge values and seeded values of each type.
 #include "values.hpp"
 #include "random.hpp"
 

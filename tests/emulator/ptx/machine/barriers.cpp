@@ -1,3 +1,4 @@
+// Barriers of a block, named barriers and mbarriers.
 #include "../device.hpp"
 
 using namespace test;

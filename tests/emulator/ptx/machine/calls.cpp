@@ -1,3 +1,4 @@
+// Calls, recursion, function pointers and alloca.
 #include "../device.hpp"
 
 using namespace test;

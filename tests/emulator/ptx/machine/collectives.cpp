@@ -1,3 +1,4 @@
+// Shuffles, votes, matches and reductions within a warp.
 #include "../device.hpp"
 
 using namespace test;

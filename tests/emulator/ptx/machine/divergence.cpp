@@ -1,3 +1,4 @@
+// Threads that take different branches, reconverge, and wait for one another.
 #include "../device.hpp"
 
 using namespace test;

@@ -1,3 +1,4 @@
+// Whole launches: host threads, the order of blocks, budgets, cancelling and observers.
 #include "../device.hpp"
 
 #include <cfenv>

@@ -1,3 +1,4 @@
+// Loads, stores and atomics in each state space, and the faults of bad addresses.
 #include "../device.hpp"
 
 #include <bit>
