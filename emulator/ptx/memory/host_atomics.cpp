@@ -8,7 +8,7 @@ namespace latecu::ptx {
 #if defined(__GNUC__) && (defined(__x86_64__) || defined(__aarch64__))
 // The older builtin is one instruction or a short loop. The newer ones would need libatomic at run time.
 #ifdef __x86_64__
-[[gnu::target("cx16")]]
+[[gnu::target("cx16"), gnu::noinline]] // Clang 14 would inline it into callers that lack the instruction.
 #endif
 Bits128
 compare_and_swap_128(std::byte* memory, Bits128 expected, Bits128 desired) {

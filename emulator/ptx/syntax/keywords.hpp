@@ -19,6 +19,9 @@ enum class Modifier : std::uint8_t {
 };
 #undef X
 
+// GCC takes `Type::u32` for a shadow of the alias `u32`, if simd/lanes.hpp was included first.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 // clang-format off
 enum class Type : std::uint8_t {
     none, pred,
@@ -28,6 +31,7 @@ enum class Type : std::uint8_t {
     f16, f16x2, bf16, bf16x2, tf32, f32, f32x2, f64, e4m3, e5m2, e4m3x2, e5m2x2,
     texref, samplerref, surfref
 };
+#pragma GCC diagnostic pop
 
 /// `.shared::cta` is `shared`; `.param::entry` and `.param::func` are `param`.
 enum class Space : std::uint8_t { generic, reg, global, constant, local, param, shared, shared_cluster };
