@@ -4,7 +4,7 @@
 #include "emulator/driver/kernel/contents.hpp"
 #include "emulator/driver/kernel/device_runtime.hpp"
 #include "emulator/driver/kernel/jit.hpp"
-#include "emulator/ptx/syntax/facts.hpp"
+#include "emulator/ptx/syntax/queries.hpp"
 
 namespace latecu::emulator {
 namespace {

@@ -10,28 +10,15 @@ namespace {
 
 constexpr std::uint64_t first_page = 64 << 10;
 
-std::string name_of(const Allocation& allocation) {
-    if (!allocation.variable.empty())
-        return detail::text("the {} '{}'", allocation.is_read_only ? "constant" : "variable", allocation.variable);
-    switch (allocation.kind) {
-    case Allocation::managed:
-        return "a managed allocation";
-    case Allocation::pinned:
-        return "a pinned host allocation";
-    case Allocation::registered:
-        return "registered host memory";
-    case Allocation::mapped:
-        return "a mapping of virtual memory";
-    default:
-        return "a device allocation";
-    }
-}
-
-const char* state_of(const Allocation& allocation, const Context& context) {
-    return !allocation.is_usable() ? " that has been freed"
-           : access_to(allocation, context) == sys::mem_access_flags_prot_none
-               ? " that this device has not been given access to"
-               : "";
+/// Completes an allocation's description with why a kernel may not use it, if there is a reason.
+std::string state_of(const Allocation& allocation, const Context& context) {
+    if (!allocation.is_usable())
+        return " that has been freed";
+    if (access_to(allocation, context) != sys::mem_access_flags_prot_none)
+        return "";
+    const bool is_elsewhere = allocation.device && allocation.device != context.device;
+    return (is_elsewhere ? detail::text(" on device {}", allocation.device->ordinal) : "") +
+           " that this device has not been given access to";
 }
 
 } // namespace
@@ -81,9 +68,8 @@ std::string KernelMemoryView::describe(std::uint64_t address) {
         return heap().is_near_live_block(address) ? "a block from malloc" : "a block from malloc that has been freed";
     const std::lock_guard lock(model_lock());
     if (const auto meant = nearest_allocation(address))
-        return name_of(*meant) + state_of(*meant, context_);
-    return address < first_page ? "null, or close to it"
-                                : "in no allocation: host memory, or memory that has been freed";
+        return describe_allocation(*meant) + state_of(*meant, context_);
+    return address < first_page ? "null, or close to it" : describe_address(address);
 }
 
 const ptx::Image* KernelMemoryView::texture(std::uint64_t handle) {

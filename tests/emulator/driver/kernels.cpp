@@ -71,8 +71,9 @@ KERNEL_TEST("an access one byte outside any allocation is a fault, whatever lies
     for (const std::size_t size : {1, 100, 512, 4096, 2 << 20}) {
         const sys::Deviceptr plain[] = {allocate(size), allocate(size), allocate(size)};
         const auto pooled = make<sys::Deviceptr>(cu().MemAllocAsync, size, stream);
-        const std::string allocation = " of a device allocation (" + std::to_string(size) + " byte";
         for (const sys::Deviceptr address : {plain[0], plain[1], plain[2], pooled}) {
+            const std::string kind = address == pooled ? " of a stream-ordered" : " of a device";
+            const std::string allocation = kind + " allocation (" + std::to_string(size) + " byte";
             CHECK(poke(address + size - 1) == 0);
             faulted(poke(address + size), ("offset " + std::to_string(size) + allocation).c_str());
             faulted(poke(address - 1), ("offset -1" + allocation).c_str());
