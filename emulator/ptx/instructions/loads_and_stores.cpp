@@ -296,11 +296,11 @@ Address address_for(Decoder& d, const Operand& operand, Access::Kind kind, std::
     return address;
 }
 
-// An atomic load of a byte or a short reads its whole word, and so does the load that starts a compare-and-swap loop.
-// Before sm_70, an atomic load was a volatile one.
+// An atomic load of a byte reads the short or the word around it, and so does the load that starts a compare-and-swap
+// loop. Before sm_70, an atomic load was a volatile one.
 bool may_be_widened(const Decoder& d, const AccessSpec& load) {
     const Order least_atomic = d.code().module->target < 70 ? Order::volatile_ : Order::relaxed;
-    return load.size == sizeof(u32) && d.form().vector == 1 && !is_float(d.type()) &&
+    return (load.size == sizeof(u16) || load.size == sizeof(u32)) && d.form().vector == 1 && !is_float(d.type()) &&
            (load.order >= least_atomic || d.is_address_of_compare_and_swap(d.operand(1)));
 }
 

@@ -24,21 +24,22 @@ const char* describe_window(u64 address) {
 // A read is given a copy of the word, so loads need no special case.
 std::byte* MemoryUnit::check_partial_word(Gang& gang, const Op& op, const AccessSpec& spec, u64 address,
                                           unsigned lane) {
-    if (!spec.may_be_widened || address % sizeof(u32) != 0)
+    if (!spec.may_be_widened || address % spec.size != 0)
         refuse(gang, op, spec, address, lane);
+    const u64 start = address & ~u64{sizeof(u32) - 1};
     MemoryRegion region;
     u32 inside = 0;
-    for (unsigned byte = 0; byte < sizeof(u32); ++byte) {
+    for (u64 byte = address; byte - address < spec.size; ++byte) {
         if (inside == 0)
-            region = look_up(gang, op, spec.space, address + byte, lane);
-        if (region.holds(address + byte, 1))
-            inside |= u32{0xFF} << 8 * byte;
+            region = look_up(gang, op, spec.space, byte, lane);
+        if (region.holds(byte, 1))
+            inside |= u32{0xFF} << 8 * (byte - start);
     }
     if (inside == 0 || !region.allows(spec))
         refuse(gang, op, spec, address, lane);
 
     auto* const word = reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(region.data) +
-                                                    (address - region.start) + region.offset_of(gang.geometry, lane));
+                                                    (start - region.start) + region.offset_of(gang.geometry, lane));
     if (involves_deferred_adds(spec))
         order_with_deferred_adds(region, spec);
     if (spec.writes()) {
@@ -47,7 +48,7 @@ std::byte* MemoryUnit::check_partial_word(Gang& gang, const Op& op, const Access
         return word;
     }
     partial_words_[lane] = (load_partial_word(word) & inside) | (outside_pattern & ~inside);
-    return reinterpret_cast<std::byte*>(&partial_words_[lane]);
+    return reinterpret_cast<std::byte*>(&partial_words_[lane]) + (address - start);
 }
 
 void MemoryUnit::refuse(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane) {

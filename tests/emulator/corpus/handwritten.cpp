@@ -1,6 +1,8 @@
 // PTX of the kind that shipped programs generate or write by hand. It needs no compiler.
 #include "corpus.hpp"
 
+#include <latecu/sim.hpp>
+
 namespace {
 
 using corpus::Numbers;
@@ -10,6 +12,11 @@ const test::Needs compute_90{"compute capability 9.0",
 
 /// Runs kernels of one parameter, which is in %out and points to 64 words that start as zeros.
 struct Fixture {
+    Fixture() {
+        if (latecu::sim::active())
+            latecu::sim::set_checks({.races = true, .init = true});
+    }
+
     latecu::Kernel<int*> kernel(const std::string& body, const std::string& target = "75") const {
         const std::string text = ".version 8.3\n.target sm_" + target + R"(
             .address_size 64

@@ -66,6 +66,12 @@ TEST_CASE("so it does in a variable and in shared memory, under every check") {
         }
 }
 
+TEST_CASE("an atomic load of the last byte may read the short around it") {
+    Device device(kernel("ld.acquire.gpu.b16 %h0, [bytes+2]; cvt.u32.u8 %r0, %h0; st.global.u32 [%mine], %r0;",
+                         ".global .align 4 .u8 bytes[3] = {1, 2, 3};"));
+    CHECK_WORDS(device.run({1}, {2}), {3, 3});
+}
+
 TEST_CASE("any other access to a word that is partly outside its allocation is a fault") {
     const auto run = [](const std::string& access) {
         Device device(kernel(access));
@@ -77,6 +83,7 @@ TEST_CASE("any other access to a word that is partly outside its allocation is a
     for (const char* access :
          {"ld.u32 %r0, [%in+4];", "ld.volatile.u32 %r0, [%in+4];", "st.relaxed.gpu.u32 [%in+4], 0;",
           "red.add.u32 [%in+4], 1;", "atom.exch.b32 %r0, [%in+4], 0;", "red.and.b32 [%in+4], 0;",
-          "red.or.b32 [%in+4], -1;", "ld.relaxed.gpu.u64 %d0, [%in];", "ld.relaxed.gpu.u32 %r0, [%in+8];"})
+          "red.or.b32 [%in+4], -1;", "ld.relaxed.gpu.u64 %d0, [%in];", "ld.relaxed.gpu.b16 %h0, [%in+6];",
+          "ld.relaxed.gpu.u32 %r0, [%in+8];"})
         CHECK_ERROR("is out of bounds", run(access));
 }
