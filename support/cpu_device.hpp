@@ -1,4 +1,4 @@
-// All that the loader knows of the CPU device, and the CPU device of the loader.
+// The interface between the loader and the CPU device. Neither knows anything else of the other.
 #pragma once
 
 #include <latecu/sys/types.hpp>
@@ -11,9 +11,9 @@ struct CpuDevice {
     int cuda_version;
     /// What a driver would export by this name; null if there is nothing.
     Function (*find)(const char* export_name) noexcept;
-    /// Why this thread's latest failed call did, and with what.
+    /// The reason for this thread's latest failed call. Its result goes to `code`.
     const char* (*explanation)(sys::Result* code) noexcept;
-    /// Needs no context.
+    /// The bytes that can still be allocated. It needs no context.
     std::size_t (*free_memory)();
 };
 

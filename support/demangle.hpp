@@ -1,3 +1,4 @@
+// Turns the mangled names of kernels and variables into C++ names.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// A static object with no destructor, which can still be used while the process exits.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// An intrusive list of the live objects of a type, with one mutex for the type.
 #pragma once
 
 #include "support/immortal.hpp"

@@ -1,4 +1,4 @@
-// Making outside text safe to show, for code with or without the C++ runtime.
+// Escapes text from outside (a path, a variable) so that it is safe to show. It needs no C++ runtime.
 #pragma once
 
 #include <string_view>

@@ -1,4 +1,5 @@
-// Taking text apart from the front. string_view::substr can throw, which would bring in the C++ runtime; these cannot.
+// Parsing helpers that consume the front of a string_view. string_view::substr can throw, which would bring in the C++
+// runtime; these cannot.
 #pragma once
 
 #include <string_view>

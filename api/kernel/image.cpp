@@ -2,8 +2,8 @@
 #include "api/kernel/image.hpp"
 
 #include "api/core/call.hpp"
+#include "support/image/compatibility.hpp"
 #include "support/image/cubin.hpp"
-#include "support/image/fit.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Getting an image ready for the driver.
 #pragma once
 
-#include "support/image/code.hpp"
+#include "support/image/code_object.hpp"
 #include "support/text.hpp"
 
 #include <latecu/error.hpp>
@@ -22,13 +22,13 @@ public:
     ImageKind kind() const noexcept { return kind_; }
     /// Aligned if they are binary, and with a final NUL if they are text.
     std::string_view bytes() const noexcept { return copy_.empty() ? source_ : copy_; }
-    const std::vector<Code>& code() const noexcept { return code_; }
+    const std::vector<CodeObject>& code() const noexcept { return code_; }
     ImageInfo contents() const;
 
 private:
     std::string_view source_;
     ImageKind kind_;
-    std::vector<Code> code_;
+    std::vector<CodeObject> code_;
     std::string copy_;
 };
 

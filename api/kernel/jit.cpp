@@ -2,7 +2,7 @@
 #include "api/kernel/jit.hpp"
 
 #include "api/core/call.hpp"
-#include "support/image/fit.hpp"
+#include "support/image/compatibility.hpp"
 
 #include <latecu/extent.hpp>
 
@@ -11,13 +11,13 @@ namespace {
 
 /// Judged by the image rather than by the result: to the driver, PTX for a newer GPU is only invalid.
 std::string advice_for(sys::Result result, const ImageInfo& image, ComputeCapability gpu) {
-    const Choice choice = choose_code(image.entries, gpu, table.version());
-    if (choice.fit == Fit::old_driver)
+    const CodeChoice choice = choose_code(image.entries, gpu, table.version());
+    if (choice.compatibility == Compatibility::old_driver)
         return text(" Update the driver to CUDA {} or later, or build the image with an older toolkit.",
                     version_text(choice.code->oldest_cuda));
     if (result == sys::error_unsupported_ptx_version)
         return " Update the driver, or build the image with an older toolkit or as a cubin.";
-    if (choice.fit == Fit::wrong_gpu || result == sys::error_no_binary_for_gpu)
+    if (choice.compatibility == Compatibility::wrong_gpu || result == sys::error_no_binary_for_gpu)
         return " Build the image for this device, or as PTX for an older one.";
     return {};
 }

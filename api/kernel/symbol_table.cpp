@@ -26,7 +26,7 @@ Scalar scalar_of_ptx(std::string_view type) {
 }
 
 /// Reads a kernel's list of parameters, from just after its opening bracket.
-std::vector<Scalar> read_parameters(PtxWords& words) {
+std::vector<Scalar> read_parameters(PtxTokenizer& words) {
     std::vector<Scalar> parameters;
     for (std::string_view word = words.next(); !word.empty() && word[0] != ')'; word = words.next()) {
         if (word.starts_with(".param"))
@@ -56,8 +56,8 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 } // namespace
 
-SymbolTable::SymbolTable(std::span<const Code> code) {
-    for (const Code& piece : code) {
+SymbolTable::SymbolTable(std::span<const CodeObject> code) {
+    for (const CodeObject& piece : code) {
         if (piece.compression != Compression::none)
             continue;
         if (piece.kind == CodeKind::ptx)
@@ -84,7 +84,7 @@ SymbolTable::~SymbolTable() {
 }
 
 void SymbolTable::read_ptx(std::string_view ptx) {
-    PtxWords words(ptx);
+    PtxTokenizer words(ptx);
     int depth = 0;
     bool is_in_variable = false;
     for (std::string_view word = words.next(); !word.empty(); word = words.next()) {
@@ -93,7 +93,7 @@ void SymbolTable::read_ptx(std::string_view ptx) {
             continue;
         if (word == ".entry") {
             std::vector<Scalar>& parameters = symbols_[index_of(SymbolKind::kernel)][std::string(words.next())];
-            if (PtxWords list = words; list.next() == "(")
+            if (PtxTokenizer list = words; list.next() == "(")
                 parameters = read_parameters(list);
         } else if (word == ".global" || word == ".const") {
             is_in_variable = true;

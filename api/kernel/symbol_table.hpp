@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/kernel/cpp_name.hpp"
-#include "support/image/code.hpp"
+#include "support/image/code_object.hpp"
 
 #include <atomic>
 #include <map>
@@ -16,7 +16,7 @@ class SymbolTable {
 public:
     SymbolTable() = default;
     /// Reads all code that is not compressed.
-    explicit SymbolTable(std::span<const Code> code);
+    explicit SymbolTable(std::span<const CodeObject> code);
     /// From the kernel symbols that the driver lists.
     explicit SymbolTable(const std::vector<std::string>& kernels);
     ~SymbolTable();

@@ -23,12 +23,12 @@ public:
     template <class Make>
     const T& get(Make make) {
         return *detail::compute_once(
-            value_, turns_, [&] { return new T(make()); }, [](const T* unwanted) { delete unwanted; });
+            value_, lease_, [&] { return new T(make()); }, [](const T* unwanted) { delete unwanted; });
     }
 
 private:
     std::atomic<const T*> value_ = nullptr;
-    detail::Turns turns_;
+    detail::Lease lease_;
 };
 
 } // namespace latecu

@@ -112,13 +112,13 @@ LoadOutcome search(const latecu_dropin& dropin) noexcept {
 
 /// Searches on the first call. Null if memory has run out.
 const LoadOutcome* load_once(const latecu_dropin& dropin) noexcept {
-    static constinit Turns turns;
+    static constinit Lease lease;
     std::atomic_ref outcome(*dropin.outcome);
     const auto make = [&]() -> void* {
         void* const memory = std::malloc(sizeof(LoadOutcome));
         return memory != nullptr ? new (memory) LoadOutcome(search(dropin)) : nullptr;
     };
-    return static_cast<const LoadOutcome*>(compute_once(outcome, turns, make, [](void* unwanted) {
+    return static_cast<const LoadOutcome*>(compute_once(outcome, lease, make, [](void* unwanted) {
         static_cast<LoadOutcome*>(unwanted)->~LoadOutcome();
         std::free(unwanted);
     }));

@@ -13,7 +13,7 @@ add_library(latecu-core OBJECT
     string.cpp
     table.cpp
     trial.cpp
-    turn.cpp)
+    lease.cpp)
 set(environment ${PROJECT_SOURCE_DIR}/support/environment)
 target_sources(latecu-core PRIVATE
     ${environment}/variable.cpp ${environment}/process_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cpp)

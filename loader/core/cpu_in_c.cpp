@@ -1,4 +1,4 @@
-// The CPU device, as a C program chooses it and asks about it.
+// The C functions of <latecu/latecu.h> that choose the CPU device and ask about it.
 #include <latecu/latecu.h>
 
 #include "loader/core/find_driver.hpp"

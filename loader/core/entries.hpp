@@ -1,8 +1,9 @@
+// The names and versions of the table's entries, and the names and meanings of the driver's errors, from the generated
+// data. Nothing here needs the C++ runtime.
 #pragma once
 
 #include <cstddef>
 
-// What the registry knows of entries and errors. Nothing here needs the C++ runtime.
 namespace latecu::detail {
 
 /// The export behind an entry of sys::Table, such as "cuStreamCreate". `index` is below sys::entry_count.

@@ -10,12 +10,12 @@ namespace {
 
 /// One function serves every signature. That is sound on each platform that CUDA runs on, where the caller clears the
 /// arguments away, and it saves some hundreds of functions that would differ only in name.
-template <sys::Result Code>
-sys::Result always() {
-    return Code;
+template <sys::Result result>
+sys::Result always_return() {
+    return result;
 }
 
-sys::Result version_zero(int* version) {
+sys::Result get_version_zero(int* version) {
     if (!version)
         return sys::error_invalid_value;
     *version = 0;
@@ -30,21 +30,21 @@ sys::Result describe_error(sys::Result code, const char** text) {
     return *text ? sys::success : sys::error_invalid_value;
 }
 
-sys::Result no_address(const char*, void** function, int, std::uint64_t) {
+sys::Result get_no_proc_address(const char*, void** function, int, std::uint64_t) {
     if (function)
         *function = nullptr;
     return sys::error_not_initialized;
 }
 
-sys::Result no_address_v2(const char* name, void** function, int version, std::uint64_t flags,
-                          sys::DriverProcAddressQueryResult* status) {
+sys::Result get_no_proc_address_v2(const char* name, void** function, int version, std::uint64_t flags,
+                                   sys::DriverProcAddressQueryResult* status) {
     if (status)
         *status = sys::get_proc_address_symbol_not_found;
-    return no_address(name, function, version, flags);
+    return get_no_proc_address(name, function, version, flags);
 }
 
 template <class Function>
-AnyFunction erase(Function* function) noexcept {
+AnyFunction as_any_function(Function* function) noexcept {
     return reinterpret_cast<AnyFunction>(function);
 }
 
@@ -52,20 +52,20 @@ AnyFunction erase(Function* function) noexcept {
 
 AnyFunction fallback_for(std::string_view export_name, bool have_driver) noexcept {
     if (have_driver)
-        return erase(always<sys::error_not_supported>);
+        return as_any_function(always_return<sys::error_not_supported>);
     if (export_name == "cuInit")
-        return erase(always<sys::error_no_device>);
+        return as_any_function(always_return<sys::error_no_device>);
     if (export_name == "cuDriverGetVersion")
-        return erase(version_zero);
+        return as_any_function(get_version_zero);
     if (export_name == "cuGetErrorName")
-        return erase(describe_error<error_name>);
+        return as_any_function(describe_error<error_name>);
     if (export_name == "cuGetErrorString")
-        return erase(describe_error<error_text>);
+        return as_any_function(describe_error<error_text>);
     if (export_name == "cuGetProcAddress")
-        return erase(no_address);
+        return as_any_function(get_no_proc_address);
     if (export_name == "cuGetProcAddress_v2")
-        return erase(no_address_v2);
-    return erase(always<sys::error_not_initialized>);
+        return as_any_function(get_no_proc_address_v2);
+    return as_any_function(always_return<sys::error_not_initialized>);
 }
 
 } // namespace latecu::detail

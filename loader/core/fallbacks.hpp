@@ -1,4 +1,4 @@
-// What stands in the table where the driver has nothing, so that no entry is null.
+// The functions that fill the table's entries where the driver has none, so that no entry is null.
 #pragma once
 
 #include "loader/core/table.hpp"

@@ -15,32 +15,32 @@ constexpr const char* essential_symbols[] = {"cuInit", "cuDriverGetVersion", "cu
 /// Only the simulator exports this. It drives no hardware, so it can share a process with another driver.
 constexpr const char* simulator_symbol = "latecu_sim_controls";
 
-struct Standards {
+struct DriverCriteria {
     String module_release;
-    bool choosy = false; ///< Whether there may be a better driver further on.
+    bool is_strict = false; ///< Whether to reject an old or mismatched driver, in the hope of a better one.
 };
 
 /// A library works only with the kernel module of its own release, forward compatibility aside. The choice has to be
 /// made by name, because after `cuInit` has said no, a library can no longer be unloaded.
 bool screen_driver(Attempt& attempt, void* context) noexcept {
-    const auto& standards = *static_cast<const Standards*>(context);
+    const auto& criteria = *static_cast<const DriverCriteria*>(context);
     if (!check_not_static(attempt))
         return false;
-    if (!standards.choosy || standards.module_release.empty())
+    if (!criteria.is_strict || criteria.module_release.empty())
         return true;
     const String release = release_of(attempt.path.c_str());
-    return release.empty() || compare_releases(release.view(), standards.module_release.view()) == 0 ||
+    return release.empty() || compare_releases(release.view(), criteria.module_release.view()) == 0 ||
            attempt.fail(Outcome::module_mismatch, {release.view()});
 }
 
 bool vet_driver(Attempt& attempt, void* library, void* context) noexcept {
-    const auto& standards = *static_cast<const Standards*>(context);
+    const auto& criteria = *static_cast<const DriverCriteria*>(context);
     const auto get_version =
         reinterpret_cast<decltype(sys::Table::DriverGetVersion)>(os::find_symbol(library, "cuDriverGetVersion"));
     int version = 0;
     const sys::Result result = get_version(&version);
     if (result != sys::success || version < 1000 || version >= 100000) {
-        // Stubs from before there was a code for them return anything.
+        // Stubs older than CUDA_ERROR_STUB_LIBRARY return any code, and are known only by their folder.
         if (result == sys::error_stub_library || in_stubs_folder(attempt.path.c_str()))
             return attempt.fail(Outcome::stub);
         char answer[80];
@@ -51,27 +51,27 @@ bool vet_driver(Attempt& attempt, void* library, void* context) noexcept {
         return attempt.fail(Outcome::rejected, {answer});
     }
     attempt.version = version;
-    if (!standards.choosy)
+    if (!criteria.is_strict)
         return true;
     if (version < oldest_cuda_version)
         return attempt.fail(Outcome::too_old);
-    // A copy that lost its release from its name still gives its age away.
-    if (compare_with_release(version, standards.module_release.view()) != 0 && release_of(attempt.path.c_str()).empty())
+    // A copy with no release in its name can still be matched to the kernel module by its CUDA version.
+    if (compare_with_release(version, criteria.module_release.view()) != 0 && release_of(attempt.path.c_str()).empty())
         return attempt.fail(Outcome::module_mismatch);
     return true;
 }
 
 /// A named file has no fallback, and two real drivers in a process would each think that they own the GPU.
 void load_named(Search& search, const char* path, Origin origin) noexcept {
-    Search resident(search.names(), search.policy());
-    os::search_process(resident);
+    Search already_loaded(search.names(), search.policy());
+    os::search_process(already_loaded);
     search.offer_file(os::absolute(path), origin);
-    if (!resident.chosen())
+    if (!already_loaded.chosen())
         return;
-    if (search.chosen() && search.library() != resident.library() && !is_simulator(search.library()) &&
-        !is_simulator(resident.library()))
-        search.withdraw(Outcome::conflict, resident.chosen()->path.view());
-    os::close_library(resident.library());
+    if (search.chosen() && search.library() != already_loaded.library() && !is_simulator(search.library()) &&
+        !is_simulator(already_loaded.library()))
+        search.withdraw(Outcome::conflict, already_loaded.chosen()->path.view());
+    os::close_library(already_loaded.library());
 }
 
 bool is_newer(const Attempt& mismatch, std::string_view release) noexcept {
@@ -81,13 +81,13 @@ bool is_newer(const Attempt& mismatch, std::string_view release) noexcept {
 
 /// With no perfect driver, one newer than the kernel module may work by forward compatibility. Failing that, any real
 /// driver is better than none: its own answer is the best diagnosis, and an old one still serves old programs.
-void settle(Search& search, std::string_view module_release) noexcept {
+void choose_best_imperfect_driver(Search& search, std::string_view module_release) noexcept {
     for (Attempt* attempt = search.first(); attempt; attempt = attempt->next)
         if (attempt->outcome == Outcome::module_mismatch && is_newer(*attempt, module_release))
             search.reconsider(*attempt);
-    for (const Outcome flaw : {Outcome::too_old, Outcome::module_mismatch})
+    for (const Outcome outcome : {Outcome::too_old, Outcome::module_mismatch})
         for (Attempt* attempt = search.first(); attempt; attempt = attempt->next)
-            if (attempt->outcome == flaw)
+            if (attempt->outcome == outcome)
                 search.reconsider(*attempt);
 }
 
@@ -117,15 +117,15 @@ DriverFacts find_driver(const DriverOptions& options) noexcept {
     if (options.disable || disable_setting.read() == true)
         return {.disabled = options.disable ? Disabled::by_program : Disabled::by_environment};
 
-    Standards standards{.module_release = os::kernel_module_release()};
+    DriverCriteria criteria{.module_release = os::kernel_module_release()};
     // A container that never ran ldconfig has the file, under its full name, without the link.
-    const String full_name{"libcuda.so.", standards.module_release.view()};
+    const String full_name{"libcuda.so.", criteria.module_release.view()};
     const char* const names[] = {os::driver_name, full_name.c_str()};
-    Search search({names, standards.module_release.empty() ? 1U : 2U}, {.symbols = essential_symbols,
-                                                                        .check_file = screen_driver,
-                                                                        .check_loaded = vet_driver,
-                                                                        .context = &standards,
-                                                                        .on_open = options.on_open});
+    Search search({names, criteria.module_release.empty() ? 1U : 2U}, {.symbols = essential_symbols,
+                                                                       .check_file = screen_driver,
+                                                                       .check_loaded = vet_driver,
+                                                                       .context = &criteria,
+                                                                       .on_open = options.on_open});
 
     if (!options.path.empty()) {
         load_named(search, String{options.path}.c_str(), Origin::program);
@@ -133,11 +133,11 @@ DriverFacts find_driver(const DriverOptions& options) noexcept {
         load_named(search, named.c_str(), Origin::environment);
     } else {
         os::search_process(search);
-        standards.choosy = true;
+        criteria.is_strict = true;
         os::search_driver(search);
         os::ask_system_loader(search);
-        standards.choosy = false;
-        settle(search, standards.module_release.view());
+        criteria.is_strict = false;
+        choose_best_imperfect_driver(search, criteria.module_release.view());
     }
     return {.attempts = search.take_attempts().release(),
             .chosen = search.chosen(),

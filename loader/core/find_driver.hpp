@@ -1,4 +1,4 @@
-// Which library is the driver: the order of loading, and what counts as one.
+// Finds and opens the driver's library: the order in which places are tried, and what a library must have to count.
 #pragma once
 
 #include "loader/core/search.hpp"
@@ -15,7 +15,7 @@ constexpr int oldest_cuda_version = 11040;
 
 enum class Disabled { no, by_program, by_environment };
 
-/// The plain facts about finding the driver.
+/// What the search for the driver found. loader/diagnosis turns it into messages.
 struct DriverFacts {
     Disabled disabled = Disabled::no;
     Attempt* attempts = nullptr;     ///< A list that the caller owns.

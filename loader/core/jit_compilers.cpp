@@ -11,8 +11,8 @@ namespace {
 /// Where the system's loader would stop if the driver asked for a library by bare name.
 struct Lookup {
     String path; ///< Empty if it would find nothing.
-    bool sound = false;
-    bool certain = true; ///< False if it would first try the working directory, where we do not look.
+    bool is_valid = false;
+    bool is_certain = true; ///< False if it would first try the working directory, where we do not look.
 };
 
 Lookup look_up(void* driver, const char* name) noexcept {
@@ -24,7 +24,7 @@ Lookup look_up(void* driver, const char* name) noexcept {
     for (Attempt* attempt = search.first(); attempt && lookup.path.empty(); attempt = attempt->next) {
         switch (attempt->outcome) {
         case Outcome::relative:
-            lookup.certain = false;
+            lookup.is_certain = false;
             break;
         case Outcome::absent:
         case Outcome::unsearchable:
@@ -35,20 +35,20 @@ Lookup look_up(void* driver, const char* name) noexcept {
             break; // it passes over these
         default:
             lookup.path = std::move(attempt->path);
-            lookup.sound = attempt->outcome == Outcome::chosen;
+            lookup.is_valid = attempt->outcome == Outcome::chosen;
         }
     }
     return lookup;
 }
 
-/// The driver, with its links followed once.
-struct Owner {
+/// Where the driver's real file is, and of which release, to tell its own compilers from others.
+struct DriverInstallation {
     const char* path;
     String real_path = os::real_path(path);
     std::string_view release = release_in(real_path.view());
 
     bool owns(const Lookup& compiler) const noexcept {
-        if (!compiler.sound)
+        if (!compiler.is_valid)
             return false;
         const String its_path = os::real_path(compiler.path.c_str());
         const std::string_view its_release = release_in(its_path.view());
@@ -57,7 +57,7 @@ struct Owner {
         return folder_of(its_path.view()) == folder_of(real_path.view());
     }
 
-    void load_own(const char* name) const noexcept {
+    void load_own_compiler(const char* name) const noexcept {
         // The full name comes first: in a folder with two releases, the link may lead to the other one.
         std::string_view rest = name;
         if (release.empty() || !load_companion(path, String{take_until(rest, '.'), ".so.", release}.c_str()))
@@ -67,24 +67,24 @@ struct Owner {
 
 } // namespace
 
-void load_compilers(const DriverFacts& facts, bool urgent) noexcept {
-    const Owner driver{.path = facts.chosen->path.c_str()};
+void load_compilers(const DriverFacts& facts, bool even_if_none_is_found) noexcept {
+    const DriverInstallation driver{.path = facts.chosen->path.c_str()};
     for (const char* name : os::driver_compilers()) {
         const Lookup found = look_up(facts.library, name);
-        const bool foreign = !found.path.empty() && !driver.owns(found);
-        if (foreign || (urgent && (found.path.empty() || !found.certain)))
-            driver.load_own(name);
+        const bool is_mismatched = !found.path.empty() && !driver.owns(found);
+        if (is_mismatched || (even_if_none_is_found && (found.path.empty() || !found.is_certain)))
+            driver.load_own_compiler(name);
     }
 }
 
 void load_compilers_for_init(const DriverFacts& facts) noexcept {
     if (!os::driver_compilers().empty())
-        Owner{.path = facts.chosen->path.c_str()}.load_own(os::driver_compilers().front());
+        DriverInstallation{.path = facts.chosen->path.c_str()}.load_own_compiler(os::driver_compilers().front());
     load_compilers(facts, true);
 }
 
-String foreign_compiler(const DriverFacts& facts) noexcept {
-    const Owner driver{.path = facts.chosen->path.c_str()};
+String mismatched_compiler(const DriverFacts& facts) noexcept {
+    const DriverInstallation driver{.path = facts.chosen->path.c_str()};
     // A library with no release is a simulator or a shim as often as a copy, and may need no compiler at all.
     if (os::driver_compilers().empty() || driver.release.empty())
         return {};

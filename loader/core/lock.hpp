@@ -1,4 +1,5 @@
-// A lock for publishing what happens once. Nothing that calls the system's loader may run under it: see Turns.
+// A lock for the loader's few shared variables. Never call the system's loader or a user's code under it; such work
+// takes a Lease.
 #pragma once
 
 #include "loader/core/os.hpp"

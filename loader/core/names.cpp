@@ -1,3 +1,4 @@
+// The names of the enumerators in <latecu/diagnosis.hpp>.
 #include <latecu/diagnosis.hpp>
 
 namespace latecu {

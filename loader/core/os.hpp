@@ -1,4 +1,4 @@
-// What the loader needs from an operating system. The files in posix/, linux/, windows/ and no_cuda/ supply it.
+// The operating system's services that the loader uses. The files in posix/, linux/, windows/ and no_cuda/ supply them.
 #pragma once
 
 #include "loader/core/string.hpp"
@@ -85,8 +85,8 @@ bool is_loaded(const char* path) noexcept;
 void search_process(Search& search) noexcept;
 
 /// Offers the places that the system's loader would try, in its order: for a request from the binary that holds the
-/// address `asker`, or by default from the calling binaries.
-void search_system(Search& search, const void* asker = nullptr) noexcept;
+/// address `requester`, or by default from the calling binaries.
+void search_system(Search& search, const void* requester = nullptr) noexcept;
 
 /// The last resort, for what the system's loader finds by rules that it does not tell, such as a subfolder for this
 /// processor. It loads the file before it can be inspected, so it does nothing if an earlier attempt warns against it.
@@ -117,8 +117,8 @@ String kernel_module_release() noexcept;
 /// The libraries that the driver loads by bare name when it first compiles code, the PTX compiler first.
 std::span<const char* const> driver_compilers() noexcept;
 
-/// Whether the kernel offers an NVIDIA GPU, as far as can be told without waking one.
-bool gpu_in_sight() noexcept;
+/// Whether the operating system's kernel shows an NVIDIA GPU, as far as can be told without waking one.
+bool system_has_gpu() noexcept;
 
 /// Put before every fixed path of the system, such as /etc/ld.so.cache. Only tests change it, to a tree of their own.
 extern const char* root;

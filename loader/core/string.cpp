@@ -35,7 +35,7 @@ String path_in(std::string_view folder, std::string_view name) noexcept {
     return {folder, {os::separators, 1}, name};
 }
 
-bool lists(std::string_view list, char separator, std::string_view item) noexcept {
+bool list_contains(std::string_view list, char separator, std::string_view item) noexcept {
     while (!list.empty())
         if (take_until(list, separator) == item)
             return true;

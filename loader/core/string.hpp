@@ -47,12 +47,12 @@ std::string_view folder_of(std::string_view path) noexcept;
 
 String path_in(std::string_view folder, std::string_view name) noexcept;
 
-inline bool mentions(std::string_view text, std::string_view part) noexcept {
+inline bool contains_text(std::string_view text, std::string_view part) noexcept {
     return text.find(part) != std::string_view::npos;
 }
 
 /// Whether `item` is one of those that `separator` divides `list` into.
-bool lists(std::string_view list, char separator, std::string_view item) noexcept;
+bool list_contains(std::string_view list, char separator, std::string_view item) noexcept;
 
 /// The number, of up to four digits, that `text` starts with; 0 if there is none.
 int leading_number(std::string_view text) noexcept;

@@ -22,11 +22,11 @@ constinit std::atomic<bool> is_forked_child = false;
 namespace {
 
 constinit ForkSafeLock lock;
-constinit Turns turns;
+constinit Lease lease;
 constinit std::atomic<const DriverFacts*> published_facts = nullptr;
 constinit std::atomic<bool> table_is_filled = false;
 constinit std::atomic<bool> prepared_for_init = false;
-constinit std::atomic<const CpuFallback*> cpu_fallback = nullptr;
+constinit std::atomic<const DeviceSelector*> device_selector = nullptr;
 
 /// What is published if there is no memory for a search's facts.
 constexpr DriverFacts no_driver;
@@ -50,7 +50,7 @@ AnyFunction missing(const DriverFacts& found, const char* name) noexcept {
 }
 
 bool can_configure(CpuUse cpu) noexcept {
-    return !search_begun && (cpu != CpuUse::always || cpu_fallback.load() != nullptr);
+    return !search_begun && (cpu != CpuUse::always || device_selector.load() != nullptr);
 }
 
 } // namespace
@@ -93,8 +93,8 @@ DriverFacts search() noexcept {
         requirements = configured_requirements;
     }
     options.path = path.view();
-    const CpuFallback* const fallback = cpu_fallback.load();
-    return fallback ? fallback->find(options, requirements) : find_driver(options);
+    const DeviceSelector* const selector = device_selector.load();
+    return selector ? selector->find(options, requirements) : find_driver(options);
 }
 
 void watch_forks() noexcept {
@@ -111,7 +111,7 @@ const DriverFacts* load_driver() noexcept {
     const DriverFacts* const found = new (memory) DriverFacts(search());
     // A program may call `Init` through the table, unseen. With no GPU that fails, and the compilers can wait.
     if (found->chosen && !found->init_result)
-        load_compilers(*found, os::gpu_in_sight());
+        load_compilers(*found, os::system_has_gpu());
     if (found->init_result && !found->cpu)
         watch_forks();
     return found;
@@ -142,15 +142,15 @@ void fill_table(const Driver& bound) noexcept {
 }
 
 const BoundDriver* this_threads_candidate() noexcept {
-    const CpuFallback* const fallback = cpu_fallback.load();
-    return fallback && !table_is_filled.load(std::memory_order_acquire) ? fallback->candidate() : nullptr;
+    const DeviceSelector* const selector = device_selector.load();
+    return selector && !table_is_filled.load(std::memory_order_acquire) ? selector->candidate() : nullptr;
 }
 
 // Not inlined, or every call of `driver()` would make room on the stack for a table.
 [[gnu::noinline]] const Driver& load() noexcept {
     if (const BoundDriver* candidate = this_threads_candidate())
         return candidate->table;
-    fill_table(bind_table(*compute_once(published_facts, turns, load_driver, discard)));
+    fill_table(bind_table(*compute_once(published_facts, lease, load_driver, discard)));
     return table;
 }
 
@@ -160,7 +160,7 @@ Driver bind_table(const DriverFacts& facts) noexcept {
     return Binder::bind(facts);
 }
 
-bool watch_table(TableHook hook) noexcept {
+bool set_table_hook(TableHook hook) noexcept {
     const ForkSafeLock::Guard guard(lock);
     if (table_hook)
         return false;
@@ -177,8 +177,8 @@ const DriverFacts& driver_facts() noexcept {
     return *published_facts.load(std::memory_order_acquire);
 }
 
-void install_cpu_fallback(const CpuFallback& fallback) noexcept {
-    publish(cpu_fallback, &fallback, [](const CpuFallback* /*second*/) {});
+void install_device_selector(const DeviceSelector& selector) noexcept {
+    publish(device_selector, &selector, [](const DeviceSelector* /*second*/) {});
 }
 
 bool configure(const DriverOptions& options, const DeviceCheck* requirements) noexcept {

@@ -1,4 +1,5 @@
-// The one table, and what the rest of the library may know about it. Nothing here needs the C++ runtime.
+// The process's table of driver functions, and the loader's state that the rest of the library uses. Nothing here needs
+// the C++ runtime.
 #pragma once
 
 #include <latecu/diagnosis.hpp>
@@ -22,7 +23,7 @@ using TableHook = void (*)(sys::Table&) noexcept;
 /// Has `hook` called once, after the entries are filled in and before any caller sees them, or at once if that is past.
 /// It runs under the loader's lock, so it must not call `driver()` or the system's loader. Loads nothing. False if
 /// there is a hook already.
-bool watch_table(TableHook hook) noexcept;
+bool set_table_hook(TableHook hook) noexcept;
 
 class DeviceCheck;
 struct DriverFacts;
@@ -35,8 +36,8 @@ struct BoundDriver {
     Driver table;
 };
 
-/// What latecu::cpu adds to loading.
-struct CpuFallback {
+/// How latecu::cpu chooses between a GPU and the CPU device.
+struct DeviceSelector {
     /// Takes the place of `find_driver`. The requirements may be null.
     DriverFacts (*find)(const DriverOptions& options, const DeviceCheck* requirements) noexcept;
     /// The driver that `find` is checking on this thread, or null. `driver()` and `driver_facts()` give it meanwhile.
@@ -44,7 +45,7 @@ struct CpuFallback {
 };
 
 /// latecu::cpu calls this before any of the program's code runs. The first call counts.
-void install_cpu_fallback(const CpuFallback& fallback) noexcept;
+void install_device_selector(const DeviceSelector& fallback) noexcept;
 
 /// `configure_driver`, with requirements from `new`, or null. On success it owns them.
 bool configure(const DriverOptions& options, const DeviceCheck* requirements) noexcept;

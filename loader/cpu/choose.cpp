@@ -85,19 +85,19 @@ DriverFacts find_driver_or_cpu(const DriverOptions& options, const DeviceCheck* 
     return facts;
 }
 
-constexpr CpuFallback fallback{.find = find_driver_or_cpu,
-                               .candidate = []() noexcept { return this_threads_candidate; }};
+constexpr DeviceSelector selector{.find = find_driver_or_cpu,
+                                  .candidate = []() noexcept { return this_threads_candidate; }};
 
 /// Runs before the program's own static constructors, which may call the driver already.
-struct FallbackInstaller {
-    FallbackInstaller() noexcept { install_cpu_fallback(fallback); }
+struct SelectorInstaller {
+    SelectorInstaller() noexcept { install_device_selector(selector); }
 };
 #ifdef _MSC_VER
 #pragma warning(suppress : 4073)
 #pragma init_seg(lib)
-const FallbackInstaller installer;
+const SelectorInstaller installer;
 #else
-[[gnu::init_priority(101)]] const FallbackInstaller installer;
+[[gnu::init_priority(101)]] const SelectorInstaller installer;
 #endif
 
 } // namespace

@@ -10,9 +10,9 @@ target_sources(latecu PRIVATE
     requirements.cpp
     requirements_text.cpp
     suitability.cpp
-    verdict.cpp)
+    explain.cpp)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    target_sources(latecu PRIVATE machine_linux.cpp)
+    target_sources(latecu PRIVATE platform_linux.cpp)
 else()
-    target_sources(latecu PRIVATE machine_other.cpp)
+    target_sources(latecu PRIVATE platform_other.cpp)
 endif()

@@ -1,3 +1,4 @@
+// The names and values of the driver's device attributes, from the generated data.
 #pragma once
 
 #include <latecu/sys/types.hpp>

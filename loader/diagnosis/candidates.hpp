@@ -1,4 +1,4 @@
-// The facts of a search, as programs see them.
+// Converts a search's attempts into the public list of candidates.
 #pragma once
 
 #include "loader/core/search.hpp"

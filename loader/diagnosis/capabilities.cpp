@@ -1,3 +1,4 @@
+// The functions of <latecu/capabilities.hpp> for versions, attributes and the driver's exports.
 #include <latecu/capabilities.hpp>
 
 #include "loader/core/entries.hpp"

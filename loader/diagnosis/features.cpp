@@ -10,13 +10,13 @@
 namespace latecu {
 namespace {
 
-bool flag(const DeviceInfo& device, sys::DeviceAttribute attribute) {
+bool is_attribute_set(const DeviceInfo& device, sys::DeviceAttribute attribute) {
     return device.attribute(attribute).value_or(0) > 0;
 }
 
 template <sys::DeviceAttribute attribute>
-bool flagged(const DeviceInfo& device) {
-    return flag(device, attribute);
+bool has_attribute(const DeviceInfo& device) {
+    return is_attribute_set(device, attribute);
 }
 
 bool any_device(const DeviceInfo& /*device*/) {
@@ -27,11 +27,12 @@ bool shares_handles(const DeviceInfo& device) {
     // The attribute came with CUDA 12. Before that, every discrete card with unified addressing could.
     if (const auto answer = device.attribute(sys::device_attribute_ipc_event_supported))
         return *answer > 0;
-    return flag(device, sys::device_attribute_unified_addressing) && !flag(device, sys::device_attribute_integrated);
+    return is_attribute_set(device, sys::device_attribute_unified_addressing) &&
+           !is_attribute_set(device, sys::device_attribute_integrated);
 }
 
 bool runs_memory_operations(const DeviceInfo& device) {
-    return driver().version() >= 12000 || flag(device, sys::device_attribute_can_use_stream_mem_ops_v1);
+    return driver().version() >= 12000 || is_attribute_set(device, sys::device_attribute_can_use_stream_mem_ops_v1);
 }
 
 bool has_peer(const DeviceInfo& device) {
@@ -43,32 +44,34 @@ bool can_be_split(const DeviceInfo& device) {
 }
 
 bool exports_virtual_memory(const DeviceInfo& device) {
-    return flag(device, sys::device_attribute_virtual_memory_management_supported) &&
-           (flag(device, sys::device_attribute_handle_type_posix_file_descriptor_supported) ||
-            flag(device, sys::device_attribute_handle_type_win32_handle_supported));
+    return is_attribute_set(device, sys::device_attribute_virtual_memory_management_supported) &&
+           (is_attribute_set(device, sys::device_attribute_handle_type_posix_file_descriptor_supported) ||
+            is_attribute_set(device, sys::device_attribute_handle_type_win32_handle_supported));
 }
 
-struct Rule {
+struct FeatureRule {
     Feature feature;
     const char* name;
     int cuda_version;
     const char* function; ///< The export that stands for the feature: drivers gain a feature's functions together.
-    bool (*device_can)(const DeviceInfo&);
-    const char* device_need; ///< Completes "NAME needs ...".
+    bool (*is_supported_by)(const DeviceInfo&);
+    const char* device_requirement; ///< Completes "NAME needs ...".
 };
 
-constexpr Rule rules[] = {
+constexpr FeatureRule rules[] = {
     {Feature::memory_pools, "memory_pools", 11020, "cuMemAllocAsync",
-     flagged<sys::device_attribute_memory_pools_supported>, "a device with stream-ordered allocation"},
+     has_attribute<sys::device_attribute_memory_pools_supported>, "a device with stream-ordered allocation"},
     {Feature::virtual_memory, "virtual_memory", 10020, "cuMemAddressReserve",
-     flagged<sys::device_attribute_virtual_memory_management_supported>, "a device with virtual memory management"},
+     has_attribute<sys::device_attribute_virtual_memory_management_supported>,
+     "a device with virtual memory management"},
     {Feature::cooperative_launch, "cooperative_launch", 9000, "cuLaunchCooperativeKernel",
-     flagged<sys::device_attribute_cooperative_launch>,
+     has_attribute<sys::device_attribute_cooperative_launch>,
      "a device with grid-wide synchronisation (compute capability 6.0)"},
     {Feature::cluster_launch, "cluster_launch", 11080, "cuLaunchKernelEx",
-     flagged<sys::device_attribute_cluster_launch>, "a device with thread-block clusters (compute capability 9.0)"},
+     has_attribute<sys::device_attribute_cluster_launch>,
+     "a device with thread-block clusters (compute capability 9.0)"},
     {Feature::managed_memory, "managed_memory", 6000, "cuMemAllocManaged",
-     flagged<sys::device_attribute_managed_memory>, "a device with unified memory"},
+     has_attribute<sys::device_attribute_managed_memory>, "a device with unified memory"},
     {Feature::ipc, "ipc", 4010, "cuIpcGetMemHandle", shares_handles, "a device that shares handles between processes"},
     {Feature::stream_memory_operations, "stream_memory_operations", 8000, "cuStreamWriteValue32",
      runs_memory_operations, "a driver for CUDA 12.0, or the kernel module's option NVreg_EnableStreamMemOPs=1"},
@@ -81,7 +84,7 @@ constexpr Rule rules[] = {
     {Feature::external_memory, "external_memory", 10000, "cuImportExternalMemory", any_device, ""},
     {Feature::external_semaphores, "external_semaphores", 10000, "cuImportExternalSemaphore", any_device, ""},
     {Feature::timeline_semaphores, "timeline_semaphores", 11020, "cuImportExternalSemaphore",
-     flagged<sys::device_attribute_timeline_semaphore_interop_supported>, "a device that imports them"},
+     has_attribute<sys::device_attribute_timeline_semaphore_interop_supported>, "a device that imports them"},
     {Feature::launch_attributes, "launch_attributes", 11080, "cuLaunchKernelEx", any_device, ""},
     {Feature::shareable_virtual_memory, "shareable_virtual_memory", 10020, "cuMemExportToShareableHandle",
      exports_virtual_memory, "a device that exports memory as a file descriptor or handle"},
@@ -102,8 +105,8 @@ bool is_unmodelled(Feature feature) {
     return has_no_attribute && detail::emulated_driver() != nullptr;
 }
 
-const Rule* rule_for(Feature feature) {
-    for (const Rule& rule : rules)
+const FeatureRule* rule_for(Feature feature) {
+    for (const FeatureRule& rule : rules)
         if (rule.feature == feature)
             return &rule;
     return nullptr;
@@ -116,21 +119,21 @@ std::span<const Feature> all_features() noexcept {
 }
 
 const char* name(Feature feature) noexcept {
-    const Rule* rule = rule_for(feature);
+    const FeatureRule* rule = rule_for(feature);
     return rule ? rule->name : "unknown";
 }
 
 FeatureSet detail::find_features(const DeviceInfo& device) {
     FeatureSet found;
-    for (const Rule& rule : rules)
-        if (driver().version() >= rule.cuda_version && driver().has(rule.function) && rule.device_can(device) &&
+    for (const FeatureRule& rule : rules)
+        if (driver().version() >= rule.cuda_version && driver().has(rule.function) && rule.is_supported_by(device) &&
             !is_unmodelled(rule.feature))
             found.insert(rule.feature);
     return found;
 }
 
 std::string DeviceInfo::why_not(Feature feature) const {
-    const Rule* rule = rule_for(feature);
+    const FeatureRule* rule = rule_for(feature);
     if (!rule)
         return "there is no such feature";
     if (supports(feature))
@@ -140,8 +143,8 @@ std::string DeviceInfo::why_not(Feature feature) const {
                             detail::version_text(rule->cuda_version), detail::version_text(driver().version()));
     if (!driver().has(rule->function))
         return detail::text("{} needs {}, which this driver lacks", rule->name, rule->function);
-    if (!rule->device_can(*this))
-        return detail::text("{} needs {}", rule->name, rule->device_need);
+    if (!rule->is_supported_by(*this))
+        return detail::text("{} needs {}", rule->name, rule->device_requirement);
     if (is_unmodelled(feature))
         return detail::text("{} needs a real GPU, not {}", rule->name, detail::emulated_driver());
     return detail::text("{} was not there when this device was probed", rule->name);

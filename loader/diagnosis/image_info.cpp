@@ -1,6 +1,7 @@
+// The public view of a kernel image, on top of support/image.
 #include <latecu/image_info.hpp>
 
-#include "support/image/fit.hpp"
+#include "support/image/compatibility.hpp"
 
 namespace latecu {
 
@@ -17,7 +18,7 @@ const char* name(CodeKind kind) noexcept {
 
 ImageInfo inspect_image(Image image) {
     try {
-        const std::vector<Code> code = read_image(image.bytes());
+        const std::vector<CodeObject> code = read_image(image.bytes());
         return {{code.begin(), code.end()}, describe_image(kind_of(image.bytes()), code), {}};
     } catch (const BadImage& fault) {
         return {.error = fault.what()};
@@ -41,16 +42,16 @@ int ImageInfo::oldest_cuda() const noexcept {
 }
 
 bool ImageInfo::runs_on(ComputeCapability gpu, int cuda_version) const noexcept {
-    return choose_code(entries, gpu, cuda_version).fit == Fit::runs;
+    return choose_code(entries, gpu, cuda_version).compatibility == Compatibility::runs;
 }
 
 std::string ImageInfo::why_not(ComputeCapability gpu, int cuda_version) const {
     if (!error.empty())
         return "the image cannot be read: " + error;
-    const Choice choice = choose_code(entries, gpu, cuda_version);
-    if (choice.fit == Fit::wrong_gpu)
+    const CodeChoice choice = choose_code(entries, gpu, cuda_version);
+    if (choice.compatibility == Compatibility::wrong_gpu)
         return text("the image is {}; this GPU is {}", summary, architecture_text({gpu}));
-    if (choice.fit == Fit::old_driver)
+    if (choice.compatibility == Compatibility::old_driver)
         return text("the image needs a driver for CUDA {} on this GPU, and this one is for CUDA {}",
                     version_text(choice.code->oldest_cuda), version_text(cuda_version));
     return {};

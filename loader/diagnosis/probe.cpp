@@ -7,8 +7,8 @@
 #include "loader/core/table.hpp"
 #include "loader/diagnosis/candidates.hpp"
 #include "loader/diagnosis/devices.hpp"
+#include "loader/diagnosis/explain.hpp"
 #include "loader/diagnosis/ignored_variables.hpp"
-#include "loader/diagnosis/verdict.hpp"
 
 #include <latecu/detail/publish.hpp>
 
@@ -32,7 +32,7 @@ public:
             publish(not_ready_, fresh, discard);
             return nullptr;
         };
-        const Report* const kept = compute_once(final_, turns_, final_report, discard);
+        const Report* const kept = compute_once(final_, lease_, final_report, discard);
         return kept ? *kept : *not_ready_.load(std::memory_order_acquire);
     } catch (const std::bad_alloc&) {
         return out_of_memory();
@@ -49,11 +49,11 @@ private:
         if (inherited && !*inherited)
             return *inherited;
         return *compute_once(
-            in_child_, turns_, [] { return new Report(examine()); }, discard);
+            in_child_, lease_, [] { return new Report(examine()); }, discard);
     }
 
     /// Holds working GPUs to the program's requirements, unless the search has done so already.
-    static Verdict check_suitability(Verdict ready, std::vector<DeviceInfo>& devices) {
+    static Diagnosis check_suitability(Diagnosis ready, std::vector<DeviceInfo>& devices) {
         const std::optional<Suitability> known = suitability_in_search();
         const Suitability suitability = known ? *known : check_devices(devices, {program_requirements()});
         if (!suitability.first_suitable)
@@ -61,7 +61,7 @@ private:
         return explain_suitability(suitability, std::move(ready));
     }
 
-    static Verdict start_driver(std::vector<DeviceInfo>& devices) {
+    static Diagnosis start_driver(std::vector<DeviceInfo>& devices) {
         if (load_status() != ProbeStatus::ready)
             return explain_load();
         if (forked())
@@ -72,19 +72,19 @@ private:
         const sys::Result code = describe_devices(devices);
         if (driver().is_cpu())
             return code == sys::success ? explain_cpu(devices.front()) : explain_cpu_failure(code);
-        Verdict verdict = explain_devices(code, devices);
-        return verdict.status == ProbeStatus::ready ? check_suitability(std::move(verdict), devices) : verdict;
+        Diagnosis diagnosis = explain_devices(code, devices);
+        return diagnosis.status == ProbeStatus::ready ? check_suitability(std::move(diagnosis), devices) : diagnosis;
     }
 
     static Report examine() {
         Report report;
-        Verdict verdict = start_driver(report.devices_);
-        report.is_cpu_ = driver().is_cpu() && verdict.status == ProbeStatus::ready;
-        report.gpu_status_ = report.is_cpu_ ? explain_no_gpu().status : verdict.status;
-        report.status_ = verdict.status;
-        report.code_ = verdict.code;
-        report.summary_ = std::move(verdict.summary);
-        report.advice_ = std::move(verdict.advice);
+        Diagnosis diagnosis = start_driver(report.devices_);
+        report.is_cpu_ = driver().is_cpu() && diagnosis.status == ProbeStatus::ready;
+        report.gpu_status_ = report.is_cpu_ ? explain_no_gpu().status : diagnosis.status;
+        report.status_ = diagnosis.status;
+        report.code_ = diagnosis.code;
+        report.summary_ = std::move(diagnosis.summary);
+        report.advice_ = std::move(diagnosis.advice);
         report.driver_path_ = driver().path();
         report.cuda_version_ = driver().version();
         report.driver_release_ = release_of(driver().path()).c_str();
@@ -109,7 +109,7 @@ private:
     std::atomic<const Report*> final_ = nullptr;
     std::atomic<const Report*> not_ready_ = nullptr;
     std::atomic<const Report*> in_child_ = nullptr;
-    Turns turns_;
+    Lease lease_;
     ForkSafeLock lock_;
     Report* spare_ = nullptr;
     alignas(Report) unsigned char spare_storage_[sizeof(Report)] = {};

@@ -82,7 +82,8 @@ std::vector<std::string> RequirementsCheck::shortfalls(const DeviceInfo& device,
     return reasons;
 }
 
-/// Size comes before age: a small card of the newest architecture is slower than a large one of the last.
+/// Multiprocessors count before the architecture: a small card of the newest architecture is slower than a large one of
+/// the last.
 auto rank_of(const DeviceInfo& device, std::optional<std::size_t> free_memory) {
     return std::tuple(free_memory, device.multiprocessors, device.compute_capability, device.total_memory,
                       -device.ordinal);

@@ -1,6 +1,7 @@
 // The text form of Requirements, as `latecu-probe --require` and configuration files hold it.
 #include <latecu/requirements.hpp>
 
+#include "support/environment/variable.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -12,20 +13,10 @@ namespace latecu {
 namespace {
 
 using namespace std::string_view_literals;
+using detail::take_prefix;
+using detail::trimmed;
 
-std::string_view trimmed(std::string_view text) {
-    constexpr auto blanks = " \t\r"sv;
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-bool take(std::string_view& text, std::string_view prefix) {
-    const bool found = text.starts_with(prefix);
-    text.remove_prefix(found ? prefix.size() : 0);
-    return found;
-}
-
-std::string_view take_run(std::string_view& text, std::string_view characters) {
+std::string_view take_while_in(std::string_view& text, std::string_view characters) {
     const std::string_view run = text.substr(0, text.find_first_not_of(characters));
     text.remove_prefix(run.size());
     return run;
@@ -38,7 +29,7 @@ std::optional<std::uint64_t> number(std::string_view digits) {
     return value;
 }
 
-/// "12.5", kept in two parts: a version's is a number of its own, and a size must not be rounded.
+/// "12.5", kept in two parts: the minor number of a version is no fraction, and a size must not be rounded.
 struct Decimal {
     std::uint64_t whole;
     std::string_view fraction;
@@ -46,8 +37,8 @@ struct Decimal {
 
 std::optional<Decimal> take_decimal(std::string_view& text) {
     constexpr auto digits = "0123456789"sv;
-    const auto whole = number(take_run(text, digits));
-    const std::string_view fraction = take(text, ".") ? take_run(text, digits) : "0";
+    const auto whole = number(take_while_in(text, digits));
+    const std::string_view fraction = take_prefix(text, ".") ? take_while_in(text, digits) : "0";
     if (!whole || fraction.empty())
         return std::nullopt;
     return Decimal{*whole, fraction};
@@ -102,9 +93,9 @@ std::string add_feature(Requirements& needs, std::string_view word) {
 /// Adds one need, in lower case, or says how it should have been written. A repeated need keeps the higher bound.
 std::string add_need(Requirements& needs, std::string_view item) {
     std::string_view value = item;
-    const std::string_view key = take_run(value, "abcdefghijklmnopqrstuvwxyz_");
+    const std::string_view key = take_while_in(value, "abcdefghijklmnopqrstuvwxyz_");
     value = trimmed(value);
-    const bool bounded = take(value, ">=") || take(value, "=");
+    const bool bounded = take_prefix(value, ">=") || take_prefix(value, "=");
     value = trimmed(value);
 
     if (key == "cuda" || key == "driver") {
@@ -143,7 +134,7 @@ std::string normalised(std::string_view item) {
 
 ParsedRequirements parse_requirements(std::string_view text) {
     ParsedRequirements parsed;
-    take(text, "\xEF\xBB\xBF");
+    take_prefix(text, "\xEF\xBB\xBF");
     while (!text.empty()) {
         const std::size_t end = std::min(text.find_first_of(",\n"), text.size());
         const std::string_view item = trimmed(text.substr(0, end));

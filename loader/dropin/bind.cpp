@@ -1,4 +1,4 @@
-// What the assembly exports jump through, and what their first call does to fill it in.
+// The two tables that the drop-in's assembly exports jump through, and the function that fills them on the first call.
 #include "loader/core/table.hpp"
 
 #include <atomic>
@@ -7,7 +7,7 @@
 namespace {
 
 using namespace latecu;
-using Slot = std::atomic<detail::AnyFunction>;
+using AtomicFunction = std::atomic<detail::AnyFunction>;
 
 #define LATECU_ENTRY(name, ...) "cu" #name "\0"
 constexpr char extra_names[] =
@@ -24,7 +24,7 @@ constexpr std::size_t count_extra_names() {
 }
 
 // In the order of exports.S: cuInit, and then the exports that are not in the table.
-constinit Slot extras[1 + count_extra_names()] = {};
+constinit AtomicFunction extras[1 + count_extra_names()] = {};
 
 sys::Result init(unsigned int flags) {
     detail::before_init();
@@ -37,11 +37,11 @@ extern "C" {
 
 // Both are null until the first call. Exports read the entries anew each time, so they follow tracing's changes.
 constinit std::atomic<const sys::Table*> latecu_dropin_entries = nullptr;
-constinit std::atomic<const Slot*> latecu_dropin_extras = nullptr;
+constinit std::atomic<const AtomicFunction*> latecu_dropin_extras = nullptr;
 
 // Threads may race through here. The loader lets one of them load, and they all store the same values.
 void latecu_dropin_bind() noexcept {
-    Slot* slot = extras;
+    AtomicFunction* slot = extras;
     *slot++ = reinterpret_cast<detail::AnyFunction>(init);
     for (const char* name = extra_names; *name != '\0'; name += std::strlen(name) + 1)
         *slot++ = detail::resolve(name);

@@ -1,3 +1,4 @@
+// The C functions of <latecu/latecu.h> that say how loading the driver went.
 #include <latecu/latecu.h>
 
 #include "loader/core/table.hpp"

@@ -17,7 +17,7 @@ constexpr int max_depth = 4;
 /// A dependency may have a file name for each version. This is the one among `links`, or all if none is.
 std::span<const char* const> names_to_seek(std::span<const char* const> names, std::string_view links) noexcept {
     for (const char* const& name : names)
-        if (lists(links, '/', name))
+        if (list_contains(links, '/', name))
             return {&name, 1};
     return names;
 }
@@ -34,7 +34,8 @@ bool has_another_copy(const Attempt& dependent, int cuda_major, const char* name
 /// cause: one that the message mentions, or else one from another installation.
 void blame_loaded_dependency(Attempt& dependent, int cuda_major, std::string_view links) noexcept {
     const std::string_view message = dependent.fact.view();
-    if (dependent.outcome != Outcome::load_failed || !(mentions(message, "symbol") || mentions(message, "version")))
+    if (dependent.outcome != Outcome::load_failed ||
+        !(contains_text(message, "symbol") || contains_text(message, "version")))
         return;
     for (const bool by_message : {true, false}) {
         for (std::string_view rest = links; !rest.empty();) {
@@ -42,7 +43,7 @@ void blame_loaded_dependency(Attempt& dependent, int cuda_major, std::string_vie
             const char* const name = link.c_str();
             const String loaded = find_loaded_library({&name, 1});
             if (!loaded.empty() &&
-                (by_message ? mentions(message, name) : has_another_copy(dependent, cuda_major, name, loaded))) {
+                (by_message ? contains_text(message, name) : has_another_copy(dependent, cuda_major, name, loaded))) {
                 dependent.fail(Outcome::wrong_companion, {loaded.view(), ", which is already loaded: ", message});
                 return;
             }
@@ -72,7 +73,7 @@ struct DependencyLoader {
     /// Preloads a library that the dependent links to, or claims the name under which the dynamic linker will load it.
     void prepare_link(Attempt& dependent, const char* name) const noexcept {
         // The driver has a search of its own, and the C++ runtime is the whole process's.
-        if (std::string_view(name) == os::driver_name || lists("libstdc++.so.6 libgcc_s.so.1", ' ', name))
+        if (std::string_view(name) == os::driver_name || list_contains("libstdc++.so.6 libgcc_s.so.1", ' ', name))
             return;
         if (preload_all)
             preload(dependent, {.file_names = {&name, 1}}, {});

@@ -68,7 +68,7 @@ void search_own_environment(Search& search, const WheelFilter& filter, std::stri
             offer_packages(search, filter, folder);
         else if (has_entry(folder, "__init__.py") && !has_entry(folder_of(folder), "__init__.py"))
             offer_packages(search, filter, folder_of(folder));
-        else if (lists("bin lib lib64 libexec Lib Library Scripts", ' ', name))
+        else if (list_contains("bin lib lib64 libexec Lib Library Scripts", ' ', name))
             offer_if_environment(folder_of(folder));
     }
 }

@@ -15,7 +15,7 @@ String load_remedy(const Attempt& attempt, std::string_view software) noexcept {
         return {"Static linking is the cause: NVIDIA's libraries need the system's shared C library. Link the program "
                 "without -static; -static-libstdc++ and -static-libgcc do no harm."};
     // glibc gives this message, and no error code, for two causes that are not the file's fault.
-    if (!mentions(attempt.fact.view(), "map segment from shared object"))
+    if (!contains_text(attempt.fact.view(), "map segment from shared object"))
         return {"Install what the message names, or reinstall ", software, "."};
     if (os::address_space_limit())
         return {"It may not fit under this process's address-space limit: lift that (ulimit -v unlimited)."};

@@ -1,8 +1,8 @@
 #include "loader/trace/sinks.hpp"
 
 #include "loader/core/os.hpp"
+#include "loader/trace/format.hpp"
 #include "loader/trace/system.hpp"
-#include "loader/trace/words.hpp"
 #include "support/environment/settings.hpp"
 #include "support/text.hpp"
 
@@ -12,24 +12,24 @@
 namespace latecu::detail {
 namespace {
 
-void print_lost() noexcept {
+void report_lost_call() noexcept {
     std::fputs("latecu: LATECU_TRACE: out of memory, so a call is missing\n", stderr);
 }
 
-class Log final : public trace::Sink {
+class LogSink final : public trace::Sink {
 public:
     void record(const trace::Call& call) noexcept override try {
         print_line(to_string(call));
     } catch (const std::bad_alloc&) {
-        print_lost();
+        report_lost_call();
     }
 };
 
 /// Writes the Trace Event Format. Each event goes over the closing brackets and brings new ones, in one unbuffered
 /// write, so the file is whole after exit, _exit and a crash alike.
-class Timeline final : public trace::Sink {
+class TimelineSink final : public trace::Sink {
 public:
-    explicit Timeline(std::string_view path) : path_(path) {}
+    explicit TimelineSink(std::string_view path) : path_(path) {}
 
     void record(const trace::Call& call) noexcept override try {
         if (process_ != os::process_id())
@@ -37,7 +37,7 @@ public:
         if (file_.is_open())
             append(event(call));
     } catch (const std::bad_alloc&) {
-        print_lost();
+        report_lost_call();
     }
 
 private:
@@ -56,7 +56,7 @@ private:
             opened = file_.open(name_);
         }
         if (opened == TraceFile::Opened::failed)
-            return complain();
+            return report_write_error();
         end_ = 0;
         append(text("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
                     R"({{"name":"process_name","ph":"M","pid":{},"args":{{"name":"CUDA driver calls"}}}})",
@@ -82,13 +82,13 @@ private:
             return;
         }
         // The disk is full, most likely. The space that the last brackets took is still ours, so put them back.
-        complain();
+        report_write_error();
         if (end_ != 0 && file_.write_at(end_, closing))
             file_.truncate(end_ + closing.size());
         file_.close();
     }
 
-    void complain() const {
+    void report_write_error() const {
         const std::string reason = TraceFile::last_error();
         print_line(text("LATECU_TRACE: cannot write {}: {}", printable(name_), reason));
     }
@@ -108,12 +108,12 @@ trace::Sink* sink_for_setting(std::string_view setting) {
     if (setting.empty() || output == TraceOutput::none)
         return nullptr;
     if (output == TraceOutput::standard_error) {
-        static constinit Log log;
+        static constinit LogSink log;
         return &log;
     }
     if (output == TraceOutput::json_file) {
-        alignas(Timeline) static unsigned char storage[sizeof(Timeline)];
-        return new (storage) Timeline(setting);
+        alignas(TimelineSink) static unsigned char storage[sizeof(TimelineSink)];
+        return new (storage) TimelineSink(setting);
     }
     print_line(text("LATECU_TRACE: \"{}\" is neither 1 nor a file name that ends in .json", printable(setting)));
     return nullptr;

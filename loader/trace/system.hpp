@@ -1,4 +1,4 @@
-// What tracing asks of the operating system, beyond what the loader does.
+// The operating system's services that only tracing uses: thread ids, and the timeline's file.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A stand-in for every entry of the table. Each is a few bytes: it adds its index to the arguments and jumps to a
+// A tracing thunk for every entry of the table. Each is a few bytes: it adds its index to the arguments and jumps to a
 // `forward` that all entries of one shape share. A body for each signature would be larger than the rest of latecu.
 #include "loader/trace/thunks.hpp"
 
@@ -23,7 +23,8 @@ constexpr bool arguments_are_words = false;
 #endif
 
 template <class T>
-using Carried = std::conditional_t<arguments_are_words && std::is_scalar_v<T> && !std::is_floating_point_v<T>, Word, T>;
+using PassedAs =
+    std::conditional_t<arguments_are_words && std::is_scalar_v<T> && !std::is_floating_point_v<T>, Word, T>;
 
 template <class T>
 Word encode(const T& value) noexcept {
@@ -38,8 +39,8 @@ Word encode(const T& value) noexcept {
 }
 
 template <class T>
-Carried<T> carry(const T& value) noexcept {
-    if constexpr (std::is_same_v<Carried<T>, T>)
+PassedAs<T> widen(const T& value) noexcept {
+    if constexpr (std::is_same_v<PassedAs<T>, T>)
         return value;
     else
         return encode(value);
@@ -56,19 +57,19 @@ template <class... Args>
     return report_call(entry, values, function(arguments...), start);
 }
 
-struct Entry {
+struct Forwarder {
     unsigned index;
 
     template <class... Args>
     [[gnu::always_inline]] sys::Result operator()(Args... arguments) const noexcept {
-        return forward<Carried<Args>...>(carry(arguments)..., index);
+        return forward<PassedAs<Args>...>(widen(arguments)..., index);
     }
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the lists come in parentheses already.
 #define LATECU_ENTRY(name, since, parameters, arguments, parameter_names)                                              \
     sys::Result thunk_##name parameters noexcept {                                                                     \
-        return Entry{offsetof(sys::Table, name) / sizeof(void*)} arguments;                                            \
+        return Forwarder{offsetof(sys::Table, name) / sizeof(void*)} arguments;                                        \
     }
 #include "support/generated/entries.inc"
 #undef LATECU_ENTRY

@@ -1,4 +1,4 @@
-// Which sink is current, and keeping the table's entries in step with that.
+// Holds the current sink, hands it each traced call, and puts the thunks into the table while there is one.
 #include <latecu/trace.hpp>
 
 #include "loader/core/entries.hpp"
@@ -25,11 +25,11 @@ namespace {
 
 using Kind = trace::Argument::Kind;
 
-/// Guards the three variables below it, and makes threads take turns in the sink.
+/// Guards the three variables below it, and lets one thread at a time into the sink.
 std::mutex* mutex = nullptr;
 trace::Sink* current_sink = nullptr;
 sys::Table* loaded_table = nullptr;
-bool swapped = false;
+bool thunks_are_installed = false;
 
 thread_local bool inside_sink = false;
 
@@ -40,10 +40,10 @@ void make_mutex() noexcept {
 }
 
 void update_table() {
-    if (!loaded_table || swapped == (current_sink != nullptr))
+    if (!loaded_table || thunks_are_installed == (current_sink != nullptr))
         return;
-    swapped = !swapped;
-    if (swapped) {
+    thunks_are_installed = !thunks_are_installed;
+    if (thunks_are_installed) {
         untraced = *loaded_table;
         fill_with_thunks(*loaded_table);
     } else {
@@ -57,14 +57,14 @@ void attach(sys::Table& table) noexcept {
     update_table();
 }
 
-/// Reads the environment and starts to wait for the table. The first call does the work.
+/// Reads LATECU_TRACE and hooks the table, on the first call only.
 void activate() noexcept {
     [[maybe_unused]] static const bool done = [] {
         make_mutex();
         // The thread that held the lock at a fork does not exist in the child.
         os::call_in_forked_child(make_mutex);
         current_sink = sink_for_setting(EnvironmentVariable(trace_setting.name).text());
-        return watch_table(attach);
+        return set_table_hook(attach);
     }();
 }
 

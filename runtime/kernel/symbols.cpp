@@ -1,6 +1,6 @@
 #include "runtime/kernel/symbols.hpp"
 
-#include "support/image/code.hpp"
+#include "support/image/code_object.hpp"
 #include "support/immortal.hpp"
 
 #include <latecu/detail/kernel_registration.hpp>

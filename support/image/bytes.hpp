@@ -1,4 +1,4 @@
-// Reading a binary image that nothing vouches for.
+// Bounds-checked reads from a binary image, which may be damaged.
 #pragma once
 
 #include "support/text.hpp"
@@ -10,19 +10,19 @@
 
 namespace latecu::detail {
 
-/// All that the readers of images throw. what() is a clause, such as "it is empty".
+/// The one exception that the readers of images throw. what() is a clause, such as "it is empty".
 class BadImage : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
 
-constexpr bool fits(std::string_view image, std::uint64_t offset, std::uint64_t count) noexcept {
+constexpr bool is_in_bounds(std::string_view image, std::uint64_t offset, std::uint64_t count) noexcept {
     return offset <= image.size() && count <= image.size() - offset;
 }
 
 /// Throws if the image ends before these bytes do.
 inline std::string_view slice(std::string_view image, std::uint64_t offset, std::uint64_t count) {
-    if (!fits(image, offset, count))
+    if (!is_in_bounds(image, offset, count))
         throw BadImage(text("it is cut short: its header describes more than its {} bytes", image.size()));
     return image.substr(offset, count);
 }

@@ -7,7 +7,7 @@ namespace {
 
 // Not every platform has <elf.h>.
 struct FileHeader {
-    std::uint8_t mark[4], word_size, byte_order, format, system, abi, padding[7];
+    std::uint8_t magic[4], word_size, byte_order, format, system, abi, padding[7];
     std::uint16_t type, machine;
     std::uint32_t version;
     std::uint64_t entry, segments, sections;
@@ -34,7 +34,7 @@ struct Symbol {
     std::uint64_t value, size;
 };
 
-constexpr std::uint16_t machine_cuda = 190, first_reserved_index = 0xFF00, index_elsewhere = 0xFFFF;
+constexpr std::uint16_t machine_cuda = 190, first_reserved_index = 0xFF00, extended_index = 0xFFFF;
 constexpr std::uint32_t type_symbols = 2, type_strings = 3, type_rela = 4, type_no_bits = 8, type_rel = 9;
 constexpr std::uint32_t type_attributes = 0x70000000, type_initial_values = 0x70000008;
 constexpr std::uint64_t flag_writable = 1;
@@ -90,7 +90,7 @@ CubinSymbol::Kind kind_of_symbol(const Symbol& symbol) {
 
 bool is_host_elf(std::string_view bytes) noexcept {
     constexpr std::size_t machine = offsetof(FileHeader, machine);
-    return bytes.starts_with(elf_mark) && fits(bytes, machine, 2) &&
+    return bytes.starts_with(elf_magic) && is_in_bounds(bytes, machine, 2) &&
            (static_cast<std::uint8_t>(bytes[machine]) != machine_cuda || bytes[machine + 1] != 0);
 }
 
@@ -112,7 +112,7 @@ Cubin::Cubin(std::string_view image) : image_(image) {
     if (is_host_elf(image))
         throw BadImage("it is an ELF file for a CPU, not a cubin");
     const auto file = read_at<FileHeader>(image, 0);
-    require(image.starts_with(elf_mark) && file.word_size == 2 && file.byte_order == 1 && file.size == sizeof file,
+    require(image.starts_with(elf_magic) && file.word_size == 2 && file.byte_order == 1 && file.size == sizeof file,
             "its header is not that of a 64-bit little-endian ELF file");
     require(file.section_size == sizeof(SectionHeader) &&
                 (file.segment_count == 0 || file.segment_size == sizeof(SegmentHeader)),
@@ -122,7 +122,8 @@ Cubin::Cubin(std::string_view image) : image_(image) {
     read_sections();
     for (std::size_t at = 0; at < segments.size(); at += sizeof(SegmentHeader)) {
         const auto segment = read_at<SegmentHeader>(segments, at);
-        require(segment.size == 0 || fits(image, segment.offset, segment.size), "a segment lies outside the file");
+        require(segment.size == 0 || is_in_bounds(image, segment.offset, segment.size),
+                "a segment lies outside the file");
     }
 
     std::uint64_t table_bytes = 0;
@@ -157,7 +158,7 @@ void Cubin::read_sections() {
         sections_.push_back({section.type, section.link, section.entry_size, {}, bytes});
     }
     const std::string_view names =
-        strings_in(file.section_names == index_elsewhere ? header(0).link : file.section_names);
+        strings_in(file.section_names == extended_index ? header(0).link : file.section_names);
     for (std::size_t index = 0; index < count; ++index)
         sections_[index].name = name_at(names, header(index).name);
 }
@@ -193,30 +194,30 @@ std::string_view Cubin::strings_in(std::uint64_t section) const {
     return sections_[section].bytes;
 }
 
-std::string_view Cubin::named(std::string_view section) const {
+std::string_view Cubin::section_named(std::string_view section) const {
     const auto found =
         std::find_if(sections_.begin(), sections_.end(), [&](const Section& each) { return each.name == section; });
     return found != sections_.end() ? found->bytes : "";
 }
 
-Code Cubin::code() const {
-    constexpr std::uint32_t old_flag_one_gpu = 0x800, flag_one_gpu = 8;
-    constexpr std::string_view attribute_one_gpu = "\2\11\1";
+CodeObject Cubin::code() const {
+    constexpr std::uint32_t old_flag_arch_specific = 0x800, flag_arch_specific = 8;
+    constexpr std::string_view attribute_arch_specific = "\2\11\1";
     constexpr std::size_t toolkit_in_note = 28;
 
     // Version 8 of the ABI moved the architecture up a byte, and the toolkit's version (130 is 13.0) into a note.
     const auto file = read_at<FileHeader>(image_, 0);
     const bool is_old = file.abi < 8;
-    const std::string_view note = named(".note.nv.cuinfo");
-    const int toolkit = is_old                           ? static_cast<std::uint16_t>(file.version)
-                        : fits(note, toolkit_in_note, 2) ? read_at<std::uint16_t>(note, toolkit_in_note)
-                                                         : 120;
-    bool is_for_one_gpu = (file.flags & (is_old ? old_flag_one_gpu : flag_one_gpu)) != 0;
-    for (std::string_view list = named(".nv.compat"); !list.empty();)
-        is_for_one_gpu |= take_attribute(list).starts_with(attribute_one_gpu);
+    const std::string_view note = section_named(".note.nv.cuinfo");
+    const int toolkit = is_old                                   ? static_cast<std::uint16_t>(file.version)
+                        : is_in_bounds(note, toolkit_in_note, 2) ? read_at<std::uint16_t>(note, toolkit_in_note)
+                                                                 : 120;
+    bool is_arch_specific = (file.flags & (is_old ? old_flag_arch_specific : flag_arch_specific)) != 0;
+    for (std::string_view list = section_named(".nv.compat"); !list.empty();)
+        is_arch_specific |= take_attribute(list).starts_with(attribute_arch_specific);
 
     const Architecture architecture{capability_of((is_old ? file.flags : file.flags >> 8) & 0xFF),
-                                    is_for_one_gpu ? 'a' : '\0'};
+                                    is_arch_specific ? 'a' : '\0'};
     // Any driver of the toolkit's major version takes its machine code.
     return {{.kind = CodeKind::cubin, .architecture = architecture, .oldest_cuda = toolkit / 10 * 1000}, image_};
 }

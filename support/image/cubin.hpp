@@ -1,16 +1,16 @@
-// Cubins: 64-bit ELF files of machine code.
+// Reads and validates cubins, which are 64-bit ELF files of GPU machine code.
 #pragma once
 
-#include "support/image/code.hpp"
+#include "support/image/code_object.hpp"
 
 namespace latecu::detail {
 
-constexpr std::string_view elf_mark = "\177ELF";
+constexpr std::string_view elf_magic = "\177ELF";
 
 /// Whether the bytes begin an ELF file for a CPU.
 bool is_host_elf(std::string_view bytes) noexcept;
 
-/// The extent of a cubin whose headers are believed.
+/// The size of a cubin that comes as a bare pointer. It trusts the headers.
 std::uint64_t cubin_size(const char* start);
 
 struct CubinSymbol {
@@ -23,13 +23,13 @@ struct CubinSymbol {
     std::uint64_t size;
 };
 
-/// A view of a cubin in which every offset, size and index leads to something, since the driver follows them blindly.
+/// A view of a cubin whose offsets, sizes and indices have all been checked, since the driver does not check them.
 class Cubin {
 public:
     /// Throws BadImage.
     explicit Cubin(std::string_view image);
 
-    Code code() const;
+    CodeObject code() const;
     const std::vector<CubinSymbol>& symbols() const noexcept { return symbols_; }
 
 private:
@@ -43,7 +43,7 @@ private:
     void read_symbols(const Section& table);
     void check_relocations(const Section& table) const;
     std::string_view strings_in(std::uint64_t section) const;
-    std::string_view named(std::string_view section) const;
+    std::string_view section_named(std::string_view section) const;
 
     std::string_view image_;
     std::vector<Section> sections_;

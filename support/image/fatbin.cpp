@@ -9,7 +9,7 @@ namespace latecu::detail {
 namespace {
 
 struct FatbinHeader {
-    std::uint32_t mark;
+    std::uint32_t magic;
     std::uint16_t version, header_size;
     std::uint64_t entries_size;
 };
@@ -29,7 +29,7 @@ static_assert(sizeof(FatbinHeader) == fatbin_header_size && sizeof(EntryHeader) 
 
 constexpr std::uint16_t entry_ptx = 1, entry_cubin = 2;
 constexpr std::uint64_t flag_lz4 = 0x2000, flag_zstd = 0x8000, flags_of_compression = 0xF000;
-constexpr std::uint64_t flag_one_gpu = 0x100000, flag_family = 0x200000;
+constexpr std::uint64_t flag_arch_specific = 0x100000, flag_family = 0x200000;
 constexpr int first_cuda_with_zstd = 12040;
 
 Compression compression_of(std::uint64_t flags) {
@@ -39,11 +39,11 @@ Compression compression_of(std::uint64_t flags) {
                                                  : Compression::none;
 }
 
-Code read_entry(const EntryHeader& header, std::string_view payload) {
-    Code code{{}, payload, compression_of(header.flags), header.unpacked_size};
+CodeObject read_entry(const EntryHeader& header, std::string_view payload) {
+    CodeObject code{{}, payload, compression_of(header.flags), header.unpacked_size};
     code.architecture.compute_capability = capability_of(header.architecture);
-    if ((header.flags & (flag_one_gpu | flag_family)) != 0)
-        code.architecture.suffix = (header.flags & flag_one_gpu) != 0 ? 'a' : 'f';
+    if ((header.flags & (flag_arch_specific | flag_family)) != 0)
+        code.architecture.suffix = (header.flags & flag_arch_specific) != 0 ? 'a' : 'f';
 
     const bool is_plain = code.compression == Compression::none;
     if (header.kind == entry_ptx) {
@@ -69,23 +69,25 @@ std::uint64_t fatbin_size(std::string_view image) {
     return header.header_size + std::min(header.entries_size, std::uint64_t{1} << 62);
 }
 
-std::vector<Code> read_fatbin(std::string_view image) {
+std::vector<CodeObject> read_fatbin(std::string_view image) {
     const std::string_view whole = slice(image, 0, fatbin_size(image));
     std::uint64_t at = read_at<FatbinHeader>(image, 0).header_size;
     if (at < fatbin_header_size)
         throw BadImage(text("it is a damaged fatbin: its header claims to have {} bytes", at));
 
-    std::vector<Code> entries;
+    std::vector<CodeObject> entries;
     while (at < whole.size()) {
-        const auto header = fits(whole, at, sizeof(EntryHeader)) ? read_at<EntryHeader>(whole, at) : EntryHeader{};
-        if (header.header_size < sizeof header || !fits(whole, at + header.header_size, header.padded_size) ||
-            header.compressed_size > header.padded_size || !fits(whole, at + header.name_offset, header.name_size) ||
+        const auto header =
+            is_in_bounds(whole, at, sizeof(EntryHeader)) ? read_at<EntryHeader>(whole, at) : EntryHeader{};
+        if (header.header_size < sizeof header || !is_in_bounds(whole, at + header.header_size, header.padded_size) ||
+            header.compressed_size > header.padded_size ||
+            !is_in_bounds(whole, at + header.name_offset, header.name_size) ||
             header.options_offset > header.header_size)
             throw BadImage(text("it is a damaged fatbin: the entry at byte {} does not fit", at));
         try {
             entries.push_back(read_entry(header, whole.substr(at + header.header_size, header.padded_size)));
-        } catch (const BadImage& damage) {
-            throw BadImage(text("it is a fatbin whose entry at byte {} is wrong: {}", at, damage.what()));
+        } catch (const BadImage& error) {
+            throw BadImage(text("it is a fatbin whose entry at byte {} is wrong: {}", at, error.what()));
         }
         at += header.header_size + header.padded_size;
     }

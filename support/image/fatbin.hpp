@@ -1,17 +1,17 @@
-// Fatbins: a header and then entries, each a header and a piece of code.
+// Reads fatbins: a header and then entries, each a header and a code object.
 #pragma once
 
-#include "support/image/code.hpp"
+#include "support/image/code_object.hpp"
 
 namespace latecu::detail {
 
-constexpr std::string_view fatbin_mark = "\x50\xED\x55\xBA";
+constexpr std::string_view fatbin_magic = "\x50\xED\x55\xBA";
 constexpr std::size_t fatbin_header_size = 16;
 
 /// The size that a fatbin's header claims for the whole.
 std::uint64_t fatbin_size(std::string_view image);
 
 /// The driver follows a fatbin's sizes blindly, so each is checked, and so is each cubin that is not compressed.
-std::vector<Code> read_fatbin(std::string_view image);
+std::vector<CodeObject> read_fatbin(std::string_view image);
 
 } // namespace latecu::detail

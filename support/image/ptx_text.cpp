@@ -9,7 +9,7 @@
 namespace latecu::detail {
 namespace {
 
-bool is_in_word(char letter) {
+bool is_identifier_character(char letter) {
     return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9') ||
            letter == '_' || letter == '$' || letter == '%' || letter == '.';
 }
@@ -22,7 +22,7 @@ int number_in(std::string_view digits) {
 
 } // namespace
 
-std::string_view PtxWords::next() {
+std::string_view PtxTokenizer::next() {
     const auto skip_to = [this](std::size_t end, std::size_t more) {
         rest_.remove_prefix(end == std::string_view::npos ? rest_.size() : end + more);
     };
@@ -39,7 +39,7 @@ std::string_view PtxWords::next() {
             skip_to(rest_.find_first_of("\"\r\n", 1), 1);
         } else {
             std::size_t length = 0;
-            while (length < rest_.size() && is_in_word(rest_[length]))
+            while (length < rest_.size() && is_identifier_character(rest_[length]))
                 ++length;
             const std::string_view word = rest_.substr(0, std::max<std::size_t>(length, 1));
             rest_.remove_prefix(word.size());
@@ -49,10 +49,10 @@ std::string_view PtxWords::next() {
     return {};
 }
 
-Code read_ptx(std::string_view image) {
+CodeObject read_ptx(std::string_view image) {
     if (image.starts_with("\xFF\xFE") || image.starts_with("\xFE\xFF"))
         throw BadImage("it is UTF-16 text; save PTX as UTF-8");
-    Code code{{.kind = CodeKind::ptx}, up_to_nul(image)};
+    CodeObject code{{.kind = CodeKind::ptx}, up_to_nul(image)};
     const std::string_view ptx = code.bytes;
     if (ptx.find('\n') == std::string_view::npos && (ptx.ends_with(".ptx") || ptx.ends_with("bin")))
         throw BadImage("it looks like the name of a file; for a path, use from_file()");
@@ -62,17 +62,17 @@ Code read_ptx(std::string_view image) {
         throw BadImage(text("it is PTX with a NUL in the middle, at byte {}", ptx.size()));
 
     take_prefix(code.bytes, "\xEF\xBB\xBF");
-    PtxWords words(code.bytes);
-    if (words.next() == ".version") {
-        std::string_view version = words.next();
+    PtxTokenizer tokens(code.bytes);
+    if (tokens.next() == ".version") {
+        std::string_view version = tokens.next();
         code.ptx_version.major = number_in(take_until(version, '.'));
         code.ptx_version.minor = number_in(version);
         code.oldest_cuda = oldest_cuda_for(code.ptx_version);
     }
-    if (words.next() == ".target") {
+    if (tokens.next() == ".target") {
         do
-            code.architecture = parse_architecture(words.next()).value_or(code.architecture);
-        while (words.next() == ",");
+            code.architecture = parse_architecture(tokens.next()).value_or(code.architecture);
+        while (tokens.next() == ",");
     }
     return code;
 }

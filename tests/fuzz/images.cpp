@@ -1,5 +1,5 @@
 // The entry point for libFuzzer into the readers of fatbins, cubins and the headers of PTX.
-#include "support/image/code.hpp"
+#include "support/image/code_object.hpp"
 
 #include <stdexcept>
 

@@ -66,7 +66,8 @@ else()
     target_link_options(latecu-loader-subject PRIVATE LINKER:--enable-new-dtags)
     set_property(TARGET latecu-loader-subject APPEND PROPERTY BUILD_RPATH "$ORIGIN/private")
     target_sources(latecu-loader-tests PRIVATE
-        debris_linux.cpp late/installation_linux.cpp linker_linux.cpp nvidia_linux.cpp search_linux.cpp starting_linux.cpp)
+        broken_files_linux.cpp late/installation_linux.cpp linker_linux.cpp nvidia_linux.cpp search_linux.cpp
+        starting_linux.cpp)
 
     latecu_add_fake(permanent libcuda.so.1 FAKE_DRIVER)
     target_link_options(fake-permanent PRIVATE LINKER:-z,nodelete)

@@ -57,7 +57,7 @@ extern "C" [[gnu::visibility("default")]] void fake_is_loading() {
         return;
     std::this_thread::sleep_for(std::chrono::milliseconds(100)); // for the other thread to get stuck
     if (part == "tracer")
-        detail::watch_table(nullptr); // as a plugin that links latecu::trace does
+        detail::set_table_hook(nullptr); // as a plugin that links latecu::trace does
     constructors_answer = use_part();
 }
 

@@ -1,4 +1,4 @@
-// What the dynamic linker would find, the search finds; and the words for a driver that is nearly there.
+// The search finds whatever the dynamic linker would, and the advice for a driver that is installed only in part.
 #include "tests/loader/machine.hpp"
 
 #include <dlfcn.h>
@@ -67,7 +67,7 @@ TEST_CASE("a library in a subfolder that only the linker knows of is found" * hi
     const std::string folder = "listed/" + hidden_subfolder();
     machine.install(folder);
     machine.write(folder + "/libwidget.so.1", fake());
-    const Seen seen = machine.run({"probe", "late", "no-dlerror"});
+    const SubjectOutput seen = machine.run({"probe", "late", "no-dlerror"});
     CHECK(seen.all("path") ==
           std::vector<std::string>{"~/" + folder + "/libcuda.so.1", "~/" + folder + "/libwidget.so.1"});
 }
@@ -75,7 +75,7 @@ TEST_CASE("a library in a subfolder that only the linker knows of is found" * hi
 TEST_CASE("a driver with no link to it is named") {
     const Machine machine;
     machine.write("usr/lib/libcuda.so.550.90.07", fake());
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen["status"] == "no_driver");
     CHECK_CONTAINS(seen["summary"], "only ~/usr/lib/libcuda.so.550.90.07 with no link");
     CHECK_CONTAINS(seen["advice"], "ldconfig");

@@ -7,7 +7,7 @@ using namespace test;
 using Lines = std::vector<std::string>;
 
 TEST_CASE("with no driver, every entry gives its designed answer") {
-    const Seen seen = Machine().run({"table", "init", "probe"});
+    const SubjectOutput seen = Machine().run({"table", "init", "probe"});
     CHECK(seen["null entries"] == "0");
     CHECK(seen.all("has").empty());
     CHECK(seen["Init"] == "100");
@@ -29,7 +29,7 @@ TEST_CASE("with no driver, every entry gives its designed answer") {
 TEST_CASE("a driver that lacks most functions is ready, and those entries return 801") {
     const Machine machine;
     machine.install(system_folder);
-    const Seen seen = machine.run({"table", "probe"});
+    const SubjectOutput seen = machine.run({"table", "probe"});
     CHECK(seen["null entries"] == "0");
     CHECK(seen["has Init"] == "1");
     CHECK(std::ranges::count(seen.all("has"), "cuCtxCreate_v2") == 1);
@@ -48,7 +48,7 @@ TEST_CASE("nothing is loaded before first use, and nothing started before the pr
     const Machine machine;
     machine.install(system_folder);
     CHECK(machine.run({}).times("fake loaded") == 0);
-    const Seen seen = machine.run({"table", "candidates"});
+    const SubjectOutput seen = machine.run({"table", "candidates"});
     CHECK(seen.times("fake loaded") == 1);
     CHECK(seen.times("fake init") == 0);
     CHECK(seen.outcome("~/" + system_folder + '/' + driver_name) == "chosen");
@@ -57,7 +57,7 @@ TEST_CASE("nothing is loaded before first use, and nothing started before the pr
 TEST_CASE("first use from 64 threads loads and starts the driver once") {
     const Machine machine;
     machine.install(system_folder);
-    const Seen seen = machine.run({"announce", "race"});
+    const SubjectOutput seen = machine.run({"announce", "race"});
     CHECK(seen["agreed"] == "64");
     CHECK(seen.times("~/" + system_folder + '/' + driver_name) == 1);
     CHECK(seen.times("fake init") == 1);
@@ -67,7 +67,7 @@ TEST_CASE("the probe works before main and after it, with one report throughout"
     Machine machine;
     machine.environment["LATECU_DRIVER"] = machine.install("opt");
     machine.environment["SUBJECT_EARLY"] = "1";
-    const Seen seen = machine.run({"probe-at-exit", "probe"});
+    const SubjectOutput seen = machine.run({"probe-at-exit", "probe"});
     CHECK(seen.all("event").front() == "fake loaded");
     CHECK(seen.all("status") == Lines(3, "ready"));
     CHECK(seen.all("report") == Lines(3, seen["report"]));
@@ -86,13 +86,13 @@ TEST_CASE("the order is: disabled, the program's path, LATECU_DRIVER, the search
     CHECK(machine.run()["path"] == "~/variable/" + driver_name);
     CHECK(machine.run({in_code, "probe"})["path"] == "~/code/" + driver_name);
 
-    const Seen by_program = machine.run({"disable", "probe", "init"});
+    const SubjectOutput by_program = machine.run({"disable", "probe", "init"});
     CHECK(by_program["status"] == "disabled");
     CHECK(by_program["Init"] == "100");
     CHECK(by_program.times("fake loaded") == 0);
 
     machine.environment["LATECU_DISABLE"] = "1";
-    const Seen by_variable = machine.run({in_code, "probe"});
+    const SubjectOutput by_variable = machine.run({in_code, "probe"});
     CHECK(by_variable["status"] == "disabled");
     CHECK_CONTAINS(by_variable["summary"], "LATECU_DISABLE");
     CHECK(by_variable.times("fake loaded") == 0);
@@ -115,7 +115,7 @@ TEST_CASE("configuring replaces the options, and fails after first use or with a
     const Machine machine;
     const std::string first = "configure=" + machine.install("first");
     const std::string second = "configure=" + machine.install("second");
-    const Seen seen = machine.run({"disable", first, second + '\0' + "x", "load", second, "probe"});
+    const SubjectOutput seen = machine.run({"disable", first, second + '\0' + "x", "load", second, "probe"});
     CHECK(seen.all("configured") == Lines{"1", "1", "0", "0"});
     CHECK(seen["path"] == "~/first/" + driver_name);
 }
@@ -123,7 +123,8 @@ TEST_CASE("configuring replaces the options, and fails after first use or with a
 TEST_CASE("a relative path in code is taken from the working directory of that moment") {
     const Machine machine;
     machine.install("here");
-    const Seen seen = machine.run({"chdir=" + machine / "here", "configure=" + driver_name, "chdir=..", "probe"});
+    const SubjectOutput seen =
+        machine.run({"chdir=" + machine / "here", "configure=" + driver_name, "chdir=..", "probe"});
     CHECK(seen["path"] == "~/here/" + driver_name);
 }
 
@@ -141,7 +142,7 @@ TEST_CASE("a named path has no fallback") {
                  {machine.install("stub", fake_stub()), "stub_library", "is a stub"}};
     for (const auto& named : cases) {
         machine.environment["LATECU_DRIVER"] = named.path;
-        const Seen seen = machine.run();
+        const SubjectOutput seen = machine.run();
         CHECK(seen["status"] == named.status);
         CHECK_CONTAINS(seen["summary"], named.words.c_str());
         CHECK_CONTAINS(seen["advice"], "LATECU_DRIVER");
@@ -159,7 +160,7 @@ TEST_CASE("a driver already in the process is used, and never gets a second besi
     Machine machine;
     machine.install(system_folder);
     const std::string resident = machine.install("resident", fake({.tag = "resident"}));
-    const Seen found = machine.run({"preload=" + resident, "probe"});
+    const SubjectOutput found = machine.run({"preload=" + resident, "probe"});
     CHECK_CONTAINS(found.candidate("~/resident/" + driver_name), "chosen|process");
     CHECK(found.times("fake loaded") == 0);
 
@@ -167,7 +168,7 @@ TEST_CASE("a driver already in the process is used, and never gets a second besi
     CHECK(machine.run({"preload=" + resident, "probe"})["status"] == "ready");
 
     machine.environment["LATECU_DRIVER"] = machine.install("other", fake({.tag = "other"}));
-    const Seen refused = machine.run({"preload=" + resident, "probe"});
+    const SubjectOutput refused = machine.run({"preload=" + resident, "probe"});
     CHECK(refused["status"] == "unusable_library");
     CHECK_CONTAINS(refused["summary"], "second driver beside ~/resident/");
     CHECK(refused.times("other loaded") == refused.times("other unloaded"));
@@ -177,7 +178,7 @@ TEST_CASE("a driver already in the process is used, and never gets a second besi
 TEST_CASE("the simulator may be named beside a loaded driver") {
     Machine machine;
     machine.environment["LATECU_DRIVER"] = beside_program("../sim/13.2/" + driver_name);
-    const Seen seen = machine.run({"preload=" + machine.install("resident"), "probe"});
+    const SubjectOutput seen = machine.run({"preload=" + machine.install("resident"), "probe"});
     CHECK(seen["status"] == "ready");
     CHECK_CONTAINS(seen["path"], "sim/13.2");
 }
@@ -192,10 +193,10 @@ TEST_CASE("a stub already in the process hides nothing") {
     CHECK(machine.run({preload, "probe"})["path"] == "~/named/" + driver_name);
 }
 
-TEST_CASE("a watcher wraps the table before the first call, or at once when that is past") {
+TEST_CASE("a hook wraps the table before the first call, or at once when that is past") {
     const Machine machine;
     machine.install(system_folder);
-    const Seen early = machine.run({"watch", "watch", "probe", "table"});
+    const SubjectOutput early = machine.run({"watch", "watch", "probe", "table"});
     CHECK(early.all("watching") == Lines{"1", "0"});
     CHECK(early.times("watcher init") == 1);
     CHECK(early["has Init"] == "1");
@@ -207,7 +208,7 @@ TEST_CASE("a library is a driver only with all three essential functions") {
     for (const char* symbol : {"cuInit", "cuDriverGetVersion", "cuDeviceGetCount"}) {
         const Machine machine;
         machine.install(system_folder, without_symbol(fake(), symbol));
-        const Seen seen = machine.run();
+        const SubjectOutput seen = machine.run();
         CHECK(seen["status"] == "unusable_library");
         CHECK_CONTAINS(seen["summary"], symbol);
         CHECK(seen.times("fake unloaded") == 1);
@@ -219,7 +220,7 @@ TEST_CASE("a version that cannot be true rules a library out") {
                              Fake{.version_result = 999}}) {
         const Machine machine;
         machine.install(system_folder, fake(liar));
-        const Seen seen = machine.run();
+        const SubjectOutput seen = machine.run();
         CHECK(seen["status"] == "unusable_library");
         CHECK_CONTAINS(seen["summary"], "cuDriverGetVersion");
         CHECK(seen.times("fake init") == 0);
@@ -229,7 +230,7 @@ TEST_CASE("a version that cannot be true rules a library out") {
 TEST_CASE("a driver before CUDA 11.4 is bound but not started") {
     const Machine machine;
     machine.install(system_folder, fake({.version = 11030}));
-    const Seen seen = machine.run({"probe", "table"});
+    const SubjectOutput seen = machine.run({"probe", "table"});
     CHECK(seen["status"] == "driver_too_old");
     CHECK_CONTAINS(seen["summary"], "CUDA 11.3, and 11.4 is needed");
     CHECK(seen["has Init"] == "1");

@@ -63,31 +63,31 @@ std::string without_symbol(std::string library, const std::string& symbol) {
     return replace_all(std::move(library), symbol + '\0', symbol.substr(0, symbol.size() - 1) + '_' + '\0');
 }
 
-std::vector<std::string> Seen::all(const std::string& key) const {
+std::vector<std::string> SubjectOutput::all(const std::string& key) const {
     std::vector<std::string> values;
     for (auto [fact, end] = facts.equal_range(key); fact != end; ++fact)
         values.push_back(fact->second);
     return values;
 }
 
-std::string Seen::operator[](const std::string& key) const {
+std::string SubjectOutput::operator[](const std::string& key) const {
     const std::vector<std::string> values = all(key);
     return values.empty() ? "not printed" : values.back();
 }
 
-int Seen::times(const std::string& event) const {
+int SubjectOutput::times(const std::string& event) const {
     const std::vector<std::string> events = all("event");
     return static_cast<int>(std::count(events.begin(), std::find(events.begin(), events.end(), "end"), event));
 }
 
-std::string Seen::candidate(const std::string& path) const {
+std::string SubjectOutput::candidate(const std::string& path) const {
     for (const std::string& line : all("candidate"))
         if (line.find('|' + path + '|') != std::string::npos)
             return line;
     return "not listed";
 }
 
-std::string Seen::outcome(const std::string& path) const {
+std::string SubjectOutput::outcome(const std::string& path) const {
     const std::string line = candidate(path);
     return line.substr(0, line.find('|'));
 }
@@ -130,7 +130,7 @@ void Machine::use_subject(const std::string& program) {
     subject_ = beside_program(program + PROGRAM_SUFFIX);
 }
 
-Seen Machine::run(const std::vector<std::string>& steps) const {
+SubjectOutput Machine::run(const std::vector<std::string>& steps) const {
     std::vector<std::string> command = launcher;
     command.push_back(subject_);
     if (!real_system)
@@ -142,7 +142,7 @@ Seen Machine::run(const std::vector<std::string>& steps) const {
     CHECK(child.exit_code == 0);
     CHECK(child.err == "");
 
-    Seen seen;
+    SubjectOutput seen;
     const std::string text = replace_all(with_forward_slashes(child.out), with_forward_slashes(tree_.path()), "~");
     std::istringstream lines(replace_all(text, "\r\n", "\n"));
     for (std::string line; std::getline(lines, line);) {

@@ -26,7 +26,7 @@ std::string fake_stub();
 std::string without_symbol(std::string library, const std::string& symbol);
 
 /// What the subject printed. Paths have forward slashes, and "~" for the machine's root.
-struct Seen {
+struct SubjectOutput {
     std::multimap<std::string, std::string> facts;
 
     std::vector<std::string> all(const std::string& key) const;
@@ -76,7 +76,7 @@ public:
     void link_cpu_device() { use_subject("latecu-loader-subject-cpu"); }
 
     /// Runs the subject, and checks that it ended well and wrote nothing to standard error.
-    Seen run(const std::vector<std::string>& steps = {"probe"}) const;
+    SubjectOutput run(const std::vector<std::string>& steps = {"probe"}) const;
 
     Environment environment;
     std::vector<std::string> launcher; ///< The words of a command that come before the subject.

@@ -45,12 +45,12 @@ TEST_CASE("NVIDIA's stub is recognised, and gives way to a real driver" * packag
     Machine machine;
     machine.link("linked/libcuda.so.1", stub());
     machine.library_path({"linked"});
-    const Seen alone = machine.run();
+    const SubjectOutput alone = machine.run();
     CHECK(alone["status"] == "stub_library");
     CHECK_CONTAINS(alone["summary"], "~/linked/libcuda.so.1");
 
     machine.link("usr/lib", folder_595());
-    const Seen seen = machine.run({"table", "is-loaded=" + stub()});
+    const SubjectOutput seen = machine.run({"table", "is-loaded=" + stub()});
     CHECK(seen["version"] == "13020");
     CHECK(seen["error name"] == "CUDA_ERROR_NO_DEVICE");
     CHECK(seen["is loaded"] == "no");
@@ -62,9 +62,9 @@ TEST_CASE("of two real drivers, the kernel module's is chosen" * packages) {
     machine.environment["LD_LIBRARY_PATH"] = folder_575() + ':' + folder_595();
     CHECK(machine.run({"table"})["version"] == "12090");
     machine.load_kernel_module("595.45.04");
-    const Seen seen = machine.run({"table", "is-loaded=" + folder_595() + "/libnvidia-ptxjitcompiler.so.1",
-                                   "is-loaded=" + folder_595() + "/libnvidia-nvvm.so.4",
-                                   "is-loaded=" + folder_575() + "/libcuda.so.1"});
+    const SubjectOutput seen = machine.run({"table", "is-loaded=" + folder_595() + "/libnvidia-ptxjitcompiler.so.1",
+                                            "is-loaded=" + folder_595() + "/libnvidia-nvvm.so.4",
+                                            "is-loaded=" + folder_575() + "/libcuda.so.1"});
     CHECK(seen["version"] == "13020");
     CHECK(seen.all("is loaded") == std::vector<std::string>{"yes", "yes", "no"});
 }
@@ -72,7 +72,7 @@ TEST_CASE("of two real drivers, the kernel module's is chosen" * packages) {
 TEST_CASE("a real driver is not kept beside another" * packages) {
     Machine machine;
     machine.environment["LATECU_DRIVER"] = folder_595() + "/libcuda.so.1";
-    const Seen seen = machine.run(
+    const SubjectOutput seen = machine.run(
         {"preload=" + folder_575() + "/libcuda.so.575.57.08", "probe", "is-loaded=" + folder_595() + "/libcuda.so.1"});
     CHECK(seen.outcome(folder_595() + "/libcuda.so.1") == "conflict");
     CHECK(seen["is loaded"] == "no");
@@ -81,7 +81,7 @@ TEST_CASE("a real driver is not kept beside another" * packages) {
 TEST_CASE("a real driver with no GPU gives no_device, in a forked child too" * packages_and_no_gpu) {
     Machine machine;
     machine.environment["LATECU_DRIVER"] = folder_575() + "/libcuda.so.1";
-    const Seen seen = machine.run({"probe", "fork", "probe", "quit"});
+    const SubjectOutput seen = machine.run({"probe", "fork", "probe", "quit"});
     CHECK(seen.all("status") == std::vector<std::string>{"no_device", "no_device"});
     CHECK(seen["release"] == "575.57.08");
 }

@@ -52,7 +52,7 @@ TEST_CASE("libcuda.so.1 is used, and libcuda.so never is") {
     machine.write("usr/lib/libcuda.so", fake_stub());
     CHECK(machine.run()["status"] == "no_driver");
     machine.install("usr/lib");
-    const Seen seen = machine.run({"probe", "no-dlerror"});
+    const SubjectOutput seen = machine.run({"probe", "no-dlerror"});
     CHECK(seen["status"] == "ready");
     CHECK(seen.times("stub loaded") == 0);
 }
@@ -83,7 +83,7 @@ TEST_CASE("the linker's cache is read in its older layout too") {
     machine.install("cached");
     const std::string old_table = std::string("ld.so-1.7.0") + '\0' + words({1, 3, 0, 0, 0});
     machine.write("etc/ld.so.cache", old_table + linker_cache({"/stale/libcuda.so.1", "/cached/libcuda.so.1"}));
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen.outcome("~/stale/libcuda.so.1") == "absent");
     CHECK(seen["path"] == "~/cached/libcuda.so.1");
 }
@@ -114,7 +114,7 @@ TEST_CASE("the working directory is never searched") {
         machine.install("work");
         machine.install("work/lib");
         machine.environment["LD_LIBRARY_PATH"] = path;
-        const Seen seen = machine.run({"chdir=" + machine / "work", "probe"});
+        const SubjectOutput seen = machine.run({"chdir=" + machine / "work", "probe"});
         CHECK(seen["status"] == "no_driver");
         CHECK(seen.times("fake loaded") == 0);
         CHECK(seen.outcome(path == std::string("lib")      ? "lib/libcuda.so.1"
@@ -131,7 +131,7 @@ TEST_CASE("one file under several paths is tried once") {
     machine.install("real", fake_stub());
     machine.link("alias", "real");
     machine.library_path({"real", "real/", "alias"});
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen.times("stub loaded") == 1);
     CHECK(seen.outcome("~/alias/libcuda.so.1") == "not listed");
 }
@@ -154,7 +154,7 @@ TEST_CASE("a setgid program ignores the environment" * setgid_programs) {
     machine.library_path({"named"});
     REQUIRE(chown(program.c_str(), 0, getgid() + 1) == 0);
     REQUIRE(chmod(program.c_str(), 02710) == 0);
-    const Seen seen = machine.run({"probe", "late", "quit"});
+    const SubjectOutput seen = machine.run({"probe", "late", "quit"});
     CHECK(seen.all("path") == std::vector<std::string>{"~/usr/lib/libcuda.so.1", ""});
 }
 
@@ -166,7 +166,7 @@ TEST_CASE("the driver that matches the kernel module is chosen, and no other is 
     machine.install_release("newer", "595.45.04", fake({.tag = "other"}));
     machine.install_release("usr/lib", "580.65.06");
     machine.library_path({"older", "patch", "newer"});
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen["path"] == "~/usr/lib/libcuda.so.1");
     CHECK(seen["release"] == "580.65.06");
     CHECK(seen["module"] == "580.65.06");
@@ -186,7 +186,7 @@ TEST_CASE("an old copy with no release in its name is known by its CUDA version"
     machine.library_path({"copied"});
     CHECK_CONTAINS(machine.run()["summary"], "is for CUDA 12.9, and the module is 580.65.06");
     machine.install_release("usr/lib", "580.65.06");
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen["status"] == "ready");
     CHECK(seen.times("copy init") == 0);
 }
@@ -199,7 +199,7 @@ TEST_CASE("so is a newer copy, which is still tried before an older driver") {
     machine.library_path({"older", "copied"});
     CHECK(machine.run()["path"] == "~/copied/libcuda.so.1");
     machine.install_release("usr/lib", "580.65.06");
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen["status"] == "ready");
     CHECK(seen.outcome("~/copied/libcuda.so.1") == "module_mismatch");
 
@@ -213,12 +213,12 @@ TEST_CASE("with no match, a newer driver is tried before an older, and a refusal
     machine.load_kernel_module("580.65.06");
     machine.install_release("older", "575.57.08", fake({.init_result = 803}));
     machine.library_path({"older", "newer"});
-    const Seen older = machine.run();
+    const SubjectOutput older = machine.run();
     CHECK(older["status"] == "driver_mismatch");
     CHECK_CONTAINS(older["summary"], "~/older/libcuda.so.1 is 575.57.08, and the module is 580.65.06");
 
     machine.install_release("newer", "580.105.08", fake({.init_result = 804}));
-    const Seen newer = machine.run();
+    const SubjectOutput newer = machine.run();
     CHECK_CONTAINS(newer["summary"], "is 580.105.08, and the module is 580.65.06");
     CHECK_CONTAINS(newer["advice"], "forward-compatibility");
 
@@ -238,7 +238,7 @@ TEST_CASE("nonsense where the module's release should be is ignored") {
     const Machine machine;
     machine.load_kernel_module("../../580 \x01 99999999999999999999.1");
     machine.install_release("usr/lib", "575.57.08");
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen["module"] == "");
     CHECK(seen["status"] == "ready");
 }
@@ -248,7 +248,7 @@ TEST_CASE("a driver that is too old does not hide a newer one") {
     machine.install("old", fake({.version = 10020}));
     machine.install("usr/lib");
     machine.library_path({"old"});
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen["status"] == "ready");
     CHECK(seen.outcome("~/old/libcuda.so.1") == "too_old");
 }

@@ -17,7 +17,7 @@ TEST_CASE("an nvcuda.dll beside the program, in the working directory or on PATH
     CHECK(machine.run(steps).outcome("~/System32/nvcuda.dll") == "chosen");
 
     machine.real_system = true;
-    const Seen seen = machine.run(steps);
+    const SubjectOutput seen = machine.run(steps);
     CHECK(seen.times("planted loaded") == 0);
     REQUIRE(seen.all("candidate").size() == 1);
     CHECK_CONTAINS(seen["candidate"], "ystem32/nvcuda.dll");
@@ -32,7 +32,7 @@ TEST_CASE("the driver's own dependencies come only from beside it") {
     machine.library_path({"listed"});
     machine.install("System32", fake({}, "needy"));
     const std::vector<std::string> steps{"chdir=" + machine / "work", "probe"};
-    const Seen seen = machine.run(steps);
+    const SubjectOutput seen = machine.run(steps);
     CHECK_CONTAINS(seen["summary"], "a library that it needs is missing");
     CHECK(seen.times("planted loaded") == 0);
 

@@ -21,7 +21,7 @@ TEST_CASE("each failure of cuInit has its status, and is not tried again") {
     for (const auto& failure : cases) {
         const Machine machine;
         machine.install(system_folder, fake({.init_result = failure.code}));
-        const Seen seen = machine.run({"probe", "probe"});
+        const SubjectOutput seen = machine.run({"probe", "probe"});
         CHECK(seen["status"] == failure.status);
         CHECK(seen["code"] == std::to_string(failure.code));
         CHECK_CONTAINS(seen["summary"], failure.words);
@@ -38,16 +38,16 @@ TEST_CASE("CUDA_VISIBLE_DEVICES is quoted, as harmless text, and left to the dri
     machine.install(system_folder);
     CHECK(machine.run()["status"] == "ready");
     machine.install(system_folder, fake({.init_result = 100}));
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK_CONTAINS(seen["summary"], "CUDA_VISIBLE_DEVICES=\"-1");
     CHECK_CONTAINS(seen["summary"], "x1b[2J{}\"");
     CHECK(seen["summary"].find('\x1b') == std::string::npos);
 }
 
-TEST_CASE("after not_ready the probe tries again, and makes a new report only for news") {
+TEST_CASE("after not_ready the probe tries again, and makes a new report only when the status changes") {
     const Machine machine;
     machine.install(system_folder, fake({.init_result = 802, .init_failures = 2}));
-    const Seen seen = machine.run({"probe", "probe", "probe", "probe"});
+    const SubjectOutput seen = machine.run({"probe", "probe", "probe", "probe"});
     CHECK(seen.all("status") == Lines{"not_ready", "not_ready", "ready", "ready"});
     CHECK_CONTAINS(seen.all("advice").front(), "nvidia-fabricmanager");
     CHECK(seen.times("fake init") == 3);
@@ -73,7 +73,7 @@ TEST_CASE("the count of devices is not taken on trust") {
     for (const auto& answer : cases) {
         const Machine machine;
         machine.install(system_folder, fake(answer.driver));
-        const Seen seen = machine.run();
+        const SubjectOutput seen = machine.run();
         CHECK(seen["status"] == answer.status);
         CHECK(seen["devices"] == answer.devices);
     }

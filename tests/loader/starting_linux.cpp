@@ -32,7 +32,7 @@ TEST_CASE("a device node that the user may not open is named, with its group") {
         const Machine machine;
         machine.install("usr/lib", fake({.init_result = code}));
         add_node(machine, node, 0060); // the owner's own bits are what count for the owner
-        const Seen seen = machine.run({"unprivileged", "probe"});
+        const SubjectOutput seen = machine.run({"unprivileged", "probe"});
         CHECK(seen["status"] == "no_permission");
         CHECK_CONTAINS(seen["summary"], ("~/dev/" + std::string(node) + " (group " + group + ")").c_str());
         CHECK_CONTAINS(seen["advice"], ("usermod -aG " + group).c_str());
@@ -73,7 +73,7 @@ TEST_CASE("advice follows the kind of machine") {
 TEST_CASE("2 under AddressSanitizer names that cause") {
     const Machine machine;
     machine.install("usr/lib", fake({.init_result = 2}));
-    const Seen seen = machine.run({"preload=" + machine.write("libasan.so", fake({}, "helper")), "probe"});
+    const SubjectOutput seen = machine.run({"preload=" + machine.write("libasan.so", fake({}, "helper")), "probe"});
     CHECK_CONTAINS(seen["summary"], "under AddressSanitizer");
     CHECK_CONTAINS(seen["advice"], "protect_shadow_gap=0");
 }
@@ -81,7 +81,7 @@ TEST_CASE("2 under AddressSanitizer names that cause") {
 TEST_CASE("2 under an address-space limit names that cause" * native) {
     const Machine machine;
     machine.install("usr/lib", fake({.init_result = 2}));
-    const Seen seen = machine.run({"limit", "probe"});
+    const SubjectOutput seen = machine.run({"limit", "probe"});
     CHECK_CONTAINS(seen["summary"], "address-space limit of 1.0 PiB");
     CHECK_CONTAINS(seen["advice"], "ulimit -v");
 }
@@ -89,7 +89,7 @@ TEST_CASE("2 under an address-space limit names that cause" * native) {
 TEST_CASE("a child forked after the probe, and its child, get `forked` without a call to the driver") {
     const Machine machine;
     machine.install("usr/lib");
-    const Seen seen = machine.run({"probe", "fork", "probe", "fork", "probe"});
+    const SubjectOutput seen = machine.run({"probe", "fork", "probe", "fork", "probe"});
     CHECK(seen.all("status") == Lines{"ready", "forked", "forked"});
     CHECK(seen["devices"] == "0");
     CHECK(seen.times("marked child") == 2);
@@ -101,7 +101,7 @@ TEST_CASE("a forked child inherits its parent's failure, even not_ready") {
     for (const auto& [code, status] : {std::pair{100, "no_device"}, {802, "not_ready"}}) {
         const Machine machine;
         machine.install("usr/lib", fake({.init_result = code}));
-        const Seen seen = machine.run({"probe", "fork", "probe"});
+        const SubjectOutput seen = machine.run({"probe", "fork", "probe"});
         CHECK(seen.all("status") == Lines{status, status});
         CHECK(seen.times("fake init") == 1);
     }
@@ -110,7 +110,7 @@ TEST_CASE("a forked child inherits its parent's failure, even not_ready") {
 TEST_CASE("a child forked before cuInit can use CUDA") {
     const Machine machine;
     machine.install("usr/lib");
-    const Seen seen = machine.run({"load", "fork", "probe"});
+    const SubjectOutput seen = machine.run({"load", "fork", "probe"});
     CHECK(seen.times("child") == 1);
     CHECK(seen["status"] == "ready");
 }
@@ -118,7 +118,7 @@ TEST_CASE("a child forked before cuInit can use CUDA") {
 TEST_CASE("a child forked while another thread is loading does not wait for it") {
     Machine machine;
     machine.install("usr/lib");
-    const Seen seen = machine.run({"fork-while-loading", "probe", "quit"});
+    const SubjectOutput seen = machine.run({"fork-while-loading", "probe", "quit"});
     CHECK(seen["status"] == "ready");
 }
 
@@ -200,7 +200,7 @@ TEST_CASE("a compiler that the driver would find by itself is left until cuInit"
     CHECK(machine.run({"probe"}).times("own loaded") == 1);
 }
 
-TEST_CASE("the advice warns when only a foreign compiler is to be had") {
+TEST_CASE("the advice warns when the only compiler is of another release") {
     Machine machine;
     install_with_compiler(machine);
     const std::string foreign = "foreign/" + compiler_name;
@@ -208,7 +208,7 @@ TEST_CASE("the advice warns when only a foreign compiler is to be had") {
 
     machine.write("own/libnvidia-ptxjitcompiler.so.595.45.04", fake({}, "helper").substr(0, 4200));
     machine.library_path({"foreign"});
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen["status"] == "ready");
     CHECK_CONTAINS(seen["advice"], foreign.c_str());
 }
@@ -218,7 +218,7 @@ TEST_CASE("another library gets its companions, and its newest name") {
     machine.write("opt/libwidget.so.1", fake());
     machine.write("opt/libwidget.so.2", fake());
     machine.write("opt/" + compiler_name, fake({.tag = "companion"}, "helper"));
-    const Seen seen = machine.run({"late-folder=" + machine / "opt"});
+    const SubjectOutput seen = machine.run({"late-folder=" + machine / "opt"});
     CHECK(seen["path"] == "~/opt/libwidget.so.2");
     CHECK(seen.times("companion loaded") == 1);
 }

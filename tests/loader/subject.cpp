@@ -277,7 +277,7 @@ bool step(std::string_view name, const std::string& argument) {
     else if (name == "announce")
         configure_driver({.on_open = [](const char* path) { say("event", path); }});
     else if (name == "watch")
-        say_number("watching", detail::watch_table(watch_init));
+        say_number("watching", detail::set_table_hook(watch_init));
     else if (name == "probe-at-exit")
         std::atexit(say_report);
     else if (name == "quit")

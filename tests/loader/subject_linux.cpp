@@ -1,3 +1,4 @@
+// The test subject's steps that need Linux: forks, dlopen and privileges.
 #include "tests/loader/subject.hpp"
 
 #include "loader/core/table.hpp"

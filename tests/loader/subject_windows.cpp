@@ -1,3 +1,4 @@
+// The test subject's steps that need Windows.
 #include "tests/loader/subject.hpp"
 
 #include "loader/core/os.hpp"

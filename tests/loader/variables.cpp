@@ -2,7 +2,7 @@
 #include "tests/loader/machine.hpp"
 
 using test::Machine;
-using test::Seen;
+using test::SubjectOutput;
 
 TEST_CASE("LATECU_CPU takes the API's words in any case and spacing") {
     Machine with_gpu, without_gpu;
@@ -12,7 +12,7 @@ TEST_CASE("LATECU_CPU takes the API's words in any case and spacing") {
         for (Machine* machine : {&with_gpu, &without_gpu}) {
             machine->link_cpu_device();
             machine->environment["LATECU_CPU"] = value;
-            const Seen seen = machine->run();
+            const SubjectOutput seen = machine->run();
             both += seen["cpu"] == "1" ? "cpu " : seen["status"] == "ready" ? "gpu " : "none ";
         }
         return both;
@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(Machine, "a word that is not understood changes nothing, and t
     environment["LATECU_CPU"] = "gpu\r";
     environment["LATECU_STAGING"] = "o\nff";
     environment["LATECU_TRACE"] = "loud";
-    const Seen seen = run();
+    const SubjectOutput seen = run();
     CHECK(seen["status"] == "ready");
     const std::vector<std::string> ignored = seen.all("ignored");
     REQUIRE(ignored.size() == 4);

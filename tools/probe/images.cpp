@@ -37,11 +37,11 @@ Json describe_image(const std::string& path) {
 
 Json inspect_images(const Options& options) {
     Json report = blank_report();
-    bool holds = true;
+    bool passed = true;
     for (const std::string& path : options.images) {
         const ImageInfo image = ImageInfo::from_file(path);
         report["images"].push_back(describe(path, image));
-        holds = holds && image;
+        passed = passed && image;
         for (const ComputeCapability gpu : options.gpus) {
             const std::string why_not = image.why_not(gpu, options.cuda_version.value_or(ImageInfo::any_driver));
             report["checks"].push_back({{"check", "image"},
@@ -50,10 +50,10 @@ Json inspect_images(const Options& options) {
                                         {"device", nullptr},
                                         {"passed", why_not.empty()},
                                         {"detail", why_not}});
-            holds = holds && why_not.empty();
+            passed = passed && why_not.empty();
         }
     }
-    report.update({{"ok", holds}, {"summary", holds ? "Every image passed." : "An image did not pass."}});
+    report.update({{"ok", passed}, {"summary", passed ? "Every image passed." : "An image did not pass."}});
     return report;
 }
 

@@ -1,4 +1,4 @@
-// What images hold, which takes no driver to tell.
+// Describes kernel images for --image and --module, without a driver.
 #pragma once
 
 #include "report.hpp"

@@ -1,4 +1,4 @@
-// The child's side: everything that touches the driver.
+// Fills in the report. It does everything that touches the driver, and so runs in the child process.
 #include "checks.hpp"
 #include "images.hpp"
 #include "readings.hpp"
@@ -156,7 +156,7 @@ private:
                 device.ordinal == 0 ? report_ : Json(),
                 {"taking NVML's readings of device " + std::to_string(device.ordinal),
                  "CUDA started normally, so the fault is NVML's: reinstall the NVIDIA driver, which it comes with."});
-            report_["devices"][device.ordinal].update(live_part(device));
+            report_["devices"][device.ordinal].update(describe_readings(device));
         }
     }
 

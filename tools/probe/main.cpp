@@ -12,42 +12,42 @@
 namespace latecu::command {
 namespace {
 
-enum ExitStatus { holds = 0, does_not_hold = 1, wrong_usage = 2 };
+enum ExitStatus { all_passed = 0, some_failed = 1, usage_error = 2 };
 
 /// A report that did not arrive must not pass a health check.
 ExitStatus print(const std::string& text, ExitStatus status) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
         return status;
     std::fprintf(stderr, "latecu-probe: cannot write to standard output: %s\n", std::strerror(errno));
-    return status == holds ? does_not_hold : status;
+    return status == all_passed ? some_failed : status;
 }
 
-ExitStatus refuse(const Options& options) {
+ExitStatus report_usage_error(const Options& options) {
     const std::string advice = "Run latecu-probe --help for the options.";
     std::fprintf(stderr, "latecu-probe: %s\n%s\n", printable(options.usage_error).c_str(), advice.c_str());
     if (!options.json)
-        return wrong_usage;
+        return usage_error;
     Json report = blank_report();
     report.update({{"summary", options.usage_error}, {"advice", advice}});
-    return print(to_json_text(report, 2) + '\n', wrong_usage);
+    return print(to_json_text(report, 2) + '\n', usage_error);
 }
 
-bool colour_is_welcome() {
-    const char* refusal = std::getenv("NO_COLOR");
-    return refusal == nullptr || *refusal == '\0';
+bool is_colour_allowed() {
+    const char* no_color = std::getenv("NO_COLOR");
+    return no_color == nullptr || *no_color == '\0';
 }
 
 ExitStatus run(const Options& options) {
-    if (!options.answer.empty())
-        return print(options.answer, holds);
+    if (!options.help_text.empty())
+        return print(options.help_text, all_passed);
     if (!options.usage_error.empty())
-        return refuse(options);
+        return report_usage_error(options);
 
     const Json report = options.images.empty() ? inspect_in_child(options) : inspect_images(options);
-    const ExitStatus status = report["ok"] == true ? holds : does_not_hold;
+    const ExitStatus status = report["ok"] == true ? all_passed : some_failed;
     if (options.json)
         return print(to_json_text(report, 2) + '\n', status);
-    return print(to_text(report, options, prepare_terminal() && colour_is_welcome()), status);
+    return print(to_text(report, options, prepare_terminal() && is_colour_allowed()), status);
 }
 
 } // namespace

@@ -40,7 +40,7 @@ void require_file(const char* option, const std::string& path) {
         throw CLI::ValidationError(option, '"' + path + "\": " + (error ? error.message() : "Is a directory"));
 }
 
-/// Each takes the same spellings as a need.
+/// These options take the same spellings as --require.
 ComputeCapability read_gpu(std::string name) {
     if (name.starts_with("sm_") && name.size() > 4)
         name = name.substr(3, name.size() - 4) + '.' + name.back();
@@ -113,9 +113,9 @@ Options parse_options(const std::vector<std::string>& arguments) {
         if (all)
             options.attributes = options.functions = options.search = true;
     } catch (const CLI::CallForHelp&) {
-        options.answer = app.help();
+        options.help_text = app.help();
     } catch (const CLI::CallForVersion&) {
-        options.answer = app.version() + '\n';
+        options.help_text = app.version() + '\n';
     } catch (const CLI::ParseError& error) {
         options.usage_error = error.what();
         options.json = std::find(arguments.begin(), arguments.end(), "--json") != arguments.end();

@@ -1,4 +1,4 @@
-// The command line.
+// Parses latecu-probe's command line.
 #pragma once
 
 #include <latecu/requirements.hpp>
@@ -27,7 +27,7 @@ struct Options {
     std::vector<ComputeCapability> gpus;
     std::optional<int> cuda_version;
 
-    std::string answer;      ///< For --help and --version: print this and do nothing else.
+    std::string help_text;   ///< For --help and --version: print this and do nothing else.
     std::string usage_error; ///< If set, only `json` can be relied on.
 };
 

@@ -28,7 +28,7 @@ Json processes_of(const nvml::Readings& now) {
     return list;
 }
 
-/// Null for what is no fault: being idle, or doing as it was told.
+/// Null for a reason that is no fault, such as being idle or a limit that was set on purpose.
 const char* cause_of(nvml::Throttle reason) {
     switch (reason) {
     case nvml::Throttle::power_limit:
@@ -62,7 +62,7 @@ Json warnings_of(const nvml::Readings& now) {
 
 } // namespace
 
-Json live_part(const DeviceInfo& device) {
+Json describe_readings(const DeviceInfo& device) {
     if (driver().is_cpu())
         return {{"free_memory", or_null(nvml::free_memory(device))}};
     const nvml::Readings now = nvml::read(device);

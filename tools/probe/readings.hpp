@@ -1,3 +1,4 @@
+// Adds NVML's readings of a device to the report.
 #pragma once
 
 #include "report.hpp"
@@ -7,6 +8,6 @@
 namespace latecu::command {
 
 /// The keys of a device's report that NVML fills in.
-Json live_part(const DeviceInfo& device);
+Json describe_readings(const DeviceInfo& device);
 
 } // namespace latecu::command

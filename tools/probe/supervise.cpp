@@ -1,5 +1,5 @@
-// The parent's side. The child sends its whole report before each risky step, a line each time, so the last whole
-// lines say both what is known and what the child was doing when it died.
+// Runs the inspection in a child process, and reports a crash or a hang. The child sends its whole report as one line
+// before each risky step, so the last whole lines say both what is known and what the child was doing when it died.
 #include "report.hpp"
 #include "system.hpp"
 
@@ -16,11 +16,11 @@ struct Message {
 };
 
 void inspect_and_send(const Options& options, const Send& send) {
-    const auto tell = [&](const Json& report, const Step& step) {
+    const auto send_progress = [&](const Json& report, const Step& step) {
         // The newline in front cuts off anything that a driver wrote to our pipe by mistake.
         send('\n' + to_json_text({{"action", step.action}, {"remedy", step.remedy}, {"report", report}}, -1) + '\n');
     };
-    tell(inspect(options, tell), {});
+    send_progress(inspect(options, send_progress), {});
 }
 
 Message last_message(const std::string& received) {

@@ -1,4 +1,4 @@
-// What the command asks of the operating system: a child process to risk, and a terminal to write to.
+// The operating system's services that latecu-probe uses: a child process, arguments in UTF-8, and the terminal.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// system.hpp with fork and pipes.
 #include "system.hpp"
 
 #include <array>
@@ -61,7 +62,7 @@ public:
     int reader() const { return reader_; }
     int writer() const { return writer_; }
 
-    /// What is waiting, up to more than a pipe holds: a child that never stops writing must not outrun the clock.
+    /// Reads what is waiting, up to a limit, so that a child that never stops writing cannot hold off the timeout.
     std::string read() const {
         std::string bytes;
         std::array<char, 16384> block;

@@ -1,3 +1,4 @@
+// system.hpp on Windows, where the child is a second run of this program.
 #include "system.hpp"
 
 #include <array>

@@ -1,4 +1,4 @@
-// The report as a person reads it: a verdict, then sections of aligned rows.
+// Formats the report for a terminal: the status and advice, then sections of aligned rows.
 #include "report.hpp"
 
 #include <fmt/core.h>
@@ -49,16 +49,16 @@ private:
     /// Keeps the values of the short sections in one column.
     static constexpr std::size_t usual_label_width = 13;
 
-    std::string styled(const std::string& words, Style style) const {
-        return colour_ && style != Style::plain ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), words)
-                                                : words;
+    std::string styled(const std::string& text, Style style) const {
+        return colour_ && style != Style::plain ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), text)
+                                                : text;
     }
 
     bool colour_;
     std::string text_;
 };
 
-std::string words(const Json& value) {
+std::string display_text(const Json& value) {
     return value.is_null() ? "unknown" : value.is_string() ? printable(value) : value.dump();
 }
 
@@ -84,9 +84,9 @@ void append_item(std::string& list, const std::string& item) {
     list += item;
 }
 
-Rows verdict_rows(const Json& report) {
+Rows summary_rows(const Json& report) {
     const bool ready = report["status"] == "ready";
-    Rows rows{{words(report["status"]), words(report["summary"]), ready ? Style::good : Style::bad}};
+    Rows rows{{display_text(report["status"]), display_text(report["summary"]), ready ? Style::good : Style::bad}};
     if (const std::string advice = report["advice"]; !advice.empty())
         rows.push_back({"advice", paragraph(advice), Style::notable});
     return rows;
@@ -96,15 +96,15 @@ Rows driver_rows(const Json& report) {
     Rows rows;
     if (const Json& driver = report["driver"]; !driver.is_null()) {
         const std::size_t present = report["functions"]["present"].size();
-        rows = {{"library", words(driver["path"])},
+        rows = {{"library", display_text(driver["path"])},
                 {"CUDA", fmt::format("{}, with PTX up to {}", cuda_version(driver["cuda_version"]),
-                                     words(driver["newest_ptx"]))},
+                                     display_text(driver["newest_ptx"]))},
                 {"functions", fmt::format("{} of {}", present, present + report["functions"]["missing"].size())}};
         if (!driver["release"].is_null())
-            rows.push_back({"release", words(driver["release"])});
+            rows.push_back({"release", display_text(driver["release"])});
     }
     if (!report["kernel_module"].is_null())
-        rows.push_back({"kernel module", words(report["kernel_module"])});
+        rows.push_back({"kernel module", display_text(report["kernel_module"])});
     return rows;
 }
 
@@ -114,10 +114,10 @@ Rows candidate_rows(const Json& candidates, bool all) {
     for (const Json& candidate : candidates) {
         const bool chosen = candidate["outcome"] == "chosen";
         const bool absent = candidate["outcome"] == "absent";
-        const std::string detail = words(candidate["detail"]);
+        const std::string detail = display_text(candidate["detail"]);
         if (all || !(chosen || absent || candidate["outcome"] == "relative"))
-            rows.push_back({words(candidate["outcome"]),
-                            words(candidate["path"]) + (absent || detail.empty() ? "" : ": " + detail),
+            rows.push_back({display_text(candidate["outcome"]),
+                            display_text(candidate["path"]) + (absent || detail.empty() ? "" : ": " + detail),
                             chosen   ? Style::good
                             : absent ? Style::faint
                                      : Style::notable});
@@ -128,15 +128,15 @@ Rows candidate_rows(const Json& candidates, bool all) {
 Rows device_rows(const Json& device) {
     const auto bytes = device["total_memory"].get<std::uint64_t>();
     Rows rows{{"memory", fmt::format("{:.1f} GiB ({} MiB)", static_cast<double>(bytes) / (1 << 30), bytes >> 20)},
-              {"compute", fmt::format("capability {}, {} multiprocessors", words(device["compute_capability"]),
-                                      words(device["multiprocessors"]))},
-              {"PCI bus", words(device["pci_bus_id"])},
-              {"UUID", words(device["uuid"])}};
+              {"compute", fmt::format("capability {}, {} multiprocessors", display_text(device["compute_capability"]),
+                                      display_text(device["multiprocessors"]))},
+              {"PCI bus", display_text(device["pci_bus_id"])},
+              {"UUID", display_text(device["uuid"])}};
     std::string peers;
     std::string has;
     std::string lacks;
     for (const Json& peer : device["peers"])
-        append_item(peers, words(peer));
+        append_item(peers, display_text(peer));
     for (const auto& feature : device["features"].items())
         append_item(feature.value() == true ? has : lacks, feature.key());
     for (const Row& row : Rows{{"peers", peers}, {"has", has, Style::good}, {"lacks", lacks, Style::notable}})
@@ -182,7 +182,7 @@ Rows reading_rows(const Json& device) {
     add_number("clocks", "sm_clock", "{} MHz", "max_sm_clock");
     add_number("clocks", "memory_clock", "memory {} MHz", "max_memory_clock");
     for (const Json& reason : now["throttling"])
-        add("held back by", words(reason));
+        add("held back by", display_text(reason));
     add_number("PCIe link", "link_generation", "generation {}", "max_link_generation");
     add_number("PCIe link", "link_width", "{} lanes", "max_link_width");
     add_mode("MIG", "mig_enabled");
@@ -190,12 +190,12 @@ Rows reading_rows(const Json& device) {
     add_number("modes", "corrected_errors", "{} errors corrected");
     add_number("modes", "uncorrected_errors", "{} not");
     for (const Json& process : now["processes"]) {
-        const std::string name = words(process["name"]);
-        rows.push_back({"process", words(process["id"]) + (name.empty() ? "" : ' ' + name) +
+        const std::string name = display_text(process["name"]);
+        rows.push_back({"process", display_text(process["id"]) + (name.empty() ? "" : ' ' + name) +
                                        (process["memory"].is_null() ? "" : ", " + mebibytes(process["memory"]))});
     }
     for (const Json& warning : device["warnings"])
-        rows.push_back({"warning", words(warning), Style::notable});
+        rows.push_back({"warning", display_text(warning), Style::notable});
     return rows;
 }
 
@@ -203,16 +203,16 @@ Rows library_rows(const Json& libraries, bool have_driver) {
     Rows rows;
     for (const Json& library : libraries) {
         if (library["path"].is_null()) {
-            rows.push_back({words(library["title"]), words(library["summary"]), Style::faint});
+            rows.push_back({display_text(library["title"]), display_text(library["summary"]), Style::faint});
             continue;
         }
         const bool suits = library["suits_driver"] == true;
-        std::string line = words(library["path"]) + "\nversion " + words(library["version"]);
+        std::string line = display_text(library["path"]) + "\nversion " + display_text(library["version"]);
         if (!library["cuda_major"].is_null())
-            line += ", for CUDA " + words(library["cuda_major"]);
+            line += ", for CUDA " + display_text(library["cuda_major"]);
         if (have_driver)
-            line += suits ? ", suits the driver" : ", does not suit the driver\n" + words(library["summary"]);
-        rows.push_back({words(library["title"]), line, suits ? Style::good : Style::notable});
+            line += suits ? ", suits the driver" : ", does not suit the driver\n" + display_text(library["summary"]);
+        rows.push_back({display_text(library["title"]), line, suits ? Style::good : Style::notable});
     }
     return rows;
 }
@@ -220,7 +220,7 @@ Rows library_rows(const Json& libraries, bool have_driver) {
 Rows object_rows(const Json& object) {
     Rows rows;
     for (const auto& item : object.items())
-        rows.push_back({item.key(), words(item.value())});
+        rows.push_back({item.key(), display_text(item.value())});
     return rows;
 }
 
@@ -235,8 +235,8 @@ Rows function_rows(const Json& functions) {
 
 Rows image_rows(const Json& image) {
     if (!image["error"].is_null())
-        return {{"unreadable", words(image["error"]), Style::bad}};
-    Rows rows{{"is", words(image["summary"])}};
+        return {{"unreadable", display_text(image["error"]), Style::bad}};
+    Rows rows{{"is", display_text(image["summary"])}};
     if (!image["oldest_cuda"].is_null())
         rows.push_back({"needs", "a driver for CUDA " + cuda_version(image["oldest_cuda"]) + " or later"});
     return rows;
@@ -245,14 +245,14 @@ Rows image_rows(const Json& image) {
 Rows check_rows(const Json& checks) {
     Rows rows;
     for (const Json& check : checks) {
-        std::string what = words(check["check"]);
+        std::string what = display_text(check["check"]);
         std::replace(what.begin(), what.end(), '_', '-');
         if (check.contains("file"))
-            what += ' ' + words(check["file"]);
+            what += ' ' + display_text(check["file"]);
         if (check.contains("gpu"))
-            what += " on " + words(check["gpu"]);
+            what += " on " + display_text(check["gpu"]);
         if (!check["device"].is_null() && check["check"] != "require")
-            what += " on device " + words(check["device"]);
+            what += " on device " + display_text(check["device"]);
         if (const std::string detail = check["detail"]; !detail.empty())
             what += '\n' + paragraph(detail);
         const bool passed = check["passed"] == true;
@@ -282,19 +282,19 @@ std::string printable(const std::string& text) {
 std::string to_text(const Json& report, const Options& options, bool colour) {
     Page page(colour);
     if (options.images.empty())
-        page.section("", verdict_rows(report));
+        page.section("", summary_rows(report));
     page.section("Driver", driver_rows(report));
     page.section(options.search ? "Search" : "Passed over", candidate_rows(report["candidates"], options.search));
     for (const Json& device : report["devices"]) {
-        const std::string title = "Device " + words(device["ordinal"]);
+        const std::string title = "Device " + display_text(device["ordinal"]);
         Rows rows = device_rows(device);
         const Rows readings = reading_rows(device);
         rows.insert(rows.end(), readings.begin(), readings.end());
-        page.section(title + ": " + words(device["name"]), rows);
+        page.section(title + ": " + display_text(device["name"]), rows);
         if (options.attributes) {
             Rows lacks = object_rows(device["why_not"]);
             if (!device["why_no_readings"].is_null())
-                lacks.push_back({"readings", words(device["why_no_readings"])});
+                lacks.push_back({"readings", display_text(device["why_no_readings"])});
             page.section(title + " lacks", lacks);
             page.section(title + " attributes", object_rows(device["attributes"]));
         }
@@ -303,7 +303,7 @@ std::string to_text(const Json& report, const Options& options, bool colour) {
         page.section("Functions", function_rows(report["functions"]));
     page.section("Libraries", library_rows(report["libraries"], !report["driver"].is_null() || report["cpu"] == true));
     for (const Json& image : report["images"])
-        page.section("Image " + words(image["file"]), image_rows(image));
+        page.section("Image " + display_text(image["file"]), image_rows(image));
     page.section("Checks", check_rows(report["checks"]));
     return page.text();
 }

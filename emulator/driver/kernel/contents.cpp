@@ -1,7 +1,7 @@
 #include "emulator/driver/kernel/contents.hpp"
 #include "emulator/driver/kernel/unpack.hpp"
+#include "support/image/compatibility.hpp"
 #include "support/image/cubin.hpp"
-#include "support/image/fit.hpp"
 #include "support/path.hpp"
 
 #include <fstream>
@@ -19,15 +19,15 @@ std::invoke_result_t<Read> as_the_driver(Read read) {
     }
 }
 
-int number_of(const detail::Code& code) {
+int number_of(const detail::CodeObject& code) {
     const ComputeCapability capability = code.architecture.compute_capability;
     return 10 * capability.major + capability.minor;
 }
 
-const detail::Code* newest(const std::vector<detail::Code>& entries, CodeKind kind, const Device& gpu) {
-    const detail::Code* best = nullptr;
-    for (const detail::Code& code : entries)
-        if (code.kind == kind && detail::suits(code, detail::capability_of(gpu.architecture())) &&
+const detail::CodeObject* newest(const std::vector<detail::CodeObject>& entries, CodeKind kind, const Device& gpu) {
+    const detail::CodeObject* best = nullptr;
+    for (const detail::CodeObject& code : entries)
+        if (code.kind == kind && detail::targets_gpu(code, detail::capability_of(gpu.architecture())) &&
             (!best || number_of(code) > number_of(*best)))
             best = &code;
     return best;
@@ -47,8 +47,8 @@ std::vector<std::string> kernels_of(const std::string& bytes) {
 Contents contents_for(std::string_view image, const Device& gpu) {
     const auto entries = as_the_driver([&] { return detail::read_image(image); });
     const detail::ImageKind kind = detail::kind_of(image);
-    const detail::Code* const machine_code = newest(entries, CodeKind::cubin, gpu);
-    const detail::Code* const ptx = newest(entries, CodeKind::ptx, gpu);
+    const detail::CodeObject* const machine_code = newest(entries, CodeKind::cubin, gpu);
+    const detail::CodeObject* const ptx = newest(entries, CodeKind::ptx, gpu);
     if (!machine_code && !ptx) {
         require(!newest(entries, CodeKind::tile_ir, gpu), sys::error_not_supported,
                 "Tile IR cannot be run without a GPU");

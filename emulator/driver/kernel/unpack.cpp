@@ -35,7 +35,7 @@ std::string why_packed(Compression compression) {
            ". Have nvcc leave it plain, with -Xfatbin -compress=false";
 }
 
-std::string unpack(const detail::Code& code) {
+std::string unpack(const detail::CodeObject& code) {
     if (code.compression == Compression::none)
         return std::string(code.bytes);
     require(code.unpacked_size <= ptx::limits::text_bytes && code.bytes.size() <= ptx::limits::text_bytes,

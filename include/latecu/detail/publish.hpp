@@ -3,7 +3,7 @@
 // A slot is a std::atomic or std::atomic_ref of a pointer, null until a value is published and unchanged after that.
 #pragma once
 
-#include <latecu/detail/turn.hpp>
+#include <latecu/detail/lease.hpp>
 
 #include <atomic>
 
@@ -25,10 +25,10 @@ typename Slot::value_type publish(Slot& slot, typename Slot::value_type made, Di
 /// call tries again. As a rule one thread computes while the others wait, but the wait is bounded, so `make` may call
 /// the system's loader or a user's code, and must be safe to run on two threads at once.
 template <class Slot, class Make, class Discard>
-typename Slot::value_type compute_once(Slot& slot, Turns& turns, Make make, Discard discard) {
+typename Slot::value_type compute_once(Slot& slot, Lease& lease, Make make, Discard discard) {
     if (const auto published = slot.load(std::memory_order_acquire))
         return published;
-    const Turns::Turn turn(turns);
+    const Lease::Guard guard(lease);
     if (const auto published = slot.load(std::memory_order_acquire))
         return published;
     return detail::publish(slot, make(), discard);

@@ -21,7 +21,7 @@ using Segment = ElfW(Phdr);
 using Section = ElfW(Shdr);
 using Dynamic = ElfW(Dyn);
 
-constexpr const char* cut_short = "it is cut short";
+constexpr const char* truncated = "it is cut short";
 constexpr const char* malformed = "its headers are blank or malformed";
 
 const char* machine_name(const Header& header) noexcept {
@@ -51,14 +51,14 @@ bool check_header(const File& file, Header& header, Attempt& attempt) noexcept {
     if (std::memcmp(header.e_ident, ELFMAG, std::min<std::size_t>(bytes, SELFMAG)) != 0)
         return attempt.fail(Outcome::not_a_library);
     if (bytes < sizeof(Elf32_Ehdr))
-        return attempt.fail(Outcome::damaged, {cut_short});
+        return attempt.fail(Outcome::damaged, {truncated});
     const unsigned char width = header.e_ident[EI_CLASS];
     if (width != ELFCLASS32 && width != ELFCLASS64)
         return attempt.fail(Outcome::damaged, {malformed});
     if (width != __ehdr_start.e_ident[EI_CLASS])
         return attempt.fail(Outcome::wrong_class, {width == ELFCLASS32 ? "32-bit" : "64-bit"});
     if (bytes < sizeof header)
-        return attempt.fail(Outcome::damaged, {cut_short});
+        return attempt.fail(Outcome::damaged, {truncated});
     if (header.e_machine == EM_NONE)
         return attempt.fail(Outcome::damaged, {malformed});
     if (header.e_ident[EI_DATA] != __ehdr_start.e_ident[EI_DATA] || header.e_machine != __ehdr_start.e_machine)
@@ -69,18 +69,18 @@ bool check_header(const File& file, Header& header, Attempt& attempt) noexcept {
 }
 
 /// The section table is written last, so it shows whether a copy finished, also in a file given its size beforehand.
-bool check_ending(const File& file, const Header& header, Attempt& attempt) noexcept {
+bool check_section_table(const File& file, const Header& header, Attempt& attempt) noexcept {
     if (header.e_shoff == 0 || header.e_shnum < 2)
         return true;
     Section last{};
     if (!file.holds(header.e_shoff, header.e_shnum * sizeof last) ||
         !file.read(header.e_shoff + (header.e_shnum - 1) * sizeof last, last))
-        return attempt.fail(Outcome::damaged, {cut_short});
+        return attempt.fail(Outcome::damaged, {truncated});
     return last.sh_type != SHT_NULL || attempt.fail(Outcome::damaged, {"it ends in blank space"});
 }
 
 /// The tables of a library that glibc reads without checking. Real ones are far smaller than these bounds.
-struct Tables {
+struct ElfTables {
     Segment segments[64];
     Dynamic entries[128];
     std::span<const Segment> used_segments;
@@ -111,17 +111,17 @@ struct Tables {
     }
 };
 
-bool read_tables(const File& file, const Header& header, Tables& tables, Attempt& attempt) noexcept {
+bool read_tables(const File& file, const Header& header, ElfTables& tables, Attempt& attempt) noexcept {
     if (header.e_phnum > std::size(tables.segments))
         return attempt.fail(Outcome::damaged, {malformed});
     tables.used_segments = {tables.segments, header.e_phnum};
     const std::size_t bytes = tables.used_segments.size_bytes();
     if (file.read_some(header.e_phoff, tables.segments, bytes) != bytes)
-        return attempt.fail(Outcome::damaged, {cut_short});
+        return attempt.fail(Outcome::damaged, {truncated});
 
     for (const Segment& segment : tables.used_segments) {
         if (segment.p_type == PT_LOAD && !file.holds(segment.p_offset, segment.p_filesz))
-            return attempt.fail(Outcome::damaged, {cut_short});
+            return attempt.fail(Outcome::damaged, {truncated});
         if (segment.p_type == PT_DYNAMIC) {
             const std::size_t wanted = std::min<std::size_t>(segment.p_filesz, sizeof tables.entries);
             tables.used_entries = {tables.entries,
@@ -131,38 +131,38 @@ bool read_tables(const File& file, const Header& header, Tables& tables, Attempt
     return tables.complete() || attempt.fail(Outcome::damaged, {malformed});
 }
 
-bool check_file(const File& file, Tables& tables, Attempt& attempt) noexcept {
+bool check_file(const File& file, ElfTables& tables, Attempt& attempt) noexcept {
     Header header{};
     return file && check_header(file, header, attempt) && read_tables(file, header, tables, attempt) &&
-           check_ending(file, header, attempt);
+           check_section_table(file, header, attempt);
 }
 
 bool part_of_libc(std::string_view name) noexcept {
     return take_prefix(name, "ld-linux") ||
-           lists("libc libdl libm libpthread librt libutil", ' ', take_until(name, '.'));
+           list_contains("libc libdl libm libpthread librt libutil", ' ', take_until(name, '.'));
 }
 
 /// The names that a library links to, less the C library's, with a slash after each.
-String links_of(const File& file, const Tables& tables) noexcept {
+String needed_libraries(const File& file, const ElfTables& tables) noexcept {
     const std::uint64_t strings = tables.offset_of(DT_STRTAB);
-    String links;
+    String needed;
     for (const Dynamic& entry : tables.used_entries)
         if (entry.d_tag == DT_NEEDED)
             if (const String name = file.read_text(strings + entry.d_un.d_val, 255);
-                !part_of_libc(name.view()) && !mentions(name.view(), "/"))
-                links = {links.view(), name.view(), "/"};
-    return links;
+                !part_of_libc(name.view()) && !contains_text(name.view(), "/"))
+                needed = {needed.view(), name.view(), "/"};
+    return needed;
 }
 
 /// Loading a library maps those that it needs as well, and an install that stopped half-way may have left one of them
 /// cut short beside it.
-bool check_neighbours(const File& file, const Tables& tables, Attempt& attempt) noexcept {
-    const String links = links_of(file, tables);
-    for (std::string_view rest = links.view(); !rest.empty();) {
+bool check_dependencies_beside(const File& file, const ElfTables& tables, Attempt& attempt) noexcept {
+    const String needed = needed_libraries(file, tables);
+    for (std::string_view rest = needed.view(); !rest.empty();) {
         const std::string_view name = take_until(rest, '/');
-        Attempt neighbour{.path = {folder_of(attempt.path.view()), "/", name}};
-        Tables its_tables;
-        if (!check_file(File(neighbour), its_tables, neighbour) && neighbour.outcome == Outcome::damaged)
+        Attempt dependency{.path = {folder_of(attempt.path.view()), "/", name}};
+        ElfTables its_tables;
+        if (!check_file(File(dependency), its_tables, dependency) && dependency.outcome == Outcome::damaged)
             return attempt.fail(Outcome::damaged, {"it needs ", name, " beside it, and that is incomplete"});
     }
     return true;
@@ -172,15 +172,15 @@ bool check_neighbours(const File& file, const Tables& tables, Attempt& attempt) 
 
 bool inspect(Attempt& attempt) noexcept {
     const File file(attempt);
-    Tables tables;
-    return check_file(file, tables, attempt) && check_neighbours(file, tables, attempt);
+    ElfTables tables;
+    return check_file(file, tables, attempt) && check_dependencies_beside(file, tables, attempt);
 }
 
 String linked_libraries(const char* path) noexcept {
     Attempt attempt{.path = {path}};
     const File file(attempt);
-    Tables tables;
-    return check_file(file, tables, attempt) ? links_of(file, tables) : String();
+    ElfTables tables;
+    return check_file(file, tables, attempt) ? needed_libraries(file, tables) : String();
 }
 
 } // namespace latecu::detail::os

@@ -82,11 +82,12 @@ bool has_run_path() noexcept {
 }
 
 /// The linker does not say why it tries a folder.
-void offer_linker_folders(Search& search, const void* asker, std::string_view variable) noexcept {
-    const String folders = linker_folders(binary_at(asker));
+void offer_linker_folders(Search& search, const void* requester, std::string_view variable) noexcept {
+    const String folders = linker_folders(binary_at(requester));
     for (std::string_view rest = folders.view(); !rest.empty() && !search.chosen();) {
         const std::string_view folder = take_until(rest, ':');
-        const bool listed = lists(variable, ':', folder) || lists(variable, ':', String{folder, "/"}.view());
+        const bool listed =
+            list_contains(variable, ':', folder) || list_contains(variable, ':', String{folder, "/"}.view());
         const bool stray_colon = folder == "." && !listed;
         search.offer_folder(stray_colon ? "" : folder,
                             listed || stray_colon || !has_run_path() ? Origin::library_path : Origin::run_path);
@@ -147,12 +148,12 @@ String linker_origin([[maybe_unused]] const void* address) noexcept {
     return {folder};
 }
 
-void search_system(Search& search, const void* asker) noexcept {
+void search_system(Search& search, const void* requester) noexcept {
     if (search.chosen())
         return;
     const String variable = library_path();
-    offer_linker_folders(search, asker ? asker : calling_address(0), variable.view());
-    if (!asker) {
+    offer_linker_folders(search, requester ? requester : calling_address(0), variable.view());
+    if (!requester) {
         // The linker would not look in these, but a user who set them meant it to.
         for (std::string_view rest = variable.view(); !rest.empty();)
             search.offer_folder(take_until(rest, ':'), Origin::library_path);

@@ -1,4 +1,4 @@
-// The binaries that are in the process.
+// Inspects the program and the shared libraries that are loaded in the process.
 #pragma once
 
 #include "loader/core/string.hpp"

@@ -49,7 +49,7 @@ std::span<const char* const> driver_compilers() noexcept {
     return names;
 }
 
-bool gpu_in_sight() noexcept {
+bool system_has_gpu() noexcept {
     // Not /dev/nvidiactl: the driver creates that on any machine where root has tried it.
     const auto signs = {"/sys/module/nvidia", "/proc/driver/nvidia", "/dev/dxg", "/dev/nvmap"};
     return std::any_of(signs.begin(), signs.end(), [](const char* path) {

@@ -46,7 +46,7 @@ std::span<const char* const> driver_compilers() noexcept {
     return {};
 }
 
-bool gpu_in_sight() noexcept {
+bool system_has_gpu() noexcept {
     return false;
 }
 

@@ -1,4 +1,4 @@
-// Reading files that may be anything at all.
+// Opens and reads a path safely, even if it is a pipe, a device or a truncated file.
 #pragma once
 
 #include "loader/core/search.hpp"

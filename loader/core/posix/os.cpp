@@ -1,4 +1,4 @@
-// What Linux, macOS and the BSDs have in common.
+// The part of os.hpp that Linux, macOS and the BSDs have in common.
 #include "loader/core/os.hpp"
 #include "loader/core/search.hpp"
 

@@ -10,7 +10,7 @@ namespace latecu::detail::os {
 
 namespace {
 
-constexpr const char* cut_short = "it is cut short";
+constexpr const char* truncated = "it is cut short";
 
 template <class T>
 bool read(HANDLE file, std::uint64_t offset, T& value) noexcept {
@@ -39,7 +39,7 @@ bool check_image(HANDLE file, std::uint64_t size, Attempt& attempt) noexcept {
     IMAGE_DOS_HEADER start{};
     IMAGE_NT_HEADERS headers{};
     if (!read(file, 0, start) || !read(file, static_cast<DWORD>(start.e_lfanew), headers))
-        return attempt.fail(Outcome::damaged, {cut_short});
+        return attempt.fail(Outcome::damaged, {truncated});
     const IMAGE_FILE_HEADER& header = headers.FileHeader;
     if (headers.Signature != IMAGE_NT_SIGNATURE || !(header.Characteristics & IMAGE_FILE_DLL))
         return attempt.fail(Outcome::not_a_library);
@@ -55,20 +55,20 @@ bool check_image(HANDLE file, std::uint64_t size, Attempt& attempt) noexcept {
         IMAGE_SECTION_HEADER section{};
         if (!read(file, sections + index * sizeof section, section) ||
             std::uint64_t{section.PointerToRawData} + section.SizeOfRawData > size)
-            return attempt.fail(Outcome::damaged, {cut_short});
+            return attempt.fail(Outcome::damaged, {truncated});
     }
     return true;
 }
 
 bool check_file(HANDLE file, Attempt& attempt) noexcept {
-    BY_HANDLE_FILE_INFORMATION facts{};
-    if (GetFileType(file) != FILE_TYPE_DISK || !GetFileInformationByHandle(file, &facts))
+    BY_HANDLE_FILE_INFORMATION information{};
+    if (GetFileType(file) != FILE_TYPE_DISK || !GetFileInformationByHandle(file, &information))
         return attempt.fail(Outcome::not_a_file, {"a device"});
-    if (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY)
+    if (information.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY)
         return attempt.fail(Outcome::not_a_file, {"a directory"});
-    attempt.file = {.device = facts.dwVolumeSerialNumber,
-                    .index = std::uint64_t{facts.nFileIndexHigh} << 32 | facts.nFileIndexLow};
-    const std::uint64_t size = std::uint64_t{facts.nFileSizeHigh} << 32 | facts.nFileSizeLow;
+    attempt.file = {.device = information.dwVolumeSerialNumber,
+                    .index = std::uint64_t{information.nFileIndexHigh} << 32 | information.nFileIndexLow};
+    const std::uint64_t size = std::uint64_t{information.nFileSizeHigh} << 32 | information.nFileSizeLow;
     return size == 0 ? attempt.fail(Outcome::empty) : check_image(file, size, attempt);
 }
 
@@ -79,9 +79,9 @@ bool inspect(Attempt& attempt) noexcept {
     const HANDLE file = CreateFileW(path.c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
                                     nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
     if (file != INVALID_HANDLE_VALUE) {
-        const bool sound = check_file(file, attempt);
+        const bool is_valid = check_file(file, attempt);
         CloseHandle(file);
-        return sound;
+        return is_valid;
     }
     const DWORD error = GetLastError();
     const DWORD attributes = GetFileAttributesW(path.c_str());

@@ -1,3 +1,4 @@
+// The loader's view of Windows: paths, DLLs, and where NVIDIA's software is installed.
 #include "loader/core/os.hpp"
 #include "loader/core/search.hpp"
 #include "loader/core/windows/wide.hpp"
@@ -180,7 +181,7 @@ std::span<const char* const> driver_compilers() noexcept {
     return {};
 }
 
-bool gpu_in_sight() noexcept {
+bool system_has_gpu() noexcept {
     return false;
 }
 

@@ -1,4 +1,4 @@
-// Text as Windows wants it. Everywhere else in latecu it is UTF-8.
+// Converts between latecu's UTF-8 and the UTF-16 that Windows takes.
 #pragma once
 
 #include "loader/core/string.hpp"

@@ -2,7 +2,7 @@
 #include "tests/loader/machine.hpp"
 
 using test::fake;
-using test::Seen;
+using test::SubjectOutput;
 using test::system_folder;
 
 namespace {
@@ -11,7 +11,7 @@ struct WithCpu : test::Machine {
     WithCpu() { link_cpu_device(); }
 };
 
-void check_on_cpu(const Seen& seen, const std::string& gpu_status, const char* why) {
+void check_on_cpu(const SubjectOutput& seen, const std::string& gpu_status, const char* why) {
     CHECK(seen["status"] == "ready");
     CHECK(seen["cpu"] == "1");
     CHECK(seen["gpu status"] == gpu_status);
@@ -25,7 +25,7 @@ void check_on_cpu(const Seen& seen, const std::string& gpu_status, const char* w
 
 TEST_CASE_FIXTURE(WithCpu, "a working GPU comes before the CPU device") {
     install(system_folder);
-    const Seen seen = run({"is-cpu", "probe"});
+    const SubjectOutput seen = run({"is-cpu", "probe"});
     CHECK(seen["is cpu"] == "0");
     CHECK(seen["cpu"] == "0");
     CHECK(seen["status"] == "ready");
@@ -48,10 +48,10 @@ TEST_CASE("every way of having no GPU leads to the CPU device, with the words th
         test::Machine machine;
         if (!driver.empty())
             machine.install(system_folder, driver);
-        const Seen without = machine.run();
+        const SubjectOutput without = machine.run();
         CHECK(without["status"] == status);
         machine.link_cpu_device();
-        const Seen seen = machine.run({"is-cpu", "init", "probe"});
+        const SubjectOutput seen = machine.run({"is-cpu", "init", "probe"});
         check_on_cpu(seen, status, without["summary"].c_str());
         CHECK(seen["advice"] == without["advice"]);
         CHECK(seen["is cpu"] == "1");
@@ -92,7 +92,7 @@ TEST_CASE_FIXTURE(WithCpu, "the CPU device can be forbidden, and then loading st
 TEST_CASE_FIXTURE(WithCpu, "the CPU device can be forced, and then no driver is loaded") {
     environment["LATECU_DRIVER"] = install(system_folder);
     environment["LATECU_CPU"] = "1";
-    const Seen seen = run({"probe", "cpu=never"});
+    const SubjectOutput seen = run({"probe", "cpu=never"});
     check_on_cpu(seen, "disabled", "LATECU_CPU forces");
     CHECK_CONTAINS(seen["advice"], "Unset LATECU_CPU");
     CHECK(seen.times("fake loaded") == 0);
@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(WithCpu, "the CPU device can be forced, and then no driver is 
 
 TEST_CASE_FIXTURE(test::Machine, "a program that does not link the CPU device cannot be given it") {
     environment["LATECU_CPU"] = "1";
-    const Seen seen = run({"cpu=always", "is-cpu", "probe"});
+    const SubjectOutput seen = run({"cpu=always", "is-cpu", "probe"});
     CHECK(seen["configured"] == "0");
     CHECK(seen["is cpu"] == "0");
     CHECK(seen["status"] == "no_driver");

@@ -2,7 +2,7 @@
 #include "tests/loader/machine.hpp"
 
 using test::fake;
-using test::Seen;
+using test::SubjectOutput;
 using test::system_folder;
 
 namespace {
@@ -16,7 +16,7 @@ std::string kernels(const std::string& version, int architecture) {
     return "kernels=.version " + version + "\n.target sm_" + std::to_string(architecture) + "\n";
 }
 
-void check_unsuitable(const Seen& seen, bool is_on_cpu, const char* why) {
+void check_unsuitable(const SubjectOutput& seen, bool is_on_cpu, const char* why) {
     CHECK(seen["status"] == (is_on_cpu ? "ready" : "unsuitable_gpu"));
     CHECK(seen["cpu"] == (is_on_cpu ? "1" : "0"));
     CHECK(seen["devices"] == (is_on_cpu ? "1" : "0"));
@@ -25,7 +25,7 @@ void check_unsuitable(const Seen& seen, bool is_on_cpu, const char* why) {
     CHECK_FALSE(seen["advice"].empty());
 }
 
-void check_on_gpu(const Seen& seen) {
+void check_on_gpu(const SubjectOutput& seen) {
     CHECK(seen["status"] == "ready");
     CHECK(seen["cpu"] == "0");
 }
@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(WithCpu, "a driver or a GPU that is too old for every kernel l
 
 TEST_CASE_FIXTURE(WithCpu, "one image that runs keeps the GPU") {
     install(system_folder, fake({.version = 12000, .architectures = {75}}));
-    const Seen seen = run({kernels("9.0", 75), kernels("8.0", 75), kernels("7.0", 80), "probe"});
+    const SubjectOutput seen = run({kernels("9.0", 75), kernels("8.0", 75), kernels("7.0", 80), "probe"});
     check_on_gpu(seen);
     CHECK(seen["advice"] == "");
 }
@@ -60,7 +60,7 @@ TEST_CASE_FIXTURE(WithCpu, "images that are damaged, unloaded or late have no sa
 
 TEST_CASE_FIXTURE(WithCpu, "one suitable GPU of several is enough, and the advice names it") {
     install(system_folder, fake({.device_count = 2, .architectures = {61, 86}}));
-    const Seen seen = run({kernels("7.0", 80), "probe"});
+    const SubjectOutput seen = run({kernels("7.0", 80), "probe"});
     check_on_gpu(seen);
     CHECK(seen["devices"] == "2");
     CHECK_CONTAINS(seen["advice"], "this GPU is sm_61");
@@ -98,7 +98,7 @@ TEST_CASE("requirements that no GPU meets give the CPU device, or without it a r
         check_on_gpu(machine.run({"require=cuda>=12.0, cc>=7.5", "probe"}));
         check_on_gpu(machine.run({"require=cc>=8.0", "require=cc>=7.0", "probe"}));
         check_on_gpu(machine.run({"require=cc>=8.0", "configure=", "probe"}));
-        const Seen too_late = machine.run({"load", "require=cc>=8.0", "probe"});
+        const SubjectOutput too_late = machine.run({"load", "require=cc>=8.0", "probe"});
         CHECK(too_late["configured"] == "0");
         check_on_gpu(too_late);
     }
@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(test::Machine, "a static library's kernels count with no code,
     install(system_folder, fake({.architectures = {80}}));
     CHECK(run()["cpu"] == "0");
     install(system_folder, fake({.architectures = {75}}));
-    const Seen seen = run();
+    const SubjectOutput seen = run();
     CHECK(seen["answer"] == "42");
     CHECK_CONTAINS(seen["summary"], "PTX 7.0 for sm_80 and PTX 7.1 for sm_86; this GPU is sm_75");
 }

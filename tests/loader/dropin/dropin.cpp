@@ -1,3 +1,4 @@
+// The driver's drop-in: every export reaches the driver with its arguments, or fails as designed.
 #include "tests/harness/test.hpp"
 
 #include <cuda.h>

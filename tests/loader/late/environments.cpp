@@ -60,7 +60,7 @@ TEST_CASE("another major's wheel is left alone, and so is a relative environment
     machine.write("venv" + packages + later.replace(later.find("13"), 2, "14") + widget, fake());
     machine.write("conda" + conda_folder + widget, fake());
     machine.environment["CONDA_PREFIX"] = "conda";
-    const Seen seen = machine.run({"chdir=" + machine / "", "described"});
+    const SubjectOutput seen = machine.run({"chdir=" + machine / "", "described"});
     CHECK(seen["status"] == "missing");
     CHECK_CONTAINS(seen["summary"], "Could not load Widget: no ");
     CHECK_CONTAINS(seen["advice"], "WIDGET_LIBRARY");
@@ -82,7 +82,7 @@ TEST_CASE("a library that needs a newer driver is not even loaded") {
     machine.write(system_folder + widget, fake({.tag = "widget"}));
     CHECK(machine.run({"described"})["status"] == "loaded"); // having no driver rules nothing out
     machine.install(system_folder, fake({.version = 12090}));
-    const Seen seen = machine.run({"described"});
+    const SubjectOutput seen = machine.run({"described"});
     CHECK_CONTAINS(seen["summary"], "is too new for the driver: it needs CUDA 13.0, and the driver supports 12.9");
     CHECK_CONTAINS(seen["advice"], "Update the NVIDIA driver, or use a build of this program");
     CHECK(seen.times("widget loaded") == 0);

@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(Installations, "an older companion on the library path does no
     put_companion("toolkit");
     put_old_companion("old");
     library_path({"old", "toolkit"});
-    const Seen seen = run({step, "no-dlerror"});
+    const SubjectOutput seen = run({step, "no-dlerror"});
     CHECK(seen["path"] == "~/toolkit/libwidget.so.1");
     CHECK(seen.times("own loaded") == 1);
     CHECK(seen.times("old loaded") == 0);
@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(Installations, "the wrong companion that is already in the pro
     put_companion("toolkit");
     const std::string preload = "preload=" + put_old_companion("old");
     for (const char* step : {"late", "described"}) {
-        const Seen seen = run({preload, step});
+        const SubjectOutput seen = run({preload, step});
         CHECK(seen.outcome("~/toolkit/libwidget.so.1") == "wrong_companion");
         CHECK_CONTAINS(seen["summary"], "does not load with ~/old/libnvJitLink.so.13, which is already loaded");
         CHECK_CONTAINS(seen["advice"], "one installation");
@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(Installations, "the companion of a library that is turned down
     put_widget("second");
     put_companion("second");
     library_path({"first", "second"});
-    const Seen seen = run({"late-check"});
+    const SubjectOutput seen = run({"late-check"});
     CHECK(seen["path"] == "~/second/libwidget.so.1");
     CHECK(seen.times("first unloaded") == 1);
     CHECK(seen.times("own loaded") == 1);
@@ -131,12 +131,12 @@ TEST_CASE_FIXTURE(Installations, "a library does not get the companion that anot
     put_widget("second");
     put_companion("second");
     environment["WIDGET_LIBRARY"] = *this / "second/libwidget.so.1";
-    const Seen patient = run({"late-during-check=100"});
+    const SubjectOutput patient = run({"late-during-check=100"});
     CHECK(patient["path"] == "~/second/libwidget.so.1");
     CHECK(patient["helper"] == "own");
 
     // A check that waits for this search would keep it waiting for ever.
-    const Seen stuck = run({"late-impatient", "late-during-check=600000"});
+    const SubjectOutput stuck = run({"late-impatient", "late-during-check=600000"});
     CHECK(stuck.outcome("~/second/libwidget.so.1") == "wrong_companion");
     CHECK_CONTAINS(stuck["summary"], "that another thread is still trying out");
 }
@@ -145,7 +145,7 @@ TEST_CASE_FIXTURE(Installations, "two threads that try the same files do not wai
     environment["SUBJECT_REJECTS"] = put_widget("toolkit");
     put_companion("toolkit");
     library_path({"toolkit"});
-    const Seen seen = run({"late-impatient", "late-during-check=600000"});
+    const SubjectOutput seen = run({"late-impatient", "late-during-check=600000"});
     CHECK(seen["helper"] == "own");
     CHECK(seen.times("own unloaded") == 0);
 }
@@ -154,7 +154,7 @@ TEST_CASE_FIXTURE(Installations, "a rejected library that cannot be unloaded is 
     write("old/libwidget.so.1", fake({.tag = "old", .version = 11000}, "permanent"));
     write("own/libwidget.so.1", fake());
     library_path({"old"});
-    const Seen seen = run({"late-check", "late-folder=" + *this / "own"});
+    const SubjectOutput seen = run({"late-check", "late-folder=" + *this / "own"});
     CHECK(seen.times("old loaded") == 1);
     CHECK(seen.times("old unloaded") == 0);
     CHECK(seen["path"] == "~/own/libwidget.so.1");
@@ -169,7 +169,7 @@ TEST_CASE_FIXTURE(Installations, "a need whose name serves two majors is taken f
     write("site-packages/nvidia/cu13/lib/" + helper_name, fake({.tag = "thirteen"}, "helper"));
     const std::string beside = "site-packages/nvidia/another/lib/";
     link(beside + helper_name, write(beside + "libcusparse.so.12.6.3.3", fake({.tag = "thirteen"}, "helper")));
-    const Seen seen = run({"late"});
+    const SubjectOutput seen = run({"late"});
     CHECK(seen.times("twelve loaded") > 0);
     CHECK(seen.times("thirteen loaded") == 0);
 }
@@ -182,14 +182,14 @@ TEST_CASE_FIXTURE(Installations, "a library is known by the major of what it lin
     put_companion("12");
 
     library_path({"12", "13"});
-    const Seen exact = run({"described"});
+    const SubjectOutput exact = run({"described"});
     CHECK(exact["path"] == "~/13/libwidget.so.1");
     CHECK_CONTAINS(exact.candidate("~/12/libwidget.so.1"), "it is for CUDA 12");
     CHECK(exact.times("twelve loaded") == 0);
 
     install("usr/lib", fake({.version = 12090}));
     library_path({"13", "12"});
-    const Seen usable = run({"late"});
+    const SubjectOutput usable = run({"late"});
     CHECK(usable["path"] == "~/12/libwidget.so.1");
     CHECK(usable.outcome("~/13/libwidget.so.1") == "too_new");
     CHECK(usable.times("thirteen loaded") == 0);

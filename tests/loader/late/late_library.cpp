@@ -18,7 +18,7 @@ const std::string toolkit_folder = "lib64";
 } // namespace
 
 TEST_CASE("a missing library says what was sought, and has no functions") {
-    const Seen seen = Machine().run({"late"});
+    const SubjectOutput seen = Machine().run({"late"});
     CHECK(seen["status"] == "missing");
     CHECK_CONTAINS(seen["summary"], "Could not load Widget: no ");
     CHECK_CONTAINS(seen["summary"], widget.c_str());
@@ -31,7 +31,7 @@ TEST_CASE("a library's order is: path, variable, the process, own folders, the l
     const auto install = [&](const std::string& folder) { return machine.write(folder + '/' + widget, fake()); };
     install("toolkit/" + toolkit_folder);
     machine.environment["CUDA_PATH"] = machine / "toolkit";
-    const Seen seen = machine.run({"late"});
+    const SubjectOutput seen = machine.run({"late"});
     CHECK(seen["path"] == "~/toolkit/" + toolkit_folder + '/' + widget);
     CHECK(seen["version"] == "13020");
     CHECK(seen["found nonsense"] == "0");
@@ -60,7 +60,7 @@ TEST_CASE("broken, stub and unwanted copies of a library are named and passed ov
     CHECK_CONTAINS(machine.run({"late-check"})["summary"], ("~/cut/" + widget + " is damaged").c_str());
 
     machine.write("good/" + widget, fake());
-    const Seen seen = machine.run({"late-check"});
+    const SubjectOutput seen = machine.run({"late-check"});
     CHECK(seen["path"] == "~/good/" + widget);
     CHECK(seen.outcome("~/stubs/" + widget) == "stub");
     CHECK(seen.outcome("~/other/" + widget) == "missing_symbol");
@@ -83,7 +83,7 @@ TEST_CASE("a file that one thread rejects stays loaded for another that accepts 
     machine.environment["SUBJECT_REJECTS"] = machine.write("listed/" + widget, fake());
     machine.write("own/" + widget, fake());
     machine.library_path({"listed"});
-    const Seen seen = machine.run({"late-during-check=600000", "late-folder=" + machine / "own"});
+    const SubjectOutput seen = machine.run({"late-during-check=600000", "late-folder=" + machine / "own"});
     CHECK(seen.all("path") == std::vector<std::string>(2, "~/listed/" + widget));
     CHECK(seen.times("fake unloaded") == 0);
 }
@@ -103,7 +103,7 @@ TEST_CASE("a library's named path has no fallback") {
     const std::string good = machine.write(system_folder + '/' + widget, fake());
     CHECK_CONTAINS(machine.run({"late-path=" + good + '\0' + "x"})["summary"], "NUL");
     machine.environment["WIDGET_LIBRARY"] = machine / "nothing";
-    const Seen seen = machine.run({"late"});
+    const SubjectOutput seen = machine.run({"late"});
     CHECK(seen["summary"] == "Could not load Widget: ~/nothing does not exist");
     CHECK_CONTAINS(seen["advice"], "WIDGET_LIBRARY names this path");
 }

@@ -1,3 +1,4 @@
+// The library as it is built on systems that have no CUDA, such as macOS.
 #include "tests/harness/test.hpp"
 
 #include <latecu/latecu.hpp>

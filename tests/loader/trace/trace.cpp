@@ -1,3 +1,4 @@
+// Tracing: the log, the timeline, and a program's own sinks.
 #include "loader/trace/system.hpp"
 #include "tests/harness/path.hpp"
 #include "tests/harness/test.hpp"

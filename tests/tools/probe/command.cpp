@@ -25,10 +25,10 @@ test::Environment simulator(const std::string& version = "13.2", const std::stri
             {"LATECU_SIM_DEVICES", devices}};
 }
 
-test::Environment unruly(const std::string& where = "", const std::string& how = "") {
-    return {{"LATECU_DRIVER", test::beside_program("../fakes/fake-unruly" FAKE_SUFFIX)},
-            {"UNRULY_WHERE", where},
-            {"UNRULY_HOW", how}};
+test::Environment faulty(const std::string& where = "", const std::string& how = "") {
+    return {{"LATECU_DRIVER", test::beside_program("../fakes/fake-faulty" FAKE_SUFFIX)},
+            {"FAULTY_WHERE", where},
+            {"FAULTY_HOW", how}};
 }
 
 test::Finished run(Words arguments, const test::Environment& environment = simulator()) {
@@ -173,17 +173,17 @@ TEST_CASE("a machine with very many devices gets its whole report") {
 TEST_CASE("a crash or an exit is reported with its step and all that was known") {
     for (const std::string how : {"crash", "exit"}) {
         CAPTURE(how);
-        const json init = report({}, unruly("init", how), 1);
+        const json init = report({}, faulty("init", how), 1);
         CHECK(init["status"] == "crashed");
         CHECK_CONTAINS(init["summary"], "cuInit");
         CHECK(init["driver"]["cuda_version"] == 12040);
 
-        const json attribute = report({}, unruly("attribute", how), 1);
+        const json attribute = report({}, faulty("attribute", how), 1);
         CHECK(attribute["status"] == "crashed");
         CHECK_CONTAINS(attribute["summary"], "attributes of device 0");
         CHECK(attribute["devices"].size() == 1);
 
-        const json loading = report({"--module", program}, unruly("context", how), 1);
+        const json loading = report({"--module", program}, faulty("context", how), 1);
         CHECK(loading["status"] == "crashed");
         CHECK_CONTAINS(loading["advice"], "the file is probably corrupt");
         CHECK(loading["checks"].at(0)["passed"] == false);
@@ -191,29 +191,29 @@ TEST_CASE("a crash or an exit is reported with its step and all that was known")
 }
 
 TEST_CASE("a library that ends the process as it is opened is named") {
-    const json found = report({}, unruly("load", fatally), 1);
+    const json found = report({}, faulty("load", fatally), 1);
     CHECK(found["status"] == "crashed");
-    CHECK_CONTAINS(found["summary"], "fake-unruly");
+    CHECK_CONTAINS(found["summary"], "fake-faulty");
     CHECK(found["candidates"].at(0)["outcome"] == "crashed");
-    CHECK(run({}, unruly("load", fatally)).out.starts_with("crashed  "));
+    CHECK(run({}, faulty("load", fatally)).out.starts_with("crashed  "));
 }
 
 TEST_CASE("a hang ends at the timeout") {
-    CHECK(report({"--timeout", "0.3"}, unruly("load", "hang"), 1)["status"] == "timed_out");
-    CHECK(report({"--timeout", "0.3"}, unruly("init", "babble"), 1)["status"] == "timed_out");
-    CHECK_CONTAINS(report({"--timeout=0.3"}, unruly("init", "hang"), 1)["summary"], "within 0.3 s");
+    CHECK(report({"--timeout", "0.3"}, faulty("load", "hang"), 1)["status"] == "timed_out");
+    CHECK(report({"--timeout", "0.3"}, faulty("init", "babble"), 1)["status"] == "timed_out");
+    CHECK_CONTAINS(report({"--timeout=0.3"}, faulty("init", "hang"), 1)["summary"], "within 0.3 s");
 #ifndef _WIN32
-    CHECK(report({"--timeout", "0.3"}, unruly("init", "close-files"), 1)["status"] == "timed_out");
+    CHECK(report({"--timeout", "0.3"}, faulty("init", "close-files"), 1)["status"] == "timed_out");
 #endif
-    CHECK(report({}, unruly("unload", "hang"), 0)["status"] == "ready");
+    CHECK(report({}, faulty("unload", "hang"), 0)["status"] == "ready");
 }
 
 TEST_CASE("a device's name stays text, and answers that were never written stay unknown") {
-    const json device = report({}, unruly(), 0)["devices"][0];
+    const json device = report({}, faulty(), 0)["devices"][0];
     CHECK(device["name"].get<std::string>().starts_with("\"A\\\n\x1b[2J\xc2\x9b\xef\xbf\xbd\xc3\xa9xxx"));
     CHECK(device["attributes"]["warp_size"].is_null());
     CHECK(device["uuid"].is_null());
-    const std::string text = run({"--all"}, unruly()).out;
+    const std::string text = run({"--all"}, faulty()).out;
     CHECK_CONTAINS(text, "\"A\\\\x0a\\x1b[2J\\x9b\xef\xbf\xbd\xc3\xa9xxx");
     CHECK_FALSE(has_controls(text));
 }
@@ -252,7 +252,7 @@ TEST_CASE("the self-test notices a kernel and a copy that report success and do 
 TEST_CASE("--image says what a file holds and where it runs, and loads no driver") {
     const test::TempDir folder;
     const std::string file = folder.write("a.ptx", ".version 8.7\n.target sm_80\n");
-    const test::Environment crashing = unruly("load", "crash");
+    const test::Environment crashing = faulty("load", "crash");
     const test::Finished listed = run({"--image", file, "--gpu", "sm_120"}, crashing);
     CHECK(listed.exit_code == 0);
     CHECK_CONTAINS(listed.out, "PTX 8.7 for sm_80");
@@ -311,7 +311,7 @@ TEST_CASE("wrong usage exits with 2 and names the mistake, in JSON too") {
 
 TEST_CASE("--help and --version leave the driver alone") {
     for (const char* flag : {"--help", "--version"}) {
-        const test::Finished finished = run({flag}, unruly("load", "crash"));
+        const test::Finished finished = run({flag}, faulty("load", "crash"));
         CHECK(finished.exit_code == 0);
         CHECK_CONTAINS(finished.out, "latecu-probe");
     }
@@ -331,9 +331,9 @@ TEST_CASE("the command's own calls can be traced") {
 TEST_CASE("a path stays text, whatever its bytes") {
     const test::TempDir folder;
     const std::string path = folder.path() + "/\x1b]0;\xff\n.so";
-    std::filesystem::copy_file(*unruly()["LATECU_DRIVER"], path);
+    std::filesystem::copy_file(*faulty()["LATECU_DRIVER"], path);
     for (const char* how : {"", "crash"}) {
-        test::Environment environment = unruly("load", how);
+        test::Environment environment = faulty("load", how);
         environment["LATECU_DRIVER"] = path;
         CHECK_CONTAINS(report({}, environment, *how ? 1 : 0)["candidates"][0]["path"], "/\x1b]0;\xef\xbf\xbd\n.so");
         CHECK_FALSE(has_controls(run({"--all"}, environment).out));
@@ -421,8 +421,8 @@ TEST_CASE("the libraries are listed on request, and one that crashes takes only 
     CHECK(libraries[1].at("path").is_null());
     CHECK_CONTAINS(run({"--libraries"}, environment).out, "version 12.0.2, for CUDA 13, does not suit the driver");
 
-    environment.merge(unruly("load", fatally));
-    environment["LATECU_NVML"] = unruly().at("LATECU_DRIVER");
+    environment.merge(faulty("load", fatally));
+    environment["LATECU_NVML"] = faulty().at("LATECU_DRIVER");
     const json crashed = report({}, environment, 1);
     CHECK(crashed.at("status") == "crashed");
     CHECK_CONTAINS(crashed.at("summary").get<std::string>(), "NVML's readings of device 0");

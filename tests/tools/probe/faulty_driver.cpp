@@ -1,4 +1,4 @@
-// A driver that misbehaves where UNRULY_WHERE says (load, init, attribute, context or unload), as UNRULY_HOW says.
+// A driver that misbehaves where FAULTY_WHERE says (load, init, attribute, context or unload), as FAULTY_HOW says.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -27,9 +27,9 @@ bool setting_is(const char* name, std::string_view value) {
 }
 
 void misbehave(std::string_view where) {
-    if (!setting_is("UNRULY_WHERE", where))
+    if (!setting_is("FAULTY_WHERE", where))
         return;
-    const auto how = [](std::string_view value) { return setting_is("UNRULY_HOW", value); };
+    const auto how = [](std::string_view value) { return setting_is("FAULTY_HOW", value); };
     if (how("crash")) {
 #ifndef _WIN32
         std::signal(SIGSEGV, SIG_DFL); // A sanitizer would turn it into a report and an exit.

@@ -1,4 +1,4 @@
-// The pieces of code in an image: PTX, a cubin, Tile IR, or a fatbin of several.
+// Lists the code objects in a kernel image. PTX, a cubin or Tile IR is one code object, and a fatbin holds several.
 #pragma once
 
 #include "support/image/bytes.hpp"
@@ -14,7 +14,7 @@ enum class ImageKind { ptx, cubin, fatbin, tile_ir };
 
 enum class Compression { none, lz4, zstd, other };
 
-struct Code : ImageEntry {
+struct CodeObject : ImageEntry {
     /// A part of the image. Compressed, it is one raw LZ4 block or one zstd frame; plain PTX stops before its NUL.
     std::string_view bytes{};
     Compression compression = Compression::none;
@@ -22,14 +22,15 @@ struct Code : ImageEntry {
     std::uint64_t unpacked_size = 0;
 };
 
-/// By the first bytes alone. Whatever is not one of the binary kinds can only be PTX.
+/// Judges by the magic number alone. An image that has none is taken for PTX.
 ImageKind kind_of(std::string_view image) noexcept;
 
-/// Checks all of an image's structure but for what is compressed, and lists its code. Throws BadImage.
-std::vector<Code> read_image(std::string_view image);
+/// Validates an image, except inside compressed entries, and lists its code objects. Throws BadImage.
+std::vector<CodeObject> read_image(std::string_view image);
 
-/// The extent of an image that comes with no size, as the driver's do: its headers are believed, and text ends at a
-/// NUL. The CUDA runtime's wrapper stands for its fatbin. Of Tile IR, which states no size, only the mark is given.
+/// Finds the end of an image that comes as a bare pointer, as cuModuleLoadData's does. It trusts the headers, and PTX
+/// ends at its NUL. The CUDA runtime's wrapper gives its fatbin. Tile IR states no size, and gives only its magic
+/// number.
 std::string_view image_at(const void* start);
 
 /// 90 is sm_90.

@@ -1,4 +1,4 @@
-#include "support/image/code.hpp"
+#include "support/image/code_object.hpp"
 
 #include "support/image/cubin.hpp"
 #include "support/image/fatbin.hpp"
@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view tile_ir_mark = "\177TileIR\0"sv;
+constexpr std::string_view tile_ir_magic = "\177TileIR\0"sv;
 
 /// The number of line ends, if every one of them is CRLF, and otherwise zero.
 std::size_t count_crlf(std::string_view image) {
@@ -24,54 +24,55 @@ std::size_t count_crlf(std::string_view image) {
     return count;
 }
 
-/// Git and FTP damage a binary that they take for text, which shows even where the damaged part is compressed.
-std::vector<Code> read_binary(std::string_view image, ImageKind kind) {
-    const char* const converted = "its line ends were converted to CRLF: copy it as a binary file (\"-text\" in "
-                                  ".gitattributes)";
+/// Reads a cubin or a fatbin. Git and FTP convert the line ends of a file that they take for text, so this looks for
+/// that damage, which the sizes reveal even inside compressed entries.
+std::vector<CodeObject> read_binary(std::string_view image, ImageKind kind) {
+    const char* const crlf_advice = "its line ends were converted to CRLF: copy it as a binary file (\"-text\" in "
+                                    ".gitattributes)";
     const std::size_t line_ends = count_crlf(image);
     try {
         if (line_ends != 0 && kind == ImageKind::fatbin && image.size() - line_ends == fatbin_size(image))
             throw BadImage("it is a damaged fatbin");
         return kind == ImageKind::fatbin ? read_fatbin(image) : std::vector{Cubin(image).code()};
-    } catch (const BadImage& damage) {
+    } catch (const BadImage& error) {
         if (line_ends == 0)
             throw;
-        throw BadImage(text("{}; {}", damage.what(), converted));
+        throw BadImage(text("{}; {}", error.what(), crlf_advice));
     }
 }
 
 } // namespace
 
 ImageKind kind_of(std::string_view image) noexcept {
-    return image.starts_with(elf_mark)       ? ImageKind::cubin
-           : image.starts_with(fatbin_mark)  ? ImageKind::fatbin
-           : image.starts_with(tile_ir_mark) ? ImageKind::tile_ir
-                                             : ImageKind::ptx;
+    return image.starts_with(elf_magic)       ? ImageKind::cubin
+           : image.starts_with(fatbin_magic)  ? ImageKind::fatbin
+           : image.starts_with(tile_ir_magic) ? ImageKind::tile_ir
+                                              : ImageKind::ptx;
 }
 
-std::vector<Code> read_image(std::string_view image) {
+std::vector<CodeObject> read_image(std::string_view image) {
     if (image.empty() || image == "\0"sv)
         throw BadImage("it is empty");
     const ImageKind kind = kind_of(image);
     if (kind == ImageKind::ptx)
         return {read_ptx(image)};
     if (kind == ImageKind::tile_ir)
-        return {Code{{.kind = CodeKind::tile_ir, .oldest_cuda = 13010}, image}};
+        return {CodeObject{{.kind = CodeKind::tile_ir, .oldest_cuda = 13010}, image}};
     return read_binary(image, kind);
 }
 
 std::string_view image_at(const void* start) {
     const char* const bytes = static_cast<const char*>(start);
-    const auto starts_with = [bytes](std::string_view mark) {
-        return std::strncmp(bytes, mark.data(), mark.size()) == 0;
+    const auto starts_with = [bytes](std::string_view magic) {
+        return std::strncmp(bytes, magic.data(), magic.size()) == 0;
     };
-    if (starts_with("\xB1\x43\x62\x46")) // The mark, a version, and then a pointer.
+    if (starts_with("\xB1\x43\x62\x46")) // The CUDA runtime's wrapper: this magic number, a version, and a pointer.
         return image_at(read_at<const void*>({bytes, 8 + sizeof start}, 8));
-    if (starts_with(fatbin_mark))
+    if (starts_with(fatbin_magic))
         return {bytes, fatbin_size({bytes, fatbin_header_size})};
-    if (starts_with(elf_mark))
+    if (starts_with(elf_magic))
         return {bytes, cubin_size(bytes)};
-    return starts_with(tile_ir_mark) ? std::string_view(bytes, tile_ir_mark.size()) : bytes;
+    return starts_with(tile_ir_magic) ? std::string_view(bytes, tile_ir_magic.size()) : bytes;
 }
 
 std::optional<Architecture> parse_architecture(std::string_view name) noexcept {

@@ -1,4 +1,5 @@
-#include "loader/diagnosis/machine.hpp"
+// Checks device nodes, containers, WSL and forks on Linux, to explain why the driver did not start.
+#include "loader/diagnosis/platform.hpp"
 
 #include "loader/core/os.hpp"
 #include "support/text.hpp"
@@ -85,7 +86,7 @@ std::string install_advice() {
 }
 
 std::string no_device_advice() {
-    if (!os::gpu_in_sight())
+    if (!os::system_has_gpu())
         return "NVIDIA's kernel module is not loaded. If this machine has an NVIDIA GPU, run `sudo modprobe nvidia` "
                "and read `dmesg`; Secure Boot refuses a module that is not signed.";
     return "See whether nvidia-smi lists a GPU. A container or a batch job has only those that it was given "

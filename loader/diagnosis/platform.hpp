@@ -1,4 +1,5 @@
-// What the machine can add to a failed `cuInit`. machine_linux.cpp and machine_other.cpp supply it.
+// Looks at the system for the cause of a failed `cuInit`, and gives advice that suits it. platform_linux.cpp and
+// platform_other.cpp supply it.
 #pragma once
 
 #include <optional>

@@ -1,11 +1,11 @@
-#include "loader/diagnosis/verdict.hpp"
+#include "loader/diagnosis/explain.hpp"
 
 #include "loader/core/entries.hpp"
 #include "loader/core/find_driver.hpp"
 #include "loader/core/jit_compilers.hpp"
 #include "loader/core/os.hpp"
 #include "loader/core/release_number.hpp"
-#include "loader/diagnosis/machine.hpp"
+#include "loader/diagnosis/platform.hpp"
 #include "loader/search/messages.hpp"
 #include "support/text.hpp"
 
@@ -17,25 +17,25 @@ namespace latecu::detail {
 
 namespace {
 
-constexpr std::string_view product = "the NVIDIA driver";
+constexpr std::string_view driver_title = "the NVIDIA driver";
 
 /// NVIDIA's driver, which is not the table's where the CPU device has taken its place.
-const Attempt& loaded() {
+const Attempt& loaded_driver() {
     return *driver_facts().chosen;
 }
 
 std::string driver_path() {
-    return printable(loaded().path.view());
+    return printable(loaded_driver().path.view());
 }
 
-/// Our own words, since the driver that just failed may not have any.
+/// Uses latecu's own list of errors, since a driver that has just failed may not be able to name them.
 std::string code_text(sys::Result code) {
     const char* name = error_name(code);
     return name ? text("{} ({})", name, static_cast<int>(code)) : text("the unknown error {}", static_cast<int>(code));
 }
 
 /// A sentence, with a space before it, on who chose a path. Nothing if the search did.
-const char* who_named(const Attempt& attempt) {
+const char* named_path_note(const Attempt& attempt) {
     if (attempt.origin == Origin::environment)
         return " LATECU_DRIVER names this path, so no other was tried: correct or unset it.";
     if (attempt.origin == Origin::program)
@@ -43,7 +43,7 @@ const char* who_named(const Attempt& attempt) {
     return "";
 }
 
-Verdict disabled(Disabled by) {
+Diagnosis disabled(Disabled by) {
     const char* const what = driver_facts().cpu ? "The GPU" : "CUDA";
     if (by == Disabled::by_environment)
         return {ProbeStatus::disabled, sys::error_no_device, text("{} is turned off by LATECU_DISABLE", what),
@@ -53,7 +53,7 @@ Verdict disabled(Disabled by) {
 }
 
 /// A driver's file that lies in a searched folder under its release alone, with no link to it; empty if there is none.
-std::string unlinked_driver(const Attempt* attempts) {
+std::string find_driver_without_link(const Attempt* attempts) {
     std::vector<std::string> listed;
     for (const Attempt* attempt = attempts; attempt; attempt = attempt->next) {
         if (attempt->outcome == Outcome::relative || attempt->origin == Origin::process ||
@@ -73,49 +73,49 @@ std::string unlinked_driver(const Attempt* attempts) {
     return {};
 }
 
-std::string unlinked_advice(const std::string& path) {
+std::string missing_link_advice(const std::string& path) {
     const String module = os::kernel_module_release();
     if (module.empty())
         return text("Run `sudo ldconfig` to link libcuda.so.1 to {}, or set LATECU_DRIVER to that file.", path);
     return text("{} is not of the kernel module's release, {}.", path, module.view());
 }
 
-Verdict no_driver(const Attempt* attempts) {
+Diagnosis no_driver(const Attempt* attempts) {
     if (attempts && attempts->named())
         return {ProbeStatus::no_driver, sys::error_no_device,
                 text("No CUDA driver: {}", outcome_sentence(*attempts).view()),
-                text("{}{}", remedy(*attempts, product).view(), who_named(*attempts))};
-    Verdict verdict{ProbeStatus::no_driver, sys::error_no_device,
-                    text("No CUDA driver: {} was not found", os::driver_name),
-                    text("{} For a driver in an unusual place, set LATECU_DRIVER to its path.{}", install_advice(),
-                         unsearched_folder_note(attempts).view())};
-    if (const std::string unlinked = unlinked_driver(attempts); !unlinked.empty()) {
-        verdict.summary += text(", only {} with no link to it", unlinked);
-        verdict.advice = text("{} {}", unlinked_advice(unlinked), verdict.advice);
+                text("{}{}", remedy(*attempts, driver_title).view(), named_path_note(*attempts))};
+    Diagnosis diagnosis{ProbeStatus::no_driver, sys::error_no_device,
+                        text("No CUDA driver: {} was not found", os::driver_name),
+                        text("{} For a driver in an unusual place, set LATECU_DRIVER to its path.{}", install_advice(),
+                             unsearched_folder_note(attempts).view())};
+    if (const std::string unlinked = find_driver_without_link(attempts); !unlinked.empty()) {
+        diagnosis.summary += text(", only {} with no link to it", unlinked);
+        diagnosis.advice = text("{} {}", missing_link_advice(unlinked), diagnosis.advice);
     }
-    return verdict;
+    return diagnosis;
 }
 
-Verdict unusable(ProbeStatus status, const Attempt& obstacle) {
-    std::string advice = text("{}{}", remedy(obstacle, product).view(), who_named(obstacle));
+Diagnosis unusable(ProbeStatus status, const Attempt& obstacle) {
+    std::string advice = text("{}{}", remedy(obstacle, driver_title).view(), named_path_note(obstacle));
     if (!obstacle.named() && !os::linked_statically()) {
-        const std::string unlinked = unlinked_driver(driver_facts().attempts);
-        advice += text(" {} {}", unlinked.empty() ? "No other driver was found." : unlinked_advice(unlinked),
+        const std::string unlinked = find_driver_without_link(driver_facts().attempts);
+        advice += text(" {} {}", unlinked.empty() ? "No other driver was found." : missing_link_advice(unlinked),
                        install_advice());
     }
     return {status, status == ProbeStatus::stub_library ? sys::error_stub_library : sys::error_no_device,
             text("No usable CUDA driver: {}", outcome_sentence(obstacle).view()), std::move(advice)};
 }
 
-Verdict too_old(const Attempt& chosen) {
+Diagnosis too_old(const Attempt& chosen) {
     return {ProbeStatus::driver_too_old, sys::error_not_supported,
             text("The CUDA driver is too old: {} supports CUDA {}, and {} is needed", driver_path(),
                  version_text(chosen.version), version_text(oldest_cuda_version)),
-            text("Update the NVIDIA driver to release 470 or later.{}", who_named(chosen))};
+            text("Update the NVIDIA driver to release 470 or later.{}", named_path_note(chosen))};
 }
 
-Verdict mismatch(sys::Result code) {
-    const String library = release_of(loaded().path.c_str());
+Diagnosis mismatch(sys::Result code) {
+    const String library = release_of(loaded_driver().path.c_str());
     const String module = os::kernel_module_release();
     const char* advice =
         code == sys::error_compat_not_supported_on_device
@@ -125,12 +125,12 @@ Verdict mismatch(sys::Result code) {
               "/usr/local/cuda/compat, and install the one of the kernel module's release.";
     return {ProbeStatus::driver_mismatch, code,
             text("The CUDA driver does not match the kernel module: {} is {}, and the module is {}", driver_path(),
-                 library.empty() ? text("for CUDA {}", version_text(loaded().version)) : library.c_str(),
+                 library.empty() ? text("for CUDA {}", version_text(loaded_driver().version)) : library.c_str(),
                  module.empty() ? "of another release" : module.c_str()),
-            text("{}{}", advice, who_named(loaded()))};
+            text("{}{}", advice, named_path_note(loaded_driver()))};
 }
 
-Verdict no_permission(sys::Result code, const DeniedNode& node) {
+Diagnosis no_permission(sys::Result code, const DeniedNode& node) {
     const std::string group = printable(node.group);
     return {
         ProbeStatus::no_permission, code,
@@ -142,7 +142,7 @@ Verdict no_permission(sys::Result code, const DeniedNode& node) {
                    node.path)};
 }
 
-Verdict no_device(sys::Result code) {
+Diagnosis no_device(sys::Result code) {
     // Only the driver knows what it makes of the value, so it is quoted and not parsed.
     if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES"))
         return {ProbeStatus::no_device, code,
@@ -152,17 +152,17 @@ Verdict no_device(sys::Result code) {
     return {ProbeStatus::no_device, code, "The CUDA driver sees no GPU", no_device_advice()};
 }
 
-Verdict no_suitable_gpu(std::string_view reasons) {
+Diagnosis no_suitable_gpu(std::string_view reasons) {
     return {ProbeStatus::unsuitable_gpu, sys::error_not_supported, text("No GPU suits this program. {}", reasons),
             "If the driver is too old, update it. Otherwise use another GPU, or a build of the program for this one."};
 }
 
-Verdict init_failed(sys::Result code, std::string_view cause, std::string advice) {
+Diagnosis init_failed(sys::Result code, std::string_view cause, std::string advice) {
     return {ProbeStatus::init_failed, code,
             text("The CUDA driver failed to start: cuInit returned {}{}", code_text(code), cause), std::move(advice)};
 }
 
-Verdict out_of_memory(sys::Result code) {
+Diagnosis out_of_memory(sys::Result code) {
     // The driver reserves a vast range of addresses, far beyond the memory that it uses.
     if (const std::size_t limit = os::address_space_limit())
         return init_failed(code, text(" under an address-space limit of {}", size_text(limit)),
@@ -176,13 +176,13 @@ Verdict out_of_memory(sys::Result code) {
 }
 
 /// Whether some other code may have started the driver in a parent process, without our seeing it.
-bool may_be_inherited() {
+bool parent_may_have_started_driver() {
     const DriverFacts& facts = driver_facts();
     return facts.process_id != os::process_id() || (facts.chosen->origin == Origin::process && may_be_forked_copy());
 }
 
 std::string compiler_warning() {
-    const String compiler = foreign_compiler(driver_facts());
+    const String compiler = mismatched_compiler(driver_facts());
     if (compiler.empty())
         return {};
     return text("Loading PTX may crash: the driver would use {}, which is damaged or of another release. Put the "
@@ -192,7 +192,7 @@ std::string compiler_warning() {
 
 } // namespace
 
-Verdict explain_load() {
+Diagnosis explain_load() {
     const DriverFacts& facts = driver_facts();
     switch (const ProbeStatus status = facts.gpu_load_status()) {
     case ProbeStatus::disabled:
@@ -206,11 +206,12 @@ Verdict explain_load() {
     }
 }
 
-Verdict explain_init(sys::Result code) {
+Diagnosis explain_init(sys::Result code) {
     switch (code) {
     case sys::error_stub_library:
-        return unusable(ProbeStatus::stub_library,
-                        {.path = {loaded().path.view()}, .origin = loaded().origin, .outcome = Outcome::stub});
+        return unusable(
+            ProbeStatus::stub_library,
+            {.path = {loaded_driver().path.view()}, .origin = loaded_driver().origin, .outcome = Outcome::stub});
     case sys::error_system_driver_mismatch:
     case sys::error_compat_not_supported_on_device:
         return mismatch(code);
@@ -227,7 +228,7 @@ Verdict explain_init(sys::Result code) {
     default:
         break;
     }
-    if (code == sys::error_not_initialized && may_be_inherited())
+    if (code == sys::error_not_initialized && parent_may_have_started_driver())
         return explain_fork();
     // The driver has no code of its own for a node that it may not open: it gives any of the rest.
     if (const auto node = denied_device_node())
@@ -239,7 +240,7 @@ Verdict explain_init(sys::Result code) {
     return init_failed(code, "", "See whether nvidia-smi works, and what the system's log says of the GPU.");
 }
 
-Verdict explain_devices(sys::Result code, std::span<const DeviceInfo> devices) {
+Diagnosis explain_devices(sys::Result code, std::span<const DeviceInfo> devices) {
     // These mean the same whichever call is the first to meet them.
     if (code == sys::error_system_not_ready || code == sys::error_system_driver_mismatch ||
         code == sys::error_compat_not_supported_on_device)
@@ -252,12 +253,13 @@ Verdict explain_devices(sys::Result code, std::span<const DeviceInfo> devices) {
         return no_device(sys::error_no_device);
     const std::string& first = devices.front().name;
     return {ProbeStatus::ready, sys::success,
-            text("CUDA {} is ready: {}{}", version_text(loaded().version), first.empty() ? "a GPU" : printable(first),
+            text("CUDA {} is ready: {}{}", version_text(loaded_driver().version),
+                 first.empty() ? "a GPU" : printable(first),
                  devices.size() > 1 ? text(" and {} more", devices.size() - 1) : ""),
             compiler_warning()};
 }
 
-Verdict explain_suitability(const Suitability& suitability, Verdict ready) {
+Diagnosis explain_suitability(const Suitability& suitability, Diagnosis ready) {
     if (!suitability.first_suitable)
         return no_suitable_gpu(suitability.reasons);
     if (*suitability.first_suitable != 0)
@@ -274,23 +276,23 @@ std::optional<Suitability> suitability_in_search() {
     return Suitability{facts.first_suitable_device, facts.shortfalls};
 }
 
-Verdict explain_cpu(const DeviceInfo& device) {
-    const Verdict gpu = explain_no_gpu();
+Diagnosis explain_cpu(const DeviceInfo& device) {
+    const Diagnosis gpu = explain_no_gpu();
     return {ProbeStatus::ready, sys::success,
             text("Kernels run on the CPU, on {} thread{}. {}", device.multiprocessors,
                  device.multiprocessors == 1 ? "" : "s", gpu.summary),
             gpu.advice};
 }
 
-Verdict explain_cpu_failure(sys::Result code) {
+Diagnosis explain_cpu_failure(sys::Result code) {
     if (code == sys::error_not_initialized)
         return explain_fork();
-    const Verdict gpu = explain_no_gpu();
+    const Diagnosis gpu = explain_no_gpu();
     return {ProbeStatus::init_failed, code,
             text("The CPU device failed to start with {}. {}", code_text(code), gpu.summary), gpu.advice};
 }
 
-Verdict explain_no_gpu() {
+Diagnosis explain_no_gpu() {
     const DriverFacts& facts = driver_facts();
     if (facts.is_cpu_forced && facts.disabled == Disabled::by_environment)
         return {ProbeStatus::disabled, sys::error_no_device, "LATECU_CPU forces that, so no GPU was looked for",
@@ -304,7 +306,7 @@ Verdict explain_no_gpu() {
     return facts.init_result ? explain_init(*facts.init_result) : explain_load();
 }
 
-Verdict explain_fork() {
+Diagnosis explain_fork() {
     return {ProbeStatus::forked, sys::error_not_initialized,
             "CUDA cannot be used in this process, which was forked after the driver had started",
             "Fork before the first use of CUDA, or start workers as new programs (exec, or Python's \"spawn\")."};

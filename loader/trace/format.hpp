@@ -1,4 +1,4 @@
-// Pieces of text that the log, the timeline and their error messages share.
+// Formats traced calls and their arguments as text, for the log and the timeline.
 #pragma once
 
 #include <latecu/sys/types.hpp>

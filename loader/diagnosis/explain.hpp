@@ -1,4 +1,4 @@
-// From facts to a status, a summary and advice.
+// Turns what the search found, and what the driver answered, into the report's status, summary and advice.
 #pragma once
 
 #include "loader/diagnosis/suitability.hpp"
@@ -11,7 +11,7 @@
 
 namespace latecu::detail {
 
-struct Verdict {
+struct Diagnosis {
     ProbeStatus status;
     sys::Result code;
     std::string summary;
@@ -19,26 +19,26 @@ struct Verdict {
 };
 
 /// Why loading gave no driver worth starting.
-Verdict explain_load();
+Diagnosis explain_load();
 
 /// Why `cuInit` returned `code`.
-Verdict explain_init(sys::Result code);
+Diagnosis explain_init(sys::Result code);
 
 /// What to make of a started driver's answers about its devices.
-Verdict explain_devices(sys::Result code, std::span<const DeviceInfo> devices);
+Diagnosis explain_devices(sys::Result code, std::span<const DeviceInfo> devices);
 
 /// Why no GPU will do for this program, or else `ready` with a warning if the default device will not.
-Verdict explain_suitability(const Suitability& suitability, Verdict ready);
+Diagnosis explain_suitability(const Suitability& suitability, Diagnosis ready);
 
 /// What the search found when it held the GPUs to the program's needs; nothing if it did not.
 std::optional<Suitability> suitability_in_search();
 
 /// Why the CPU device has taken a GPU's place.
-Verdict explain_no_gpu();
+Diagnosis explain_no_gpu();
 /// How it started, and that reason.
-Verdict explain_cpu(const DeviceInfo& device);
-Verdict explain_cpu_failure(sys::Result code);
+Diagnosis explain_cpu(const DeviceInfo& device);
+Diagnosis explain_cpu_failure(sys::Result code);
 
-Verdict explain_fork();
+Diagnosis explain_fork();
 
 } // namespace latecu::detail

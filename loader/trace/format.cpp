@@ -1,4 +1,4 @@
-#include "loader/trace/words.hpp"
+#include "loader/trace/format.hpp"
 
 #include "loader/core/entries.hpp"
 #include "support/text.hpp"

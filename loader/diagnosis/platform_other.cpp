@@ -1,5 +1,5 @@
 // Windows, and the systems without CUDA: there are no device nodes or kernel modules to look at.
-#include "loader/diagnosis/machine.hpp"
+#include "loader/diagnosis/platform.hpp"
 
 namespace latecu::detail {
 

@@ -1,4 +1,4 @@
-// What an interrupted install, a container build or a copied folder leaves where a driver should be.
+// Broken files in the driver's place, as an interrupted install, a container build or a copied folder leaves them.
 #include "tests/loader/machine.hpp"
 
 #include <elf.h>
@@ -27,7 +27,7 @@ std::string with_header(Change change) {
 void check_debris(Machine& machine, const char* outcome, const char* words, const char* status = "unusable_library") {
     CAPTURE(std::string(words));
     machine.library_path({"bad"});
-    const Seen alone = machine.run({"unprivileged", "probe", "init"});
+    const SubjectOutput alone = machine.run({"unprivileged", "probe", "init"});
     CHECK(alone["status"] == status);
     CHECK_CONTAINS(alone["summary"], "~/bad/libcuda.so.1 ");
     CHECK_CONTAINS(alone["summary"], words);
@@ -35,7 +35,7 @@ void check_debris(Machine& machine, const char* outcome, const char* words, cons
     CHECK(alone["Init"] == "100");
 
     machine.install("usr/lib");
-    const Seen with_driver = machine.run({"unprivileged", "probe"});
+    const SubjectOutput with_driver = machine.run({"unprivileged", "probe"});
     CHECK(with_driver["status"] == "ready");
     CHECK(with_driver["path"] == "~/usr/lib/libcuda.so.1");
     CHECK(with_driver.outcome("~/bad/libcuda.so.1") == outcome);
@@ -96,7 +96,7 @@ TEST_CASE("a library cut short, or blank, from any point on") {
         machine.install(folders.emplace_back(std::to_string(folders.size())), copy);
     machine.library_path(folders);
     machine.install("usr/lib");
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen["path"] == "~/usr/lib/libcuda.so.1");
     for (const std::string& folder : folders)
         CHECK(seen.outcome("~/" + folder + "/libcuda.so.1") == "damaged");
@@ -156,7 +156,7 @@ TEST_CASE("a folder that the user may not enter is mentioned, but is no evidence
     machine.install("closed");
     machine.library_path({"closed"});
     REQUIRE(chmod((machine / "closed").c_str(), 0) == 0);
-    const Seen seen = machine.run({"unprivileged", "probe"});
+    const SubjectOutput seen = machine.run({"unprivileged", "probe"});
     chmod((machine / "closed").c_str(), 0700);
     CHECK(seen["status"] == "no_driver");
     CHECK_CONTAINS(seen["advice"], "may not look in ~/closed");
@@ -186,7 +186,7 @@ TEST_CASE("a link to the driver, beside a broken dependency, does not hide the d
     machine.write("linked/" + compiler_name, fake({}, "helper").substr(0, 4200));
     machine.link("alias", "linked");
     machine.library_path({"linked", "alias", "good"});
-    const Seen seen = machine.run({"preload=" + machine / ("good/" + compiler_name), "probe"});
+    const SubjectOutput seen = machine.run({"preload=" + machine / ("good/" + compiler_name), "probe"});
     CHECK(seen["path"] == "~/good/libcuda.so.1");
     CHECK(seen.outcome("~/alias/libcuda.so.1") == "not listed");
 }
@@ -213,7 +213,7 @@ TEST_CASE("a stub is unloaded, and never started") {
     Machine machine;
     machine.install("bad", fake_stub());
     check_debris(machine, "stub", "is a stub", "stub_library");
-    const Seen seen = machine.run();
+    const SubjectOutput seen = machine.run();
     CHECK(seen.times("stub unloaded") == 1);
     CHECK(seen.times("stub init") == 0);
 }

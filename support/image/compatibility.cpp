@@ -1,4 +1,4 @@
-#include "support/image/fit.hpp"
+#include "support/image/compatibility.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -7,7 +7,7 @@ namespace latecu::detail {
 namespace {
 
 template <class Entry>
-Choice choose_among(std::span<const Entry> entries, ComputeCapability gpu, int cuda_version) {
+CodeChoice choose_among(std::span<const Entry> entries, ComputeCapability gpu, int cuda_version) {
     const auto rank = [&](const ImageEntry& code) {
         return std::tuple(-std::max(code.oldest_cuda, cuda_version), code.kind == CodeKind::cubin,
                           code.kind == CodeKind::ptx, code.architecture.compute_capability,
@@ -15,11 +15,11 @@ Choice choose_among(std::span<const Entry> entries, ComputeCapability gpu, int c
     };
     const ImageEntry* best = nullptr;
     for (const ImageEntry& code : entries)
-        if (suits(code, gpu) && (best == nullptr || rank(code) > rank(*best)))
+        if (targets_gpu(code, gpu) && (best == nullptr || rank(code) > rank(*best)))
             best = &code;
     if (best == nullptr)
         return {};
-    return {best->oldest_cuda <= cuda_version ? Fit::runs : Fit::old_driver, best};
+    return {best->oldest_cuda <= cuda_version ? Compatibility::runs : Compatibility::old_driver, best};
 }
 
 std::string describe_ptx(const ImageEntry& ptx) {
@@ -36,10 +36,10 @@ std::string list_text(const std::vector<std::string>& items) {
     return list;
 }
 
-std::string describe_fatbin(std::span<const Code> entries) {
+std::string describe_fatbin(std::span<const CodeObject> entries) {
     std::vector<std::string> cubins, ptx;
     std::size_t others = 0;
-    for (const Code& code : entries) {
+    for (const CodeObject& code : entries) {
         if (code.kind == CodeKind::cubin)
             cubins.push_back(architecture_text(code.architecture));
         else if (code.kind == CodeKind::ptx)
@@ -54,7 +54,7 @@ std::string describe_fatbin(std::span<const Code> entries) {
 
 } // namespace
 
-bool suits(const ImageEntry& code, ComputeCapability gpu) noexcept {
+bool targets_gpu(const ImageEntry& code, ComputeCapability gpu) noexcept {
     const ComputeCapability target = code.architecture.compute_capability;
     if (target == ComputeCapability{})
         return true;
@@ -64,20 +64,20 @@ bool suits(const ImageEntry& code, ComputeCapability gpu) noexcept {
     return gpu >= target && (!stays_in_family || gpu.major == target.major);
 }
 
-Choice choose_code(std::span<const Code> entries, ComputeCapability gpu, int cuda_version) noexcept {
+CodeChoice choose_code(std::span<const CodeObject> entries, ComputeCapability gpu, int cuda_version) noexcept {
     return choose_among(entries, gpu, cuda_version);
 }
 
-Choice choose_code(std::span<const ImageEntry> entries, ComputeCapability gpu, int cuda_version) noexcept {
+CodeChoice choose_code(std::span<const ImageEntry> entries, ComputeCapability gpu, int cuda_version) noexcept {
     return choose_among(entries, gpu, cuda_version);
 }
 
-std::string describe_image(ImageKind kind, std::span<const Code> entries) {
+std::string describe_image(ImageKind kind, std::span<const CodeObject> entries) {
     if (kind == ImageKind::fatbin)
         return describe_fatbin(entries);
     if (kind == ImageKind::tile_ir)
         return "Tile IR";
-    const Code& code = entries.front();
+    const CodeObject& code = entries.front();
     return kind == ImageKind::ptx ? describe_ptx(code) : "a cubin for " + architecture_text(code.architecture);
 }
 
