@@ -164,7 +164,7 @@ void search_together(LateLibraryOptions options) {
 
 /// Searches without a check, while another thread's search is in the middle of a check that then rejects its file.
 /// That check ends with this search, or after `patience`.
-void search_during_check(LateLibraryOptions options, std::chrono::milliseconds patience) {
+void search_during_check(const LateLibraryOptions& options, std::chrono::milliseconds patience) {
     static std::promise<void> checking, searched;
     static std::chrono::milliseconds longest;
     longest = patience;
