@@ -91,6 +91,10 @@ bool Grid::admit_extra_block(std::size_t held, bool is_stuck) {
     const u64 resident = launch_.resident_blocks;
     if (!is_stuck && held * workers_.load(std::memory_order_relaxed) >= resident)
         return false;
+    // Blocks that only look as if they wait must not cost much, on a device of any size.
+    constexpr std::size_t max_bytes_unless_stuck = 32 << 20;
+    if (!is_stuck && !launch_.is_cooperative && held * block_bytes >= max_bytes_unless_stuck)
+        return false;
     const u64 most = is_stuck && may_exceed_residency() ? block_count_ : resident;
     for (u64 extra = extra_blocks_.load(); extra + 1 < most;)
         if (extra_blocks_.compare_exchange_weak(extra, extra + 1))

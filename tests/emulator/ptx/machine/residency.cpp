@@ -57,6 +57,12 @@ TEST_CASE("a kernel that polls takes memory for the blocks that the device holds
     }
 }
 
+TEST_CASE("large blocks that poll take a few tens of megabytes, however many the device holds") {
+    Device device(kernel(".local .b8 table[1000000]; st.local.u32 [table], 0;" + std::string(search)));
+    CHECK_WORDS(device.run({100}, {4}, {0}, 100), Words(400, 100));
+    CHECK(device.loans.size() < 10);
+}
+
 TEST_CASE("a launch makes do with the memory that there is, and fails only with none") {
     Device device(kernel(large_frame + std::string(search)));
     device.host_threads = 3;
