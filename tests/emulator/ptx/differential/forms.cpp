@@ -78,7 +78,7 @@ public:
     int variant_count() const { return form_.opcode == Opcode::lop3 ? 4 : name_[0] == 'v' ? 2 : 1; }
 
     Snippet write(bool is_variant) {
-        const Slot& result = syntax_.slots[0];
+        const OperandRule& result = syntax_.operand_rules[0];
         const bool is_approximate = form_.has(Modifier::approx) || form_.has(Modifier::full);
         Snippet snippet{
             {name_, is_approximate ? name_ : without_types(name_), is_variant, is_approximate, result.type}};
@@ -116,18 +116,18 @@ private:
         const bool may_negate = is_variant && form_.opcode == Opcode::vmad && !form_.has(Modifier::po);
         const unsigned negated = may_negate ? random_.pick({0U, 1U, 2U, 3U, 4U, 7U}) : 0;
         std::string list;
-        for (const Slot& slot : std::span(syntax_.slots).subspan(1)) {
-            if (slot.is_optional)
+        for (const OperandRule& rule : std::span(syntax_.operand_rules).subspan(1)) {
+            if (rule.is_optional)
                 continue;
-            if (slot.is_constant) {
+            if (rule.is_constant) {
                 list += text(", {}", random_.below(256));
                 continue;
             }
-            const bool is_negated = slot.type == Type::pred ? random_.one_in(3) : (negated >> sources.size() & 1) != 0;
-            list += text(", {}{}", !is_negated ? "" : may_negate ? "-" : "!", register_for(slot.type, sources.size()));
-            if (is_variant && slot.may_select)
+            const bool is_negated = rule.type == Type::pred ? random_.one_in(3) : (negated >> sources.size() & 1) != 0;
+            list += text(", {}{}", !is_negated ? "" : may_negate ? "-" : "!", register_for(rule.type, sources.size()));
+            if (is_variant && rule.may_select)
                 list += selector(random_, opcode_end(), false);
-            sources.push_back(slot.type);
+            sources.push_back(rule.type);
         }
         return list;
     }
