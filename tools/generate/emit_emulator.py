@@ -7,7 +7,8 @@ from registry import Registry, read_json, split_export
 
 def load_traits(registry: Registry) -> dict[str, set[str]]:
     """Returns the functions that have each trait."""
-    traits = {name: set(item["functions"]) for name, item in read_json("written/traits.json").items() if name != "about"}
+    written = read_json("written/traits.json")
+    traits = {name: set(item["functions"]) for name, item in written.items() if name != "about"}
     known = {split_export(function["export"])[0] for function in registry.functions}
     if unknown := sorted(set().union(*traits.values()) - known):
         raise SystemExit(f"tools/generate/written/traits.json names unknown functions: {', '.join(unknown)}")

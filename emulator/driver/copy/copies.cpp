@@ -55,11 +55,41 @@ Work stream_work(const CheckedCopy& copy, const std::shared_ptr<Staging>& stagin
             .run = [copy, staging] { move_bytes(copy); }};
 }
 
+sys::Memcpy3d as_descriptor(const CopyRequest& request) {
+    const auto& [from, to, extent] = request;
+    const auto host = [](const CopyOperand& end) {
+        return pointer_to(end.type == sys::memorytype_host ? end.address : 0);
+    };
+    const auto device = [](const CopyOperand& end) { return end.type == sys::memorytype_host ? 0 : end.address; };
+    return {.srcXInBytes = from.x,
+            .srcY = from.y,
+            .srcZ = from.z,
+            .srcMemoryType = from.type,
+            .srcHost = host(from),
+            .srcDevice = device(from),
+            .srcArray = from.array,
+            .srcPitch = from.pitch,
+            .srcHeight = from.height,
+            .dstXInBytes = to.x,
+            .dstY = to.y,
+            .dstZ = to.z,
+            .dstMemoryType = to.type,
+            .dstHost = host(to),
+            .dstDevice = device(to),
+            .dstArray = to.array,
+            .dstPitch = to.pitch,
+            .dstHeight = to.height,
+            .WidthInBytes = extent.width,
+            .Height = extent.height,
+            .Depth = extent.depth};
+}
+
 // For an update it is the memory types as they were given that count, wherever the memory is.
 Work node_work(const CopyRequest& request) {
     const CheckedCopy copy = check_copy(request);
     Work work = stream_work(copy);
     work.run = [copy] { move_bytes(remapped(copy)); };
+    work.params = std::make_shared<NodeParams>(as_descriptor(request));
     work.fixed = {static_cast<std::uint64_t>(request.from.type), static_cast<std::uint64_t>(request.to.type)};
     if (const auto& [from, to, extent] = copy; extent.height > 1 || extent.depth > 1)
         work.fixed.insert(work.fixed.end(),

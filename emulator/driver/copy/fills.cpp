@@ -48,7 +48,8 @@ Work checked_fill(const sys::MemsetNodeParams& fill, bool is_node) {
     return {.type = sys::graph_node_type_memset,
             .label = "fill of " + std::to_string(row * fill.height) + " bytes",
             .run = [=] { store(follows_mapping ? remapped_range(fill.dst, size) : range, fill); },
-            .fixed = std::move(fixed)};
+            .fixed = std::move(fixed),
+            .params = is_node ? std::make_shared<NodeParams>(fill) : nullptr};
 }
 
 template <class T>

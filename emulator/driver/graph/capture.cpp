@@ -3,7 +3,6 @@
 #include "emulator/driver/graph/graphs.hpp"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 namespace latecu::emulator {
@@ -40,12 +39,6 @@ bool blocks_legacy(const Capture& capture, const Stream& stream) {
     return stream.is_legacy() && std::any_of(capture.streams.begin(), capture.streams.end(), [&](const auto& other) {
                return other->context == stream.context && other->is_blocking();
            });
-}
-
-void require_plain_edges(const sys::GraphEdgeData* edges, std::size_t count) {
-    for (const sys::GraphEdgeData& edge : std::span(edges, edges ? count : 0))
-        require(edge.from_port == 0 && edge.to_port == 0 && edge.type == 0, sys::error_not_supported,
-                "a programmatic edge, or one between ports, is not modelled");
 }
 
 // Invalidates every capture that forbids the call.
@@ -232,10 +225,10 @@ void model_capture(Model& cu) {
     using sys::StreamCaptureStatus;
     cu.StreamBeginCapture = [](sys::Stream stream) { begin(stream, sys::stream_capture_mode_global); };
     cu.StreamBeginCapture_v2 = [](sys::Stream stream, sys::StreamCaptureMode mode) { begin(stream, mode); };
+    // An edge's data can only let a kernel start early, which it need not do.
     cu.StreamBeginCaptureToGraph = [](sys::Stream stream, sys::Graph which, const sys::GraphNode* after,
-                                      const sys::GraphEdgeData* edges, std::size_t count, sys::StreamCaptureMode mode) {
+                                      const sys::GraphEdgeData*, std::size_t count, sys::StreamCaptureMode mode) {
         const auto graph = get_graph(which);
-        require_plain_edges(edges, count);
         begin(stream, mode, graph, nodes_of(*graph, after, count));
     };
     cu.StreamEndCapture = end;
@@ -262,11 +255,9 @@ void model_capture(Model& cu) {
         *edges = capture.listed_edges.data();
     };
     cu.StreamUpdateCaptureDependencies = update_tails;
-    cu.StreamUpdateCaptureDependencies_v2 = [](sys::Stream stream, sys::GraphNode* nodes,
-                                               const sys::GraphEdgeData* edges, std::size_t count, unsigned flags) {
-        require_plain_edges(edges, count);
-        update_tails(stream, nodes, count, flags);
-    };
+    cu.StreamUpdateCaptureDependencies_v2 = [](sys::Stream stream, sys::GraphNode* nodes, const sys::GraphEdgeData*,
+                                               std::size_t count,
+                                               unsigned flags) { update_tails(stream, nodes, count, flags); };
 }
 
 } // namespace latecu::emulator

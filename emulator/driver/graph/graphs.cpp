@@ -100,6 +100,23 @@ void describe_kernel(sys::GraphNode node, Params* out) {
                  launch.arguments};
 }
 
+template <class Params>
+void describe_node(sys::GraphNode node, Params* out) {
+    const Params* params = std::get_if<Params>(get_node(node)->work.params.get());
+    if (!params)
+        refuse(sys::error_invalid_value, "the node is of another type");
+    need(out) = *params;
+}
+
+void copy_kernel_attributes(sys::GraphNode to, sys::GraphNode from) {
+    Launch changed = launch_of(to);
+    const Launch& source = launch_of(from);
+    changed.attributes = source.attributes;
+    changed.cooperative = source.cooperative;
+    changed.cluster = source.cluster;
+    get_node(to)->work = launch_work(changed, nullptr);
+}
+
 void remove_edge(Node& from, Node& to) {
     require(to.after.erase(from.id) != 0, "there is no such edge");
     from.dependents.erase(to.id);
@@ -200,6 +217,10 @@ void model_nodes(Model& cu) {
 
     cu.GraphKernelNodeGetParams = describe_kernel;
     cu.GraphKernelNodeGetParams_v2 = describe_kernel;
+    cu.GraphMemcpyNodeGetParams = describe_node;
+    cu.GraphMemsetNodeGetParams = describe_node;
+    cu.GraphHostNodeGetParams = describe_node;
+    cu.GraphKernelNodeCopyAttributes = copy_kernel_attributes;
     cu.GraphKernelNodeSetAttribute = [](sys::GraphNode node, sys::LaunchAttributeID id,
                                         const sys::LaunchAttributeValue* value) {
         require(id != sys::launch_attribute_programmatic_event && id != sys::launch_attribute_launch_completion_event,
@@ -224,6 +245,11 @@ void model_nodes(Model& cu) {
 
 void model_queries(Model& cu) {
     cu.GraphNodeGetType = [](sys::GraphNode node, sys::GraphNodeType* type) { need(type) = get_node(node)->work.type; };
+    cu.GraphGetId = [](sys::Graph graph, unsigned* id) { need(id) = static_cast<unsigned>(get_graph(graph)->id); };
+    cu.GraphNodeGetToolsId = [](sys::GraphNode node, unsigned long long* id) { need(id) = get_node(node)->id; };
+    cu.GraphNodeGetContainingGraph = [](sys::GraphNode node, sys::Graph* out) {
+        need(out) = handle(static_cast<const Graph&>(*get_node(node)->parent));
+    };
     cu.GraphGetNodes = [](sys::Graph graph, sys::GraphNode* out, std::size_t* count) {
         const auto& nodes = get_graph(graph)->children;
         give_nodes({nodes.begin(), nodes.end()}, out, count);

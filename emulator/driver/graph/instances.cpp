@@ -127,6 +127,9 @@ void model_instances(Model& cu) {
     cu.GraphExecGetFlags = [](sys::GraphExec instance, std::uint64_t* flags) {
         need(flags) = get_instance(instance)->flags;
     };
+    cu.GraphExecGetId = [](sys::GraphExec instance, unsigned* id) {
+        need(id) = static_cast<unsigned>(get_instance(instance)->id);
+    };
     cu.GraphExecDestroy = [](sys::GraphExec instance) { destroy(*get_instance(instance)); };
     cu.GraphUpload = [](sys::GraphExec instance, sys::Stream stream) {
         get_instance(instance);

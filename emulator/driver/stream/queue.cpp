@@ -386,9 +386,10 @@ void Personality::queued(const Mark& end) {
 
 Work host_work(sys::HostFn function, void* data) {
     require(function != nullptr, "the host function is null");
-    return {.type = sys::graph_node_type_host, .label = "host function", .run = [=] {
-                call_on_driver_thread([=] { function(data); });
-            }};
+    return {.type = sys::graph_node_type_host,
+            .label = "host function",
+            .run = [=] { call_on_driver_thread([=] { function(data); }); },
+            .params = std::make_shared<NodeParams>(sys::HostNodeParams{function, data})};
 }
 
 } // namespace latecu::emulator

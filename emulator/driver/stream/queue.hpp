@@ -15,6 +15,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <variant>
 
 namespace latecu::emulator {
 
@@ -23,15 +24,18 @@ using Clock = std::chrono::steady_clock;
 struct Capture;
 struct Launch;
 
+using NodeParams = std::variant<sys::Memcpy3d, sys::MemsetNodeParams, sys::HostNodeParams>;
+
 /// Something for a stream to do, now or as a node of a graph. Its functions are called with the lock held.
 struct Work {
     sys::GraphNodeType type = sys::graph_node_type_empty;
     std::string label;
-    std::function<void()> run;            ///< A refusal from it is a fault.
-    std::function<bool()> ready;          ///< If set, the stream stalls until it is true.
-    bool despite_fault = false;           ///< Whether it runs even after a fault, which drops other work.
-    std::shared_ptr<const Launch> launch; ///< If it is a kernel.
-    std::vector<std::uint64_t> fixed;     ///< The properties that an executable graph's update may not change.
+    std::function<void()> run;                ///< A refusal from it is a fault.
+    std::function<bool()> ready;              ///< If set, the stream stalls until it is true.
+    bool despite_fault = false;               ///< Whether it runs even after a fault, which drops other work.
+    std::shared_ptr<const Launch> launch;     ///< If it is a kernel.
+    std::vector<std::uint64_t> fixed;         ///< What updating an executable graph may not change.
+    std::shared_ptr<const NodeParams> params; ///< If it is a node of one of those types: what a program can read back.
 };
 
 /// A position in a stream, as an event records one: just after the stream's first `count` tasks.

@@ -132,3 +132,18 @@ TEST_CASE_FIXTURE(Graphs, "a user object lives until the last launch that holds 
     OK(StreamSynchronize(stream));
     CHECK(destroyed);
 }
+
+TEST_CASE_FIXTURE(Gpu, "graphs have ids of their own, and a node knows its graph" *
+                           test::Needs{"CUDA 13.1", [] { return cu().has(&latecu::Driver::GraphGetId); }}) {
+    const auto first = make<sys::Graph>(cu().GraphCreate, 0), second = make<sys::Graph>(cu().GraphCreate, 0);
+    const auto node = make<sys::GraphNode>(cu().GraphAddEmptyNode, second, nullptr, 0);
+    unsigned first_id = 0, second_id = 0;
+    sys::Graph owner = nullptr;
+    OK(GraphGetId(first, &first_id));
+    OK(GraphGetId(second, &second_id));
+    OK(GraphNodeGetContainingGraph(node, &owner));
+    CHECK(first_id != second_id);
+    CHECK(owner == second);
+    OK(GraphDestroy(first));
+    OK(GraphDestroy(second));
+}

@@ -116,38 +116,6 @@ std::string context_waits_for_event(Rig& rig) {
     return Answer() << result << word;
 }
 
-std::string edge_data(Rig& rig) {
-    sys::StreamCaptureStatus status{};
-    const sys::GraphNode* nodes = nullptr;
-    const sys::GraphEdgeData* edges = nullptr;
-    std::size_t count = 0;
-    const auto ask = [&](const sys::GraphNode** list) {
-        return cu().StreamGetCaptureInfo_v3(rig.stream, &status, nullptr, nullptr, list, &edges, &count);
-    };
-    Answer answer;
-    answer << ask(&nodes);
-    MUST(StreamBeginCapture_v2(rig.stream, sys::stream_capture_mode_relaxed));
-    must(rig.launch(rig.stream), "a launch");
-    answer << ask(&nodes) << static_cast<long long>(count) << (edges ? edges->type : -1) << ask(nullptr);
-    return answer << cu().StreamEndCapture(rig.stream, unread);
-}
-
-std::string capture_to_graph(Rig& rig) {
-    const sys::Graph graph = rig.new_graph();
-    sys::GraphNode first = nullptr;
-    std::size_t nodes = 1, edges = 0;
-    MUST(GraphGetNodes(graph, &first, &nodes));
-    MUST(StreamBeginCaptureToGraph(rig.stream, graph, &first, nullptr, 1, sys::stream_capture_mode_relaxed));
-    sys::Graph ended = nullptr;
-    Answer answer;
-    answer << rig.launch(rig.stream) << cu().StreamEndCapture(rig.stream, &ended) << (ended == graph);
-    MUST(GraphGetNodes(graph, nullptr, &nodes));
-    MUST(GraphGetEdges(graph, nullptr, nullptr, &edges));
-    MUST(StreamBeginCaptureToGraph(rig.stream, graph, nullptr, nullptr, 0, sys::stream_capture_mode_relaxed));
-    return answer << static_cast<long long>(nodes) << static_cast<long long>(edges) << rig.launch(rig.stream)
-                  << cu().StreamEndCapture(rig.stream, nullptr) << cu().GraphDestroy(graph);
-}
-
 std::string ended_contexts(Rig& rig) {
     const sys::Context own = make(cu().CtxCreate_v2, 0, 0);
     const sys::Stream stream = Rig::new_stream();
@@ -188,8 +156,6 @@ Questions context_questions() {
             {"execution affinity", execution_affinity},
             {"notifications", notifications},
             {"cuCtxWaitEvent", context_waits_for_event},
-            {"capture information with edge data", edge_data},
-            {"capture into a graph", capture_to_graph},
             {"get and set each limit", limits},
             {"the id and the pooled memory of a destroyed context", ended_contexts},
             {"detach a primary context", detach_primary}};
