@@ -19,7 +19,7 @@ void BackgroundThreads::run(std::function<void()> job) {
     had_recent_job_ = true;
 }
 
-void BackgroundThreads::hasten() {
+void BackgroundThreads::expedite_background_jobs() {
     if (leader_ && !jobs_.empty())
         leader_->woken.notify_one();
 }
@@ -57,8 +57,8 @@ void BackgroundThreads::choose_leader() {
 }
 
 void BackgroundThreads::serve(Thread& self) {
-    const std::lock_guard lock(model_lock());
-    this_call().on_own_thread = true;
+    const std::lock_guard lock(driver_lock());
+    this_call().on_driver_thread = true;
     while (wait_for_job(self)) {
         const std::function<void()> job = std::move(jobs_.front());
         jobs_.pop_front();
@@ -81,7 +81,7 @@ bool BackgroundThreads::wait_for_job(Thread& self) {
             if (!jobs_.empty())
                 return true;
             if (std::exchange(had_recent_job_, false) && platform::shortest_sleep().count() != 0) {
-                self.woken.wait_for(model_lock(), platform::shortest_sleep());
+                self.woken.wait_for(driver_lock(), platform::shortest_sleep());
                 continue;
             }
             leader_ = nullptr;
@@ -89,7 +89,7 @@ bool BackgroundThreads::wait_for_job(Thread& self) {
         if (asleep_.size() == most_asleep)
             return false;
         asleep_.push_back(&self);
-        self.woken.wait(model_lock(), [&] { return leader_ == &self || is_stopping_; });
+        self.woken.wait(driver_lock(), [&] { return leader_ == &self || is_stopping_; });
     }
     return false;
 }

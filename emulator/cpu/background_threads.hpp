@@ -24,7 +24,7 @@ public:
     /// Throws if it needs a thread and can start none.
     void run(std::function<void()> job);
     /// Wakes the leader now.
-    void hasten();
+    void expedite_background_jobs();
     /// Ends the threads, once their jobs are done. Lets go of the lock meanwhile.
     void stop();
 

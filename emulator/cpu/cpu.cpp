@@ -4,7 +4,7 @@
 #include "emulator/cpu/parallel.hpp"
 #include "emulator/driver/core/platform.hpp"
 #include "emulator/driver/device/devices.hpp"
-#include "emulator/driver/gate/shut_down.hpp"
+#include "emulator/driver/dispatch/shut_down.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -18,13 +18,14 @@ struct DeviceThreads : ParallelExecutor {
 
 void shut_down() {
     exiting = true;
-    if (this_call().is_inside || this_call().in_user_code) // The process exits from a signal handler or a callback.
+    if (this_call().in_driver_call ||
+        this_call().in_user_code) // The process exits from a signal handler or a callback.
         return;
-    const std::lock_guard lock(model_lock());
+    const std::lock_guard lock(driver_lock());
     // A forked child has none of the threads. At exit they may be left running, but not in code that is unloaded.
-    if (this_process().forked || !bring_to_rest(detail::host::is_being_unloaded()))
+    if (this_process().forked || !quiesce(detail::host::is_being_unloaded()))
         return;
-    the<BackgroundThreads>().stop();
+    singleton<BackgroundThreads>().stop();
     free_everything();
 }
 
@@ -35,12 +36,12 @@ Personality& personality() {
     return cpu;
 }
 
-void Cpu::equip(Device& device) {
+void Cpu::configure_device(Device& device) {
     device.name = "latecu CPU device";
     device.uuid_stem = "latecu CPU";
-    device.total_memory = the<MemoryBudget>().total();
+    device.total_memory = singleton<MemoryBudget>().total();
     device.attributes[sys::device_attribute_multiprocessor_count] =
-        static_cast<int>(the<DeviceThreads>().thread_count());
+        static_cast<int>(singleton<DeviceThreads>().thread_count());
     device.attributes[sys::device_attribute_integrated] = 1;
     device.attributes[sys::device_attribute_cluster_launch] = 0;
     device.attributes[sys::device_attribute_pci_bus_id] = 0;
@@ -59,38 +60,38 @@ bool Cpu::launches_block() const {
 }
 
 void Cpu::run_in_background(std::function<void()> job) {
-    the<BackgroundThreads>().run(std::move(job));
+    singleton<BackgroundThreads>().run(std::move(job));
 }
 
-void Cpu::hasten() {
-    the<BackgroundThreads>().hasten();
+void Cpu::expedite_background_jobs() {
+    singleton<BackgroundThreads>().expedite_background_jobs();
 }
 
-void Cpu::divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept {
+void Cpu::parallel_for(std::size_t count, const std::function<void(std::size_t)>& part) noexcept {
     std::atomic<std::size_t> next = 0;
     const auto work = [&](ptx::Workspace&) {
         for (std::size_t index = next++; index < count; index = next++)
             part(index);
     };
-    the<DeviceThreads>().run(count, std::ref(work));
+    singleton<DeviceThreads>().run(count, std::ref(work));
 }
 
 void Cpu::execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept {
-    the<DeviceThreads>().run(launch.grid.count(), [&](ptx::Workspace& workspace) { kernel.work(workspace); });
+    singleton<DeviceThreads>().run(launch.grid.count(), [&](ptx::Workspace& workspace) { kernel.work(workspace); });
 }
 
 std::size_t Cpu::free_memory(const Device& device) {
-    return std::min(device.free_memory(), the<MemoryBudget>().available());
+    return std::min(device.free_memory(), singleton<MemoryBudget>().available());
 }
 
-void Cpu::claim(std::span<std::byte> fresh) {
+void Cpu::commit_memory(std::span<std::byte> fresh) {
     constexpr std::size_t page = 4 << 10, huge_page = 2 << 20;
-    the<MemoryBudget>().spend(fresh.size() + page); // The page stands for an allocation's overhead.
+    singleton<MemoryBudget>().spend(fresh.size() + page); // The page stands for an allocation's overhead.
     if (fresh.size() >= huge_page)
         platform::prefer_huge_pages(fresh.data(), fresh.size());
     if (fresh.empty())
         return;
-    divide((fresh.size() + huge_page - 1) / huge_page, [fresh](std::size_t part) {
+    parallel_for((fresh.size() + huge_page - 1) / huge_page, [fresh](std::size_t part) {
         for (std::size_t at = part * huge_page; at < std::min(fresh.size(), (part + 1) * huge_page); at += page)
             fresh[at] = {};
     });

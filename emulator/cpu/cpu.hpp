@@ -10,18 +10,18 @@ public:
     static constexpr int cuda_version = 13020;
 
     int version() const override { return cuda_version; }
-    void equip(Device& device) override;
-    AnyFunction address_of(Export which) const override;
+    void configure_device(Device& device) override;
+    AnyFunction export_address(Export which) const override;
     void initialize() override;
 
     bool launches_block() const override;
     void run_in_background(std::function<void()> job) override;
-    void hasten() override;
-    void divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept override;
+    void expedite_background_jobs() override;
+    void parallel_for(std::size_t count, const std::function<void(std::size_t)>& part) noexcept override;
     void execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept override;
 
     std::size_t free_memory(const Device& device) override;
-    void claim(std::span<std::byte> fresh) override;
+    void commit_memory(std::span<std::byte> fresh) override;
 };
 
 } // namespace latecu::emulator

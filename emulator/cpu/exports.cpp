@@ -1,7 +1,7 @@
 // The CPU device's cu* functions, for the loader. The linker sees none of them, so a drop-in can be in the same binary.
 #include "emulator/cpu/cpu.hpp"
 #include "emulator/cpu/memory_budget.hpp"
-#include "emulator/driver/gate/gate.hpp"
+#include "emulator/driver/dispatch/dispatch.hpp"
 #include "support/cpu_device.hpp"
 
 #include <algorithm>
@@ -12,7 +12,7 @@ namespace {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define LATECU_ENTRY(name, since, parameters, arguments, names)                                                        \
     sys::Result cu##name parameters {                                                                                  \
-        return Door<decltype(Model::name)>{Export::name} arguments;                                                    \
+        return EntryPoint<decltype(Model::name)>{Export::name} arguments;                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 #include "support/generated/entries.inc"
@@ -28,7 +28,7 @@ constexpr std::string_view export_names[] = {
 
 AnyFunction find_export(const char* export_name) noexcept {
     const auto* const found = std::ranges::find(export_names, std::string_view(export_name));
-    return found != std::end(export_names) ? personality().address_of(static_cast<Export>(found - export_names))
+    return found != std::end(export_names) ? personality().export_address(static_cast<Export>(found - export_names))
                                            : nullptr;
 }
 
@@ -39,7 +39,7 @@ const char* explanation(sys::Result* code) noexcept {
 
 } // namespace
 
-AnyFunction Cpu::address_of(Export which) const {
+AnyFunction Cpu::export_address(Export which) const {
     static const AnyFunction addresses[] = {
 #define LATECU_ENTRY(name, since, parameters, arguments, names) reinterpret_cast<AnyFunction>(cu##name),
 #include "support/generated/entries.inc"

@@ -1,7 +1,7 @@
 // Spreads a kernel's blocks, or a large copy, over the host's processors.
 #pragma once
 
-#include "emulator/driver/core/lock.hpp"
+#include "emulator/driver/core/adaptive_mutex.hpp"
 #include "emulator/ptx/execution.hpp"
 #include "support/host/worker_pool.hpp"
 
@@ -29,7 +29,7 @@ private:
     void run_with_workers(std::size_t workers, const Work& work, ptx::Workspace& own) noexcept;
 
     std::vector<ptx::Workspace> worker_workspaces_;
-    Lock mutex_;
+    AdaptiveMutex mutex_;
     /// Callers borrow one of these, since a `thread_local` would keep a plugin from being unloaded.
     std::list<ptx::Workspace> spare_workspaces_;
     detail::WorkerPool pool_;

@@ -11,24 +11,30 @@ void print_finding(std::string_view finding) {
     std::fflush(stderr);
 }
 
-void Simulator::tune(ptx::Launch& launch) {
-    const Scrutiny& scrutiny = the<Scrutiny>();
-    launch.checks = {.races = scrutiny.checks.races, .unwritten = scrutiny.checks.init};
-    launch.shuffle_seed = scrutiny.seed;
-    launch.budget = scrutiny.budget;
+void Simulator::configure_launch(ptx::Launch& launch) {
+    const CheckSettings& settings = singleton<CheckSettings>();
+    launch.checks = {.races = settings.checks.races, .unwritten = settings.checks.init};
+    launch.shuffle_seed = settings.seed;
+    launch.budget = settings.budget;
 }
 
-void Simulator::found(const std::string& finding) {
-    if (the<Scrutiny>().checks.print)
+void Simulator::report_finding(const std::string& finding) {
+    if (singleton<CheckSettings>().checks.print)
         print_finding(finding);
 }
 
 void control_checks(Controls& controls) {
-    controls.get_checks = [](sim::Checks* checks) { return control([&] { *checks = the<Scrutiny>().checks; }); };
-    controls.set_checks = [](const sim::Checks* checks) { return control([&] { the<Scrutiny>().checks = *checks; }); };
-    controls.set_shuffle_seed = [](std::uint64_t seed) { return control([&] { the<Scrutiny>().seed = seed; }); };
+    controls.get_checks = [](sim::Checks* checks) {
+        return control([&] { *checks = singleton<CheckSettings>().checks; });
+    };
+    controls.set_checks = [](const sim::Checks* checks) {
+        return control([&] { singleton<CheckSettings>().checks = *checks; });
+    };
+    controls.set_shuffle_seed = [](std::uint64_t seed) {
+        return control([&] { singleton<CheckSettings>().seed = seed; });
+    };
     controls.set_instruction_budget = [](std::uint64_t budget) {
-        return control([&] { the<Scrutiny>().budget = budget; });
+        return control([&] { singleton<CheckSettings>().budget = budget; });
     };
 }
 

@@ -7,7 +7,7 @@
 
 namespace latecu::emulator {
 
-struct Scrutiny {
+struct CheckSettings {
     sim::Checks checks;
     std::uint64_t seed = 0, budget = 0;
 };

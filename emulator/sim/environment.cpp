@@ -31,7 +31,7 @@ void try_value(const char* name, std::string_view value, Apply apply) {
     try {
         apply(value);
     } catch (const Refusal& refusal) {
-        the<Environment>().ignored.push_back({name, std::string(value), refusal.why});
+        singleton<Environment>().ignored.push_back({name, std::string(value), refusal.why});
     }
 }
 
@@ -58,7 +58,7 @@ void turn_on_check(std::string_view word) {
     const bool races = all || is_word(word, "races");
     const bool init = all || is_word(word, "init");
     require(races || init || is_word(word, "none") || is_on == false, "all, races, init or none was expected");
-    sim::Checks& checks = the<Scrutiny>().checks;
+    sim::Checks& checks = singleton<CheckSettings>().checks;
     checks.races |= races;
     checks.init |= init;
     checks.print |= races || init;
@@ -82,26 +82,27 @@ void make_function_fail(std::string_view setting) {
 } // namespace
 
 void read_environment() {
-    if (std::exchange(the<Environment>().has_been_read, true))
+    if (std::exchange(singleton<Environment>().has_been_read, true))
         return;
     read_list("LATECU_SIM_CHECK", turn_on_check);
     // Whoever asked for a check must hear that it is off, even from a program that shows no report.
-    for (const Environment::Ignored& check : the<Environment>().ignored)
+    for (const Environment::Ignored& check : singleton<Environment>().ignored)
         print_finding(detail::text("{}={} was ignored: {}", check.name, detail::printable(check.value), check.reason));
 
     read_variable("LATECU_SIM_DEVICES", [](std::string_view value) { set_device_count(whole_number<int>(value)); });
     read_variable("LATECU_SIM_FAIL", make_function_fail);
     read_list("LATECU_SIM_NVML", read_nvml_settings);
     read_variable("LATECU_SIM_SEED",
-                  [](std::string_view value) { the<Scrutiny>().seed = whole_number<std::uint64_t>(value); });
-    read_variable("LATECU_SIM_BUDGET",
-                  [](std::string_view value) { the<Scrutiny>().budget = whole_number<std::uint64_t>(value); });
+                  [](std::string_view value) { singleton<CheckSettings>().seed = whole_number<std::uint64_t>(value); });
+    read_variable("LATECU_SIM_BUDGET", [](std::string_view value) {
+        singleton<CheckSettings>().budget = whole_number<std::uint64_t>(value);
+    });
 }
 
 extern "C" bool latecu_sim_ignored_setting(std::size_t index, detail::IgnoredSetting* setting) {
     bool exists = false;
     control([&] {
-        const auto& ignored = the<Environment>().ignored;
+        const auto& ignored = singleton<Environment>().ignored;
         exists = index < ignored.size();
         if (exists)
             *setting = {ignored[index].name, ignored[index].value.c_str(), ignored[index].reason.c_str()};

@@ -6,14 +6,14 @@ namespace latecu::emulator {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define LATECU_ENTRY(name, since, parameters, arguments, names)                                                        \
     extern "C" sys::Result cu##name parameters {                                                                       \
-        return Door<decltype(Model::name)>{Export::name} arguments;                                                    \
+        return EntryPoint<decltype(Model::name)>{Export::name} arguments;                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 #include "support/generated/entries.inc"
 #include "support/generated/legacy.inc"
 #undef LATECU_ENTRY
 
-AnyFunction Simulator::address_of(Export which) const {
+AnyFunction Simulator::export_address(Export which) const {
     static const AnyFunction addresses[] = {
 #define LATECU_ENTRY(name, since, parameters, arguments, names) reinterpret_cast<AnyFunction>(cu##name),
 #include "support/generated/entries.inc"

@@ -60,7 +60,7 @@ void clear_fault() {
 void inject(const char* function, sys::Result code, std::uint64_t skip, std::uint64_t times) {
     const Functions functions = functions_called(function);
     require(code != sys::success, "success is not a failure");
-    the<Failures>().injections.push_back({functions, code, skip, times});
+    singleton<Failures>().injections.push_back({functions, code, skip, times});
 }
 
 // Every injection that matches counts the call, and the earliest that is due decides.
@@ -68,7 +68,7 @@ sys::Result Simulator::intercept(const Entry& entry) {
     read_environment();
     if (entry.which == Export::GetExportTable) // The controls are found by a call of this, which has to be invisible.
         return sys::success;
-    auto& failures = the<Failures>();
+    auto& failures = singleton<Failures>();
     ++failures.calls[position(entry)];
     sys::Result code = sys::success;
     for (Injection& injection : failures.injections) {
@@ -91,23 +91,23 @@ void control_failures(Controls& controls) {
     };
     controls.fail_allocations = [](std::uint64_t skip, std::uint64_t times) {
         return control([&] {
-            the<Failures>().injections.push_back({allocators(), sys::error_out_of_memory, skip, times});
+            singleton<Failures>().injections.push_back({allocators(), sys::error_out_of_memory, skip, times});
         });
     };
     controls.clear_failures = [] {
         return control([] {
-            the<Failures>().injections.clear();
-            the<Failures>().last_failed = "";
+            singleton<Failures>().injections.clear();
+            singleton<Failures>().last_failed = "";
         });
     };
     controls.last_failed = [](const char** function) {
-        return control([&] { *function = the<Failures>().last_failed; });
+        return control([&] { *function = singleton<Failures>().last_failed; });
     };
     controls.call_count = [](const char* function, std::uint64_t* count) {
         return control([&] {
             const Functions functions = functions_called(function);
             for (std::size_t i = 0; i < export_count; ++i)
-                *count += functions[i] ? the<Failures>().calls[i] : 0;
+                *count += functions[i] ? singleton<Failures>().calls[i] : 0;
         });
     };
     controls.set_fault = [](sys::Result code) {

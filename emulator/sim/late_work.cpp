@@ -22,7 +22,7 @@ bool may_be_spinning(const Stream& stream) {
 }
 
 void start_overdue_work() {
-    const auto due = Clock::now() - the<Timer>().patience;
+    const auto due = Clock::now() - singleton<Timer>().patience;
     bool any_may_be_spinning = false;
     for (const auto& [id, stream] : busy_streams()) {
         const auto fresh = std::partition_point(stream->tasks.begin(), stream->tasks.end(),
@@ -35,7 +35,7 @@ void start_overdue_work() {
 }
 
 void run_timer() {
-    const std::lock_guard lock(model_lock());
+    const std::lock_guard lock(driver_lock());
     while (!busy_streams().empty() && !exiting) {
         const auto start = Clock::now();
         start_overdue_work();
@@ -44,21 +44,21 @@ void run_timer() {
         const Unlocked unlocked;
         std::this_thread::sleep_for(pause);
     }
-    the<Timer>().is_running = false;
+    singleton<Timer>().is_running = false;
 }
 
 } // namespace
 
-void Simulator::queued(const Mark&) {
-    if (the<Timer>().is_running)
+void Simulator::on_work_queued(const Mark&) {
+    if (singleton<Timer>().is_running)
         return;
     std::thread(run_timer).detach();
-    the<Timer>().is_running = true;
+    singleton<Timer>().is_running = true;
 }
 
 void control_patience(Controls& controls) {
     controls.set_patience = [](unsigned milliseconds) {
-        return control([&] { the<Timer>().patience = std::chrono::milliseconds(milliseconds); });
+        return control([&] { singleton<Timer>().patience = std::chrono::milliseconds(milliseconds); });
     };
 }
 

@@ -6,7 +6,7 @@
 
 namespace latecu::emulator {
 
-void Simulator::equip(Device& device) {
+void Simulator::configure_device(Device& device) {
     device.name = "latecu simulated GPU";
     device.uuid_stem = "latecu sim GPU ";
     device.total_memory = static_cast<std::size_t>(std::min<std::uint64_t>(16ULL << 30, SIZE_MAX));
@@ -23,13 +23,13 @@ void control_machine(Controls& controls) {
     };
     controls.set_peer_access = [](bool possible) { return control([&] { allow_peer_access(possible); }); };
     controls.primary_context_holds = [](int gpu, int* count) {
-        return control([&] { *count = device(gpu).primary_holds; });
+        return control([&] { *count = device(gpu).primary_retain_count; });
     };
     controls.list_leaks = [](void* list, void (*add)(void*, const char*, std::uint64_t, std::size_t)) {
         return control([&] {
-            for (const auto& [id, object] : the<Objects>())
-                if (object->creator)
-                    add(list, object->creator, object->public_handle(), object->bytes());
+            for (const auto& [id, object] : singleton<Objects>())
+                if (object->created_by)
+                    add(list, object->created_by, object->public_handle(), object->bytes());
         });
     };
 }

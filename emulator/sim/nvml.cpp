@@ -34,7 +34,7 @@ Return run_in_model(const Body& body) noexcept {
     Return status = success;
     const sys::Result result = control([&] {
         try {
-            if (const int failure = the<NvmlSettings>().failure; failure != success)
+            if (const int failure = singleton<NvmlSettings>().failure; failure != success)
                 fail(static_cast<Return>(failure));
             body();
         } catch (const Return failure) {
@@ -50,9 +50,9 @@ Return run_in_model(const Body& body) noexcept {
 template <class Body>
 Return run_if_initialized(const Body& body, int since = 0) noexcept {
     return run_in_model([&] {
-        if (level() < since)
+        if (driver_version() < since)
             fail(error_function_not_found);
-        if (the<InitCount>().count == 0)
+        if (singleton<InitCount>().count == 0)
             fail(error_uninitialized);
         body();
     });
@@ -92,7 +92,7 @@ std::string uuid_text(const Device& gpu) {
 void write_text(const std::string& text, char* buffer, unsigned size) {
     if (text.size() >= size)
         fail(error_insufficient_size);
-    std::memcpy(&need(buffer), text.c_str(), text.size() + 1);
+    std::memcpy(&required(buffer), text.c_str(), text.size() + 1);
 }
 
 template <class T>
@@ -105,13 +105,13 @@ T reading(Gpu gpu, std::int64_t Readings::*which) {
 
 template <class T>
 Return write_reading(Gpu gpu, std::int64_t Readings::*which, T* out, int since = 0) noexcept {
-    return run_if_initialized([&] { need(out) = reading<T>(gpu, which); }, since);
+    return run_if_initialized([&] { required(out) = reading<T>(gpu, which); }, since);
 }
 
 /// For a mode that has a present value and one for after the next reset.
 template <class T>
 Return write_mode(Gpu gpu, std::int64_t Readings::*which, T* current, T* pending) noexcept {
-    return run_if_initialized([&] { need(current) = need(pending) = reading<T>(gpu, which); });
+    return run_if_initialized([&] { required(current) = required(pending) = reading<T>(gpu, which); });
 }
 
 template <class Info>
@@ -122,12 +122,12 @@ Return write_processes(Gpu gpu, bool computing, unsigned* count, Info* infos, in
         std::vector<Info> all;
         if (computing && others != 0)
             all.push_back({other_process, others, ~0U, ~0U});
-        if (computing && (card.used_memory > others || card.primary_holds != 0))
+        if (computing && (card.used_memory > others || card.primary_retain_count != 0))
             all.push_back({platform::process_id(), card.used_memory - others, ~0U, ~0U});
-        if (std::exchange(need(count), static_cast<unsigned>(all.size())) < all.size())
+        if (std::exchange(required(count), static_cast<unsigned>(all.size())) < all.size())
             fail(error_insufficient_size);
         if (!all.empty())
-            std::copy(all.begin(), all.end(), &need(infos));
+            std::copy(all.begin(), all.end(), &required(infos));
     };
     return run_if_initialized(list, since);
 }
@@ -138,7 +138,7 @@ Return write_processes(Gpu gpu, bool computing, unsigned* count, Info* infos, in
 extern "C" {
 
 Return nvmlInit_v2() {
-    return run_in_model([] { ++the<InitCount>().count; });
+    return run_in_model([] { ++singleton<InitCount>().count; });
 }
 
 Return nvmlInitWithFlags(unsigned /*flags*/) {
@@ -146,7 +146,7 @@ Return nvmlInitWithFlags(unsigned /*flags*/) {
 }
 
 Return nvmlShutdown() {
-    return run_if_initialized([] { --the<InitCount>().count; });
+    return run_if_initialized([] { --singleton<InitCount>().count; });
 }
 
 const char* nvmlErrorString(Return status) {
@@ -169,7 +169,7 @@ const char* nvmlErrorString(Return status) {
 }
 
 Return nvmlSystemGetNVMLVersion(char* version, unsigned size) {
-    return run_in_model([&] { write_text(detail::version_text(level()), version, size); });
+    return run_in_model([&] { write_text(detail::version_text(driver_version()), version, size); });
 }
 
 Return nvmlSystemGetDriverVersion(char* version, unsigned size) {
@@ -177,7 +177,7 @@ Return nvmlSystemGetDriverVersion(char* version, unsigned size) {
 }
 
 Return nvmlSystemGetCudaDriverVersion(int* version) {
-    return run_in_model([&] { need(version) = level(); });
+    return run_in_model([&] { required(version) = driver_version(); });
 }
 
 Return nvmlSystemGetCudaDriverVersion_v2(int* version) {
@@ -190,29 +190,29 @@ Return nvmlSystemGetProcessName(unsigned id, char* name, unsigned size) {
 }
 
 Return nvmlDeviceGetCount_v2(unsigned* count) {
-    return run_if_initialized([&] { need(count) = static_cast<unsigned>(device_count()); });
+    return run_if_initialized([&] { required(count) = static_cast<unsigned>(device_count()); });
 }
 
 Return nvmlDeviceGetHandleByIndex_v2(unsigned index, Gpu* gpu) {
     return run_if_initialized([&] {
         require(index < static_cast<unsigned>(device_count()), "there is no such device");
-        need(gpu) = handle_of(reversed_index(static_cast<int>(index)));
+        required(gpu) = handle_of(reversed_index(static_cast<int>(index)));
     });
 }
 
 Return nvmlDeviceGetHandleByUUID(const char* uuid, Gpu* gpu) {
     return run_if_initialized([&] {
         int ordinal = 0;
-        while (ordinal < device_count() && uuid_text(device(ordinal)) != &need(uuid))
+        while (ordinal < device_count() && uuid_text(device(ordinal)) != &required(uuid))
             ++ordinal;
         if (ordinal == device_count())
             fail(error_not_found);
-        need(gpu) = handle_of(ordinal);
+        required(gpu) = handle_of(ordinal);
     });
 }
 
 Return nvmlDeviceGetIndex(Gpu gpu, unsigned* index) {
-    return run_if_initialized([&] { need(index) = static_cast<unsigned>(reversed_index(device_of(gpu).ordinal)); });
+    return run_if_initialized([&] { required(index) = static_cast<unsigned>(reversed_index(device_of(gpu).ordinal)); });
 }
 
 Return nvmlDeviceGetName(Gpu gpu, char* name, unsigned size) {
@@ -225,22 +225,22 @@ Return nvmlDeviceGetUUID(Gpu gpu, char* uuid, unsigned size) {
 
 Return nvmlDeviceGetCudaComputeCapability(Gpu gpu, int* major, int* minor) {
     return run_if_initialized([&] {
-        need(major) = device_of(gpu).attribute(sys::device_attribute_compute_capability_major);
-        need(minor) = device_of(gpu).attribute(sys::device_attribute_compute_capability_minor);
+        required(major) = device_of(gpu).attribute(sys::device_attribute_compute_capability_major);
+        required(minor) = device_of(gpu).attribute(sys::device_attribute_compute_capability_minor);
     });
 }
 
 Return nvmlDeviceGetMemoryInfo(Gpu gpu, Memory* memory) {
     return run_if_initialized([&] {
         const Device& card = device_with_memory_reading(gpu);
-        need(memory) = {card.total_memory, card.free_memory(), card.total_memory - card.free_memory()};
+        required(memory) = {card.total_memory, card.free_memory(), card.total_memory - card.free_memory()};
     });
 }
 
 Return nvmlDeviceGetMemoryInfo_v2(Gpu gpu, Memory_v2* memory) {
     const auto fill = [&] {
         const Device& card = device_with_memory_reading(gpu);
-        if (need(memory).version != memory_v2)
+        if (required(memory).version != memory_v2)
             fail(error_argument_version_mismatch);
         *memory = {memory_v2, card.total_memory, 0, card.free_memory(), card.total_memory - card.free_memory()};
     };
@@ -249,8 +249,8 @@ Return nvmlDeviceGetMemoryInfo_v2(Gpu gpu, Memory_v2* memory) {
 
 Return nvmlDeviceGetUtilizationRates(Gpu gpu, Utilization* rates) {
     return run_if_initialized([&] {
-        need(rates) = {reading<unsigned>(gpu, &Readings::utilization),
-                       reading<unsigned>(gpu, &Readings::memory_utilization)};
+        required(rates) = {reading<unsigned>(gpu, &Readings::utilization),
+                           reading<unsigned>(gpu, &Readings::memory_utilization)};
     });
 }
 

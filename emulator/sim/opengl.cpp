@@ -38,20 +38,20 @@ struct GlObject {
 };
 
 // What is handed out while a resource is mapped lies beneath this, and so is stale afterwards.
-struct Mapping : Resident {
+struct MappedResource : ContextObject {
     std::shared_ptr<Allocation> memory;
     std::map<std::pair<unsigned, unsigned>, std::shared_ptr<Array>> arrays; // By layer and level.
     std::shared_ptr<MipmappedArray> mipmaps;
 };
 
-struct Resource : Resident {
+struct GraphicsResource : ContextObject {
     using Handle = sys::GraphicsResource;
 
-    void retire() override { object->is_mapped &= !mapping; }
+    void on_destroy() override { object->is_mapped &= !mapping; }
 
     std::shared_ptr<GlObject> object;
     unsigned array_flags = 0;
-    std::shared_ptr<Mapping> mapping;
+    std::shared_ptr<MappedResource> mapping;
 };
 
 struct Gl {
@@ -62,8 +62,8 @@ struct Gl {
 };
 
 std::shared_ptr<GlObject> gl_object(unsigned name) {
-    const auto found = the<Gl>().objects.find(name);
-    require(found != the<Gl>().objects.end(), "there is no OpenGL object of that name");
+    const auto found = singleton<Gl>().objects.find(name);
+    require(found != singleton<Gl>().objects.end(), "there is no OpenGL object of that name");
     return found->second;
 }
 
@@ -75,14 +75,15 @@ unsigned add_gl_object(unsigned target, const Shape& shape, unsigned level_count
     for (unsigned level = 0; level < (target == 0 ? 1 : std::max(shape.most_levels(), 1U)); ++level) {
         object.levels.push_back(make_zeros(shape.at_level(level).bytes()));
     }
-    auto& gl = the<Gl>();
+    auto& gl = singleton<Gl>();
     gl.objects[++gl.last_name] = std::make_shared<GlObject>(std::move(object));
     return gl.last_name;
 }
 
 void require_gl_context() {
-    require(the<Gl>().device != no_gl_context, sys::error_invalid_graphics_context, "no OpenGL context is current");
-    require(the<Gl>().device != other_vendors_gpu, sys::error_operating_system,
+    require(singleton<Gl>().device != no_gl_context, sys::error_invalid_graphics_context,
+            "no OpenGL context is current");
+    require(singleton<Gl>().device != other_vendors_gpu, sys::error_operating_system,
             "OpenGL is running on another vendor's GPU");
 }
 
@@ -94,27 +95,29 @@ sys::GraphicsResource register_object(unsigned name, unsigned target, unsigned f
     require(object->target == target, "the OpenGL object is of another kind");
     require(object->shape.bytes() > 0, "the OpenGL object has no storage");
     require(flags < (target == 0 ? 3U : 16U), "unknown flags");
-    const auto resource = create_in<Resource>(context);
+    const auto resource = create_in<GraphicsResource>(context);
     resource->object = object;
     resource->array_flags = flags & sys::graphics_register_flags_surface_ldst ? sys::array3d_surface_ldst : 0;
     return handle(*resource);
 }
 
 void unregister(sys::GraphicsResource which) {
-    const auto resource = get<Resource>(which);
+    const auto resource = get<GraphicsResource>(which);
     if (resource->mapping)
         finish(tails(*resource->context));
     destroy(*resource);
 }
 
-std::set<std::shared_ptr<Resource>> resources_on(const Stream& stream, unsigned count, sys::GraphicsResource* handles) {
+std::set<std::shared_ptr<GraphicsResource>> resources_on(const Stream& stream, unsigned count,
+                                                         sys::GraphicsResource* handles) {
     require(count > 0, "there are no resources");
     if (stream.capture)
-        spoil(*stream.capture, sys::error_stream_capture_unsupported, "mapping cannot be captured");
+        fail_capture(*stream.capture, sys::error_stream_capture_unsupported, "mapping cannot be captured");
     require_gl_context();
-    std::set<std::shared_ptr<Resource>> resources;
-    for (const sys::GraphicsResource which : std::span(&need(handles), count))
-        require(resources.insert(get<Resource>(which)).second, sys::error_invalid_handle, "a resource is listed twice");
+    std::set<std::shared_ptr<GraphicsResource>> resources;
+    for (const sys::GraphicsResource which : std::span(&required(handles), count))
+        require(resources.insert(get<GraphicsResource>(which)).second, sys::error_invalid_handle,
+                "a resource is listed twice");
     return resources;
 }
 
@@ -127,7 +130,7 @@ void map(unsigned count, sys::GraphicsResource* handles, sys::Stream where) {
         GlObject& object = *resource->object;
         enqueue(*stream, {}, object.unmapped);
         object.is_mapped = true;
-        resource->mapping = create<Mapping>(resource.get(), Owner::driver);
+        resource->mapping = create<MappedResource>(resource.get(), Owner::driver);
         resource->mapping->context = resource->context;
         if (object.is_buffer())
             resource->mapping->memory = add_allocation(Allocation::plain, resource->context, resource->mapping.get(),
@@ -135,20 +138,20 @@ void map(unsigned count, sys::GraphicsResource* handles, sys::Stream where) {
     }
 }
 
-void list_beneath(const Object& object, std::vector<std::shared_ptr<Resident>>& all) {
+void list_descendants(const Object& object, std::vector<std::shared_ptr<ContextObject>>& all) {
     for (const Id id : object.children) {
-        all.push_back(std::static_pointer_cast<Resident>(find_object(id)));
-        list_beneath(*find_object(id), all);
+        all.push_back(std::static_pointer_cast<ContextObject>(find_object(id)));
+        list_descendants(*find_object(id), all);
     }
 }
 
 void unmap(unsigned count, sys::GraphicsResource* handles, sys::Stream where) {
     const auto stream = get_stream(where);
     const auto resources = resources_on(*stream, count, handles);
-    std::vector<std::shared_ptr<Resident>> parts;
+    std::vector<std::shared_ptr<ContextObject>> parts;
     for (const auto& resource : resources) {
         require(resource->mapping != nullptr, sys::error_not_mapped, "a resource is not mapped");
-        list_beneath(*resource->mapping, parts);
+        list_descendants(*resource->mapping, parts);
     }
     const Mark done = free_in_order(*stream, parts);
     for (const auto& resource : resources) {
@@ -158,8 +161,8 @@ void unmap(unsigned count, sys::GraphicsResource* handles, sys::Stream where) {
     }
 }
 
-std::shared_ptr<Resource> mapped(sys::GraphicsResource which, bool as_buffer) {
-    auto resource = get<Resource>(which);
+std::shared_ptr<GraphicsResource> mapped(sys::GraphicsResource which, bool as_buffer) {
+    auto resource = get<GraphicsResource>(which);
     require(resource->mapping != nullptr, sys::error_not_mapped, "the resource is not mapped");
     require(resource->object->is_buffer() == as_buffer,
             as_buffer ? sys::error_not_mapped_as_pointer : sys::error_not_mapped_as_array,
@@ -169,8 +172,8 @@ std::shared_ptr<Resource> mapped(sys::GraphicsResource which, bool as_buffer) {
 
 void mapped_pointer(sys::Deviceptr* address, std::size_t* size, sys::GraphicsResource which) {
     const Allocation& memory = *mapped(which, true)->mapping->memory;
-    offer(address, memory.address);
-    offer(size, memory.size);
+    write_if_given(address, memory.address);
+    write_if_given(size, memory.size);
 }
 
 void mapped_array(sys::Array* out, sys::GraphicsResource which, unsigned layer, unsigned level) {
@@ -181,7 +184,7 @@ void mapped_array(sys::Array* out, sys::GraphicsResource which, unsigned layer, 
         array = add_array(*resource->mapping, resource->object->image_shape(level), storage);
         array->shape.Flags |= resource->array_flags;
     }
-    need(out) = handle(*array);
+    required(out) = handle(*array);
 }
 
 void mapped_mipmaps(sys::MipmappedArray* out, sys::GraphicsResource which) {
@@ -196,20 +199,20 @@ void mapped_mipmaps(sys::MipmappedArray* out, sys::GraphicsResource which) {
             whole->levels.back()->shape.Flags |= resource->array_flags;
         }
     }
-    need(out) = handle(*whole);
+    required(out) = handle(*whole);
 }
 
 void set_map_flags(sys::GraphicsResource resource, unsigned flags) {
-    require(!get<Resource>(resource)->mapping, sys::error_already_mapped, "the resource is mapped");
+    require(!get<GraphicsResource>(resource)->mapping, sys::error_already_mapped, "the resource is mapped");
     require(flags <= sys::graphics_map_resource_flags_write_discard, "unknown flags");
 }
 
 sys::GraphicsResource& legacy_resource(unsigned buffer) {
-    return the<Gl>().legacy[{current_context()->id, buffer}];
+    return singleton<Gl>().legacy[{current_context()->id, buffer}];
 }
 
 sys::GraphicsResource registered_buffer(unsigned buffer) {
-    require(find<Resource>(legacy_resource(buffer)) != nullptr, "the buffer object has not been registered");
+    require(find<GraphicsResource>(legacy_resource(buffer)) != nullptr, "the buffer object has not been registered");
     return legacy_resource(buffer);
 }
 
@@ -227,7 +230,7 @@ void unmap_buffer(unsigned buffer, sys::Stream stream) {
 void model_buffer_objects(Model& cu) {
     cu.GLInit = [] { require_gl_context(); };
     cu.GLRegisterBufferObject = [](unsigned buffer) {
-        require(!find<Resource>(legacy_resource(buffer)), sys::error_already_mapped,
+        require(!find<GraphicsResource>(legacy_resource(buffer)), sys::error_already_mapped,
                 "the buffer is already registered");
         legacy_resource(buffer) = register_object(buffer, 0, 0);
     };
@@ -255,19 +258,19 @@ void model_graphics(Model& cu) {
     cu.GLGetDevices = cu.GLGetDevices_v2 = [](unsigned* count, sys::Device* devices, unsigned most, sys::GLDeviceList) {
         // The documented code. With Mesa the driver gives 304, as for no context, and one has to ask OpenGL which it
         // is.
-        require(the<Gl>().device != other_vendors_gpu, sys::error_no_device,
+        require(singleton<Gl>().device != other_vendors_gpu, sys::error_no_device,
                 "OpenGL is running on another vendor's GPU");
         require_gl_context();
-        need(count) = 1;
+        required(count) = 1;
         if (most > 0)
-            need(devices) = the<Gl>().device;
+            required(devices) = singleton<Gl>().device;
     };
     cu.GraphicsGLRegisterBuffer = [](sys::GraphicsResource* out, unsigned buffer, unsigned flags) {
-        auto& result = need(out);
+        auto& result = required(out);
         result = register_object(buffer, 0, flags);
     };
     cu.GraphicsGLRegisterImage = [](sys::GraphicsResource* out, unsigned image, unsigned target, unsigned flags) {
-        auto& result = need(out);
+        auto& result = required(out);
         require(target != 0, "the target is 0");
         result = register_object(image, target, flags);
     };
@@ -282,8 +285,9 @@ void model_graphics(Model& cu) {
 
 void control_graphics(Controls& controls) {
     controls.set_gl_device = [](int gpu) {
-        return control(
-            [&] { the<Gl>().device = gpu == no_gl_context || gpu == other_vendors_gpu ? gpu : device(gpu).ordinal; });
+        return control([&] {
+            singleton<Gl>().device = gpu == no_gl_context || gpu == other_vendors_gpu ? gpu : device(gpu).ordinal;
+        });
     };
     controls.create_gl_buffer = [](std::size_t bytes, unsigned* name) {
         return control([&] { *name = add_gl_object(0, {{bytes, 0, 0, sys::ad_format_unsigned_int8, 1, 0}}, 1); });
@@ -312,7 +316,8 @@ void control_graphics(Controls& controls) {
         });
     };
     controls.delete_gl_object = [](unsigned name) {
-        return control([&] { require(the<Gl>().objects.erase(name) == 1, "there is no OpenGL object of that name"); });
+        return control(
+            [&] { require(singleton<Gl>().objects.erase(name) == 1, "there is no OpenGL object of that name"); });
     };
 }
 

@@ -5,7 +5,7 @@
 namespace latecu::emulator {
 namespace {
 
-constexpr std::size_t most_allocations = 256, most_bytes = 64 << 20;
+constexpr std::size_t max_allocations = 256, max_bytes = 64 << 20;
 
 struct Quarantine {
     std::deque<std::shared_ptr<Allocation>> freed;
@@ -14,13 +14,13 @@ struct Quarantine {
 
 } // namespace
 
-bool Simulator::keep_freed(Allocation& allocation) {
-    if (allocation.size > most_bytes)
+bool Simulator::quarantine(Allocation& allocation) {
+    if (allocation.size > max_bytes)
         return false;
-    auto& [freed, bytes] = the<Quarantine>();
+    auto& [freed, bytes] = singleton<Quarantine>();
     freed.push_back(share(allocation));
     bytes += allocation.size;
-    while (freed.size() > most_allocations || bytes > most_bytes) {
+    while (freed.size() > max_allocations || bytes > max_bytes) {
         forget(*freed.front());
         bytes -= freed.front()->size;
         freed.pop_front();

@@ -28,7 +28,7 @@ void set_readings(Device& gpu, const Readings& wanted) {
     require(others <= gpu.total_memory - std::min(own, gpu.total_memory),
             "other processes can hold from none of the free memory to all of it");
     gpu.used_memory = own + others;
-    the<NvmlSettings>().readings[gpu.ordinal] = wanted;
+    singleton<NvmlSettings>().readings[gpu.ordinal] = wanted;
 }
 
 template <class Number>
@@ -50,7 +50,7 @@ void set_one(Device& gpu, std::string_view name, std::int64_t value) {
 } // namespace
 
 const Readings& readings_of(const Device& gpu) {
-    return the<NvmlSettings>().readings[gpu.ordinal];
+    return singleton<NvmlSettings>().readings[gpu.ordinal];
 }
 
 std::size_t memory_of_others(const Readings& readings) {
@@ -61,7 +61,7 @@ void read_nvml_settings(std::string_view list) {
     detail::for_each_item(list, [](std::string_view value) {
         std::string_view name = detail::take_until(value, '=');
         if (detail::is_word(name, "failure")) {
-            the<NvmlSettings>().failure = number_in<int>(value);
+            singleton<NvmlSettings>().failure = number_in<int>(value);
         } else if (name.find('.') != name.npos) {
             Device& gpu = device(number_in<int>(detail::take_until(name, '.')));
             set_one(gpu, name, number_in<std::int64_t>(value));
@@ -76,7 +76,7 @@ void control_readings(Controls& controls) {
     controls.set_readings = [](int gpu, const Readings* wanted) {
         return control([&] { set_readings(device(gpu), *wanted); });
     };
-    controls.set_nvml_failure = [](int status) { return control([&] { the<NvmlSettings>().failure = status; }); };
+    controls.set_nvml_failure = [](int status) { return control([&] { singleton<NvmlSettings>().failure = status; }); };
 }
 
 } // namespace latecu::emulator

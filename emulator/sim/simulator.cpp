@@ -32,19 +32,19 @@ bool asks_for_controls(const sys::Uuid& uuid) {
 
 /// The loader tells the simulator from a real driver by this export.
 extern "C" const Controls* latecu_sim_controls() {
-    return &the<AllControls>();
+    return &singleton<AllControls>();
 }
 
 Personality& personality() {
-    return the<Simulator>();
+    return singleton<Simulator>();
 }
 
 void Simulator::extend(Model& model) {
     model_graphics(model);
     model.GetExportTable = [](const void** table, const sys::Uuid* uuid) {
-        require(asks_for_controls(need(uuid)), sys::error_not_supported,
+        require(asks_for_controls(required(uuid)), sys::error_not_supported,
                 "the driver's private interfaces are not modelled");
-        need(table) = latecu_sim_controls();
+        required(table) = latecu_sim_controls();
     };
 }
 

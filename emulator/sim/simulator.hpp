@@ -1,7 +1,7 @@
 // What makes a strict test driver of the driver's objects. Each concern has a file, with its controls.
 #pragma once
 
-#include "emulator/driver/gate/gate.hpp"
+#include "emulator/driver/dispatch/dispatch.hpp"
 
 #include <latecu/sim/interface.hpp>
 
@@ -12,22 +12,22 @@ using sim::detail::Controls;
 class Simulator final : public Personality {
 public:
     int version() const override;
-    void equip(Device& device) override;
-    AnyFunction address_of(Export which) const override;
+    void configure_device(Device& device) override;
+    AnyFunction export_address(Export which) const override;
     void extend(Model& model) override;
     sys::Result intercept(const Entry& entry) override;
 
-    bool takes_shortcuts() const override { return false; }
-    void queued(const Mark& end) override;
+    bool is_lenient() const override { return false; }
+    void on_work_queued(const Mark& end) override;
 
-    void prepare(std::span<std::byte> fresh) override;
-    std::shared_ptr<WriteRecord> record_writes(std::span<std::byte> fresh) override;
-    bool keep_freed(Allocation& allocation) override;
+    void poison_memory(std::span<std::byte> fresh) override;
+    std::shared_ptr<WriteTracker> track_writes(std::span<std::byte> fresh) override;
+    bool quarantine(Allocation& allocation) override;
 
     const Signature* stand_in_signature(const std::string& kernel) override;
     std::function<void()> stand_in(const std::shared_ptr<const PreparedLaunch>& launch) override;
-    void tune(ptx::Launch& launch) override;
-    void found(const std::string& finding) override;
+    void configure_launch(ptx::Launch& launch) override;
+    void report_finding(const std::string& finding) override;
 };
 
 void control_failures(Controls& controls);
@@ -48,7 +48,7 @@ void inject(const char* function, sys::Result code, std::uint64_t skip, std::uin
 /// Enters the model other than by an export: for a control, or for a running stand-in.
 template <class Body>
 sys::Result control(const Body& body) noexcept {
-    return guarded([&] {
+    return call_locked([&] {
         read_environment();
         body();
     });

@@ -13,7 +13,8 @@ using sim::detail::KernelRun;
 struct StandIn {
     explicit StandIn(const sim::detail::HostKernel& given) : kernel(given) {
         for (const sim::detail::Parameter& parameter : std::span(given.parameters, given.parameter_count))
-            signature.slots.push_back({round_up(signature.parameter_bytes(), parameter.alignment), parameter.size});
+            signature.parameters.push_back(
+                {round_up(signature.parameter_bytes(), parameter.alignment), parameter.size});
     }
     StandIn(const StandIn&) = delete;
     StandIn& operator=(const StandIn&) = delete;
@@ -130,7 +131,8 @@ private:
         auto allocation = find_allocation(address_of(pointer));
         if (const auto before = find_allocation(address_of(pointer) - 1); before && !(allocation && allocation->alive))
             allocation = before; // It may be the end of a range.
-        if (allocation || !prepared_->function->traits.device->attribute(sys::device_attribute_pageable_memory_access))
+        if (allocation ||
+            !prepared_->function->properties.device->attribute(sys::device_attribute_pageable_memory_access))
             pointees_.push_back(allocation);
     }
 
@@ -142,18 +144,18 @@ private:
 } // namespace
 
 const Signature* Simulator::stand_in_signature(const std::string& kernel) {
-    const auto found = the<StandIns>().find(kernel);
-    return found == the<StandIns>().end() ? nullptr : &found->second->signature;
+    const auto found = singleton<StandIns>().find(kernel);
+    return found == singleton<StandIns>().end() ? nullptr : &found->second->signature;
 }
 
 std::function<void()> Simulator::stand_in(const std::shared_ptr<const PreparedLaunch>& launch) {
     const Function& function = *launch->function;
-    const auto found = the<StandIns>().find(function.name);
-    if (found == the<StandIns>().end())
+    const auto found = singleton<StandIns>().find(function.name);
+    if (found == singleton<StandIns>().end())
         return {};
-    const auto &declared = function.traits.signature.slots, &registered = found->second->signature.slots;
+    const auto &declared = function.properties.signature.parameters, &registered = found->second->signature.parameters;
     if (!std::equal(declared.begin(), declared.end(), registered.begin(), registered.end(),
-                    [](const Slot& a, const Slot& b) { return a.size == b.size; }))
+                    [](const KernelParameter& a, const KernelParameter& b) { return a.size == b.size; }))
         refuse(sys::error_invalid_value,
                detail::text("\"{}\" was registered with other parameters than its module declares", function.name));
     return StandInLaunch(launch, found->second);
@@ -162,13 +164,13 @@ std::function<void()> Simulator::stand_in(const std::shared_ptr<const PreparedLa
 void control_stand_ins(Controls& controls) {
     controls.register_kernel = [](const char* name, const sim::detail::HostKernel* kernel) {
         return control([&] {
-            the<StandIns>()[name] = std::make_shared<StandIn>(*kernel);
+            singleton<StandIns>()[name] = std::make_shared<StandIn>(*kernel);
             run_finalizers();
         });
     };
     controls.unregister_kernel = [](const char* name) {
         return control([&] {
-            the<StandIns>().erase(name);
+            singleton<StandIns>().erase(name);
             run_finalizers();
         });
     };

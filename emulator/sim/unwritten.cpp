@@ -18,40 +18,40 @@ constexpr std::size_t largest_recorded = std::size_t{256} << 20;
 
 // No picture or table holds it, and it is a NaN as two floats or one double.
 constexpr std::size_t word_size = 8;
-constexpr unsigned char rubbish[word_size] = {0xCD, 0x91, 0xF7, 0xFF, 0xCD, 0xA3, 0xFD, 0xFF};
+constexpr unsigned char poison[word_size] = {0xCD, 0x91, 0xF7, 0xFF, 0xCD, 0xA3, 0xFD, 0xFF};
 
 /// A bit for each byte.
-class Shadow final : public WriteRecord {
+class Shadow final : public WriteTracker {
 public:
     explicit Shadow(std::span<std::byte> memory)
-        : memory_(memory), marks_((memory.size() + word_size - 1) / word_size) {
-        fill_with_rubbish(0, memory.size());
+        : memory_(memory), written_bits_((memory.size() + word_size - 1) / word_size) {
+        fill_with_poison(0, memory.size());
     }
 
     void mark(const std::byte* data, std::size_t size) override {
         for_each_word(data, size, [&](std::size_t word, std::uint8_t bytes) {
             if (bytes == 0xFF)
-                marks_[word].store(bytes, relaxed);
-            else if ((marks_[word].load(relaxed) & bytes) != bytes)
-                marks_[word].fetch_or(bytes, relaxed);
+                written_bits_[word].store(bytes, relaxed);
+            else if ((written_bits_[word].load(relaxed) & bytes) != bytes)
+                written_bits_[word].fetch_or(bytes, relaxed);
         });
     }
 
     std::size_t missing(const std::byte* data, std::size_t size) const override {
         std::size_t count = 0;
         for_each_word(data, size, [&](std::size_t word, std::uint8_t bytes) {
-            const std::uint8_t marked = marks_[word].load(relaxed);
+            const std::uint8_t marked = written_bits_[word].load(relaxed);
             if (const auto unmarked = static_cast<std::uint8_t>(bytes & ~marked);
-                unmarked != 0 && is_rubbish(word, marked))
+                unmarked != 0 && is_poison(word, marked))
                 count += static_cast<std::size_t>(std::popcount(unmarked));
         });
         return count;
     }
 
     void forget(std::byte* data, std::size_t size) override {
-        for_each_word(data, size, [&](std::size_t word, std::uint8_t) { marks_[word].store(0, relaxed); });
-        fill_with_rubbish(static_cast<std::size_t>(data - memory_.data()),
-                          (size + word_size - 1) / word_size * word_size);
+        for_each_word(data, size, [&](std::size_t word, std::uint8_t) { written_bits_[word].store(0, relaxed); });
+        fill_with_poison(static_cast<std::size_t>(data - memory_.data()),
+                         (size + word_size - 1) / word_size * word_size);
     }
 
 private:
@@ -69,35 +69,35 @@ private:
 
     // Whether the bytes of a word that have no mark are as they started. An odd byte or two at the end of the memory
     // may have been given just that value, so they are judged with the word before.
-    bool is_rubbish(std::size_t word, std::uint8_t marked) const {
+    bool is_poison(std::size_t word, std::uint8_t marked) const {
         const std::size_t count = std::min(word_size, memory_.size() - word * word_size);
         for (std::size_t i = 0; i < count; ++i)
-            if (!(marked >> i & 1) && memory_[word * word_size + i] != std::byte{rubbish[i]})
+            if (!(marked >> i & 1) && memory_[word * word_size + i] != std::byte{poison[i]})
                 return false;
-        return count > 2 || word == 0 || is_rubbish(word - 1, marks_[word - 1].load(relaxed));
+        return count > 2 || word == 0 || is_poison(word - 1, written_bits_[word - 1].load(relaxed));
     }
 
     // The offset is that of a word.
-    void fill_with_rubbish(std::size_t offset, std::size_t size) {
+    void fill_with_poison(std::size_t offset, std::size_t size) {
         std::byte* const start = memory_.data() + offset;
-        std::memcpy(start, rubbish, std::min(size, word_size));
+        std::memcpy(start, poison, std::min(size, word_size));
         for (std::size_t done = word_size; done < size; done *= 2)
             std::memcpy(start + done, start, std::min(done, size - done));
     }
 
     std::span<std::byte> memory_;
-    std::vector<std::atomic<std::uint8_t>> marks_;
+    std::vector<std::atomic<std::uint8_t>> written_bits_;
 };
 
 } // namespace
 
-void Simulator::prepare(std::span<std::byte> fresh) {
+void Simulator::poison_memory(std::span<std::byte> fresh) {
     if (fresh.size() <= largest_on_heap)
         std::memset(fresh.data(), 0xCD, fresh.size());
 }
 
-std::shared_ptr<WriteRecord> Simulator::record_writes(std::span<std::byte> fresh) {
-    if (!the<Scrutiny>().checks.init || fresh.size() > largest_recorded)
+std::shared_ptr<WriteTracker> Simulator::track_writes(std::span<std::byte> fresh) {
+    if (!singleton<CheckSettings>().checks.init || fresh.size() > largest_recorded)
         return nullptr;
     return std::make_shared<Shadow>(fresh);
 }

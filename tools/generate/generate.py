@@ -30,7 +30,7 @@ OUTPUTS: dict[str, Callable[[Registry], Iterator[str]]] = {
     "support/generated/legacy.inc": emit_loader.legacy_list,
     "support/generated/undeclared.inc": emit_loader.undeclared_list,
     "support/generated/errors.inc": emit_loader.error_list,
-    "emulator/driver/gate/generated/entry_rows.inc": emit_emulator.entry_rows,
+    "emulator/driver/dispatch/generated/entry_rows.inc": emit_emulator.entry_rows,
     "tests/nvidia/generated/facts.inc": emit_checks.fact_list,
     **{f"include/latecu/cuda/{name}.h": partial(emit_c.api_header, name) for name in emit_c.HEADERS},
     **{f"include/latecu/cuda/{name}Typedefs.h": partial(emit_c.typedefs_header, name) for name in emit_c.HEADERS},

@@ -59,7 +59,7 @@ void deactivate(Context& context) {
     context.block_memory.reset();
     context.limits.clear();
     context.peers.clear();
-    for (const auto& [id, object] : the<Objects>())
+    for (const auto& [id, object] : singleton<Objects>())
         if (auto* other = dynamic_cast<Context*>(object.get()))
             other->peers.erase(context.id);
 }
@@ -71,7 +71,7 @@ void reset_primary(sys::Device ordinal) {
 }
 
 void create_context(sys::Context* out, unsigned flags, sys::Device ordinal) {
-    auto& result = need(out);
+    auto& result = required(out);
     Device& gpu = device(ordinal);
     require_flags(flags);
     require_usable(gpu);
@@ -110,22 +110,22 @@ void model_primary_contexts(Model& cu) {
     cu.DevicePrimaryCtxRetain = [](sys::Context* out, sys::Device ordinal) {
         Device& gpu = device(ordinal);
         require_usable(gpu);
-        need(out) = handle(primary_context(gpu));
+        required(out) = handle(primary_context(gpu));
         gpu.primary->active = true;
-        ++gpu.primary_holds;
+        ++gpu.primary_retain_count;
     };
     cu.DevicePrimaryCtxRelease = cu.DevicePrimaryCtxRelease_v2 = [](sys::Device ordinal) {
         Device& gpu = device(ordinal);
-        require(gpu.primary_holds > 0, sys::error_invalid_context, "the primary context is not retained");
-        if (gpu.primary_holds == 1)
+        require(gpu.primary_retain_count > 0, sys::error_invalid_context, "the primary context is not retained");
+        if (gpu.primary_retain_count == 1)
             finish(tails(*gpu.primary)); // Another thread may retain it meanwhile.
-        if (--gpu.primary_holds == 0)
+        if (--gpu.primary_retain_count == 0)
             deactivate(*gpu.primary);
     };
     cu.DevicePrimaryCtxReset_v2 = reset_primary;
     cu.DevicePrimaryCtxReset = [](sys::Device ordinal) { // The older one also gives up a hold.
         reset_primary(ordinal);
-        device(ordinal).primary_holds = std::max(device(ordinal).primary_holds - 1, 0);
+        device(ordinal).primary_retain_count = std::max(device(ordinal).primary_retain_count - 1, 0);
     };
     cu.DevicePrimaryCtxSetFlags = cu.DevicePrimaryCtxSetFlags_v2 = [](sys::Device ordinal, unsigned flags) {
         require_flags(flags);
@@ -133,20 +133,20 @@ void model_primary_contexts(Model& cu) {
     };
     cu.DevicePrimaryCtxGetState = [](sys::Device ordinal, unsigned* flags, int* active) {
         const Context& context = primary_context(device(ordinal));
-        need(flags) = context.flags;
-        need(active) = context.active;
+        required(flags) = context.flags;
+        required(active) = context.active;
     };
 }
 
 void model_context_stack(Model& cu) {
-    cu.CtxGetCurrent = [](sys::Context* out) { need(out) = top(); };
+    cu.CtxGetCurrent = [](sys::Context* out) { required(out) = top(); };
     cu.CtxPushCurrent = cu.CtxPushCurrent_v2 = [](sys::Context context) {
         require(context != nullptr, "the context is null");
         push(handle(*get<Context>(context, sys::error_invalid_context)));
     };
     cu.CtxPopCurrent = cu.CtxPopCurrent_v2 = [](sys::Context* out) {
         require(top() != nullptr, sys::error_invalid_context, "this thread has no current context");
-        offer(out, top());
+        write_if_given(out, top());
         pop();
     };
     cu.CtxSetCurrent = [](sys::Context context) {
@@ -197,29 +197,29 @@ void model_contexts(Model& cu) {
     cu.CtxAttach = [](sys::Context* out, unsigned flags) {
         require(flags == 0, "the flags must be 0");
         const auto context = current_context();
-        need(out) = handle(*context);
+        required(out) = handle(*context);
         ++context->attachments;
     };
     cu.CtxDetach = detach;
 
     cu.CtxSynchronize = [] { synchronize(*current_context()); };
     cu.CtxSynchronize_v2 = [](sys::Context context) { synchronize(*given_or_current(context)); };
-    cu.CtxGetDevice = [](sys::Device* out) { need(out) = even_if_released(nullptr)->device->ordinal; };
+    cu.CtxGetDevice = [](sys::Device* out) { required(out) = even_if_released(nullptr)->device->ordinal; };
     cu.CtxGetDevice_v2 = [](sys::Device* out, sys::Context context) {
-        need(out) = even_if_released(context)->device->ordinal;
+        required(out) = even_if_released(context)->device->ordinal;
     };
     cu.CtxGetId = [](sys::Context context, unsigned long long* id) {
         if (context)
             get<Context>(context, sys::error_context_is_destroyed);
         const auto found = given_or_current(context);
-        need(id) = found->id + (found->resets << 40); // A primary context that starts again is another.
+        required(id) = found->id + (found->resets << 40); // A primary context that starts again is another.
     };
     cu.CtxGetApiVersion = [](sys::Context context, unsigned* version) {
         require((context ? even_if_released(context) : current_context())->active, sys::error_invalid_context,
                 "the primary context is not retained");
-        need(version) = 3020;
+        required(version) = 3020;
     };
-    cu.CtxGetFlags = [](unsigned* flags) { need(flags) = even_if_released(nullptr)->flags; };
+    cu.CtxGetFlags = [](unsigned* flags) { required(flags) = even_if_released(nullptr)->flags; };
     cu.CtxSetFlags = [](unsigned flags) {
         require_flags(flags);
         current_context()->flags = flags;

@@ -29,13 +29,13 @@ void model_graph_memory(Model& cu) {
     cu.DeviceGetGraphMemAttribute = [](sys::Device gpu, sys::GraphMemAttribute attribute, void* out) {
         device(gpu);
         require(attribute >= 0 && attribute <= sys::graph_mem_attr_reserved_mem_high, "unknown attribute");
-        answer<std::uint64_t>(out, 0);
+        write_attribute<std::uint64_t>(out, 0);
     };
     cu.DeviceSetGraphMemAttribute = [](sys::Device gpu, sys::GraphMemAttribute attribute, void* value) {
         device(gpu);
         require(
             (attribute == sys::graph_mem_attr_used_mem_high || attribute == sys::graph_mem_attr_reserved_mem_high) &&
-                need(static_cast<const std::uint64_t*>(value)) == 0,
+                required(static_cast<const std::uint64_t*>(value)) == 0,
             "only a high-water mark can be set, and only to 0");
     };
     cu.DeviceGraphMemTrim = [](sys::Device gpu) { device(gpu); };
@@ -49,7 +49,7 @@ struct NotificationCallback : Object {
 void model_notifications(Model& cu) {
     cu.DeviceRegisterAsyncNotification = [](sys::Device gpu, sys::AsyncCallback callback, void*,
                                             sys::AsyncCallbackHandle* out) {
-        auto& result = need(out);
+        auto& result = required(out);
         device(gpu);
         require(callback != nullptr, "the callback is null");
         result = handle(*create<NotificationCallback>(nullptr));
@@ -66,15 +66,15 @@ void model_context_settings(Model& cu) {
     model_graph_memory(cu);
     model_notifications(cu);
 
-    cu.CtxGetLimit = [](std::size_t* value, sys::Limit limit) { need(value) = current_context()->limit(limit); };
+    cu.CtxGetLimit = [](std::size_t* value, sys::Limit limit) { required(value) = current_context()->limit(limit); };
     cu.CtxSetLimit = set_limit;
-    cu.CtxGetCacheConfig = [](sys::FuncCache* config) { need(config) = current_context()->cache_config; };
+    cu.CtxGetCacheConfig = [](sys::FuncCache* config) { required(config) = current_context()->cache_config; };
     cu.CtxSetCacheConfig = [](sys::FuncCache config) { current_context()->cache_config = config; };
 
     // Since Maxwell a bank of shared memory has four bytes, whatever is asked for.
     cu.CtxGetSharedMemConfig = [](sys::Sharedconfig* config) {
         require_context();
-        need(config) = sys::shared_mem_config_four_byte_bank_size;
+        required(config) = sys::shared_mem_config_four_byte_bank_size;
     };
     cu.CtxSetSharedMemConfig = [](sys::Sharedconfig config) {
         require_context();
@@ -85,12 +85,12 @@ void model_context_settings(Model& cu) {
     cu.DeviceGetExecAffinitySupport = [](int* supported, sys::ExecAffinityType type, sys::Device gpu) {
         device(gpu);
         require_sm_count(type);
-        need(supported) = 0;
+        required(supported) = 0;
     };
     cu.CtxGetExecAffinity = [](sys::ExecAffinityParam* affinity, sys::ExecAffinityType type) {
         const std::size_t count = current_context()->device->limit(sys::device_attribute_multiprocessor_count);
         require_sm_count(type);
-        need(affinity).type = type;
+        required(affinity).type = type;
         affinity->param.smCount.val = static_cast<unsigned>(count);
     };
 }

@@ -13,30 +13,30 @@ Box array_box(const CopyOperand& end, Extent extent) {
     const Shape& shape = array->shape;
     const std::size_t element = element_size(shape.Format, shape.NumChannels), pitch = shape.row_bytes();
     require(end.x % element == 0 && extent.width % element == 0, "the copy splits an element of the array");
-    require(plus(end.x, extent.width) <= pitch && plus(end.y, extent.height) <= shape.rows() &&
-                plus(end.z, extent.depth) <= shape.slices(),
+    require(checked_add(end.x, extent.width) <= pitch && checked_add(end.y, extent.height) <= shape.rows() &&
+                checked_add(end.z, extent.depth) <= shape.slices(),
             "the copy overruns the array");
     const std::size_t slice_pitch = pitch * shape.rows();
     return {array->storage.get() + end.z * slice_pitch + end.y * pitch + end.x, pitch, slice_pitch, nullptr, array};
 }
 
 Box linear_box(const CopyOperand& end, Extent extent) {
-    const std::size_t pitch = end.pitch ? end.pitch : plus(end.x, extent.width),
-                      height = end.height ? end.height : plus(end.y, extent.height);
-    const std::size_t slice_pitch = extent.depth > 1 || end.z > 0 ? times(pitch, height) : 0;
+    const std::size_t pitch = end.pitch ? end.pitch : checked_add(end.x, extent.width),
+                      height = end.height ? end.height : checked_add(end.y, extent.height);
+    const std::size_t slice_pitch = extent.depth > 1 || end.z > 0 ? checked_multiply(pitch, height) : 0;
     const auto offset = [&](std::size_t x, std::size_t y, std::size_t z) {
-        return plus(plus(times(z, slice_pitch), times(y, pitch)), x);
+        return checked_add(checked_add(checked_multiply(z, slice_pitch), checked_multiply(y, pitch)), x);
     };
     const std::size_t first = offset(end.x, end.y, end.z);
-    const std::size_t size = plus(first, offset(extent.width, extent.height - 1, extent.depth - 1));
+    const std::size_t size = checked_add(first, offset(extent.width, extent.height - 1, extent.depth - 1));
     const Range range = end.type == sys::memorytype_host     ? host_range(pointer_to(end.address), size)
                         : end.type == sys::memorytype_device ? device_range(end.address, size)
                                                              : unified_range(end.address, size);
     Box box{range.data + first, pitch, slice_pitch, range.allocation, nullptr};
     // In pools and mappings, a GPU leaves the offsets out of these checks.
     const bool counts_offsets = !box.is(Allocation::pooled) && !box.is(Allocation::mapped);
-    require(pitch >= plus(counts_offsets ? end.x : 0, extent.width), "a row does not fit in its pitch");
-    require(height >= plus(counts_offsets ? end.y : 0, extent.height), "the rows do not fit in a slice");
+    require(pitch >= checked_add(counts_offsets ? end.x : 0, extent.width), "a row does not fit in its pitch");
+    require(height >= checked_add(counts_offsets ? end.y : 0, extent.height), "the rows do not fit in a slice");
     return box;
 }
 
@@ -83,7 +83,7 @@ void move_bytes(const CheckedCopy& copy) {
             box->array->require_usable();
     }
     const Extent extent = copy.extent;
-    WriteRecord* const record = copy.to.allocation ? copy.to.allocation->written.get() : nullptr;
+    WriteTracker* const record = copy.to.allocation ? copy.to.allocation->written.get() : nullptr;
     const auto move = [&](std::size_t row, std::size_t offset, std::size_t size) {
         std::byte* const place = row_start(copy.to, extent, row) + offset;
         std::memmove(place, row_start(copy.from, extent, row) + offset, size);

@@ -35,7 +35,7 @@ struct Box {
     std::byte* data;
     std::size_t pitch, slice_pitch;
     std::shared_ptr<Allocation> allocation;
-    std::shared_ptr<Resident> array;
+    std::shared_ptr<ContextObject> array;
 };
 
 struct CheckedCopy {

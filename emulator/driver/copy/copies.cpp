@@ -24,7 +24,7 @@ CopyOperand in_array(sys::Array array, std::size_t offset) {
 }
 
 // Where managed memory cannot be shared with the host, a node has to say which side it is to be on.
-void require_placed(const CopyOperand& end) {
+void require_explicit_side(const CopyOperand& end) {
     const auto allocation = end.type == sys::memorytype_unified ? find_allocation(end.address) : nullptr;
     if (!allocation || allocation->kind != Allocation::managed)
         return;
@@ -34,22 +34,22 @@ void require_placed(const CopyOperand& end) {
 }
 
 // A pageable source, kept until its stream gets to the copy. Beyond this much, the caller waits instead.
-constexpr std::size_t most_staged_bytes = 16 << 20;
+constexpr std::size_t max_staged_bytes = 16 << 20;
 
-struct Staging {
-    Staging(Stream& owner, std::size_t size) : stream(share(owner)), storage(make_storage(size)), bytes(size) {
+struct StagingBuffer {
+    StagingBuffer(Stream& owner, std::size_t size) : stream(share(owner)), storage(make_storage(size)), bytes(size) {
         stream->staged_bytes += bytes;
     }
-    Staging(const Staging&) = delete;
-    Staging& operator=(const Staging&) = delete;
-    ~Staging() { stream->staged_bytes -= bytes; }
+    StagingBuffer(const StagingBuffer&) = delete;
+    StagingBuffer& operator=(const StagingBuffer&) = delete;
+    ~StagingBuffer() { stream->staged_bytes -= bytes; }
 
     std::shared_ptr<Stream> stream;
     std::shared_ptr<std::byte> storage;
     std::size_t bytes;
 };
 
-Work stream_work(const CheckedCopy& copy, const std::shared_ptr<Staging>& staging = {}) {
+Work stream_work(const CheckedCopy& copy, const std::shared_ptr<StagingBuffer>& staging = {}) {
     return {.type = sys::graph_node_type_memcpy,
             .label = "copy of " + std::to_string(copy.extent.bytes()) + " bytes",
             .run = [copy, staging] { move_bytes(copy); }};
@@ -105,11 +105,11 @@ void run_now(Stream& stream, const CheckedCopy& copy) {
 // Reads the source now, and writes the destination in the stream's order.
 void stage(Stream& stream, const CheckedCopy& copy) {
     const Extent extent = copy.extent;
-    if (personality().takes_shortcuts() &&
-        (are_reached(predecessors(stream)) || stream.staged_bytes + extent.bytes() > most_staged_bytes) &&
+    if (personality().is_lenient() &&
+        (are_reached(predecessors(stream)) || stream.staged_bytes + extent.bytes() > max_staged_bytes) &&
         !copy.from.allocation)
         return run_now(stream, copy);
-    const auto staging = std::make_shared<Staging>(stream, extent.bytes());
+    const auto staging = std::make_shared<StagingBuffer>(stream, extent.bytes());
     const Box staged{staging->storage.get(), extent.width, extent.width * extent.height, nullptr, nullptr};
     move_bytes({copy.from, staged, extent});
     submit(stream, stream_work({staged, copy.to, extent}, staging));
@@ -181,14 +181,14 @@ void require_pitches(const CopyRequest& request, sys::Stream stream) {
 
 template <class Descriptor>
 void copy_blocking(const Descriptor* descriptor) {
-    const CopyRequest request = read_request(need(descriptor));
+    const CopyRequest request = read_request(required(descriptor));
     require_pitches(request, nullptr);
     copy(request.from, request.to, request.extent);
 }
 
 template <class Descriptor>
 void copy_on_stream(const Descriptor* descriptor, sys::Stream stream) {
-    const CopyRequest request = read_request(need(descriptor));
+    const CopyRequest request = read_request(required(descriptor));
     require_pitches(request, stream);
     if constexpr (std::is_same_v<Descriptor, sys::Memcpy3dPeer>)
         forbid_on_captured(*get_stream(stream));
@@ -220,20 +220,20 @@ void copy_peer_async(sys::Deviceptr to, sys::Context to_context, sys::Deviceptr 
 void copy_batch(sys::Deviceptr* to, sys::Deviceptr* from, std::size_t* sizes, std::size_t count,
                 sys::MemcpyAttributes* attributes, std::size_t* firsts, std::size_t attribute_count,
                 std::size_t* failed, sys::Stream where) {
-    offer(failed, SIZE_MAX);
+    write_if_given(failed, SIZE_MAX);
     const auto stream = batch_stream(where);
     require(to && from && sizes, "a list is null");
     const BatchSettings settings(attributes, firsts, attribute_count, count);
     std::vector<CheckedCopy> copies;
     for (std::size_t i = 0; i < count; ++i) {
-        offer(failed, i);
+        write_if_given(failed, i);
         const sys::MemcpySrcAccessOrder order = settings[i].srcAccessOrder;
         require(order >= sys::memcpy_src_access_order_stream && order <= sys::memcpy_src_access_order_any,
                 "unknown order of access to the source");
         require(sizes[i] > 0, "a copy of the batch is empty");
         copies.push_back(check_copy({anywhere(from[i]), anywhere(to[i]), {sizes[i]}}));
     }
-    offer(failed, SIZE_MAX);
+    write_if_given(failed, SIZE_MAX);
     for (std::size_t i = 0; i < count; ++i) {
         if (settings[i].srcAccessOrder == sys::memcpy_src_access_order_during_api_call)
             stage(*stream, copies[i]);
@@ -313,8 +313,8 @@ void model_array_copies(Model& cu) {
 Work copy_work(const sys::Memcpy3d& copy) {
     const CopyRequest request = read_request(copy);
     require(!request.extent.empty(), "the copy is empty");
-    require_placed(request.from);
-    require_placed(request.to);
+    require_explicit_side(request.from);
+    require_explicit_side(request.to);
     return node_work(request);
 }
 

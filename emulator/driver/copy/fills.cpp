@@ -15,7 +15,7 @@ void store_rows(const Range& range, const sys::MemsetNodeParams& fill) {
     const auto store = [&](std::size_t row, std::size_t offset, std::size_t size) {
         std::byte* const place = start + row * fill.pitch + offset;
         std::fill_n(reinterpret_cast<T*>(place), size / sizeof(T), static_cast<T>(fill.value));
-        if (WriteRecord* written = range.written())
+        if (WriteTracker* written = range.written())
             written->mark(place, size);
     };
     const std::size_t width = fill.width * sizeof(T);
@@ -31,12 +31,12 @@ Range range_to_fill(sys::Deviceptr address, std::size_t size) {
 }
 
 Work checked_fill(const sys::MemsetNodeParams& fill, bool is_node) {
-    const std::size_t element = fill.elementSize, row = times(fill.width, element);
+    const std::size_t element = fill.elementSize, row = checked_multiply(fill.width, element);
     require(element == 1 || element == 2 || element == 4, "an element has 1, 2 or 4 bytes");
     require(row > 0 && fill.height > 0, "the fill is empty");
     require(fill.dst % element == 0, "the address is misaligned");
     require(fill.height == 1 || (fill.pitch >= row && fill.pitch % element == 0), "the pitch is short or misaligned");
-    const std::size_t size = plus(times(fill.height - 1, fill.pitch), row);
+    const std::size_t size = checked_add(checked_multiply(fill.height - 1, fill.pitch), row);
     const Range range = range_to_fill(fill.dst, size);
     const bool follows_mapping = is_node && range.allocation->kind == Allocation::mapped;
     const auto store = element == 1   ? store_rows<std::uint8_t>

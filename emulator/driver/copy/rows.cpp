@@ -9,7 +9,7 @@ namespace {
 /// Worth handing to another thread, and too much to keep the lock for.
 constexpr std::size_t part_bytes = 256 << 10;
 
-class RunningCopy final : public Running {
+class RunningCopy final : public RunningWork {
 public:
     explicit RunningCopy(std::span<const std::span<const std::byte>> used) : used_(used) {}
 
@@ -40,10 +40,10 @@ void for_each_row(std::size_t width, std::size_t rows, std::initializer_list<std
         return do_part(0);
     const RunningCopy running(used);
     const Unlocked unlocked;
-    personality().divide((total + part_bytes - 1) / part_bytes, std::ref(do_part));
+    personality().parallel_for((total + part_bytes - 1) / part_bytes, std::ref(do_part));
 }
 
-void Personality::divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept {
+void Personality::parallel_for(std::size_t count, const std::function<void(std::size_t)>& part) noexcept {
     for (std::size_t index = 0; index < count; ++index)
         part(index);
 }

@@ -9,7 +9,7 @@ namespace latecu::emulator {
 namespace {
 
 struct Kernels {
-    std::set<Running*> running;
+    std::set<RunningWork*> running;
     std::condition_variable_any one_ended;
 };
 
@@ -21,7 +21,7 @@ void set_fault(sys::Result code, const std::string& cause) {
         return;
     process.fault = code;
     process.fault_cause = cause;
-    for (Running* kernel : the<Kernels>().running)
+    for (RunningWork* kernel : singleton<Kernels>().running)
         kernel->cancel();
 }
 
@@ -31,21 +31,21 @@ void report_fault() {
         refuse(process.fault, "earlier work faulted: " + process.fault_cause);
 }
 
-Running::Running() {
-    the<Kernels>().running.insert(this);
+RunningWork::RunningWork() {
+    singleton<Kernels>().running.insert(this);
 }
 
-Running::~Running() {
-    the<Kernels>().running.erase(this);
-    the<Kernels>().one_ended.notify_all();
+RunningWork::~RunningWork() {
+    singleton<Kernels>().running.erase(this);
+    singleton<Kernels>().one_ended.notify_all();
 }
 
-void evict_kernels(sys::Deviceptr address, std::size_t size) {
-    auto& kernels = the<Kernels>();
-    const auto is_user = [&](const Running* kernel) { return kernel->uses(address, size); };
+void fault_work_using(sys::Deviceptr address, std::size_t size) {
+    auto& kernels = singleton<Kernels>();
+    const auto is_user = [&](const RunningWork* kernel) { return kernel->uses(address, size); };
     while (std::any_of(kernels.running.begin(), kernels.running.end(), is_user)) {
         set_fault(sys::error_illegal_address, "memory was unmapped while work was using it");
-        kernels.one_ended.wait(model_lock());
+        kernels.one_ended.wait(driver_lock());
     }
 }
 

@@ -11,11 +11,11 @@ void set_fault(sys::Result code, const std::string& cause);
 void report_fault();
 
 /// A kernel or a copy that is running without the lock. It is made and destroyed with the lock held.
-class Running {
+class RunningWork {
 public:
-    Running();
-    Running(const Running&) = delete;
-    Running& operator=(const Running&) = delete;
+    RunningWork();
+    RunningWork(const RunningWork&) = delete;
+    RunningWork& operator=(const RunningWork&) = delete;
 
     /// Makes it end soon.
     virtual void cancel() = 0;
@@ -23,11 +23,11 @@ public:
     virtual bool uses(sys::Deviceptr address, std::size_t size) const = 0;
 
 protected:
-    ~Running();
+    ~RunningWork();
 };
 
 /// For memory that is about to vanish from the host: if a running kernel uses it, that is a fault, and this waits for
 /// the kernel to end. Lets go of the lock meanwhile.
-void evict_kernels(sys::Deviceptr address, std::size_t size);
+void fault_work_using(sys::Deviceptr address, std::size_t size);
 
 } // namespace latecu::emulator

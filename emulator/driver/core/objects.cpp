@@ -2,16 +2,16 @@
 
 namespace latecu::emulator {
 
-void enrol(const std::shared_ptr<Object>& object, Object* parent, Owner owner) {
+void assign_handle(const std::shared_ptr<Object>& object, Object* parent, Owner owner) {
     static Id last = 0x1000; // Clear of the special stream handles.
     require(!parent || parent->alive, sys::error_context_is_destroyed, "another thread destroyed the object in use");
     object->id = last += 0x10;
     object->alive = true;
-    object->creator = owner == Owner::program ? this_call().function : nullptr;
+    object->created_by = owner == Owner::program ? this_call().function : nullptr;
     object->parent = parent;
     if (parent)
         parent->children.insert(object->id);
-    the<Objects>().emplace(object->id, object);
+    singleton<Objects>().emplace(object->id, object);
 }
 
 void destroy_children(Object& object) {
@@ -31,11 +31,11 @@ void destroy(Object& object) {
             dying = find_object(*dying->children.rbegin());
             dying->alive = false;
         }
-        dying->retire();
+        dying->on_destroy();
         if (dying->parent)
             dying->parent->children.erase(dying->id);
         dying->parent = nullptr;
-        the<Objects>().erase(dying->id);
+        singleton<Objects>().erase(dying->id);
         if (ancestors.empty())
             return;
         dying = std::move(ancestors.back());
@@ -44,8 +44,8 @@ void destroy(Object& object) {
 }
 
 std::shared_ptr<Object> find_object(Id id) {
-    const auto found = the<Objects>().find(id);
-    return found == the<Objects>().end() ? nullptr : found->second;
+    const auto found = singleton<Objects>().find(id);
+    return found == singleton<Objects>().end() ? nullptr : found->second;
 }
 
 } // namespace latecu::emulator

@@ -19,13 +19,13 @@ using Id = std::uint64_t;
 struct Object : std::enable_shared_from_this<Object> {
     virtual ~Object() = default;
     /// Called as the handle dies.
-    virtual void retire() {}
+    virtual void on_destroy() {}
     virtual std::uint64_t public_handle() const { return id; }
     virtual std::size_t bytes() const { return 0; }
 
     Id id = 0;
     bool alive = false;
-    const char* creator = nullptr; ///< The export that made it; null unless the program has to destroy it.
+    const char* created_by = nullptr; ///< The export that made it; null unless the program has to destroy it.
     Object* parent = nullptr;
     std::set<Id> children;
 };
@@ -35,14 +35,14 @@ using Objects = std::map<Id, std::shared_ptr<Object>>;
 /// Who has to destroy an object.
 enum class Owner { program, driver };
 
-void enrol(const std::shared_ptr<Object>& object, Object* parent, Owner owner);
+void assign_handle(const std::shared_ptr<Object>& object, Object* parent, Owner owner);
 void destroy(Object& object);
 void destroy_children(Object& object);
 
 template <class T>
 std::shared_ptr<T> create(Object* parent, Owner owner = Owner::program) {
     auto object = std::make_shared<T>();
-    enrol(object, parent, owner);
+    assign_handle(object, parent, owner);
     return object;
 }
 

@@ -27,9 +27,9 @@ enum class Export : std::size_t;
 using AnyFunction = void (*)();
 
 /// Which bytes of an allocation have been written.
-class WriteRecord : public ptx::WrittenBytes {
+class WriteTracker : public ptx::WrittenBytes {
 public:
-    virtual ~WriteRecord() = default;
+    virtual ~WriteTracker() = default;
     /// Makes these bytes unwritten again, since they are about to be reused.
     virtual void forget(std::byte* data, std::size_t size) = 0;
 };
@@ -41,9 +41,9 @@ public:
     /// The CUDA version to claim. Entries and attributes that came later are refused.
     virtual int version() const = 0;
     /// Names a new device and gives it memory. Its attributes are an H100's, and may be changed.
-    virtual void equip(Device& device) = 0;
-    /// What `cuGetProcAddress` gives for an export: a function that passes through its Door.
-    virtual AnyFunction address_of(Export which) const = 0;
+    virtual void configure_device(Device& device) = 0;
+    /// What `cuGetProcAddress` gives for an export: a function that passes through its EntryPoint.
+    virtual AnyFunction export_address(Export which) const = 0;
 
     /// Adds to what is modelled, or replaces some of it.
     virtual void extend(Model& /*model*/) {}
@@ -53,40 +53,40 @@ public:
     virtual sys::Result intercept(const Entry& /*entry*/) { return sys::success; }
 
     /// Whether work may be done, and freed memory given out again, sooner than a program can count on.
-    virtual bool takes_shortcuts() const { return true; }
+    virtual bool is_lenient() const { return true; }
     /// Work has been queued up to `end`. A thread that waits for it will run it; `hurry` starts it without one.
-    virtual void queued(const Mark& end);
+    virtual void on_work_queued(const Mark& end);
     /// Whether a launch returns only when its work is done.
     virtual bool launches_block() const { return false; }
     /// Has a thread of the driver's run a job soon, with the lock held. As it stands, each job gets a new thread.
     virtual void run_in_background(std::function<void()> job);
     /// Somebody is waiting for those jobs, and cannot do them instead.
-    virtual void hasten() {}
+    virtual void expedite_background_jobs() {}
     /// Calls `part` with each number below `count`, on any threads, and returns when all is done.
-    virtual void divide(std::size_t count, const std::function<void(std::size_t)>& part) noexcept;
+    virtual void parallel_for(std::size_t count, const std::function<void(std::size_t)>& part) noexcept;
 
     /// The memory of a device that can still be had.
     virtual std::size_t free_memory(const Device& device);
     /// Sees host memory that is about to serve a device, and may refuse it. It may write zeros there.
-    virtual void claim(std::span<std::byte> /*fresh*/) {}
+    virtual void commit_memory(std::span<std::byte> /*fresh*/) {}
     /// Sees memory whose contents a GPU leaves undefined.
-    virtual void prepare(std::span<std::byte> /*fresh*/) {}
+    virtual void poison_memory(std::span<std::byte> /*fresh*/) {}
     /// The same, for memory that kernels can address. Null if its writes need no record.
-    virtual std::shared_ptr<WriteRecord> record_writes(std::span<std::byte> /*fresh*/) { return nullptr; }
+    virtual std::shared_ptr<WriteTracker> track_writes(std::span<std::byte> /*fresh*/) { return nullptr; }
     /// Sees an allocation that can no longer be used. If it returns true, the addresses stay known, and are not
     /// reused, until it calls `forget`.
-    virtual bool keep_freed(Allocation& /*allocation*/) { return false; }
+    virtual bool quarantine(Allocation& /*allocation*/) { return false; }
 
     /// The parameters of a kernel that can be run without its PTX.
     virtual const Signature* stand_in_signature(const std::string& /*kernel*/) { return nullptr; }
     /// What to run in place of a launch's PTX, if anything.
     virtual std::function<void()> stand_in(const std::shared_ptr<const PreparedLaunch>& /*launch*/) { return {}; }
     /// Sets the checks, the seed and the budget of a kernel that is about to run.
-    virtual void tune(ptx::Launch& /*launch*/) {}
+    virtual void configure_launch(ptx::Launch& /*launch*/) {}
     /// Has threads work on a kernel, and returns when they all have. As it stands, this thread does it all.
     virtual void execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept;
     /// Hears what a kernel died of.
-    virtual void found(const std::string& /*finding*/) {}
+    virtual void report_finding(const std::string& /*finding*/) {}
 
 protected:
     ~Personality() = default;

@@ -31,12 +31,12 @@ void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 void poison(std::byte* start, std::size_t size);
 
 /// A pointer for each thread, which is handed to a function when that thread ends. The function may not block.
-class ThreadSlot {
+class ThreadLocalKey {
 public:
-    explicit ThreadSlot(void (*at_thread_exit)(void*));
-    ThreadSlot(const ThreadSlot&) = delete;
-    ThreadSlot& operator=(const ThreadSlot&) = delete;
-    ~ThreadSlot();
+    explicit ThreadLocalKey(void (*at_thread_exit)(void*));
+    ThreadLocalKey(const ThreadLocalKey&) = delete;
+    ThreadLocalKey& operator=(const ThreadLocalKey&) = delete;
+    ~ThreadLocalKey();
 
     void set(void* value) const;
 

@@ -65,18 +65,18 @@ void poison([[maybe_unused]] std::byte* start, [[maybe_unused]] std::size_t size
 #endif
 }
 
-ThreadSlot::ThreadSlot(void (*at_thread_exit)(void*)) {
+ThreadLocalKey::ThreadLocalKey(void (*at_thread_exit)(void*)) {
     pthread_key_t key{};
     if (const int error = pthread_key_create(&key, at_thread_exit))
         throw std::system_error(error, std::generic_category(), "pthread_key_create");
     key_ = key;
 }
 
-ThreadSlot::~ThreadSlot() {
+ThreadLocalKey::~ThreadLocalKey() {
     pthread_key_delete(static_cast<pthread_key_t>(key_));
 }
 
-void ThreadSlot::set(void* value) const {
+void ThreadLocalKey::set(void* value) const {
     pthread_setspecific(static_cast<pthread_key_t>(key_), value);
 }
 

@@ -35,17 +35,17 @@ void on_fork(void (*)(), void (*)(), void (*)()) {}
 void poison(std::byte*, std::size_t) {}
 
 // The module is pinned, because Windows would call the function even after it had been unloaded.
-ThreadSlot::ThreadSlot(void (*at_thread_exit)(void*)) : key_(FlsAlloc(at_thread_exit)) {
+ThreadLocalKey::ThreadLocalKey(void (*at_thread_exit)(void*)) : key_(FlsAlloc(at_thread_exit)) {
     HMODULE self = nullptr;
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                        reinterpret_cast<LPCWSTR>(at_thread_exit), &self);
 }
 
-ThreadSlot::~ThreadSlot() {
+ThreadLocalKey::~ThreadLocalKey() {
     FlsFree(static_cast<DWORD>(key_));
 }
 
-void ThreadSlot::set(void* value) const {
+void ThreadLocalKey::set(void* value) const {
     FlsSetValue(static_cast<DWORD>(key_), value);
 }
 

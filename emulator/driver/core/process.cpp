@@ -5,23 +5,24 @@
 namespace latecu::emulator {
 namespace {
 
-std::atomic<const Singleton*> newest_singleton = nullptr;
+std::atomic<const SingletonEntry*> newest_singleton = nullptr;
 
 } // namespace
 
-Singleton::Singleton(void (*destroy)()) noexcept : end(destroy), earlier(newest_singleton.exchange(this)) {}
+SingletonEntry::SingletonEntry(void (*destroy)()) noexcept : end(destroy), earlier(newest_singleton.exchange(this)) {}
 
 void end_singletons() {
-    for (const Singleton* singleton = newest_singleton.exchange(nullptr); singleton; singleton = singleton->earlier)
+    for (const SingletonEntry* singleton = newest_singleton.exchange(nullptr); singleton;
+         singleton = singleton->earlier)
         singleton->end();
 }
 
-int level() {
+int driver_version() {
     return personality().version();
 }
 
-Lock& model_lock() {
-    static detail::Immortal<Lock> lock;
+AdaptiveMutex& driver_lock() {
+    static detail::Immortal<AdaptiveMutex> lock;
     return *lock;
 }
 

@@ -1,7 +1,7 @@
 // What the whole driver shares: its lock, its state, and the call that each thread is in.
 #pragma once
 
-#include "emulator/driver/core/lock.hpp"
+#include "emulator/driver/core/adaptive_mutex.hpp"
 #include "emulator/driver/core/refusal.hpp"
 
 #include <atomic>
@@ -9,21 +9,21 @@
 namespace latecu::emulator {
 
 /// The CUDA version that the driver claims: 11040, say.
-int level();
+int driver_version();
 
 /// An entry in the list of all that `the` has made.
-struct Singleton {
-    explicit Singleton(void (*destroy)()) noexcept;
+struct SingletonEntry {
+    explicit SingletonEntry(void (*destroy)()) noexcept;
 
     void (*end)();
-    const Singleton* earlier;
+    const SingletonEntry* earlier;
 };
 
 /// The one T of the process. It outlives static destructors, since programs call the driver from those.
 template <class T>
-T& the() {
+T& singleton() {
     static T* const instance = new T;
-    static const Singleton entry([] { delete instance; });
+    static const SingletonEntry entry([] { delete instance; });
     return *instance;
 }
 
@@ -31,12 +31,12 @@ T& the() {
 void end_singletons();
 
 /// One lock guards the whole model. The gate takes it, and it is let go only to wait and to run the user's code.
-Lock& model_lock();
+AdaptiveMutex& driver_lock();
 
 /// Lets go of the lock for a scope, in which any handle may be destroyed.
 struct Unlocked {
-    Unlocked() { model_lock().unlock(); }
-    ~Unlocked() { model_lock().lock(); }
+    Unlocked() { driver_lock().unlock(); }
+    ~Unlocked() { driver_lock().lock(); }
     Unlocked(const Unlocked&) = delete;
     Unlocked& operator=(const Unlocked&) = delete;
 };
@@ -60,10 +60,10 @@ inline std::atomic<bool> exiting = false;
 struct Call {
     const char* function = "";
     bool per_thread_stream = false; ///< Whether the null stream means the thread's own.
-    bool is_doomed = false;         ///< Whether it will report a failure whatever it does.
+    bool will_fail = false;         ///< Whether it will report a failure whatever it does.
     bool in_user_code = false;      ///< Whether this thread is running a kernel or a callback.
-    bool is_inside = false;         ///< Whether this thread is in a call, and has not called out of it.
-    bool on_own_thread = false;     ///< Whether this thread is the driver's, and not the program's.
+    bool in_driver_call = false;    ///< Whether this thread is in a call, and has not called out of it.
+    bool on_driver_thread = false;  ///< Whether this thread is the driver's, and not the program's.
 };
 Call& this_call();
 

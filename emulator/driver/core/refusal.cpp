@@ -17,18 +17,18 @@ void require(bool condition, const char* why) {
     require(condition, sys::error_invalid_value, why);
 }
 
-std::size_t plus(std::size_t a, std::size_t b) {
+std::size_t checked_add(std::size_t a, std::size_t b) {
     require(a <= std::numeric_limits<std::size_t>::max() - b, "a size overflows");
     return a + b;
 }
 
-std::size_t times(std::size_t a, std::size_t b) {
+std::size_t checked_multiply(std::size_t a, std::size_t b) {
     require(b == 0 || a <= std::numeric_limits<std::size_t>::max() / b, "a size overflows");
     return a * b;
 }
 
 std::size_t round_up(std::size_t size, std::size_t multiple) {
-    return plus(size, multiple - 1) / multiple * multiple;
+    return checked_add(size, multiple - 1) / multiple * multiple;
 }
 
 } // namespace latecu::emulator

@@ -21,27 +21,27 @@ void require(bool condition, const char* why);
 
 /// What a pointer argument points to.
 template <class T>
-T& need(T* pointer) {
+T& required(T* pointer) {
     require(pointer != nullptr, "a pointer argument is null");
     return *pointer;
 }
 
 /// Writes an output that the caller may have left out.
 template <class T>
-void offer(T* pointer, const std::type_identity_t<T>& value) {
+void write_if_given(T* pointer, const std::type_identity_t<T>& value) {
     if (pointer)
         *pointer = value;
 }
 
 /// Writes an attribute, whose type the caller is trusted to know.
 template <class T>
-void answer(void* pointer, const std::type_identity_t<T>& value) {
-    need(static_cast<T*>(pointer)) = value;
+void write_attribute(void* pointer, const std::type_identity_t<T>& value) {
+    required(static_cast<T*>(pointer)) = value;
 }
 
 /// Sums and products of sizes, which refuse to overflow.
-std::size_t plus(std::size_t a, std::size_t b);
-std::size_t times(std::size_t a, std::size_t b);
+std::size_t checked_add(std::size_t a, std::size_t b);
+std::size_t checked_multiply(std::size_t a, std::size_t b);
 std::size_t round_up(std::size_t size, std::size_t multiple);
 
 } // namespace latecu::emulator

@@ -30,8 +30,8 @@ void call_here(const std::function<void()>& function) noexcept {
 
 void Personality::run_in_background(std::function<void()> job) {
     std::thread([job = std::move(job)] {
-        const std::lock_guard lock(model_lock());
-        this_call().on_own_thread = true;
+        const std::lock_guard lock(driver_lock());
+        this_call().on_driver_thread = true;
         job();
     }).detach();
 }
@@ -39,7 +39,7 @@ void Personality::run_in_background(std::function<void()> job) {
 void call_on_driver_thread(const std::function<void()>& function) {
     if (exiting)
         return;
-    if (this_call().on_own_thread)
+    if (this_call().on_driver_thread)
         return call_here(function);
     std::condition_variable_any returned;
     bool has_returned = false;
@@ -53,16 +53,16 @@ void call_on_driver_thread(const std::function<void()>& function) {
     } catch (const std::system_error&) { // No thread is to be had.
         return call_here(function);
     }
-    personality().hasten();
-    returned.wait(model_lock(), [&] { return has_returned; });
+    personality().expedite_background_jobs();
+    returned.wait(driver_lock(), [&] { return has_returned; });
 }
 
 void add_finalizer(std::function<void()> function) {
-    the<Finalizers>().due.push_back(std::move(function));
+    singleton<Finalizers>().due.push_back(std::move(function));
 }
 
 void run_finalizers() {
-    for (const auto& function : std::exchange(the<Finalizers>().due, {}))
+    for (const auto& function : std::exchange(singleton<Finalizers>().due, {}))
         call_on_driver_thread(function);
 }
 

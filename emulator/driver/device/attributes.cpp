@@ -94,9 +94,9 @@ std::map<int, int> default_attributes() {
         {device_attribute_virtual_memory_management_supported, 1},
         {device_attribute_cooperative_launch, 1},
         {device_attribute_cluster_launch, 1},
-        {device_attribute_can_use_stream_mem_ops_v1, level() < 12000},
-        {device_attribute_can_use_64_bit_stream_mem_ops_v1, level() < 12000},
-        {device_attribute_can_use_stream_wait_value_nor_v1, level() < 12000},
+        {device_attribute_can_use_stream_mem_ops_v1, driver_version() < 12000},
+        {device_attribute_can_use_64_bit_stream_mem_ops_v1, driver_version() < 12000},
+        {device_attribute_can_use_stream_wait_value_nor_v1, driver_version() < 12000},
         {device_attribute_can_use_64_bit_stream_mem_ops, 1},
         {device_attribute_can_use_stream_wait_value_nor, 1},
     };

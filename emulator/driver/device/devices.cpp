@@ -18,12 +18,12 @@ struct Machine {
     bool peer_access = true;
 };
 
-constexpr int most_devices = 64;
+constexpr int max_devices = 64;
 
 void require_known(sys::DeviceAttribute attribute) {
-    const sys::DeviceAttribute last = level() < 12000   ? sys::device_attribute_mempool_supported_handle_types
-                                      : level() < 13020 ? sys::device_attribute_unified_function_pointers
-                                                        : sys::device_attribute_atomic_reduction_supported;
+    const sys::DeviceAttribute last = driver_version() < 12000   ? sys::device_attribute_mempool_supported_handle_types
+                                      : driver_version() < 13020 ? sys::device_attribute_unified_function_pointers
+                                                                 : sys::device_attribute_atomic_reduction_supported;
     require(attribute >= 1 && attribute <= last, "this version of the driver has no such device attribute");
 }
 
@@ -60,7 +60,7 @@ sys::Devprop properties_of(const Device& gpu) {
 
 Device::Device(int index) : ordinal(index), attributes(default_attributes()) {
     attributes[sys::device_attribute_pci_bus_id] = index + 1;
-    personality().equip(*this);
+    personality().configure_device(*this);
 }
 
 int Device::attribute(sys::DeviceAttribute which) const {
@@ -95,7 +95,7 @@ std::size_t Personality::free_memory(const Device& device) {
     return device.free_memory();
 }
 
-void Charge::set(Device& device, std::size_t bytes) {
+void MemoryCharge::set(Device& device, std::size_t bytes) {
     if (bytes > bytes_)
         device.require_room(bytes - bytes_);
     clear();
@@ -104,44 +104,44 @@ void Charge::set(Device& device, std::size_t bytes) {
     device.used_memory += bytes;
 }
 
-void Charge::clear() {
+void MemoryCharge::clear() {
     if (device_)
         device_->used_memory -= bytes_;
     bytes_ = 0;
 }
 
 int device_count() {
-    return the<Machine>().count;
+    return singleton<Machine>().count;
 }
 
 Device& device(int ordinal) {
     if (ordinal < 0 || ordinal >= device_count())
         refuse(sys::error_invalid_device, "there is no device " + std::to_string(ordinal));
-    return the<Machine>().devices[ordinal];
+    return singleton<Machine>().devices[ordinal];
 }
 
 bool can_be_peers(const Device& a, const Device& b) {
-    return &a != &b && the<Machine>().peer_access;
+    return &a != &b && singleton<Machine>().peer_access;
 }
 
 void set_device_count(int count) {
-    require(count >= 0 && count <= most_devices, "the number of devices must be from 0 to 64");
-    for (const auto& [id, object] : the<Objects>())
+    require(count >= 0 && count <= max_devices, "the number of devices must be from 0 to 64");
+    for (const auto& [id, object] : singleton<Objects>())
         if (const auto* context = dynamic_cast<const Context*>(object.get()))
             require(!context->active || context->device->ordinal < count, "a device to be removed has a context");
-    auto& machine = the<Machine>();
+    auto& machine = singleton<Machine>();
     while (std::ssize(machine.devices) < count)
         machine.devices.emplace_back(static_cast<int>(machine.devices.size()));
     machine.count = count;
 }
 
 void allow_peer_access(bool possible) {
-    the<Machine>().peer_access = possible;
+    singleton<Machine>().peer_access = possible;
 }
 
 std::size_t& Context::limit(sys::Limit which) {
     constexpr std::size_t defaults[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0, 227 << 10, 0};
-    const sys::Limit last = level() < 12050 ? sys::limit_persisting_l2_cache_size : sys::limit_cig_enabled;
+    const sys::Limit last = driver_version() < 12050 ? sys::limit_persisting_l2_cache_size : sys::limit_cig_enabled;
     require(which >= 0 && which <= last, sys::error_unsupported_limit, "no such limit");
     require(which != sys::limit_dev_runtime_sync_depth || device->architecture() < 90, sys::error_unsupported_limit,
             "from compute capability 9.0 a kernel cannot wait for those that it launches");
@@ -155,22 +155,23 @@ std::shared_ptr<Context> get_context(sys::Context context) {
 }
 
 void model_devices(Model& cu) {
-    cu.DeviceGetCount = [](int* count) { need(count) = device_count(); };
-    cu.DeviceGet = [](sys::Device* out, int ordinal) { need(out) = device(ordinal).ordinal; };
+    cu.DeviceGetCount = [](int* count) { required(count) = device_count(); };
+    cu.DeviceGet = [](sys::Device* out, int ordinal) { required(out) = device(ordinal).ordinal; };
     cu.DeviceGetName = [](char* name, int size, sys::Device gpu) { write_text(name, size, device(gpu).name); };
-    cu.DeviceTotalMem_v2 = [](std::size_t* bytes, sys::Device gpu) { need(bytes) = device(gpu).total_memory; };
+    cu.DeviceTotalMem_v2 = [](std::size_t* bytes, sys::Device gpu) { required(bytes) = device(gpu).total_memory; };
     cu.DeviceGetPCIBusId = [](char* id, int size, sys::Device gpu) { write_text(id, size, pci_bus_id(device(gpu))); };
 
-    cu.DeviceGetUuid = cu.DeviceGetUuid_v2 = [](sys::Uuid* uuid, sys::Device gpu) { need(uuid) = device(gpu).uuid(); };
+    cu.DeviceGetUuid =
+        cu.DeviceGetUuid_v2 = [](sys::Uuid* uuid, sys::Device gpu) { required(uuid) = device(gpu).uuid(); };
     cu.DeviceGetByPCIBusId = [](sys::Device* out, const char* id) {
-        std::string wanted = &need(id);
+        std::string wanted = &required(id);
         for (char& c : wanted)
             c = c >= 'a' && c <= 'f' ? static_cast<char>(c - 'a' + 'A') : c;
         for (int ordinal = 0; ordinal < device_count(); ++ordinal) {
             const std::string full = pci_bus_id(device(ordinal));
             // The domain or the function may be left out.
             if (wanted == full || wanted == full.substr(5) || wanted + ".0" == full) {
-                need(out) = ordinal;
+                required(out) = ordinal;
                 return;
             }
         }
@@ -178,21 +179,21 @@ void model_devices(Model& cu) {
     };
     cu.DeviceGetAttribute = [](int* value, sys::DeviceAttribute attribute, sys::Device gpu) {
         require_known(attribute);
-        need(value) = device(gpu).attribute(attribute);
+        required(value) = device(gpu).attribute(attribute);
     };
     cu.DeviceComputeCapability = [](int* major, int* minor, sys::Device gpu) {
-        need(major) = device(gpu).attribute(sys::device_attribute_compute_capability_major);
-        need(minor) = device(gpu).attribute(sys::device_attribute_compute_capability_minor);
+        required(major) = device(gpu).attribute(sys::device_attribute_compute_capability_major);
+        required(minor) = device(gpu).attribute(sys::device_attribute_compute_capability_minor);
     };
-    cu.DeviceGetProperties = [](sys::Devprop* out, sys::Device gpu) { need(out) = properties_of(device(gpu)); };
+    cu.DeviceGetProperties = [](sys::Devprop* out, sys::Device gpu) { required(out) = properties_of(device(gpu)); };
     cu.DeviceCanAccessPeer = [](int* can, sys::Device gpu, sys::Device peer) {
-        need(can) = can_be_peers(device(gpu), device(peer));
+        required(can) = can_be_peers(device(gpu), device(peer));
     };
     cu.DeviceGetP2PAttribute = [](int* value, sys::DeviceP2PAttribute attribute, sys::Device from, sys::Device to) {
         require(from != to, sys::error_invalid_device, "a device is not its own peer");
-        need(value) = can_be_peers(device(from), device(to)) &&
-                      (attribute == sys::device_p2p_attribute_access_supported ||
-                       attribute == sys::device_p2p_attribute_cuda_array_access_supported);
+        required(value) = can_be_peers(device(from), device(to)) &&
+                          (attribute == sys::device_p2p_attribute_access_supported ||
+                           attribute == sys::device_p2p_attribute_cuda_array_access_supported);
     };
 }
 

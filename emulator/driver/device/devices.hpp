@@ -33,17 +33,17 @@ struct Device {
     std::size_t used_memory = 0;
     std::map<int, int> attributes;
     std::shared_ptr<Context> primary;
-    int primary_holds = 0;
+    int primary_retain_count = 0;
     std::shared_ptr<Pool> default_pool, current_pool;
 };
 
 /// A share of a device's memory, given back on destruction.
-class Charge {
+class MemoryCharge {
 public:
-    Charge() = default;
-    Charge(const Charge&) = delete;
-    Charge& operator=(const Charge&) = delete;
-    ~Charge() { clear(); }
+    MemoryCharge() = default;
+    MemoryCharge(const MemoryCharge&) = delete;
+    MemoryCharge& operator=(const MemoryCharge&) = delete;
+    ~MemoryCharge() { clear(); }
 
     /// Changes the share, or refuses as out of memory.
     void set(Device& device, std::size_t bytes);
@@ -82,14 +82,14 @@ struct Context : Object {
 };
 
 /// An object that lives in a context and dies with it.
-struct Resident : Object {
+struct ContextObject : Object {
     bool is_usable() const { return alive || free_is_queued; }
     /// For queued work that is about to use the object: faults if it has gone.
     void require_usable() const {
         require(is_usable(), sys::error_illegal_address, "what it uses was freed before it ran");
     }
     /// Called once work that was queued before a free in a stream's order is over.
-    virtual void expire() {}
+    virtual void release_storage() {}
 
     std::shared_ptr<Context> context;
     bool free_is_queued = false; ///< Whether it was destroyed in the order of a stream that has yet to get there.

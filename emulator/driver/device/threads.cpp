@@ -19,8 +19,8 @@ void thread_ends(void* given) {
     }
 }
 
-struct StateSlot : platform::ThreadSlot {
-    StateSlot() : ThreadSlot(thread_ends) {}
+struct ThreadStateKey : platform::ThreadLocalKey {
+    ThreadStateKey() : ThreadLocalKey(thread_ends) {}
 };
 
 } // namespace
@@ -29,7 +29,7 @@ ThreadState& this_thread_state() {
     static Id last = 0;
     if (!own_state) {
         own_state = new ThreadState{++last};
-        the<StateSlot>().set(own_state);
+        singleton<ThreadStateKey>().set(own_state);
     }
     return *own_state;
 }
@@ -37,7 +37,7 @@ ThreadState& this_thread_state() {
 void end_this_thread() {
     if (!own_state)
         return;
-    the<StateSlot>().set(nullptr);
+    singleton<ThreadStateKey>().set(nullptr);
     thread_ends(own_state);
 }
 

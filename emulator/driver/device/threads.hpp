@@ -11,7 +11,7 @@ struct ThreadState {
 
     Id id = 0; ///< No other thread has had it.
     std::vector<sys::Context> contexts;
-    std::map<Id, std::shared_ptr<Resident>> streams; ///< Its own default stream, by context.
+    std::map<Id, std::shared_ptr<ContextObject>> streams; ///< Its own default stream, by context.
     ThreadState* next_ended = nullptr;
 };
 

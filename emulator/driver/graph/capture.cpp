@@ -13,7 +13,7 @@ struct Capture {
     Id thread = 0;
     bool owns_graph = true;                       // False if the program gave it.
     std::vector<std::shared_ptr<Stream>> streams; // The first began it. Empty once it has ended.
-    bool is_spoilt = false;
+    bool is_invalidated = false;
     std::set<Id> earlier_nodes;               // Those that the graph had before.
     std::vector<sys::GraphNode> listed_tails; // These back what cuStreamGetCaptureInfo returns.
     std::vector<sys::GraphEdgeData> listed_edges;
@@ -32,7 +32,7 @@ void require_mode(sys::StreamCaptureMode mode) {
 constexpr const char* invalidated = "an earlier error has invalidated the capture";
 
 bool is_valid(const Capture& capture) {
-    return !capture.is_spoilt && capture.graph->alive;
+    return !capture.is_invalidated && capture.graph->alive;
 }
 
 bool blocks_legacy(const Capture& capture, const Stream& stream) {
@@ -45,9 +45,9 @@ bool blocks_legacy(const Capture& capture, const Stream& stream) {
 template <class Forbids>
 void forbid_where(Forbids forbids, sys::Result code, const char* why) {
     bool is_forbidden = false;
-    for (const auto& capture : the<Captures>())
+    for (const auto& capture : singleton<Captures>())
         if (forbids(*capture))
-            is_forbidden = capture->is_spoilt = true;
+            is_forbidden = capture->is_invalidated = true;
     require(!is_forbidden, code, why);
 }
 
@@ -62,7 +62,7 @@ void begin(sys::Stream where, sys::StreamCaptureMode mode, const std::shared_ptr
         Capture{graph ? graph : create<Graph>(nullptr, Owner::driver), mode, this_thread_state().id, !graph, {stream}});
     stream->capture->earlier_nodes = stream->capture->graph->children;
     stream->capture_tails = std::move(tails);
-    the<Captures>().insert(stream->capture);
+    singleton<Captures>().insert(stream->capture);
 }
 
 // Whether every captured node leads to the tail of the stream that began the capture.
@@ -81,24 +81,24 @@ void close(const std::shared_ptr<Capture>& capture) {
         stream->capture.reset();
         stream->capture_tails.clear();
     }
-    the<Captures>().erase(capture);
+    singleton<Captures>().erase(capture);
 }
 
 void end(sys::Stream where, sys::Graph* out) {
     const auto stream = get_stream(where);
     const auto capture = stream->capture;
-    offer(out, nullptr);
+    write_if_given(out, nullptr);
     require(capture != nullptr, sys::error_illegal_state, "the stream is not being captured");
     if (stream != capture->streams.front())
-        spoil(*capture, sys::error_stream_capture_unmatched, "the capture began on another stream");
+        fail_capture(*capture, sys::error_stream_capture_unmatched, "the capture began on another stream");
 
     const bool is_right_thread =
         capture->mode == sys::stream_capture_mode_relaxed || capture->thread == this_thread_state().id;
     const bool was_valid = is_valid(*capture), joined = was_valid && is_joined(*capture);
     close(capture);
-    if (is_right_thread && joined && out && !this_call().is_doomed) {
+    if (is_right_thread && joined && out && !this_call().will_fail) {
         if (capture->owns_graph)
-            capture->graph->creator = this_call().function;
+            capture->graph->created_by = this_call().function;
         *out = handle(*capture->graph);
         return;
     }
@@ -113,21 +113,21 @@ void describe(sys::Stream where, sys::StreamCaptureStatus* status, std::uint64_t
               const sys::GraphNode** tails, std::size_t* tail_count) {
     const auto stream = get_stream(where);
     const auto capture = stream->capture;
-    for (const auto& other : the<Captures>())
+    for (const auto& other : singleton<Captures>())
         require(!blocks_legacy(*other, *stream), sys::error_stream_capture_implicit,
                 "the legacy stream was asked about while a blocking stream is being captured");
-    need(status) = !capture              ? sys::stream_capture_status_none
-                   : !is_valid(*capture) ? sys::stream_capture_status_invalidated
-                                         : sys::stream_capture_status_active;
+    required(status) = !capture              ? sys::stream_capture_status_none
+                       : !is_valid(*capture) ? sys::stream_capture_status_invalidated
+                                             : sys::stream_capture_status_active;
     if (*status != sys::stream_capture_status_active)
         return;
     capture->listed_tails.clear();
     for (const Id tail : stream->capture_tails)
         capture->listed_tails.push_back(handle(static_cast<const Node&>(*find_object(tail))));
-    offer(id, capture->graph->id);
-    offer(graph, handle(*capture->graph));
-    offer(tails, capture->listed_tails.data());
-    offer(tail_count, capture->listed_tails.size());
+    write_if_given(id, capture->graph->id);
+    write_if_given(graph, handle(*capture->graph));
+    write_if_given(tails, capture->listed_tails.data());
+    write_if_given(tail_count, capture->listed_tails.size());
 }
 
 void update_tails(sys::Stream where, sys::GraphNode* nodes, std::size_t count, unsigned flags) {
@@ -142,9 +142,9 @@ void update_tails(sys::Stream where, sys::GraphNode* nodes, std::size_t count, u
 
 } // namespace
 
-void Stream::retire() {
+void Stream::on_destroy() {
     if (const auto open = capture) {
-        open->is_spoilt = true;
+        open->is_invalidated = true;
         if (open->streams.front().get() == this) {
             close(open);
             if (open->owns_graph)
@@ -153,8 +153,8 @@ void Stream::retire() {
     }
 }
 
-void spoil(Capture& capture, sys::Result code, const char* why) {
-    capture.is_spoilt = true;
+void fail_capture(Capture& capture, sys::Result code, const char* why) {
+    capture.is_invalidated = true;
     refuse(code, why);
 }
 
@@ -169,7 +169,7 @@ void require_open(const Capture& capture) {
 
 InvalidateOnFailure::~InvalidateOnFailure() {
     if (stream_.capture && std::uncaught_exceptions() > exceptions_before_)
-        stream_.capture->is_spoilt = true;
+        stream_.capture->is_invalidated = true;
 }
 
 void capture_work(Stream& stream, Work work) {
@@ -180,7 +180,7 @@ void capture_work(Stream& stream, Work work) {
 void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture, const std::set<Id>& nodes) {
     require_open(*capture);
     if (stream.is_legacy())
-        spoil(*capture, sys::error_stream_capture_implicit, "the legacy stream cannot join a capture");
+        fail_capture(*capture, sys::error_stream_capture_implicit, "the legacy stream cannot join a capture");
     if (stream.capture && stream.capture != capture)
         forbid_where([&](const Capture& each) { return &each == capture.get() || &each == stream.capture.get(); },
                      sys::error_stream_capture_merge, "two captures cannot be merged");
@@ -201,7 +201,7 @@ void forbid_during_capture() {
 
 void forbid_on_captured(const Stream& stream) {
     if (stream.capture)
-        spoil(*stream.capture, sys::error_stream_capture_unsupported, "this call cannot be captured");
+        fail_capture(*stream.capture, sys::error_stream_capture_unsupported, "this call cannot be captured");
 }
 
 void forbid_during_capture(const Stream& stream) {
@@ -233,7 +233,7 @@ void model_capture(Model& cu) {
     };
     cu.StreamEndCapture = end;
     cu.ThreadExchangeStreamCaptureMode = [](sys::StreamCaptureMode* mode) {
-        require_mode(need(mode));
+        require_mode(required(mode));
         std::swap(*mode, thread_mode);
     };
     cu.StreamIsCapturing = [](sys::Stream stream, StreamCaptureStatus* status) {

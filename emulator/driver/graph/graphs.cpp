@@ -42,14 +42,14 @@ std::shared_ptr<Graph> clone(const Graph& original, Owner owner) {
 }
 
 void add(sys::GraphNode* out, sys::Graph which, const sys::GraphNode* after, std::size_t count, Work work) {
-    auto& result = need(out);
+    auto& result = required(out);
     const auto graph = get_graph(which);
     result = handle(*add_node(*graph, std::move(work), nodes_of(*graph, after, count)));
 }
 
 void add_child_graph(sys::GraphNode* out, sys::Graph which, const sys::GraphNode* after, std::size_t count,
                      sys::Graph child) {
-    auto& result = need(out);
+    auto& result = required(out);
     const auto graph = get_graph(which);
     require(child != which, "a graph cannot be its own child");
     std::set<Id> dependencies = nodes_of(*graph, after, count);
@@ -77,13 +77,13 @@ template <class Params, class... MaybeContext>
 void add_described(sys::GraphNode* out, sys::Graph graph, const sys::GraphNode* after, std::size_t count,
                    const Params* params, MaybeContext... context) {
     (get_context(context), ...);
-    add(out, graph, after, count, work_of(need(params), {}));
+    add(out, graph, after, count, work_of(required(params), {}));
 }
 
 template <class Params>
 void set_in_graph(sys::GraphNode node, const Params* params) {
     Work& work = get_node(node)->work;
-    work = replacement_for(work, need(params));
+    work = replacement_for(work, required(params));
 }
 
 const Launch& launch_of(sys::GraphNode node) {
@@ -95,9 +95,9 @@ template <class Params>
 void describe_kernel(sys::GraphNode node, Params* out) {
     const Launch& launch = launch_of(node);
     const ptx::Dimensions grid = launch.grid, block = launch.block;
-    need(out) = {launch.function, grid.x,  grid.y,  grid.z,
-                 block.x,         block.y, block.z, static_cast<unsigned>(launch.shared_bytes),
-                 launch.arguments};
+    required(out) = {launch.function, grid.x,  grid.y,  grid.z,
+                     block.x,         block.y, block.z, static_cast<unsigned>(launch.shared_bytes),
+                     launch.arguments};
 }
 
 template <class Params>
@@ -105,7 +105,7 @@ void describe_node(sys::GraphNode node, Params* out) {
     const Params* params = std::get_if<Params>(get_node(node)->work.params.get());
     if (!params)
         refuse(sys::error_invalid_value, "the node is of another type");
-    need(out) = *params;
+    required(out) = *params;
 }
 
 void copy_kernel_attributes(sys::GraphNode to, sys::GraphNode from) {
@@ -130,7 +130,7 @@ template <void (*Change)(Node&, Node&)>
 void change_edges(sys::Graph which, const sys::GraphNode* from, const sys::GraphNode* to, std::size_t count) {
     const auto graph = get_graph(which);
     for (std::size_t i = 0; i < count; ++i) {
-        const sys::GraphNode ends[] = {(&need(from))[i], (&need(to))[i]};
+        const sys::GraphNode ends[] = {(&required(from))[i], (&required(to))[i]};
         nodes_of(*graph, ends, 2);
         Change(*get_node(ends[0]), *get_node(ends[1]));
     }
@@ -145,9 +145,9 @@ void change_edges_v2(sys::Graph graph, const sys::GraphNode* from, const sys::Gr
 
 // The driver's way of returning a list: with no room given it returns the count, and it nulls what is left over.
 void give_nodes(const std::vector<Id>& ids, sys::GraphNode* out, std::size_t* count) {
-    for (std::size_t i = 0; out && i < need(count); ++i)
+    for (std::size_t i = 0; out && i < required(count); ++i)
         out[i] = i < ids.size() ? handle(node_with(ids[i])) : nullptr;
-    need(count) = out ? std::min(need(count), ids.size()) : ids.size();
+    required(count) = out ? std::min(required(count), ids.size()) : ids.size();
 }
 
 void give_edges(sys::Graph graph, sys::GraphNode* from, sys::GraphNode* to, std::size_t* count) {
@@ -156,7 +156,7 @@ void give_edges(sys::Graph graph, sys::GraphNode* from, sys::GraphNode* to, std:
         starts.insert(starts.end(), node_with(id).after.begin(), node_with(id).after.end());
         ends.resize(starts.size(), id);
     }
-    std::size_t room = need(count);
+    std::size_t room = required(count);
     give_nodes(starts, from, &room);
     give_nodes(ends, to, count);
 }
@@ -207,7 +207,7 @@ void model_nodes(Model& cu) {
     cu.GraphAddChildGraphNode = add_child_graph;
     cu.GraphChildGraphNodeGetGraph = [](sys::GraphNode node, sys::Graph* out) {
         require(get_node(node)->child_graph != nullptr, "the node is not a child graph");
-        need(out) = handle(*get_node(node)->child_graph);
+        required(out) = handle(*get_node(node)->child_graph);
     };
     cu.GraphDestroyNode = destroy_node;
     cu.GraphAddDependencies = change_edges<add_new_edge>;
@@ -226,13 +226,13 @@ void model_nodes(Model& cu) {
         require(id != sys::launch_attribute_programmatic_event && id != sys::launch_attribute_launch_completion_event,
                 "a node cannot record an event");
         Launch changed = launch_of(node);
-        apply_attribute(changed, id, need(value));
+        apply_attribute(changed, id, required(value));
         get_node(node)->work = launch_work(changed, nullptr);
     };
     cu.GraphKernelNodeGetAttribute = [](sys::GraphNode node, sys::LaunchAttributeID id,
                                         sys::LaunchAttributeValue* value) {
         const Launch& launch = launch_of(node);
-        need(value) = launch.attributes.contains(id) ? launch.attributes.at(id) : sys::LaunchAttributeValue{};
+        required(value) = launch.attributes.contains(id) ? launch.attributes.at(id) : sys::LaunchAttributeValue{};
         if (id == sys::launch_attribute_cooperative)
             value->cooperative = launch.cooperative;
     };
@@ -244,11 +244,13 @@ void model_nodes(Model& cu) {
 }
 
 void model_queries(Model& cu) {
-    cu.GraphNodeGetType = [](sys::GraphNode node, sys::GraphNodeType* type) { need(type) = get_node(node)->work.type; };
-    cu.GraphGetId = [](sys::Graph graph, unsigned* id) { need(id) = static_cast<unsigned>(get_graph(graph)->id); };
-    cu.GraphNodeGetToolsId = [](sys::GraphNode node, unsigned long long* id) { need(id) = get_node(node)->id; };
+    cu.GraphNodeGetType = [](sys::GraphNode node, sys::GraphNodeType* type) {
+        required(type) = get_node(node)->work.type;
+    };
+    cu.GraphGetId = [](sys::Graph graph, unsigned* id) { required(id) = static_cast<unsigned>(get_graph(graph)->id); };
+    cu.GraphNodeGetToolsId = [](sys::GraphNode node, unsigned long long* id) { required(id) = get_node(node)->id; };
     cu.GraphNodeGetContainingGraph = [](sys::GraphNode node, sys::Graph* out) {
-        need(out) = handle(static_cast<const Graph&>(*get_node(node)->parent));
+        required(out) = handle(static_cast<const Graph&>(*get_node(node)->parent));
     };
     cu.GraphGetNodes = [](sys::Graph graph, sys::GraphNode* out, std::size_t* count) {
         const auto& nodes = get_graph(graph)->children;
@@ -274,11 +276,11 @@ void model_queries(Model& cu) {
         const auto& cloned = get_graph(graph)->cloned_nodes;
         const auto found = cloned.find(get_node(original)->id);
         require(found != cloned.end() && find_object(found->second), "the graph has no clone of the node");
-        need(out) = handle(node_with(found->second));
+        required(out) = handle(node_with(found->second));
     };
     cu.GraphDebugDotPrint = [](sys::Graph which, const char* path, unsigned) {
         const auto graph = get_graph(which);
-        std::ofstream file(detail::path_from_utf8(&need(path)));
+        std::ofstream file(detail::path_from_utf8(&required(path)));
         file.imbue(std::locale::classic());
         file << "digraph dot {\n";
         write_dot(file, *graph);
@@ -327,17 +329,17 @@ void model_graphs(Model& cu) {
     model_queries(cu);
 
     cu.GraphCreate = [](sys::Graph* out, unsigned flags) {
-        auto& result = need(out);
+        auto& result = required(out);
         require(flags == 0, "the flags must be 0");
         result = handle(*create<Graph>(nullptr));
     };
     cu.GraphClone = [](sys::Graph* out, sys::Graph original) {
-        auto& result = need(out);
+        auto& result = required(out);
         result = handle(*clone(*get_graph(original), Owner::program));
     };
     cu.GraphDestroy = [](sys::Graph which) {
         const auto graph = get_graph(which);
-        require(graph->creator != nullptr, "the graph belongs to a node or to a capture");
+        require(graph->created_by != nullptr, "the graph belongs to a node or to a capture");
         destroy(*graph);
     };
 }

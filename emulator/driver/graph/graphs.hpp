@@ -22,7 +22,7 @@ using UserObjectReferences = std::vector<std::shared_ptr<UserObjectReference>>;
 struct Graph : Object {
     using Handle = sys::Graph;
 
-    void retire() override { user_objects.clear(); }
+    void on_destroy() override { user_objects.clear(); }
 
     UserObjectReferences user_objects;
     std::map<Id, Id> cloned_nodes; ///< If it is a clone: its node for each of the original's.

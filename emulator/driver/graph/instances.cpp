@@ -35,13 +35,13 @@ std::shared_ptr<Instance> get_instance(sys::GraphExec instance) {
 }
 
 void instantiate(sys::GraphExec* out, sys::Graph graph, unsigned long long flags) {
-    auto& result = need(out);
+    auto& result = required(out);
     const auto instance = std::make_shared<Instance>();
     instance->schedule = std::make_shared<Schedule>(make_schedule(*get_graph(graph)));
     for (std::size_t index = 0; const Step& step : instance->schedule->steps)
         instance->steps_by_node.emplace(step.node, index++);
     instance->flags = flags;
-    enrol(instance, current_context().get(), Owner::program);
+    assign_handle(instance, current_context().get(), Owner::program);
     result = handle(*instance);
 }
 
@@ -54,8 +54,8 @@ const char* why_update_fails(const Work& work) {
 
 // The instance takes the work of a graph of the same form, and goes on knowing its nodes by the original's handles.
 void update(sys::GraphExec which, sys::Graph graph, sys::GraphNode* culprit, sys::GraphExecUpdateResult* result) {
-    need(result) = sys::graph_exec_update_error;
-    offer(culprit, nullptr);
+    required(result) = sys::graph_exec_update_error;
+    write_if_given(culprit, nullptr);
     const auto instance = get_instance(which);
     const std::vector<Step>& steps = instance->schedule->steps;
     Schedule updated = make_schedule(*get_graph(graph));
@@ -75,7 +75,7 @@ void update(sys::GraphExec which, sys::Graph graph, sys::GraphNode* culprit, sys
             continue;
         *result = step.work.launch ? sys::graph_exec_update_error_attributes_changed
                                    : sys::graph_exec_update_error_parameters_changed;
-        offer(culprit, handle(node_with(step.node)));
+        write_if_given(culprit, handle(node_with(step.node)));
         refuse(sys::error_graph_exec_update_failure, why_update_fails(step.work));
     }
     instance->schedule = std::make_shared<Schedule>(std::move(updated));
@@ -87,7 +87,7 @@ void launch(sys::GraphExec which, sys::Stream where) {
     const auto instance = get_instance(which);
     const auto stream = get_stream(where);
     if (stream->capture)
-        spoil(*stream->capture, sys::error_stream_capture_unsupported, "launching a graph cannot be captured");
+        fail_capture(*stream->capture, sys::error_stream_capture_unsupported, "launching a graph cannot be captured");
     const auto run = [schedule = instance->schedule, context = stream->context] { run_schedule(*schedule, context); };
     instance->last_launch = {enqueue(*stream, {.label = "graph", .run = run}, instance->last_launch)};
     finish_launch(*stream);
@@ -98,7 +98,7 @@ void set_in_instance(sys::GraphExec which, sys::GraphNode node, const Params* pa
     const auto instance = get_instance(which);
     const std::size_t index = instance->step_of(node);
     const Work& former = instance->schedule->steps[index].work;
-    Work work = replacement_for(former, need(params));
+    Work work = replacement_for(former, required(params));
     require(work.fixed == former.fixed, why_update_fails(work));
     instance->own_schedule().steps[index].work = std::move(work);
 }
@@ -119,16 +119,16 @@ void model_instances(Model& cu) {
     cu.GraphInstantiate = cu.GraphInstantiate_v2 = [](sys::GraphExec* out, sys::Graph graph, sys::GraphNode*, char*,
                                                       std::size_t) { instantiate(out, graph, 0); };
     cu.GraphInstantiateWithParams = [](sys::GraphExec* out, sys::Graph graph, sys::GraphInstantiateParams* params) {
-        need(params).result_out = sys::graph_instantiate_error;
+        required(params).result_out = sys::graph_instantiate_error;
         params->hErrNode_out = nullptr;
         instantiate(out, graph, params->flags);
         params->result_out = sys::graph_instantiate_success;
     };
     cu.GraphExecGetFlags = [](sys::GraphExec instance, std::uint64_t* flags) {
-        need(flags) = get_instance(instance)->flags;
+        required(flags) = get_instance(instance)->flags;
     };
     cu.GraphExecGetId = [](sys::GraphExec instance, unsigned* id) {
-        need(id) = static_cast<unsigned>(get_instance(instance)->id);
+        required(id) = static_cast<unsigned>(get_instance(instance)->id);
     };
     cu.GraphExecDestroy = [](sys::GraphExec instance) { destroy(*get_instance(instance)); };
     cu.GraphUpload = [](sys::GraphExec instance, sys::Stream stream) {
@@ -138,7 +138,7 @@ void model_instances(Model& cu) {
     cu.GraphLaunch = launch;
     cu.GraphExecUpdate = update;
     cu.GraphExecUpdate_v2 = [](sys::GraphExec instance, sys::Graph graph, sys::GraphExecUpdateResultInfo* info) {
-        need(info).errorFromNode = nullptr;
+        required(info).errorFromNode = nullptr;
         update(instance, graph, &info->errorNode, &info->result);
     };
 
@@ -154,7 +154,7 @@ void model_instances(Model& cu) {
     };
     cu.GraphNodeGetEnabled = [](sys::GraphExec which, sys::GraphNode node, unsigned* is_enabled) {
         const auto instance = get_instance(which);
-        need(is_enabled) = instance->schedule->steps[switchable_step(*instance, node)].is_enabled;
+        required(is_enabled) = instance->schedule->steps[switchable_step(*instance, node)].is_enabled;
     };
 }
 

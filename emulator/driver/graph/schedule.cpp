@@ -39,7 +39,7 @@ private:
     void add_ready_node() {
         OpenGraph& graph = stack_.back();
         // The simulator takes the newest, so that a missing edge gives wrong data.
-        const auto next = personality().takes_shortcuts() ? graph.ready.begin() : std::prev(graph.ready.end());
+        const auto next = personality().is_lenient() ? graph.ready.begin() : std::prev(graph.ready.end());
         const Node& node = node_with(graph.ready.extract(next).value());
         --graph.nodes_left;
         std::set<std::size_t> after;

@@ -44,7 +44,7 @@ UserObjectReference::~UserObjectReference() {
 
 void model_user_objects(Model& cu) {
     cu.UserObjectCreate = [](sys::UserObject* out, void* data, sys::HostFn destructor, unsigned count, unsigned flags) {
-        auto& result = need(out);
+        auto& result = required(out);
         require(destructor && count > 0 && flags == sys::user_object_no_destructor_sync,
                 "a user object needs a destructor, a reference, and the flag that says it does not synchronise");
         const auto object = create<UserObject>(nullptr);

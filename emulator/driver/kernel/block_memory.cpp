@@ -23,7 +23,7 @@ const std::shared_ptr<BlockMemoryPool>& BlockMemoryPool::of(Context& context) {
 }
 
 std::shared_ptr<BlockMemoryPool::Chunk> BlockMemoryPool::reserve(const ptx::MemoryNeeds& needs, const Device& device) {
-    const std::size_t total = times(needs.block_bytes, needs.blocks_at_once);
+    const std::size_t total = checked_multiply(needs.block_bytes, needs.blocks_at_once);
     if (total > least_checked_bytes) {
         std::size_t missing = total;
         for (const auto& each : chunks_)
@@ -59,7 +59,7 @@ std::shared_ptr<BlockMemoryPool::Chunk> BlockMemoryPool::take(std::size_t bytes,
                                                               const std::shared_ptr<Chunk>& reserved) {
     if (auto chunk = try_take(bytes))
         return chunk;
-    given_back_.wait(model_lock(), [&] { return !reserved->is_in_use; });
+    given_back_.wait(driver_lock(), [&] { return !reserved->is_in_use; });
     reserved->is_in_use = true;
     return reserved;
 }
@@ -104,7 +104,7 @@ BlockMemoryLoan::~BlockMemoryLoan() {
 }
 
 std::byte* BlockMemoryLoan::borrow(std::size_t bytes) {
-    const std::lock_guard lock(model_lock());
+    const std::lock_guard lock(driver_lock());
     if (first_ && first_->size >= bytes)
         return std::exchange(first_, nullptr)->storage.get();
     auto chunk = pool_->try_take(bytes);

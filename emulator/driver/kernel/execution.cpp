@@ -48,10 +48,10 @@ std::string in_source_names(std::string text) {
 ptx::Launch describe(const PreparedLaunch& prepared) {
     // A hand-written grid barrier that works on a large GPU should work here, however few cores the host has.
     constexpr std::size_t multiprocessors_of_large_gpu = 132;
-    const Traits& traits = prepared.function->traits;
+    const FunctionProperties& properties = prepared.function->properties;
     const Launch& launch = prepared.launch;
-    const std::size_t each = traits.blocks_per_multiprocessor(launch.block.count(), launch.shared_bytes);
-    const std::size_t multiprocessors = traits.device->limit(sys::device_attribute_multiprocessor_count);
+    const std::size_t each = properties.blocks_per_multiprocessor(launch.block.count(), launch.shared_bytes);
+    const std::size_t multiprocessors = properties.device->limit(sys::device_attribute_multiprocessor_count);
     return {.grid = launch.grid,
             .block = launch.block,
             .dynamic_shared_bytes = static_cast<std::uint32_t>(launch.shared_bytes),
@@ -66,7 +66,7 @@ ptx::Launch describe(const PreparedLaunch& prepared) {
 /// Adds the settings that may change between the making of a graph's node and its launches.
 ptx::Launch with_current_settings(ptx::Launch launch, Context& context) {
     launch.stack_bytes = context.limit(sys::limit_stack_size);
-    personality().tune(launch);
+    personality().configure_launch(launch);
     return launch;
 }
 
@@ -89,7 +89,7 @@ AcceptedLaunch accept(const std::shared_ptr<const PreparedLaunch>& prepared, con
     return {prepared, code, launch, needs.block_bytes, BlockMemoryPool::of(context)->reserve(needs, *context.device)};
 }
 
-class RunningKernel final : public Running {
+class RunningKernel final : public RunningWork {
 public:
     RunningKernel(const AcceptedLaunch& accepted, const ptx::Launch& launch, BlockMemoryLoan& block_memory)
         : launch_(launch), memory_view_(*accepted.prepared, block_memory),
@@ -122,7 +122,7 @@ void run(const AcceptedLaunch& accepted) {
         RunningKernel(accepted, launch, block_memory).run();
     } catch (const ptx::Fault& fault) {
         const std::string finding = in_source_names(fault.what());
-        personality().found(finding);
+        personality().report_finding(finding);
         set_fault(code_for(fault.finding.kind), finding);
     }
 }
@@ -130,13 +130,13 @@ void run(const AcceptedLaunch& accepted) {
 } // namespace
 
 std::function<void()> prepare_execution(const std::shared_ptr<const PreparedLaunch>& prepared) {
-    const Traits& traits = prepared->function->traits;
+    const FunctionProperties& properties = prepared->function->properties;
     // A kernel that takes no notice of its cluster runs as it would in none.
-    require(!traits.signature.sees_cluster ||
-                (prepared->launch.cluster.count() == 0 && traits.signature.required_cluster.count() == 0),
+    require(!properties.signature.sees_cluster ||
+                (prepared->launch.cluster.count() == 0 && properties.signature.required_cluster.count() == 0),
             sys::error_not_supported, "the kernel reads its cluster's registers, and clusters are not implemented");
     try {
-        const ptx::DecodedKernel& code = traits.code->require_program().kernel(traits.signature.function);
+        const ptx::DecodedKernel& code = properties.code->require_program().kernel(properties.signature.function);
         return [accepted = accept(prepared, code)] { run(accepted); };
     } catch (const ptx::Fault& fault) {
         refuse(code_for(fault.finding.kind), in_source_names(fault.what()));

@@ -12,29 +12,30 @@ namespace {
 constexpr int registers_per_thread = 32;
 constexpr std::size_t portable_cluster_size = 8, largest_cluster_size = 16;
 
-Traits traits_of(sys::Function function) {
-    return get_function(function, nullptr)->traits;
+FunctionProperties properties_of(sys::Function function) {
+    return get_function(function, nullptr)->properties;
 }
 
 void active_blocks(int* blocks, sys::Function function, int threads, std::size_t shared_bytes) {
-    need(blocks) = static_cast<int>(traits_of(function).blocks_per_multiprocessor(std::max(threads, 0), shared_bytes));
+    required(blocks) =
+        static_cast<int>(properties_of(function).blocks_per_multiprocessor(std::max(threads, 0), shared_bytes));
 }
 
 void best_block_size(int* grid, int* block, sys::Function function, sys::OccupancyB2DSize shared_for,
-                     std::size_t shared_bytes, int most_threads) {
-    const Traits traits = traits_of(function);
-    require(grid && block && most_threads >= 0, "a pointer argument is null, or the limit is negative");
-    const int allowed = traits.attribute(sys::func_attribute_max_threads_per_block);
+                     std::size_t shared_bytes, int max_threads) {
+    const FunctionProperties properties = properties_of(function);
+    require(grid && block && max_threads >= 0, "a pointer argument is null, or the limit is negative");
+    const int allowed = properties.attribute(sys::func_attribute_max_threads_per_block);
     *grid = *block = 0;
-    for (int threads = most_threads > 0 ? std::min(most_threads, allowed) : allowed; threads > 0;
+    for (int threads = max_threads > 0 ? std::min(max_threads, allowed) : allowed; threads > 0;
          threads = (threads - 1) / 32 * 32) {
         if (shared_for) {
             const Unlocked unlocked;
-            this_call().is_inside = false;
+            this_call().in_driver_call = false;
             shared_bytes = shared_for(threads);
-            this_call().is_inside = true;
+            this_call().in_driver_call = true;
         }
-        const auto blocks = static_cast<int>(traits.resident_blocks(threads, shared_bytes));
+        const auto blocks = static_cast<int>(properties.resident_blocks(threads, shared_bytes));
         if (blocks * threads > *grid * *block) {
             *grid = blocks;
             *block = threads;
@@ -51,38 +52,39 @@ void model_occupancy(Model& cu) {
     cu.OccupancyMaxPotentialBlockSize = best_block_size;
     cu.OccupancyMaxPotentialBlockSizeWithFlags = [](int* grid, int* block, sys::Function function,
                                                     sys::OccupancyB2DSize shared_for, std::size_t shared_bytes,
-                                                    int most_threads, unsigned) {
-        best_block_size(grid, block, function, shared_for, shared_bytes, most_threads);
+                                                    int max_threads, unsigned) {
+        best_block_size(grid, block, function, shared_for, shared_bytes, max_threads);
     };
     cu.OccupancyAvailableDynamicSMemPerBlock = [](std::size_t* bytes, sys::Function function, int blocks, int threads) {
-        const Traits traits = traits_of(function);
-        const Device& gpu = *traits.device;
-        require(blocks > 0 && threads > 0 && std::cmp_less_equal(blocks, traits.blocks_per_multiprocessor(threads, 0)),
+        const FunctionProperties properties = properties_of(function);
+        const Device& gpu = *properties.device;
+        require(blocks > 0 && threads > 0 &&
+                    std::cmp_less_equal(blocks, properties.blocks_per_multiprocessor(threads, 0)),
                 "so many blocks of that size do not fit on a multiprocessor");
         const std::size_t share = gpu.limit(sys::device_attribute_max_shared_memory_per_multiprocessor) / blocks -
                                   gpu.limit(sys::device_attribute_reserved_shared_memory_per_block) -
-                                  traits.signature.shared_bytes;
-        need(bytes) = std::min(share, traits.limit(sys::func_attribute_max_dynamic_shared_size_bytes));
+                                  properties.signature.shared_bytes;
+        required(bytes) = std::min(share, properties.limit(sys::func_attribute_max_dynamic_shared_size_bytes));
     };
     cu.OccupancyMaxPotentialClusterSize = [](int* size, sys::Function function, const sys::LaunchConfig* config) {
-        need(config);
-        need(size) = static_cast<int>(traits_of(function).most_blocks_in_cluster());
+        required(config);
+        required(size) = static_cast<int>(properties_of(function).max_blocks_in_cluster());
     };
 }
 
 } // namespace
 
-int Traits::attribute(sys::FunctionAttribute which) const {
-    require(level() >= 11080 || which <= sys::func_attribute_preferred_shared_memory_carveout,
+int FunctionProperties::attribute(sys::FunctionAttribute which) const {
+    require(driver_version() >= 11080 || which <= sys::func_attribute_preferred_shared_memory_carveout,
             "this version of the driver has no such function attribute");
-    for (const Settings* set : {static_cast<const Settings*>(settings.get()), inherited_settings.get()})
+    for (const AttributeValues* set : {static_cast<const AttributeValues*>(settings.get()), inherited_settings.get()})
         if (set && set->contains(which))
             return set->at(which);
     const auto shared = static_cast<int>(std::min<std::size_t>(signature.shared_bytes, INT_MAX));
     switch (which) {
     case sys::func_attribute_max_threads_per_block:
         return static_cast<int>(
-            std::min(signature.most_threads, device->limit(sys::device_attribute_max_threads_per_block)));
+            std::min(signature.max_threads, device->limit(sys::device_attribute_max_threads_per_block)));
     case sys::func_attribute_shared_size_bytes:
         return shared;
     case sys::func_attribute_const_size_bytes: {
@@ -118,7 +120,7 @@ int Traits::attribute(sys::FunctionAttribute which) const {
     }
 }
 
-void Traits::set_attribute(sys::FunctionAttribute which, int value) const {
+void FunctionProperties::set_attribute(sys::FunctionAttribute which, int value) const {
     attribute(which);
     if (which == sys::func_attribute_max_dynamic_shared_size_bytes)
         require(value >= 0 && value + signature.shared_bytes <=
@@ -132,11 +134,11 @@ void Traits::set_attribute(sys::FunctionAttribute which, int value) const {
     (*settings)[which] = value;
 }
 
-std::size_t Traits::limit(sys::FunctionAttribute which) const {
+std::size_t FunctionProperties::limit(sys::FunctionAttribute which) const {
     return static_cast<std::size_t>(attribute(which));
 }
 
-std::size_t Traits::blocks_per_multiprocessor(std::size_t threads, std::size_t shared_bytes) const {
+std::size_t FunctionProperties::blocks_per_multiprocessor(std::size_t threads, std::size_t shared_bytes) const {
     const Device& gpu = *device;
     require(threads > 0, "a block has no threads");
     if (threads > limit(sys::func_attribute_max_threads_per_block) ||
@@ -150,11 +152,11 @@ std::size_t Traits::blocks_per_multiprocessor(std::size_t threads, std::size_t s
          gpu.limit(sys::device_attribute_max_shared_memory_per_multiprocessor) / std::max<std::size_t>(shared, 1)});
 }
 
-std::size_t Traits::resident_blocks(std::size_t threads, std::size_t shared_bytes) const {
+std::size_t FunctionProperties::resident_blocks(std::size_t threads, std::size_t shared_bytes) const {
     return blocks_per_multiprocessor(threads, shared_bytes) * device->limit(sys::device_attribute_multiprocessor_count);
 }
 
-std::size_t Traits::most_blocks_in_cluster() const {
+std::size_t FunctionProperties::max_blocks_in_cluster() const {
     device->require_feature(sys::device_attribute_cluster_launch);
     return attribute(sys::func_attribute_non_portable_cluster_size_allowed) ? largest_cluster_size
                                                                             : portable_cluster_size;
@@ -164,10 +166,10 @@ void model_functions(Model& cu) {
     model_occupancy(cu);
 
     cu.FuncGetAttribute = [](int* value, sys::FunctionAttribute attribute, sys::Function function) {
-        need(value) = get<Function>(function)->traits.attribute(attribute);
+        required(value) = get<Function>(function)->properties.attribute(attribute);
     };
     cu.FuncSetAttribute = [](sys::Function function, sys::FunctionAttribute attribute, int value) {
-        get<Function>(function)->traits.set_attribute(attribute, value);
+        get<Function>(function)->properties.set_attribute(attribute, value);
     };
     cu.FuncSetCacheConfig = [](sys::Function function, sys::FuncCache) { get<Function>(function); };
     cu.FuncSetSharedMemConfig = [](sys::Function function, sys::Sharedconfig) { get<Function>(function); };
@@ -175,7 +177,7 @@ void model_functions(Model& cu) {
     cu.FuncLoad = [](sys::Function function) { get<Function>(function); };
     cu.FuncIsLoaded = [](sys::FunctionLoadingState* state, sys::Function function) {
         get<Function>(function);
-        need(state) = sys::function_loading_state_loaded;
+        required(state) = sys::function_loading_state_loaded;
     };
 }
 

@@ -21,7 +21,7 @@ void require_modelled(sys::JitOption option, const void* value) {
 
 } // namespace
 
-Jit::Jit(unsigned count, const sys::JitOption* options, void** values) {
+JitOptions::JitOptions(unsigned count, const sys::JitOption* options, void** values) {
     require(count == 0 || (options && values), "the options are null");
     for (unsigned i = 0; i < count; ++i) {
         require_modelled(options[i], values[i]);
@@ -38,10 +38,11 @@ Jit::Jit(unsigned count, const sys::JitOption* options, void** values) {
     }
 }
 
-std::shared_ptr<Code> Jit::compile(std::string_view image, const Device& gpu, sys::Result if_incomplete) const {
+std::shared_ptr<CompiledImage> JitOptions::compile(std::string_view image, const Device& gpu,
+                                                   sys::Result if_incomplete) const {
     const auto start = std::chrono::steady_clock::now();
     try {
-        auto code = std::make_shared<Code>(image, gpu);
+        auto code = std::make_shared<CompiledImage>(image, gpu);
         std::string info;
         if (const ptx::Program* program = code->program()) {
             const auto undefined = ptx::undefined_names(program->module());
@@ -59,8 +60,8 @@ std::shared_ptr<Code> Jit::compile(std::string_view image, const Device& gpu, sy
     }
 }
 
-void Jit::report(const std::string& info, const std::string& errors,
-                 std::chrono::steady_clock::time_point start) const {
+void JitOptions::report(const std::string& info, const std::string& errors,
+                        std::chrono::steady_clock::time_point start) const {
     info_.write(info);
     errors_.write(errors);
     const float milliseconds =
@@ -69,7 +70,7 @@ void Jit::report(const std::string& info, const std::string& errors,
         std::memcpy(static_cast<void*>(wall_time_), &milliseconds, sizeof milliseconds);
 }
 
-void Jit::Log::write(const std::string& message) const {
+void JitOptions::Log::write(const std::string& message) const {
     if (!text || capacity == 0)
         return;
     const std::size_t size = message.copy(text, capacity - 1);

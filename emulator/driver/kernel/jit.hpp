@@ -1,7 +1,7 @@
 // Compiling an image with the options of cuModuleLoadDataEx, cuLibraryLoadData or the linker.
 #pragma once
 
-#include "emulator/driver/kernel/code.hpp"
+#include "emulator/driver/kernel/compiled_image.hpp"
 
 #include <chrono>
 
@@ -9,14 +9,14 @@ namespace latecu::emulator {
 
 /// The options of a load or a link. It writes the logs and the time, accepts the options that only tune machine code,
 /// and refuses those that would change what a kernel does. It points into the caller's arrays.
-class Jit {
+class JitOptions {
 public:
-    Jit() = default;
-    Jit(unsigned count, const sys::JitOption* options, void** values);
+    JitOptions() = default;
+    JitOptions(unsigned count, const sys::JitOption* options, void** values);
 
     /// Reads an image, and logs how it went. `if_incomplete` is what an undefined name gives, unless it is success.
-    std::shared_ptr<Code> compile(std::string_view image, const Device& gpu,
-                                  sys::Result if_incomplete = sys::error_invalid_ptx) const;
+    std::shared_ptr<CompiledImage> compile(std::string_view image, const Device& gpu,
+                                           sys::Result if_incomplete = sys::error_invalid_ptx) const;
     bool has_outputs() const { return info_.text || errors_.text || wall_time_; }
 
 private:

@@ -13,21 +13,22 @@ using ptx::Dimensions;
 constexpr Dimensions none{0, 0, 0};
 
 std::size_t volume(Dimensions size) {
-    return times(std::size_t{size.x} * size.y, size.z);
+    return checked_multiply(std::size_t{size.x} * size.y, size.z);
 }
 
-Dimensions checked_cluster(const Launch& launch, const Traits& traits) {
+Dimensions checked_cluster(const Launch& launch, const FunctionProperties& properties) {
     const auto required_side = [&](sys::FunctionAttribute side) {
-        return static_cast<unsigned>(traits.attribute(side));
+        return static_cast<unsigned>(properties.attribute(side));
     };
-    const Dimensions required = level() < 11080 ? none
-                                                : Dimensions{required_side(sys::func_attribute_required_cluster_width),
-                                                             required_side(sys::func_attribute_required_cluster_height),
-                                                             required_side(sys::func_attribute_required_cluster_depth)};
+    const Dimensions required = driver_version() < 11080
+                                    ? none
+                                    : Dimensions{required_side(sys::func_attribute_required_cluster_width),
+                                                 required_side(sys::func_attribute_required_cluster_height),
+                                                 required_side(sys::func_attribute_required_cluster_depth)};
     const Dimensions cluster = launch.cluster == none ? required : launch.cluster;
-    if (cluster == none && !traits.signature.needs_cluster)
+    if (cluster == none && !properties.signature.needs_cluster)
         return {1, 1, 1};
-    require(volume(cluster) > 0 && volume(cluster) <= traits.most_blocks_in_cluster() &&
+    require(volume(cluster) > 0 && volume(cluster) <= properties.max_blocks_in_cluster() &&
                 (required == none || required == cluster) && launch.grid.x % cluster.x == 0 &&
                 launch.grid.y % cluster.y == 0 && launch.grid.z % cluster.z == 0,
             sys::error_invalid_cluster_size,
@@ -35,24 +36,24 @@ Dimensions checked_cluster(const Launch& launch, const Traits& traits) {
     return cluster;
 }
 
-void check_shape(const Launch& launch, const Traits& traits) {
-    const Device& gpu = *traits.device;
+void check_shape(const Launch& launch, const FunctionProperties& properties) {
+    const Device& gpu = *properties.device;
     const Dimensions grid = launch.grid, block = launch.block;
     require(grid.x > 0 && grid.y > 0 && grid.z > 0, "the grid is empty");
     require(grid.x <= gpu.limit(sys::device_attribute_max_grid_dim_x) &&
                 grid.y <= gpu.limit(sys::device_attribute_max_grid_dim_y) &&
                 grid.z <= gpu.limit(sys::device_attribute_max_grid_dim_z),
             "the grid is larger than the device allows");
-    check_block(block, traits);
-    require(traits.signature.required_block.value_or(block) == block,
+    check_block(block, properties);
+    require(properties.signature.required_block.value_or(block) == block,
             "the block is not the one that the kernel requires");
-    check_dynamic_shared(launch.shared_bytes, traits);
-    require(traits.signature.shared_bytes <= gpu.limit(sys::device_attribute_max_shared_memory_per_block),
+    check_dynamic_shared(launch.shared_bytes, properties);
+    require(properties.signature.shared_bytes <= gpu.limit(sys::device_attribute_max_shared_memory_per_block),
             sys::error_launch_out_of_resources, "the kernel has more static shared memory than a block can");
-    checked_cluster(launch, traits);
+    checked_cluster(launch, properties);
     if (launch.cooperative) {
         gpu.require_feature(sys::device_attribute_cooperative_launch);
-        require(volume(grid) <= traits.resident_blocks(volume(block), launch.shared_bytes),
+        require(volume(grid) <= properties.resident_blocks(volume(block), launch.shared_bytes),
                 sys::error_cooperative_launch_too_large, "the blocks of a cooperative launch must all fit at once");
     }
 }
@@ -67,31 +68,31 @@ std::vector<std::byte> copy_arguments(const Launch& launch, const Signature& sig
             if (*item == sys::launch_param_buffer_pointer())
                 block = static_cast<const std::byte*>(item[1]);
             else if (*item == sys::launch_param_buffer_size())
-                size = need(static_cast<const std::size_t*>(item[1]));
+                size = required(static_cast<const std::size_t*>(item[1]));
             else
                 refuse(sys::error_invalid_value, "unknown item among the extra launch options");
         }
         const std::size_t wanted = signature.given_bytes();
         require(size >= wanted && (block || wanted == 0), "the block of arguments is too short");
         require(size <= round_up(wanted, 16), sys::error_launch_out_of_resources, "the block of arguments is too long");
-        for (const Slot& slot : signature.slots)
-            std::copy_n(block + slot.given_offset, slot.size, packed.data() + slot.offset);
+        for (const KernelParameter& parameter : signature.parameters)
+            std::copy_n(block + parameter.given_offset, parameter.size, packed.data() + parameter.offset);
         return packed;
     }
-    for (std::size_t i = 0; i < signature.slots.size(); ++i) {
+    for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
         require(launch.arguments && launch.arguments[i], "an argument is missing");
-        std::copy_n(static_cast<const std::byte*>(launch.arguments[i]), signature.slots[i].size,
-                    packed.data() + signature.slots[i].offset);
+        std::copy_n(static_cast<const std::byte*>(launch.arguments[i]), signature.parameters[i].size,
+                    packed.data() + signature.parameters[i].offset);
     }
     return packed;
 }
 
 std::shared_ptr<const PreparedLaunch> prepare(const Launch& launch, const std::shared_ptr<Function>& function) {
-    const Signature& signature = function->traits.signature;
+    const Signature& signature = function->properties.signature;
     const auto prepared =
         std::make_shared<PreparedLaunch>(PreparedLaunch{function, launch, copy_arguments(launch, signature)});
-    for (const Slot& slot : signature.slots)
-        prepared->arguments.push_back(prepared->packed.data() + slot.offset);
+    for (const KernelParameter& parameter : signature.parameters)
+        prepared->arguments.push_back(prepared->packed.data() + parameter.offset);
     prepared->launch.arguments = prepared->arguments.data();
     prepared->launch.extra = nullptr;
     for (const auto& [name, id] : function->module->references)
@@ -111,7 +112,7 @@ const Sampler* find_sampler(const PreparedLaunch& prepared, Id which) {
 constexpr const char* no_references = "a kernel that uses a texture or surface reference cannot be in a graph";
 
 bool uses_references(const Launch& launch, const std::shared_ptr<Context>& context) {
-    return get_function(launch.function, context)->traits.signature.uses_references;
+    return get_function(launch.function, context)->properties.signature.uses_references;
 }
 
 Launch read_config(const sys::LaunchConfig& config, sys::Function function, void** arguments, void** extra) {
@@ -137,18 +138,18 @@ const Sampler* PreparedLaunch::surface(Id which) const {
     return find_sampler<SurfaceObject, SurfaceReference>(*this, which);
 }
 
-void check_block(Dimensions block, const Traits& traits) {
-    const Device& gpu = *traits.device;
+void check_block(Dimensions block, const FunctionProperties& properties) {
+    const Device& gpu = *properties.device;
     require(block.x > 0 && block.y > 0 && block.z > 0, "the block is empty");
     require(block.x <= gpu.limit(sys::device_attribute_max_block_dim_x) &&
                 block.y <= gpu.limit(sys::device_attribute_max_block_dim_y) &&
                 block.z <= gpu.limit(sys::device_attribute_max_block_dim_z) &&
-                volume(block) <= traits.limit(sys::func_attribute_max_threads_per_block),
+                volume(block) <= properties.limit(sys::func_attribute_max_threads_per_block),
             "the block is larger than the device or the kernel allows");
 }
 
-void check_dynamic_shared(std::size_t bytes, const Traits& traits) {
-    require(bytes <= traits.limit(sys::func_attribute_max_dynamic_shared_size_bytes),
+void check_dynamic_shared(std::size_t bytes, const FunctionProperties& properties) {
+    require(bytes <= properties.limit(sys::func_attribute_max_dynamic_shared_size_bytes),
             "there is more dynamic shared memory than the kernel's attribute allows");
 }
 
@@ -189,7 +190,7 @@ Work launch_work(const Launch& launch, const std::shared_ptr<Context>& context) 
     const auto function = get_function(launch.function, context);
     require(!context || function->context == context, sys::error_invalid_handle,
             "the kernel and the stream belong to different contexts");
-    check_shape(launch, function->traits);
+    check_shape(launch, function->properties);
     const auto prepared = prepare(launch, function);
     auto run = personality().stand_in(prepared);
     return {.type = sys::graph_node_type_kernel,
@@ -208,7 +209,7 @@ void launch_on(sys::Stream where, const Launch& launch) {
     const auto stream = get_stream(where);
     const InvalidateOnFailure guard(*stream);
     if (stream->capture && uses_references(launch, stream->context))
-        spoil(*stream->capture, sys::error_stream_capture_unsupported, no_references);
+        fail_capture(*stream->capture, sys::error_stream_capture_unsupported, no_references);
     submit(*stream, launch_work(launch, stream->context));
     // These may fire while the kernel runs, but need not before it ends.
     for (const auto& [id, value] : launch.attributes) {
@@ -231,14 +232,14 @@ void model_launches(Model& cu) {
         launch_on(stream, {function, {gx, gy, gz}, {bx, by, bz}, shared_bytes, arguments, nullptr, true});
     };
     cu.LaunchKernelEx = [](const sys::LaunchConfig* config, sys::Function function, void** arguments, void** extra) {
-        const Launch launch = read_config(need(config), function, arguments, extra);
+        const Launch launch = read_config(required(config), function, arguments, extra);
         launch_on(config->hStream, launch);
     };
     cu.OccupancyMaxActiveClusters = [](int* clusters, sys::Function function, const sys::LaunchConfig* config) {
-        const Traits traits = get_function(function, nullptr)->traits;
-        const Launch launch = read_config(need(config), function, nullptr, nullptr);
-        need(clusters) = static_cast<int>(traits.resident_blocks(volume(launch.block), launch.shared_bytes) /
-                                          volume(checked_cluster(launch, traits)));
+        const FunctionProperties properties = get_function(function, nullptr)->properties;
+        const Launch launch = read_config(required(config), function, nullptr, nullptr);
+        required(clusters) = static_cast<int>(properties.resident_blocks(volume(launch.block), launch.shared_bytes) /
+                                              volume(checked_cluster(launch, properties)));
     };
 }
 

@@ -31,8 +31,8 @@ struct PreparedLaunch {
 };
 
 /// These refuse what the device, or the kernel's attributes, do not allow.
-void check_block(ptx::Dimensions block, const Traits& traits);
-void check_dynamic_shared(std::size_t bytes, const Traits& traits);
+void check_block(ptx::Dimensions block, const FunctionProperties& properties);
+void check_dynamic_shared(std::size_t bytes, const FunctionProperties& properties);
 
 void apply_attribute(Launch& launch, sys::LaunchAttributeID id, const sys::LaunchAttributeValue& value);
 /// Checks a launch, and queues or captures it.

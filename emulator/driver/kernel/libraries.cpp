@@ -1,6 +1,6 @@
 // Libraries, and their kernels, which belong to no context.
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/kernel/contents.hpp"
+#include "emulator/driver/kernel/code_selection.hpp"
 #include "emulator/driver/kernel/jit.hpp"
 #include "emulator/driver/kernel/modules.hpp"
 
@@ -11,11 +11,11 @@ namespace latecu::emulator {
 namespace {
 
 // An image that is loaded into each context as it is first needed there.
-struct Library : SharedVariables {
+struct Library : LibraryVariables {
     using Handle = sys::Library;
 
     // Bad PTX is refused here, at its first use, and not by the call that loads the library.
-    const std::shared_ptr<Code>& code_on(const Device& gpu, const Jit& jit = {}) {
+    const std::shared_ptr<CompiledImage>& code_on(const Device& gpu, const JitOptions& jit = {}) {
         auto& code = compiled[gpu.architecture()];
         if (!code)
             code = jit.compile(image, gpu);
@@ -23,7 +23,7 @@ struct Library : SharedVariables {
     }
 
     // For the questions that name no device.
-    Code& any_code(const Jit& jit = {}) {
+    CompiledImage& any_code(const JitOptions& jit = {}) {
         for (const auto& [architecture, code] : compiled)
             if (code)
                 return *code;
@@ -32,8 +32,8 @@ struct Library : SharedVariables {
     }
 
     std::string image;
-    std::map<int, std::shared_ptr<Code>> compiled; // By architecture.
-    std::map<Id, std::shared_ptr<Module>> modules; // By context.
+    std::map<int, std::shared_ptr<CompiledImage>> compiled; // By architecture.
+    std::map<Id, std::shared_ptr<Module>> modules;          // By context.
     std::map<std::string, Id> kernels;
 };
 
@@ -42,32 +42,32 @@ struct Kernel : Object {
 
     Library& library() const { return static_cast<Library&>(*parent); }
 
-    Traits traits_on(const Device& gpu) {
-        const auto& set = settings.try_emplace(gpu.ordinal, std::make_shared<Settings>()).first->second;
+    FunctionProperties properties_on(const Device& gpu) {
+        const auto& set = settings.try_emplace(gpu.ordinal, std::make_shared<AttributeValues>()).first->second;
         const auto& code = library().code_on(gpu);
         return {&gpu, code, code->signature(name), set};
     }
 
     std::string name;
     Signature signature;
-    std::map<int, std::shared_ptr<Settings>> settings; // By device.
+    std::map<int, std::shared_ptr<AttributeValues>> settings; // By device.
 };
 
 Module& module_in(Library& library, const std::shared_ptr<Context>& context) {
     auto& module = library.modules[context->id];
     if (!module || !module->alive)
-        module = instantiate(library.code_on(*context->device), context, &library);
+        module = load_into_context(library.code_on(*context->device), context, &library);
     return *module;
 }
 
 std::shared_ptr<Function> function_in(Kernel& kernel, const std::shared_ptr<Context>& context) {
     auto function = function_of(module_in(kernel.library(), context), kernel.name.c_str());
-    function->traits.inherited_settings = kernel.traits_on(*context->device).settings;
+    function->properties.inherited_settings = kernel.properties_on(*context->device).settings;
     return function;
 }
 
 std::shared_ptr<Kernel> kernel_of(Library& library, const char* name) {
-    Signature signature = library.any_code().signature(&need(name));
+    Signature signature = library.any_code().signature(&required(name));
     Id& id = library.kernels[name];
     if (id == 0) {
         const auto kernel = create<Kernel>(&library, Owner::driver);
@@ -88,8 +88,8 @@ void require_modelled(const sys::LibraryOption* options, unsigned count) {
 }
 
 // The caller's options do not outlive the call, so any logs are written now.
-void load_library(sys::Library* out, std::string_view image, const Jit& jit) {
-    auto& result = need(out);
+void load_library(sys::Library* out, std::string_view image, const JitOptions& jit) {
+    auto& result = required(out);
     require_image(image);
     const auto library = create<Library>(nullptr);
     library->image = image;
@@ -113,12 +113,12 @@ void model_libraries(Model& cu) {
     cu.LibraryLoadData = [](sys::Library* out, const void* image, sys::JitOption* options, void** values,
                             unsigned count, sys::LibraryOption* library_options, void**, unsigned library_count) {
         require_modelled(library_options, library_count);
-        load_library(out, image_at(image), Jit(count, options, values));
+        load_library(out, image_at(image), JitOptions(count, options, values));
     };
     cu.LibraryLoadFromFile = [](sys::Library* out, const char* path, sys::JitOption* options, void** values,
                                 unsigned count, sys::LibraryOption* library_options, void**, unsigned library_count) {
         require_modelled(library_options, library_count);
-        load_library(out, read_file(path), Jit(count, options, values));
+        load_library(out, read_file(path), JitOptions(count, options, values));
     };
     cu.LibraryUnload = [](sys::Library which) {
         const auto library = get<Library>(which);
@@ -128,10 +128,10 @@ void model_libraries(Model& cu) {
         destroy(*library);
     };
     cu.LibraryGetModule = [](sys::Module* out, sys::Library library) {
-        need(out) = handle(module_in(*get<Library>(library), current_context()));
+        required(out) = handle(module_in(*get<Library>(library), current_context()));
     };
     cu.LibraryGetKernel = [](sys::Kernel* out, sys::Library library, const char* name) {
-        need(out) = handle(*kernel_of(*get<Library>(library), name));
+        required(out) = handle(*kernel_of(*get<Library>(library), name));
     };
     cu.LibraryGetGlobal = [](sys::Deviceptr* address, std::size_t* size, sys::Library library, const char* name) {
         describe_variable(address, size, module_in(*get<Library>(library), current_context()), name);
@@ -144,7 +144,7 @@ void model_libraries(Model& cu) {
         describe_variable(address, size, module, name);
     };
     cu.LibraryGetKernelCount = [](unsigned* count, sys::Library library) {
-        need(count) = static_cast<unsigned>(get<Library>(library)->any_code().kernel_names().size());
+        required(count) = static_cast<unsigned>(get<Library>(library)->any_code().kernel_names().size());
     };
     cu.LibraryEnumerateKernels = [](sys::Kernel* out, unsigned most, sys::Library which) {
         const auto library = get<Library>(which);
@@ -152,27 +152,29 @@ void model_libraries(Model& cu) {
     };
 
     cu.KernelGetFunction = [](sys::Function* out, sys::Kernel kernel) {
-        need(out) = handle(*function_in(*get<Kernel>(kernel), current_context()));
+        required(out) = handle(*function_in(*get<Kernel>(kernel), current_context()));
     };
     cu.KernelGetLibrary = [](sys::Library* out, sys::Kernel kernel) {
-        need(out) = handle(get<Kernel>(kernel)->library());
+        required(out) = handle(get<Kernel>(kernel)->library());
     };
-    cu.KernelGetName = [](const char** name, sys::Kernel kernel) { need(name) = get<Kernel>(kernel)->name.c_str(); };
+    cu.KernelGetName = [](const char** name, sys::Kernel kernel) {
+        required(name) = get<Kernel>(kernel)->name.c_str();
+    };
     cu.KernelGetParamCount = [](sys::Kernel kernel, std::size_t* count) {
-        need(count) = get<Kernel>(kernel)->signature.slots.size();
+        required(count) = get<Kernel>(kernel)->signature.parameters.size();
     };
     cu.KernelGetParamInfo = [](sys::Kernel kernel, std::size_t index, std::size_t* offset, std::size_t* size) {
         current_context();
         describe_parameter(get<Kernel>(kernel)->signature, index, offset, size);
     };
     cu.KernelGetAttribute = [](int* value, sys::FunctionAttribute attribute, sys::Kernel kernel, sys::Device gpu) {
-        need(value) = get<Kernel>(kernel)->traits_on(device(gpu)).attribute(attribute);
+        required(value) = get<Kernel>(kernel)->properties_on(device(gpu)).attribute(attribute);
     };
     cu.KernelSetAttribute = [](sys::FunctionAttribute attribute, int value, sys::Kernel kernel, sys::Device gpu) {
-        get<Kernel>(kernel)->traits_on(device(gpu)).set_attribute(attribute, value);
+        get<Kernel>(kernel)->properties_on(device(gpu)).set_attribute(attribute, value);
     };
     cu.KernelSetCacheConfig = [](sys::Kernel kernel, sys::FuncCache, sys::Device gpu) {
-        get<Kernel>(kernel)->traits_on(device(gpu));
+        get<Kernel>(kernel)->properties_on(device(gpu));
     };
 }
 

@@ -41,7 +41,7 @@ KernelMemoryView::KernelMemoryView(const PreparedLaunch& prepared, BlockMemoryLo
         std::memcpy(&word, &prepared.packed[offset], sizeof word);
         look_up(word);
     }
-    for (const ptx::Index variable : prepared.function->traits.signature.variables)
+    for (const ptx::Index variable : prepared.function->properties.signature.variables)
         look_up(prepared.function->module->addresses[variable]);
 }
 
@@ -56,7 +56,7 @@ ptx::Allocation KernelMemoryView::find(std::uint64_t address) {
         return heap_ ? heap_.load()->find(address) : ptx::Allocation{};
     if (const std::shared_lock reading(since_mutex_); const ptx::Allocation* view = since_.find(address))
         return *view;
-    const std::scoped_lock lock(model_lock(), since_mutex_);
+    const std::scoped_lock lock(driver_lock(), since_mutex_);
     if (const ptx::Allocation* view = since_.add_memory(address, context_))
         return *view;
     const auto meant = nearest_allocation(address);
@@ -66,7 +66,7 @@ ptx::Allocation KernelMemoryView::find(std::uint64_t address) {
 std::string KernelMemoryView::describe(std::uint64_t address) {
     if (address >= Heap::first_address && find(address).address != 0)
         return heap().is_near_live_block(address) ? "a block from malloc" : "a block from malloc that has been freed";
-    const std::lock_guard lock(model_lock());
+    const std::lock_guard lock(driver_lock());
     if (const auto meant = nearest_allocation(address))
         return describe_allocation(*meant) + state_of(*meant, context_);
     return address < first_page ? "null, or close to it" : describe_address(address);
@@ -95,7 +95,7 @@ bool KernelMemoryView::release(std::uint64_t address) {
 
 Heap& KernelMemoryView::heap() {
     if (!heap_) {
-        const std::lock_guard lock(model_lock());
+        const std::lock_guard lock(driver_lock());
         if (!kept_heap_)
             heap_ = (kept_heap_ = heap_of(context_)).get();
     }
@@ -112,7 +112,7 @@ const ptx::Image* KernelMemoryView::find_binding(Bindings Known::*kind, Id handl
         return binding;
     if (const std::shared_lock reading(since_mutex_); const Binding* binding = in(since_))
         return binding;
-    const std::scoped_lock lock(model_lock(), since_mutex_);
+    const std::scoped_lock lock(driver_lock(), since_mutex_);
     return add_binding(since_.*kind, handle, (prepared_.*look_up)(handle));
 }
 

@@ -1,6 +1,6 @@
 #include "emulator/driver/kernel/modules.hpp"
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/kernel/contents.hpp"
+#include "emulator/driver/kernel/code_selection.hpp"
 #include "emulator/driver/kernel/jit.hpp"
 #include "support/text.hpp"
 
@@ -40,7 +40,7 @@ std::shared_ptr<Allocation> add_variable(const ptx::Variable& variable, const Mo
 }
 
 // Initial values may hold addresses, so they are written once every variable has its own.
-void add_variables(Module& module, const ptx::Program& program, SharedVariables* library) {
+void add_variables(Module& module, const ptx::Program& program, LibraryVariables* library) {
     const auto& variables = program.module().variables;
     module.addresses.resize(variables.size());
     std::vector<ptx::Index> fresh;
@@ -66,26 +66,26 @@ void add_variables(Module& module, const ptx::Program& program, SharedVariables*
         program.initialize(index, pointer_to(module.addresses[index]), module.addresses);
 }
 
-void load_module(sys::Module* out, std::string_view image, const Jit& jit) {
-    auto& result = need(out);
+void load_module(sys::Module* out, std::string_view image, const JitOptions& jit) {
+    auto& result = required(out);
     const auto context = current_context();
-    result = handle(*instantiate(jit.compile(image, *context->device), context, nullptr));
+    result = handle(*load_into_context(jit.compile(image, *context->device), context, nullptr));
 }
 
 template <class Reference>
 void get_reference(typename Reference::Handle* out, sys::Module which, const char* name) {
     const auto& references = get<Module>(which)->references;
-    const auto found = references.find(&need(name));
+    const auto found = references.find(&required(name));
     const auto reference =
         found == references.end() ? nullptr : std::dynamic_pointer_cast<Reference>(find_object(found->second));
     require(reference != nullptr, sys::error_not_found, "the module declares no such reference");
-    need(out) = handle(*reference);
+    required(out) = handle(*reference);
 }
 
 } // namespace
 
-std::shared_ptr<Module> instantiate(const std::shared_ptr<Code>& code, const std::shared_ptr<Context>& context,
-                                    SharedVariables* library) {
+std::shared_ptr<Module> load_into_context(const std::shared_ptr<CompiledImage>& code,
+                                          const std::shared_ptr<Context>& context, LibraryVariables* library) {
     auto module = create_in<Module>(context, library ? Owner::driver : Owner::program);
     module->code = code;
     try {
@@ -104,14 +104,15 @@ void unload(Module& module) {
 }
 
 std::shared_ptr<Function> function_of(Module& module, const char* name) {
-    Signature signature = module.code->signature(&need(name));
+    Signature signature = module.code->signature(&required(name));
     Id& id = module.functions[name];
     if (id == 0) {
         const auto function = create<Function>(&module, Owner::driver);
         function->context = module.context;
         function->name = name;
         function->module = share(module);
-        function->traits = {module.context->device, module.code, std::move(signature), std::make_shared<Settings>()};
+        function->properties = {module.context->device, module.code, std::move(signature),
+                                std::make_shared<AttributeValues>()};
         id = function->id;
     }
     return std::static_pointer_cast<Function>(find_object(id));
@@ -119,18 +120,18 @@ std::shared_ptr<Function> function_of(Module& module, const char* name) {
 
 void describe_variable(sys::Deviceptr* address, std::size_t* size, const Module& module, const char* name) {
     const Allocation& variable = get_variable(module, name);
-    offer(address, variable.address);
-    offer(size, variable.size);
+    write_if_given(address, variable.address);
+    write_if_given(size, variable.size);
 }
 
 void describe_parameter(const Signature& signature, std::size_t index, std::size_t* offset, std::size_t* size) {
-    require(index < signature.slots.size(), "the kernel has no such parameter");
-    need(offset) = signature.slots[index].given_offset;
-    offer(size, signature.slots[index].size);
+    require(index < signature.parameters.size(), "the kernel has no such parameter");
+    required(offset) = signature.parameters[index].given_offset;
+    write_if_given(size, signature.parameters[index].size);
 }
 
 const Allocation& get_variable(const Module& module, const char* name) {
-    if (const auto found = module.variables.find(&need(name)); found != module.variables.end())
+    if (const auto found = module.variables.find(&required(name)); found != module.variables.end())
         return *found->second;
     module.code->require_program();
     refuse(sys::error_not_found, detail::text("the module has no variable \"{}\"", name));
@@ -141,15 +142,15 @@ void model_modules(Model& cu) {
         cu.ModuleLoadFatBinary = [](sys::Module* out, const void* image) { load_module(out, image_at(image), {}); };
     cu.ModuleLoad = [](sys::Module* out, const char* path) { load_module(out, read_file(path), {}); };
     cu.ModuleLoadDataEx = [](sys::Module* out, const void* image, unsigned count, sys::JitOption* options,
-                             void** values) { load_module(out, image_at(image), Jit(count, options, values)); };
+                             void** values) { load_module(out, image_at(image), JitOptions(count, options, values)); };
     cu.ModuleUnload = [](sys::Module which) {
         const auto module = get<Module>(which);
-        require(module->creator != nullptr, sys::error_not_permitted, "the module belongs to a library");
+        require(module->created_by != nullptr, sys::error_not_permitted, "the module belongs to a library");
         unload(*module);
     };
-    cu.ModuleGetLoadingMode = [](sys::ModuleLoadingMode* mode) { need(mode) = sys::module_eager_loading; };
+    cu.ModuleGetLoadingMode = [](sys::ModuleLoadingMode* mode) { required(mode) = sys::module_eager_loading; };
     cu.ModuleGetFunction = [](sys::Function* out, sys::Module module, const char* name) {
-        need(out) = handle(*function_of(*get<Module>(module), name));
+        required(out) = handle(*function_of(*get<Module>(module), name));
     };
     cu.ModuleGetGlobal_v2 = [](sys::Deviceptr* address, std::size_t* size, sys::Module module, const char* name) {
         describe_variable(address, size, *get<Module>(module), name);
@@ -157,7 +158,7 @@ void model_modules(Model& cu) {
     cu.ModuleGetTexRef = get_reference<TextureReference>;
     cu.ModuleGetSurfRef = get_reference<SurfaceReference>;
     cu.ModuleGetFunctionCount = [](unsigned* count, sys::Module module) {
-        need(count) = static_cast<unsigned>(get<Module>(module)->code->kernel_names().size());
+        required(count) = static_cast<unsigned>(get<Module>(module)->code->kernel_names().size());
     };
     cu.ModuleEnumerateFunctions = [](sys::Function* out, unsigned most, sys::Module which) {
         const auto module = get<Module>(which);
@@ -165,16 +166,16 @@ void model_modules(Model& cu) {
     };
 
     cu.FuncGetModule = [](sys::Module* out, sys::Function function) {
-        need(out) = handle(*get<Function>(function)->module);
+        required(out) = handle(*get<Function>(function)->module);
     };
     cu.FuncGetName = [](const char** name, sys::Function function) {
-        need(name) = get<Function>(function)->name.c_str();
+        required(name) = get<Function>(function)->name.c_str();
     };
     cu.FuncGetParamCount = [](sys::Function function, std::size_t* count) {
-        need(count) = get<Function>(function)->traits.signature.slots.size();
+        required(count) = get<Function>(function)->properties.signature.parameters.size();
     };
     cu.FuncGetParamInfo = [](sys::Function function, std::size_t index, std::size_t* offset, std::size_t* size) {
-        describe_parameter(get<Function>(function)->traits.signature, index, offset, size);
+        describe_parameter(get<Function>(function)->properties.signature, index, offset, size);
     };
 }
 

@@ -17,19 +17,19 @@ void free_behind_work(const std::shared_ptr<Allocation>& allocation) {
 // As on a GPU, freeing waits for all the work of the memory's context, unless the memory is a pool's.
 void free_allocation(sys::Deviceptr address, std::initializer_list<Allocation::Kind> kinds) {
     const auto allocation = find_allocation(address);
-    if (!allocation || !allocation->alive || !allocation->creator || allocation->address != address ||
+    if (!allocation || !allocation->alive || !allocation->created_by || allocation->address != address ||
         !std::set(kinds).contains(allocation->kind))
         refuse(sys::error_invalid_value,
                "the pointer is not the start of a live allocation of this kind: it is " + describe_address(address));
     if (allocation->kind != Allocation::pooled)
         finish(tails(*allocation->context));
-    else if (personality().takes_shortcuts() && !are_reached(tails(*allocation->context)))
+    else if (personality().is_lenient() && !are_reached(tails(*allocation->context)))
         return free_behind_work(allocation);
     destroy(*allocation);
 }
 
 void allocate_pinned(void** out, std::size_t size, unsigned flags) {
-    auto& result = need(out);
+    auto& result = required(out);
     constexpr unsigned known =
         sys::memhostalloc_portable | sys::memhostalloc_devicemap | sys::memhostalloc_writecombined;
     require((flags & ~known) == 0, "unknown flags");
@@ -60,11 +60,13 @@ void model_host_memory(Model& cu) {
         if (pointer)
             free_allocation(address_of(pointer), {Allocation::pinned});
     };
-    cu.MemHostGetFlags = [](unsigned* flags, void* pointer) { need(flags) = host_allocation(pointer, true)->flags; };
+    cu.MemHostGetFlags = [](unsigned* flags, void* pointer) {
+        required(flags) = host_allocation(pointer, true)->flags;
+    };
     cu.MemHostGetDevicePointer_v2 = [](sys::Deviceptr* out, void* pointer, unsigned flags) {
         require(flags == 0, "the flags must be 0");
         host_allocation(pointer, false);
-        need(out) = address_of(pointer);
+        required(out) = address_of(pointer);
     };
     cu.MemHostRegister = cu.MemHostRegister_v2 = [](void* pointer, std::size_t size, unsigned flags) {
         const auto context = current_context();
@@ -96,11 +98,11 @@ void model_memory(Model& cu) {
 
     cu.MemGetInfo_v2 = [](std::size_t* free, std::size_t* total) {
         const Device& gpu = *current_context()->device;
-        offer(free, personality().free_memory(gpu));
-        offer(total, gpu.total_memory);
+        write_if_given(free, personality().free_memory(gpu));
+        write_if_given(total, gpu.total_memory);
     };
     cu.MemAlloc_v2 = [](sys::Deviceptr* out, std::size_t size) {
-        auto& result = need(out);
+        auto& result = required(out);
         result = allocate(Allocation::plain, size)->address;
     };
     cu.MemAllocPitch_v2 = [](sys::Deviceptr* out, std::size_t* pitch, std::size_t width, std::size_t height,
@@ -108,7 +110,7 @@ void model_memory(Model& cu) {
         require(out && pitch, "a pointer argument is null");
         require(element_size == 4 || element_size == 8 || element_size == 16, "the element size must be 4, 8 or 16");
         const std::size_t padded = round_up(width, allocation_alignment);
-        *out = allocate(Allocation::plain, times(padded, height))->address;
+        *out = allocate(Allocation::plain, checked_multiply(padded, height))->address;
         *pitch = padded;
     };
     cu.MemFree_v2 = [](sys::Deviceptr address) {

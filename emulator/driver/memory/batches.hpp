@@ -21,7 +21,7 @@ template <class T>
 class BatchSettings {
 public:
     BatchSettings(const T* values, const std::size_t* firsts, std::size_t count, std::size_t items)
-        : values_(&need(values)), firsts_(&need(firsts), count) {
+        : values_(&required(values)), firsts_(&required(firsts), count) {
         require(count > 0 && firsts_.front() == 0 && firsts_.back() < items &&
                     std::ranges::adjacent_find(firsts_, std::greater_equal()) == firsts_.end(),
                 "the batch is empty, or the indices of its attributes do not rise from 0 within it");

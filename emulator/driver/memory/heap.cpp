@@ -7,7 +7,7 @@
 namespace latecu::emulator {
 namespace {
 
-constexpr std::size_t alignment = 16, most_freed = 1024;
+constexpr std::size_t alignment = 16, max_freed = 1024;
 
 std::atomic<std::uint64_t> next_address = Heap::first_address;
 
@@ -18,7 +18,7 @@ std::size_t room_for(std::uint64_t size) {
 } // namespace
 
 Heap::Heap(std::size_t size)
-    : storage_(make_storage(size)), written_(personality().record_writes({storage_.get(), size})) {
+    : storage_(make_storage(size)), written_(personality().track_writes({storage_.get(), size})) {
     add_hole(0, size / alignment * alignment);
 }
 
@@ -46,7 +46,7 @@ bool Heap::release(std::uint64_t address) {
     found->second.is_live = false;
     add_hole(found->second.offset, room_for(found->second.size));
     freed_.push_back(address);
-    if (freed_.size() > most_freed) {
+    if (freed_.size() > max_freed) {
         blocks_.erase(freed_.front());
         freed_.pop_front();
     }

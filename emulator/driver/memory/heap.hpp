@@ -39,7 +39,7 @@ private:
     std::size_t take_hole(std::map<std::size_t, std::size_t>::iterator hole);
 
     std::shared_ptr<std::byte> storage_;
-    std::shared_ptr<WriteRecord> written_;
+    std::shared_ptr<WriteTracker> written_;
     mutable std::mutex mutex_;
     Blocks blocks_; ///< By address, with those that were freed lately.
     std::deque<std::uint64_t> freed_;

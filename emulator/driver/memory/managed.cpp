@@ -75,7 +75,7 @@ void advise(sys::Deviceptr address, std::size_t size, sys::MemAdvise what, sys::
 void prefetch(sys::Deviceptr address, std::size_t size, sys::Device processor, sys::Stream where) {
     const auto stream = get_stream(where);
     if (stream->capture)
-        spoil(*stream->capture, sys::error_stream_capture_unsupported, "a prefetch cannot be captured");
+        fail_capture(*stream->capture, sys::error_stream_capture_unsupported, "a prefetch cannot be captured");
     for (Advice* advice : advice_for(address, size))
         advice->last_prefetch = checked_processor(processor);
     enqueue(*stream, {});
@@ -131,21 +131,21 @@ void describe_range(void* out, std::size_t out_size, sys::MemRangeAttribute attr
         return;
     }
     require(out_size == sizeof(int), "the result is one int");
-    require(level() >= 12020 || attribute <= sys::mem_range_attribute_last_prefetch_location,
+    require(driver_version() >= 12020 || attribute <= sys::mem_range_attribute_last_prefetch_location,
             "this version of the driver has no such range attribute");
     switch (attribute) {
     case sys::mem_range_attribute_read_mostly:
-        return answer<int>(out, advice.read_mostly);
+        return write_attribute<int>(out, advice.read_mostly);
     case sys::mem_range_attribute_preferred_location:
     case sys::mem_range_attribute_preferred_location_id:
-        return answer<int>(out, advice.preferred);
+        return write_attribute<int>(out, advice.preferred);
     case sys::mem_range_attribute_last_prefetch_location:
     case sys::mem_range_attribute_last_prefetch_location_id:
-        return answer<int>(out, advice.last_prefetch);
+        return write_attribute<int>(out, advice.last_prefetch);
     case sys::mem_range_attribute_preferred_location_type:
-        return answer<int>(out, location_type(advice.preferred));
+        return write_attribute<int>(out, location_type(advice.preferred));
     case sys::mem_range_attribute_last_prefetch_location_type:
-        return answer<int>(out, location_type(advice.last_prefetch));
+        return write_attribute<int>(out, location_type(advice.last_prefetch));
     default:
         refuse(sys::error_invalid_value, "unknown range attribute");
     }
@@ -155,7 +155,7 @@ void describe_range(void* out, std::size_t out_size, sys::MemRangeAttribute attr
 
 void model_managed_memory(Model& cu) {
     cu.MemAllocManaged = [](sys::Deviceptr* out, std::size_t size, unsigned flags) {
-        auto& result = need(out);
+        auto& result = required(out);
         current_context()->device->require_feature(sys::device_attribute_managed_memory);
         require(flags == sys::mem_attach_global || flags == sys::mem_attach_host, "unknown flags");
         result = allocate(Allocation::managed, size)->address;
@@ -190,7 +190,8 @@ void model_managed_memory(Model& cu) {
                 "unknown flags");
         require(flags != sys::mem_attach_single || !stream->is_legacy(), "the legacy stream cannot have it alone");
         if (stream->capture)
-            spoil(*stream->capture, sys::error_stream_capture_unsupported, "attaching memory cannot be captured");
+            fail_capture(*stream->capture, sys::error_stream_capture_unsupported,
+                         "attaching memory cannot be captured");
         enqueue(*stream, {});
     };
 }

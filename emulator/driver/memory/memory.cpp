@@ -12,7 +12,7 @@ struct AddressSpace {
 
 void require_within(const Allocation& first, sys::Deviceptr address, std::size_t size) {
     require(first.alive, "the memory has been freed");
-    const sys::Deviceptr end = plus(address, size);
+    const sys::Deviceptr end = checked_add(address, size);
     // Mappings that touch are one range.
     for (const Allocation* allocation = &first;;) {
         require(allocation->kind != Allocation::mapped || !allocation->access.empty(),
@@ -46,7 +46,7 @@ std::shared_ptr<Allocation> span_mappings(const Allocation& first, sys::Devicept
 
 } // namespace
 
-void Allocation::retire() {
+void Allocation::on_destroy() {
     for (const auto& span : spans)
         if (const auto held = span.lock())
             held->alive = false;
@@ -57,18 +57,18 @@ void Allocation::retire() {
             pool->trim(0);
     }
     if (!free_is_queued)
-        expire();
+        release_storage();
 }
 
-void Allocation::expire() {
+void Allocation::release_storage() {
     // Other storage is not the driver's to hold on to, and its addresses may be used again at once.
-    const bool owns_storage = creator && kind != registered && kind != mapped;
-    if (!owns_storage || !personality().keep_freed(*this))
+    const bool owns_storage = created_by && kind != registered && kind != mapped;
+    if (!owns_storage || !personality().quarantine(*this))
         forget(*this);
 }
 
 void forget(const Allocation& allocation) {
-    auto& allocations = the<AddressSpace>().allocations;
+    auto& allocations = singleton<AddressSpace>().allocations;
     if (const auto found = allocations.find(allocation.address);
         found != allocations.end() && found->second.get() == &allocation)
         allocations.erase(found);
@@ -88,14 +88,14 @@ std::shared_ptr<Allocation> add_allocation(Allocation::Kind kind, const std::sha
         allocation->flags = sys::memhostalloc_devicemap;
     }
     allocation->storage = std::move(storage);
-    the<AddressSpace>().allocations[allocation->address] = allocation;
+    singleton<AddressSpace>().allocations[allocation->address] = allocation;
     return allocation;
 }
 
 std::shared_ptr<Allocation> add_allocation(Allocation::Kind kind, const std::shared_ptr<Context>& context,
                                            Object* parent, std::size_t size) {
     auto storage = make_storage(size);
-    auto written = personality().record_writes({storage.get(), size});
+    auto written = personality().track_writes({storage.get(), size});
     auto allocation = add_allocation(kind, context, parent, Owner::program, std::move(storage), size);
     allocation->written = std::move(written);
     return allocation;
@@ -112,7 +112,7 @@ std::shared_ptr<Allocation> allocate(Allocation::Kind kind, std::size_t size) {
 }
 
 std::shared_ptr<Allocation> find_allocation(sys::Deviceptr address) {
-    const auto& allocations = the<AddressSpace>().allocations;
+    const auto& allocations = singleton<AddressSpace>().allocations;
     auto found = allocations.upper_bound(address);
     if (found == allocations.begin())
         return nullptr;
@@ -121,12 +121,13 @@ std::shared_ptr<Allocation> find_allocation(sys::Deviceptr address) {
 }
 
 std::shared_ptr<Allocation> find_allocation_in_use(sys::Deviceptr address) {
-    const auto& allocations = the<AddressSpace>().allocations;
+    const auto& allocations = singleton<AddressSpace>().allocations;
     auto found = allocations.upper_bound(address);
     if (found == allocations.begin())
         return nullptr;
     const std::shared_ptr<Allocation>& latest = (--found)->second;
-    const auto& in_use = latest->lot && !latest->lot->leaving.empty() ? latest->lot->leaving.front() : latest;
+    const auto& in_use =
+        latest->block && !latest->block->pending_frees.empty() ? latest->block->pending_frees.front() : latest;
     return address - in_use->address < in_use->size ? in_use : nullptr;
 }
 
@@ -140,13 +141,13 @@ std::shared_ptr<Allocation> get_allocation(sys::Deviceptr address) {
 std::shared_ptr<Allocation> find_overlap(sys::Deviceptr address, std::size_t size) {
     if (auto holder = find_allocation(address))
         return holder;
-    const auto& allocations = the<AddressSpace>().allocations;
+    const auto& allocations = singleton<AddressSpace>().allocations;
     const auto next = allocations.upper_bound(address);
-    return next != allocations.end() && next->first < plus(address, size) ? next->second : nullptr;
+    return next != allocations.end() && next->first < checked_add(address, size) ? next->second : nullptr;
 }
 
 std::shared_ptr<Allocation> nearest_allocation(sys::Deviceptr address) {
-    const auto& allocations = the<AddressSpace>().allocations;
+    const auto& allocations = singleton<AddressSpace>().allocations;
     std::shared_ptr<Allocation> nearest;
     std::uint64_t least = UINT64_MAX;
     const auto consider = [&](const std::shared_ptr<Allocation>& allocation, std::uint64_t distance) {

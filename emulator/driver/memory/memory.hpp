@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emulator/driver/core/personality.hpp"
-#include "emulator/driver/memory/spares.hpp"
+#include "emulator/driver/memory/block_cache.hpp"
 #include "emulator/driver/memory/storage.hpp"
 #include "emulator/driver/stream/queue.hpp"
 
@@ -17,11 +17,11 @@ struct Advice {
 };
 
 /// One allocation. Its handle is alive until the program frees it; in a stream's order, the memory lasts longer.
-struct Allocation : Resident {
+struct Allocation : ContextObject {
     enum Kind { plain, pooled, managed, pinned, registered, mapped };
 
-    void retire() override;
-    void expire() override;
+    void on_destroy() override;
+    void release_storage() override;
     std::uint64_t public_handle() const override { return address; }
     std::size_t bytes() const override { return size; }
     bool on_host() const { return kind == pinned || kind == registered; }
@@ -31,15 +31,15 @@ struct Allocation : Resident {
     sys::Deviceptr address = 0;
     std::size_t size = 0;
     std::shared_ptr<std::byte> storage;
-    std::shared_ptr<WriteRecord> written; ///< Null if no record is kept.
-    std::string variable;                 ///< Its name, if it is a module's.
-    bool is_read_only = false;            ///< To kernels.
+    std::shared_ptr<WriteTracker> written; ///< Null if no record is kept.
+    std::string variable;                  ///< Its name, if it is a module's.
+    bool is_read_only = false;             ///< To kernels.
     Device* device = nullptr;
-    Charge charge;
+    MemoryCharge charge;
     unsigned flags = 0;
     bool sync_memops = false; ///< Whether blocking copies and fills of it return only when they are done.
     std::shared_ptr<Pool> pool;
-    std::shared_ptr<Lot> lot;                     ///< Pooled, unless freed memory is never given out again.
+    std::shared_ptr<PoolBlock> block;             ///< Pooled, unless freed memory is never given out again.
     std::map<std::size_t, Advice> advice;         ///< Managed: runs of pages, by their offsets.
     std::map<int, sys::MemAccessFlags> access;    ///< Mapped: by device.
     std::vector<std::weak_ptr<Allocation>> spans; ///< Mapped: ranges over it and its neighbours, which die with it.
@@ -92,7 +92,7 @@ std::optional<AddressRange> reserved_range(sys::Deviceptr address);
 struct Range {
     /// The bytes, for queued work; it faults if they have been freed since.
     std::byte* use() const;
-    WriteRecord* written() const { return allocation ? allocation->written.get() : nullptr; }
+    WriteTracker* written() const { return allocation ? allocation->written.get() : nullptr; }
     bool on_host() const { return !allocation || allocation->on_host(); }
 
     std::byte* data = nullptr;
@@ -120,20 +120,20 @@ struct Pool : Object {
     using Handle = sys::MemoryPool;
 
     std::size_t bytes() const override { return reserved.bytes(); }
-    void retire() override;
+    void on_destroy() override;
     /// Gives back to the device what is unused, down to `keep` bytes.
     void trim(std::uint64_t keep);
     /// Storage for an allocation on a stream.
-    std::shared_ptr<Lot> find_lot(std::size_t size, const Stream& stream);
+    std::shared_ptr<PoolBlock> find_block(std::size_t size, const Stream& stream);
 
     Device* device = nullptr;
-    Charge reserved;
+    MemoryCharge reserved;
     std::size_t used = 0, max_size = 0;
     std::size_t being_freed = 0; ///< By streams that have yet to get there. It cannot be given back until they do.
     std::uint64_t used_high = 0, reserved_high = 0, release_threshold = 0;
     std::map<int, int> reuse_policy;
     std::map<int, sys::MemAccessFlags> access; ///< By device, for those but its own.
-    Spares spares;
+    BlockCache cache;
 };
 
 /// The device that a location names, which has to be a device.

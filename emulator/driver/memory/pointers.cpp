@@ -16,9 +16,9 @@ void describe_range(void* out, sys::PointerAttribute attribute, sys::Deviceptr a
     const auto range = found && found->kind != Allocation::mapped ? AddressRange{found->address, found->size}
                                                                   : reserved_range(address);
     if (range && attribute == sys::pointer_attribute_range_start_addr)
-        answer<sys::Deviceptr>(out, range->start);
+        write_attribute<sys::Deviceptr>(out, range->start);
     else if (range)
-        answer<std::size_t>(out, range->size);
+        write_attribute<std::size_t>(out, range->size);
 }
 
 // With no allocation, it gives the defaults that cuPointerGetAttributes has for pageable memory.
@@ -29,47 +29,49 @@ void describe_pointer(void* out, sys::PointerAttribute attribute, sys::Deviceptr
     const bool is_managed = allocation.kind == Allocation::managed;
     switch (attribute) {
     case sys::pointer_attribute_context:
-        return answer<sys::Context>(out, has_context(allocation) ? handle(*allocation.context) : nullptr);
+        return write_attribute<sys::Context>(out, has_context(allocation) ? handle(*allocation.context) : nullptr);
     case sys::pointer_attribute_memory_type:
-        return answer<unsigned>(out, !found ? 0 : allocation.on_host() ? sys::memorytype_host : sys::memorytype_device);
+        return write_attribute<unsigned>(out, !found                 ? 0
+                                              : allocation.on_host() ? sys::memorytype_host
+                                                                     : sys::memorytype_device);
     case sys::pointer_attribute_device_pointer:
-        return answer<sys::Deviceptr>(out, found ? address : 0);
+        return write_attribute<sys::Deviceptr>(out, found ? address : 0);
     case sys::pointer_attribute_host_pointer:
-        return answer<void*>(out, !found || allocation.host_can_address() ? pointer_to(address) : nullptr);
+        return write_attribute<void*>(out, !found || allocation.host_can_address() ? pointer_to(address) : nullptr);
     case sys::pointer_attribute_p2p_tokens:
         require(is_plain, "only memory from cuMemAlloc has peer-to-peer tokens");
-        return answer<sys::PointerAttributeP2pTokens>(out,
-                                                      {allocation.id, static_cast<unsigned>(allocation.context->id)});
+        return write_attribute<sys::PointerAttributeP2pTokens>(
+            out, {allocation.id, static_cast<unsigned>(allocation.context->id)});
     case sys::pointer_attribute_sync_memops:
-        return answer<unsigned>(out, allocation.sync_memops);
+        return write_attribute<unsigned>(out, allocation.sync_memops);
     case sys::pointer_attribute_buffer_id:
     case sys::pointer_attribute_memory_block_id:
-        return answer<unsigned long long>(out, allocation.id);
+        return write_attribute<unsigned long long>(out, allocation.id);
     case sys::pointer_attribute_is_managed:
-        return answer<unsigned>(out, is_managed);
+        return write_attribute<unsigned>(out, is_managed);
     case sys::pointer_attribute_device_ordinal:
-        return answer<int>(out, found ? allocation.device->ordinal : sys::device_invalid);
+        return write_attribute<int>(out, found ? allocation.device->ordinal : sys::device_invalid);
     case sys::pointer_attribute_is_legacy_cuda_ipc_capable:
-        return answer<unsigned>(out, is_plain);
+        return write_attribute<unsigned>(out, is_plain);
     case sys::pointer_attribute_range_start_addr:
     case sys::pointer_attribute_range_size:
         return describe_range(out, attribute, address, found);
     case sys::pointer_attribute_mapping_base_addr:
-        return answer<sys::Deviceptr>(out, allocation.address);
+        return write_attribute<sys::Deviceptr>(out, allocation.address);
     case sys::pointer_attribute_mapping_size:
-        return answer<std::size_t>(out, allocation.size);
+        return write_attribute<std::size_t>(out, allocation.size);
     case sys::pointer_attribute_allowed_handle_types:
-        return answer<std::uint64_t>(out, sys::mem_handle_type_none);
+        return write_attribute<std::uint64_t>(out, sys::mem_handle_type_none);
     case sys::pointer_attribute_is_gpu_direct_rdma_capable: // No emulated device has either feature.
     case sys::pointer_attribute_is_hw_decompress_capable:
-        return answer<unsigned>(out, 0);
+        return write_attribute<unsigned>(out, 0);
     case sys::pointer_attribute_access_flags:
-        return answer<unsigned>(out,
-                                found ? access_to(allocation, *current_context()) : sys::mem_access_flags_prot_none);
+        return write_attribute<unsigned>(out, found ? access_to(allocation, *current_context())
+                                                    : sys::mem_access_flags_prot_none);
     case sys::pointer_attribute_mapped:
-        return answer<unsigned>(out, found != nullptr);
+        return write_attribute<unsigned>(out, found != nullptr);
     case sys::pointer_attribute_mempool_handle:
-        return answer<sys::MemoryPool>(out, allocation.pool ? handle(*allocation.pool) : nullptr);
+        return write_attribute<sys::MemoryPool>(out, allocation.pool ? handle(*allocation.pool) : nullptr);
     default:
         refuse(sys::error_invalid_value, "unknown pointer attribute");
     }
@@ -97,7 +99,7 @@ void model_pointers(Model& cu) {
         const auto allocation = get_allocation(address);
         require(allocation->kind != Allocation::mapped, sys::error_not_supported,
                 "a mapping cannot have SYNC_MEMOPS, though its context can");
-        allocation->sync_memops = need(static_cast<const unsigned*>(value)) != 0;
+        allocation->sync_memops = required(static_cast<const unsigned*>(value)) != 0;
     };
     cu.MemGetAddressRange_v2 = [](sys::Deviceptr* base, std::size_t* size, sys::Deviceptr address) {
         current_context();
@@ -105,8 +107,8 @@ void model_pointers(Model& cu) {
             return; // The driver does not even look.
         const auto allocation = find_allocation(address);
         require(allocation && allocation->alive, sys::error_not_found, "the address is in no allocation");
-        offer(base, allocation->address);
-        offer(size, allocation->size);
+        write_if_given(base, allocation->address);
+        write_if_given(size, allocation->size);
     };
 }
 

@@ -43,12 +43,12 @@ Device& device_with_pools(const sys::MemLocation* location, sys::MemAllocationTy
     require(type != sys::mem_allocation_type_managed, sys::error_not_supported,
             "pools of managed memory are not modelled");
     require(type == sys::mem_allocation_type_pinned, "unknown allocation type");
-    return device_at(need(location));
+    return device_at(required(location));
 }
 
 void require_uncaptured(const Stream& stream) {
     if (stream.capture)
-        spoil(*stream.capture, sys::error_not_supported, "allocation nodes are not modelled");
+        fail_capture(*stream.capture, sys::error_not_supported, "allocation nodes are not modelled");
     forbid_during_capture();
 }
 
@@ -60,14 +60,14 @@ sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size
             sys::error_out_of_memory, "the allocation is larger than the pool can grow");
     const std::size_t reserved = std::max(pool->reserved.bytes(), round_up(pool->used + size, pool_growth));
     pool->device->require_room(reserved - pool->reserved.bytes());
-    const auto lot = personality().takes_shortcuts() ? pool->find_lot(size, stream) : nullptr;
+    const auto block = personality().is_lenient() ? pool->find_block(size, stream) : nullptr;
     // It has no parent: destroying a context does not free what was allocated in a stream's order.
     const auto allocation =
-        lot ? add_allocation(Allocation::pooled, stream.context, nullptr, Owner::program, lot->storage, size)
-            : add_allocation(Allocation::pooled, stream.context, nullptr, size);
+        block ? add_allocation(Allocation::pooled, stream.context, nullptr, Owner::program, block->storage, size)
+              : add_allocation(Allocation::pooled, stream.context, nullptr, size);
     allocation->device = pool->device;
     allocation->pool = pool;
-    allocation->lot = lot;
+    allocation->block = block;
     pool->reserved.set(*pool->device, reserved);
     pool->used += size;
     pool->used_high = std::max<std::uint64_t>(pool->used_high, pool->used);
@@ -83,7 +83,7 @@ void free_async(sys::Deviceptr address, sys::Stream where) {
     const auto allocation = get_allocation(address);
     require(allocation->kind != Allocation::managed, sys::error_not_supported,
             "managed memory cannot be freed in a stream's order");
-    require(allocation->address == address && allocation->creator &&
+    require(allocation->address == address && allocation->created_by &&
                 (allocation->kind == Allocation::pooled || allocation->kind == Allocation::plain),
             "the pointer is not the start of a device allocation");
     const std::shared_ptr<Pool> pool = allocation->pool;
@@ -93,13 +93,13 @@ void free_async(sys::Deviceptr address, sys::Stream where) {
     }
     free_in_order(*stream, {allocation}, [pool, allocation] {
         pool->being_freed -= allocation->size;
-        if (const auto lot = std::exchange(allocation->lot, nullptr))
-            pool->spares.end_freeing(lot, *allocation);
+        if (const auto block = std::exchange(allocation->block, nullptr))
+            pool->cache.end_freeing(block, *allocation);
         pool->trim(pool->alive ? pool->release_threshold : 0);
     });
     pool->being_freed += allocation->size;
-    if (allocation->lot)
-        pool->spares.start_freeing(allocation->lot, allocation, stream->id);
+    if (allocation->block)
+        pool->cache.start_freeing(allocation->block, allocation, stream->id);
 }
 
 bool is_reuse_policy(sys::MemPoolAttribute attribute) {
@@ -111,18 +111,18 @@ bool is_reuse_policy(sys::MemPoolAttribute attribute) {
 void get_attribute(sys::MemoryPool which, sys::MemPoolAttribute attribute, void* out) {
     const auto pool = get_pool(which);
     if (is_reuse_policy(attribute))
-        return answer<int>(out, pool->reuse_policy.try_emplace(attribute, 1).first->second);
+        return write_attribute<int>(out, pool->reuse_policy.try_emplace(attribute, 1).first->second);
     switch (attribute) {
     case sys::mempool_attr_release_threshold:
-        return answer<std::uint64_t>(out, pool->release_threshold);
+        return write_attribute<std::uint64_t>(out, pool->release_threshold);
     case sys::mempool_attr_reserved_mem_current:
-        return answer<std::uint64_t>(out, pool->reserved.bytes());
+        return write_attribute<std::uint64_t>(out, pool->reserved.bytes());
     case sys::mempool_attr_reserved_mem_high:
-        return answer<std::uint64_t>(out, pool->reserved_high);
+        return write_attribute<std::uint64_t>(out, pool->reserved_high);
     case sys::mempool_attr_used_mem_current:
-        return answer<std::uint64_t>(out, pool->used);
+        return write_attribute<std::uint64_t>(out, pool->used);
     case sys::mempool_attr_used_mem_high:
-        return answer<std::uint64_t>(out, pool->used_high);
+        return write_attribute<std::uint64_t>(out, pool->used_high);
     default:
         refuse(sys::error_not_supported, "pool attribute " + std::to_string(attribute) + " is not modelled");
     }
@@ -131,10 +131,10 @@ void get_attribute(sys::MemoryPool which, sys::MemPoolAttribute attribute, void*
 void set_attribute(sys::MemoryPool which, sys::MemPoolAttribute attribute, void* in) {
     const auto pool = get_pool(which);
     if (is_reuse_policy(attribute)) {
-        pool->reuse_policy[attribute] = need(static_cast<int*>(in));
+        pool->reuse_policy[attribute] = required(static_cast<int*>(in));
         return;
     }
-    const std::uint64_t value = need(static_cast<std::uint64_t*>(in));
+    const std::uint64_t value = required(static_cast<std::uint64_t*>(in));
     if (attribute == sys::mempool_attr_release_threshold)
         pool->release_threshold = value;
     else if (attribute == sys::mempool_attr_reserved_mem_high && value == 0)
@@ -147,7 +147,7 @@ void set_attribute(sys::MemoryPool which, sys::MemPoolAttribute attribute, void*
 
 void set_access(sys::MemoryPool which, const sys::MemAccessDesc* grants, std::size_t count) {
     const auto pool = get_pool(which);
-    for (const sys::MemAccessDesc& grant : std::span(&need(grants), count)) {
+    for (const sys::MemAccessDesc& grant : std::span(&required(grants), count)) {
         const Device& gpu = device_at(grant.location);
         if (&gpu == pool->device) {
             require(grant.flags == sys::mem_access_flags_prot_readwrite, sys::error_invalid_device,
@@ -163,7 +163,7 @@ void set_access(sys::MemoryPool which, const sys::MemAccessDesc* grants, std::si
 
 } // namespace
 
-void Pool::retire() {
+void Pool::on_destroy() {
     if (device->current_pool.get() == this)
         device->current_pool.reset();
     trim(0);
@@ -173,40 +173,40 @@ void Pool::trim(std::uint64_t keep) {
     const std::uint64_t needed = std::max<std::uint64_t>(used + being_freed, keep);
     if (needed < reserved.bytes())
         reserved.set(*device, round_up(static_cast<std::size_t>(needed), pool_growth));
-    spares.shrink_to(reserved.bytes() - std::min(used, reserved.bytes()));
+    cache.shrink_to(reserved.bytes() - std::min(used, reserved.bytes()));
 }
 
-std::shared_ptr<Lot> Pool::find_lot(std::size_t size, const Stream& stream) {
-    std::shared_ptr<Lot> lot = spares.take(size, stream.id);
-    if (!lot) {
-        spares.shrink_to(reserved.bytes() - std::min(used + size, reserved.bytes()));
-        const std::size_t capacity = Spares::capacity_for(size);
-        lot = std::make_shared<Lot>(Lot{.storage = make_storage(capacity), .capacity = capacity});
+std::shared_ptr<PoolBlock> Pool::find_block(std::size_t size, const Stream& stream) {
+    std::shared_ptr<PoolBlock> block = cache.take(size, stream.id);
+    if (!block) {
+        cache.shrink_to(reserved.bytes() - std::min(used + size, reserved.bytes()));
+        const std::size_t capacity = BlockCache::capacity_for(size);
+        block = std::make_shared<PoolBlock>(PoolBlock{.storage = make_storage(capacity), .capacity = capacity});
     }
-    lot->last_size = size;
-    return lot;
+    block->last_size = size;
+    return block;
 }
 
 void model_pools(Model& cu) {
     cu.MemAllocAsync = [](sys::Deviceptr* out, std::size_t size, sys::Stream where) {
-        auto& result = need(out);
+        auto& result = required(out);
         const auto stream = get_stream(where);
         result = allocate_from(current_pool(*stream->context->device), size, *stream);
     };
     cu.MemAllocFromPoolAsync = [](sys::Deviceptr* out, std::size_t size, sys::MemoryPool pool, sys::Stream stream) {
-        auto& result = need(out);
+        auto& result = required(out);
         result = allocate_from(get_pool(pool), size, *get_stream(stream));
     };
     cu.MemFreeAsync = free_async;
 
     cu.MemPoolCreate = [](sys::MemoryPool* out, const sys::MemPoolProps* props) {
-        auto& result = need(out);
-        const sys::MemAllocationType type = need(props).allocType;
+        auto& result = required(out);
+        const sys::MemAllocationType type = required(props).allocType;
         Device& gpu = device_with_pools(&props->location, type);
         require(props->handleTypes == sys::mem_handle_type_none, sys::error_not_supported,
                 "sharing a pool between processes is not modelled");
         require(props->usage == 0, sys::error_not_supported, "a pool for decompression is not modelled");
-        require(level() >= 12020 || props->maxSize == 0, "before CUDA 12.2 a pool has no maximum size");
+        require(driver_version() >= 12020 || props->maxSize == 0, "before CUDA 12.2 a pool has no maximum size");
         const auto pool = create_pool(gpu, Owner::program);
         pool->max_size = props->maxSize;
         result = handle(*pool);
@@ -217,15 +217,17 @@ void model_pools(Model& cu) {
         destroy(*pool);
     };
     cu.DeviceGetDefaultMemPool = [](sys::MemoryPool* out, sys::Device gpu) {
-        need(out) = handle(*default_pool(device(gpu)));
+        required(out) = handle(*default_pool(device(gpu)));
     };
-    cu.DeviceGetMemPool = [](sys::MemoryPool* out, sys::Device gpu) { need(out) = handle(*current_pool(device(gpu))); };
+    cu.DeviceGetMemPool = [](sys::MemoryPool* out, sys::Device gpu) {
+        required(out) = handle(*current_pool(device(gpu)));
+    };
     cu.DeviceSetMemPool = [](sys::Device gpu, sys::MemoryPool pool) { set_current_pool(device(gpu), pool); };
     cu.MemGetDefaultMemPool = [](sys::MemoryPool* out, sys::MemLocation* location, sys::MemAllocationType type) {
-        need(out) = handle(*default_pool(device_with_pools(location, type)));
+        required(out) = handle(*default_pool(device_with_pools(location, type)));
     };
     cu.MemGetMemPool = [](sys::MemoryPool* out, sys::MemLocation* location, sys::MemAllocationType type) {
-        need(out) = handle(*current_pool(device_with_pools(location, type)));
+        required(out) = handle(*current_pool(device_with_pools(location, type)));
     };
     cu.MemSetMemPool = [](sys::MemLocation* location, sys::MemAllocationType type, sys::MemoryPool pool) {
         set_current_pool(device_with_pools(location, type), pool);
@@ -236,10 +238,10 @@ void model_pools(Model& cu) {
     cu.MemPoolSetAccess = set_access;
     cu.MemPoolGetAccess = [](sys::MemAccessFlags* flags, sys::MemoryPool which, sys::MemLocation* location) {
         const auto pool = get_pool(which);
-        const Device& gpu = device_at(need(location));
-        need(flags) = &gpu == pool->device                 ? sys::mem_access_flags_prot_readwrite
-                      : pool->access.contains(gpu.ordinal) ? pool->access.at(gpu.ordinal)
-                                                           : sys::mem_access_flags_prot_none;
+        const Device& gpu = device_at(required(location));
+        required(flags) = &gpu == pool->device                 ? sys::mem_access_flags_prot_readwrite
+                          : pool->access.contains(gpu.ordinal) ? pool->access.at(gpu.ordinal)
+                                                               : sys::mem_access_flags_prot_none;
     };
 }
 

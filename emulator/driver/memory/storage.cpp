@@ -29,7 +29,7 @@ std::shared_ptr<std::byte> from_pages(std::size_t size) {
 
 std::shared_ptr<std::byte> claim(std::size_t size) {
     auto storage = size <= largest_on_heap ? from_heap(size) : from_pages(size);
-    personality().claim({storage.get(), size});
+    personality().commit_memory({storage.get(), size});
     return storage;
 }
 
@@ -41,7 +41,7 @@ std::size_t gap_after(std::size_t size) {
 
 std::shared_ptr<std::byte> make_storage(std::size_t size) {
     auto storage = claim(size);
-    personality().prepare({storage.get(), size});
+    personality().poison_memory({storage.get(), size});
     return storage;
 }
 

@@ -16,7 +16,7 @@ public:
         require(address % sizeof(T) == 0, "the address of the value is misaligned");
         require(memory_.allocation->kind != Allocation::managed && !memory_.allocation->pool,
                 "stream memory operations work on neither managed nor pool memory");
-        if (level() < 12000)
+        if (driver_version() < 12000)
             stream.context->device->require_feature(sys::device_attribute_can_use_stream_mem_ops_v1);
     }
 
@@ -27,7 +27,7 @@ public:
 
     void store(T value) const {
         **this = value;
-        if (WriteRecord* written = memory_.written())
+        if (WriteTracker* written = memory_.written())
             written->mark(memory_.data, sizeof(T));
     }
 
@@ -106,7 +106,7 @@ void model_stream_values(Model& cu) {
         const auto stream = get_stream(where);
         require(count > 0 && count < 256 && flags == 0, "a batch has 1 to 255 operations, and no flags");
         std::vector<Work> batch;
-        for (const auto& step : std::span(&need(steps), count))
+        for (const auto& step : std::span(&required(steps), count))
             batch.push_back(batch_work(*stream, step));
         for (Work& work : batch)
             submit(*stream, std::move(work));

@@ -19,7 +19,7 @@ void capture_work(Stream& stream, Work work);
 void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture, const std::set<Id>& nodes);
 
 /// Invalidates a capture, and refuses the call.
-[[noreturn]] void spoil(Capture& capture, sys::Result code, const char* why);
+[[noreturn]] void fail_capture(Capture& capture, sys::Result code, const char* why);
 /// Refuses if the stream's capture has been invalidated.
 void require_valid_capture(const Stream& stream);
 /// For an event that was last recorded in this capture: refuses if the capture has ended or been invalidated.

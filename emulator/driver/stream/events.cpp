@@ -5,7 +5,7 @@
 namespace latecu::emulator {
 namespace {
 
-struct Event : Resident {
+struct Event : ContextObject {
     using Handle = sys::Event;
 
     unsigned flags = 0;
@@ -19,7 +19,7 @@ Marks marks_to_wait_for(sys::Event which) {
     const auto event = get<Event>(which);
     if (event->capture) {
         require_open(*event->capture);
-        spoil(*event->capture, sys::error_captured_event, "the event was last recorded in a capture");
+        fail_capture(*event->capture, sys::error_captured_event, "the event was last recorded in a capture");
     }
     return event->marks;
 }
@@ -74,7 +74,7 @@ void record_event(sys::Event which, sys::Stream where) {
 
 void model_events(Model& cu) {
     cu.EventCreate = [](sys::Event* out, unsigned flags) {
-        auto& result = need(out);
+        auto& result = required(out);
         constexpr unsigned known = sys::event_blocking_sync | sys::event_disable_timing | sys::event_interprocess;
         require((flags & ~known) == 0, "unknown event flags");
         require(!(flags & sys::event_interprocess) || (flags & sys::event_disable_timing),
@@ -100,7 +100,7 @@ void model_events(Model& cu) {
         const Marks started = marks_to_wait_for(first), ended = marks_to_wait_for(second);
         require(!started.empty() && !ended.empty(), sys::error_invalid_handle, "an event has not been recorded");
         poll({started.front(), ended.front()});
-        need(milliseconds) = std::chrono::duration<float, std::milli>(*end->time - *start->time).count();
+        required(milliseconds) = std::chrono::duration<float, std::milli>(*end->time - *start->time).count();
     };
     cu.StreamWaitEvent = [](sys::Stream where, sys::Event which, unsigned flags) {
         const auto stream = get_stream(where);
@@ -111,7 +111,8 @@ void model_events(Model& cu) {
         if (event->capture)
             join_capture(*stream, event->capture, event->capture_tails);
         else if (stream->capture && !event->marks.empty())
-            spoil(*stream->capture, sys::error_stream_capture_isolation, "a capture cannot wait for work outside it");
+            fail_capture(*stream->capture, sys::error_stream_capture_isolation,
+                         "a capture cannot wait for work outside it");
         else if (!stream->capture)
             enqueue(*stream, {}, event->marks);
     };

@@ -49,7 +49,7 @@ void run_streams();
 
 // Runners start one at a time, each asking for the next, so a burst of short tasks takes few threads.
 bool request_runner() {
-    Scheduler& scheduler = the<Scheduler>();
+    Scheduler& scheduler = singleton<Scheduler>();
     try {
         if (!scheduler.is_runner_coming)
             personality().run_in_background(run_streams);
@@ -66,7 +66,7 @@ void find_runner(Stream& first) {
         const Mark* const pending = pending_mark(*stream);
         if (!pending) {
             if (request_runner()) {
-                the<Scheduler>().runnable.push_back(share(*stream));
+                singleton<Scheduler>().runnable.push_back(share(*stream));
                 stream->has_runner = true;
             }
             return;
@@ -82,7 +82,7 @@ void find_runner(Stream& first) {
 // no stream has been taken for a while, since the running kernels may be waiting for one of those.
 void wait_while_crowded() {
     constexpr std::size_t most_kernels = 128;
-    Scheduler& scheduler = the<Scheduler>();
+    Scheduler& scheduler = singleton<Scheduler>();
     while (scheduler.running_kernels >= most_kernels && !scheduler.runnable.empty()) {
         const std::uint64_t taken = scheduler.streams_taken;
         {
@@ -102,13 +102,13 @@ void run_stream(const std::shared_ptr<Stream>& stream) {
     }
     stream->has_runner = false;
     if (stream->tasks.empty())
-        the<Scheduler>().busy.erase(stream->id);
+        singleton<Scheduler>().busy.erase(stream->id);
     find_runner(*stream);
 }
 
 // The life of a runner.
 void run_streams() {
-    Scheduler& scheduler = the<Scheduler>();
+    Scheduler& scheduler = singleton<Scheduler>();
     wait_while_crowded();
     scheduler.is_runner_coming = false;
     while (!scheduler.runnable.empty()) {
@@ -136,9 +136,9 @@ void wait_until_ready(const Work& work) {
     for (auto pause = 50us; this_process().fault == sys::success && !work.ready();
          pause = std::min(2 * pause, 5000us)) {
         const auto start = Clock::now();
-        if (!personality().takes_shortcuts())
+        if (!personality().is_lenient())
             hurry_idle_streams(); // With very many streams this takes long, and the pause grows to match.
-        the<Scheduler>().value_written.wait_for(model_lock(), pause + 4 * (Clock::now() - start));
+        singleton<Scheduler>().value_written.wait_for(driver_lock(), pause + 4 * (Clock::now() - start));
     }
 }
 
@@ -150,7 +150,7 @@ void run_first_task(Stream& stream) {
 
     const auto start = Clock::now();
     stream.running_since = start;
-    the<Scheduler>().running_kernels += task.work.launch ? 1 : 0;
+    singleton<Scheduler>().running_kernels += task.work.launch ? 1 : 0;
     try {
         if (task.work.ready)
             wait_until_ready(task.work);
@@ -164,16 +164,16 @@ void run_first_task(Stream& stream) {
     const auto end = Clock::now();
     stream.clock = std::min(stream.clock + (end - start) + 1us, end);
     stream.running_since.reset();
-    the<Scheduler>().running_kernels -= task.work.launch ? 1 : 0;
+    singleton<Scheduler>().running_kernels -= task.work.launch ? 1 : 0;
 
     if (task.work.type == sys::graph_node_type_batch_mem_op && task.work.run)
-        the<Scheduler>().value_written.notify_all();
+        singleton<Scheduler>().value_written.notify_all();
     stream.tasks.pop_front();
     ++stream.completed;
     if (stream.tasks.empty())
-        the<Scheduler>().ahead_of_legacy.erase({stream.context->id, stream.id});
+        singleton<Scheduler>().ahead_of_legacy.erase({stream.context->id, stream.id});
     if (stream.tasks.empty() && !stream.has_runner)
-        the<Scheduler>().busy.erase(stream.id);
+        singleton<Scheduler>().busy.erase(stream.id);
     announce_progress(stream);
 }
 
@@ -212,7 +212,7 @@ void reach(const Mark& goal) {
         else if (const Mark* pending = pending_mark(stream))
             stack.emplace_front(*pending);
         else if (stream.running_since)
-            stream.progress.wait(model_lock());
+            stream.progress.wait(driver_lock());
         else
             run_first_task(stream);
     }
@@ -220,7 +220,7 @@ void reach(const Mark& goal) {
 
 // Whether the work before a mark stands still, because no thread could be started for it.
 bool lacks_runner(const Mark& mark) {
-    if (is_reached(mark) || !the<Scheduler>().lacks_threads)
+    if (is_reached(mark) || !singleton<Scheduler>().lacks_threads)
         return false;
     Stream* stream = mark.stream.get();
     while (const Mark* pending = pending_mark(*stream))
@@ -229,7 +229,7 @@ bool lacks_runner(const Mark& mark) {
 }
 
 auto streams_ahead_of_legacy(const Context& context) {
-    auto& all = the<Scheduler>().ahead_of_legacy;
+    auto& all = singleton<Scheduler>().ahead_of_legacy;
     return std::pair(all.lower_bound({context.id, 0}), all.lower_bound({context.id + 1, 0}));
 }
 
@@ -237,7 +237,7 @@ auto streams_ahead_of_legacy(const Context& context) {
 Marks implicit_marks(const Stream& stream) {
     Marks marks;
     // The driver's own streams, such as a graph's branches, carry work that was asked for before now.
-    const bool is_internal = !stream.creator && !stream.is_blocking();
+    const bool is_internal = !stream.created_by && !stream.is_blocking();
     if (const auto& barrier = stream.context->barrier_stream; barrier && !barrier->tasks.empty() && !is_internal)
         marks.push_back(tail(*barrier));
     if (stream.is_legacy()) {
@@ -272,15 +272,15 @@ Mark enqueue(Stream& stream, Work work, Marks after) {
         after.push_back(std::move(mark));
     stream.tasks.push_back({std::move(work), std::move(after), Clock::now()});
     ++stream.submitted;
-    the<Scheduler>().busy.emplace(stream.id, share(stream));
+    singleton<Scheduler>().busy.emplace(stream.id, share(stream));
     if (stream.is_legacy()) {
         const auto [first, last] = streams_ahead_of_legacy(*stream.context);
-        the<Scheduler>().ahead_of_legacy.erase(first, last);
+        singleton<Scheduler>().ahead_of_legacy.erase(first, last);
     } else if (stream.is_blocking()) {
-        the<Scheduler>().ahead_of_legacy.try_emplace({stream.context->id, stream.id}, &stream);
+        singleton<Scheduler>().ahead_of_legacy.try_emplace({stream.context->id, stream.id}, &stream);
     }
     Mark end = tail(stream);
-    personality().queued(end);
+    personality().on_work_queued(end);
     return end;
 }
 
@@ -297,12 +297,12 @@ void finish_launch(Stream& stream) {
     limit_queue_length(stream);
 }
 
-Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<Resident>>& objects,
+Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<ContextObject>>& objects,
                    const std::function<void()>& done) {
     const auto run = [objects, done] {
         for (const auto& object : objects) {
             object->free_is_queued = false;
-            object->expire();
+            object->release_storage();
         }
         if (done)
             done();
@@ -327,7 +327,7 @@ Marks tails(Stream& stream) {
 
 Marks tails(const Context& context) {
     Marks marks;
-    for (const auto& [id, stream] : the<Scheduler>().busy)
+    for (const auto& [id, stream] : singleton<Scheduler>().busy)
         if (stream->context.get() == &context)
             marks.push_back(tail(*stream));
     return marks;
@@ -352,7 +352,7 @@ void poll(const Marks& marks) {
         return;
     for (const Mark& mark : marks)
         hurry(mark);
-    personality().hasten();
+    personality().expedite_background_jobs();
     for (const Mark& mark : marks)
         if (lacks_runner(mark))
             reach(mark);
@@ -371,16 +371,16 @@ void hurry(const Mark& mark) {
 }
 
 void hurry_idle_streams() {
-    for (const auto& [id, stream] : the<Scheduler>().busy)
+    for (const auto& [id, stream] : singleton<Scheduler>().busy)
         if (!stream->running_since)
             hurry(tail(*stream));
 }
 
 const std::map<Id, std::shared_ptr<Stream>>& busy_streams() {
-    return the<Scheduler>().busy;
+    return singleton<Scheduler>().busy;
 }
 
-void Personality::queued(const Mark& end) {
+void Personality::on_work_queued(const Mark& end) {
     hurry(end);
 }
 

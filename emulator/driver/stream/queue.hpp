@@ -55,11 +55,11 @@ struct Task {
 
 constexpr int least_priority = 0, greatest_priority = -5;
 
-struct Stream : Resident {
+struct Stream : ContextObject {
     using Handle = sys::Stream;
 
     /// Abandons its capture.
-    void retire() override;
+    void on_destroy() override;
     bool is_legacy() const { return this == context->legacy_stream.get(); }
     bool is_blocking() const { return (flags & sys::stream_non_blocking) == 0; }
 
@@ -97,7 +97,7 @@ void submit(Stream& stream, Work work);
 /// What a launch does last: it waits if launches block, or if the stream is too far behind.
 void finish_launch(Stream& stream);
 /// Destroys objects now, but lets the work that is already in a stream go on using them; then calls `done`.
-Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<Resident>>& objects,
+Mark free_in_order(Stream& stream, const std::vector<std::shared_ptr<ContextObject>>& objects,
                    const std::function<void()>& done = {});
 
 /// What new work in this stream would wait for.

@@ -45,10 +45,10 @@ void set_attribute(Stream& stream, sys::StreamAttrID id, const sys::StreamAttrVa
 
 void model_stream_attributes(Model& cu) {
     cu.StreamGetAttribute = [](sys::Stream stream, sys::StreamAttrID id, sys::StreamAttrValue* value) {
-        need(value) = get_attribute(*get_stream(stream), id);
+        required(value) = get_attribute(*get_stream(stream), id);
     };
     cu.StreamSetAttribute = [](sys::Stream stream, sys::StreamAttrID id, const sys::StreamAttrValue* value) {
-        set_attribute(*get_stream(stream), id, need(value));
+        set_attribute(*get_stream(stream), id, required(value));
     };
     cu.StreamCopyAttributes = [](sys::Stream destination, sys::Stream source) {
         const auto to = get_stream(destination), from = get_stream(source);

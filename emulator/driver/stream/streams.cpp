@@ -8,7 +8,7 @@ namespace latecu::emulator {
 namespace {
 
 void create_stream(sys::Stream* out, unsigned flags, int priority) {
-    auto& result = need(out);
+    auto& result = required(out);
     require((flags & ~unsigned{sys::stream_non_blocking}) == 0, "unknown stream flags");
     const auto stream = create_in<Stream>(current_context());
     stream->flags = flags;
@@ -47,7 +47,8 @@ void model_callbacks(Model& cu) {
         const auto stream = get_stream(where);
         require(callback != nullptr && flags == 0, "the callback is null, or has flags");
         if (stream->capture)
-            spoil(*stream->capture, sys::error_stream_capture_unsupported, "a status callback cannot be captured");
+            fail_capture(*stream->capture, sys::error_stream_capture_unsupported,
+                         "a status callback cannot be captured");
         const auto run = [=] {
             call_on_driver_thread([=, status = this_process().fault] { callback(where, status, data); });
         };
@@ -86,19 +87,19 @@ void model_streams(Model& cu) {
 
     cu.CtxGetStreamPriorityRange = [](int* least, int* greatest) {
         current_context();
-        offer(least, least_priority);
-        offer(greatest, greatest_priority);
+        write_if_given(least, least_priority);
+        write_if_given(greatest, greatest_priority);
     };
-    cu.StreamGetFlags = [](sys::Stream stream, unsigned* flags) { need(flags) = uncaptured(stream)->flags; };
-    cu.StreamGetPriority = [](sys::Stream stream, int* priority) { need(priority) = get_stream(stream)->priority; };
-    cu.StreamGetId = [](sys::Stream stream, unsigned long long* id) { need(id) = uncaptured(stream)->id; };
-    cu.StreamGetCtx = [](sys::Stream stream, sys::Context* out) { need(out) = context_of(stream); };
+    cu.StreamGetFlags = [](sys::Stream stream, unsigned* flags) { required(flags) = uncaptured(stream)->flags; };
+    cu.StreamGetPriority = [](sys::Stream stream, int* priority) { required(priority) = get_stream(stream)->priority; };
+    cu.StreamGetId = [](sys::Stream stream, unsigned long long* id) { required(id) = uncaptured(stream)->id; };
+    cu.StreamGetCtx = [](sys::Stream stream, sys::Context* out) { required(out) = context_of(stream); };
     cu.StreamGetCtx_v2 = [](sys::Stream stream, sys::Context* out, sys::GreenCtx* green) {
-        offer(out, context_of(stream));
-        offer(green, nullptr);
+        write_if_given(out, context_of(stream));
+        write_if_given(green, nullptr);
     };
     cu.StreamGetDevice = [](sys::Stream stream, sys::Device* out) {
-        need(out) = uncaptured(stream)->context->device->ordinal;
+        required(out) = uncaptured(stream)->context->device->ordinal;
     };
 }
 

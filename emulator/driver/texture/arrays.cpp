@@ -39,7 +39,7 @@ Limits limits_for(const Shape& shape, const Device& gpu) {
 }
 
 Shape checked_shape(const sys::Array3dDescriptor* descriptor, const Device& gpu) {
-    const Shape shape{need(descriptor)};
+    const Shape shape{required(descriptor)};
     constexpr unsigned modelled =
         sys::array3d_layered | sys::array3d_surface_ldst | sys::array3d_cubemap | sys::array3d_texture_gather;
     require((shape.Flags & ~modelled) == 0, sys::error_not_supported, "these array flags are not modelled");
@@ -52,7 +52,7 @@ Shape checked_shape(const sys::Array3dDescriptor* descriptor, const Device& gpu)
 }
 
 void create_array(sys::Array* out, const sys::Array3dDescriptor* descriptor) {
-    auto& result = need(out);
+    auto& result = required(out);
     const auto context = current_context();
     const Shape shape = checked_shape(descriptor, *context->device);
     context->device->require_room(shape.bytes());
@@ -65,7 +65,7 @@ void create_array(sys::Array* out, const sys::Array3dDescriptor* descriptor) {
 }
 
 void create_mipmapped(sys::MipmappedArray* out, const sys::Array3dDescriptor* descriptor, unsigned level_count) {
-    auto& result = need(out);
+    auto& result = required(out);
     const auto context = current_context();
     const Shape shape = checked_shape(descriptor, *context->device);
     std::vector<std::shared_ptr<std::byte>> storage;
@@ -84,7 +84,7 @@ void create_mipmapped(sys::MipmappedArray* out, const sys::Array3dDescriptor* de
 template <class T>
 void destroy_array(typename T::Handle which) {
     const auto array = get<T>(which);
-    require(array->creator != nullptr, sys::error_array_is_mapped, "the array is a level or a mapping of another");
+    require(array->created_by != nullptr, sys::error_array_is_mapped, "the array is a level or a mapping of another");
     finish(tails(*array->context));
     destroy(*array);
 }
@@ -124,7 +124,7 @@ unsigned Shape::most_levels() const {
     return static_cast<unsigned>(std::bit_width(std::max({Width, Height, is_stacked() ? 0 : Depth})));
 }
 
-std::shared_ptr<Array> add_array(Resident& whole, const Shape& shape, std::shared_ptr<std::byte> storage) {
+std::shared_ptr<Array> add_array(ContextObject& whole, const Shape& shape, std::shared_ptr<std::byte> storage) {
     auto array = create<Array>(&whole, Owner::driver);
     array->context = whole.context;
     array->shape = shape;
@@ -135,17 +135,18 @@ std::shared_ptr<Array> add_array(Resident& whole, const Shape& shape, std::share
 void model_arrays(Model& cu) {
     cu.Array3DCreate_v2 = create_array;
     cu.ArrayCreate_v2 = [](sys::Array* out, const sys::ArrayDescriptor* flat) {
-        const sys::Array3dDescriptor descriptor{need(flat).Width, flat->Height, 0, flat->Format, flat->NumChannels, 0};
+        const sys::Array3dDescriptor descriptor{required(flat).Width, flat->Height,      0,
+                                                flat->Format,         flat->NumChannels, 0};
         create_array(out, &descriptor);
     };
     cu.ArrayDestroy = destroy_array<Array>;
     cu.Array3DGetDescriptor_v2 = [](sys::Array3dDescriptor* out, sys::Array array) {
-        need(out) = static_cast<const sys::Array3dDescriptor&>(get<Array>(array)->shape);
+        required(out) = static_cast<const sys::Array3dDescriptor&>(get<Array>(array)->shape);
     };
     cu.ArrayGetDescriptor_v2 = [](sys::ArrayDescriptor* out, sys::Array array) {
         const Shape shape = get<Array>(array)->shape;
         require(shape.Depth == 0, "the array has three dimensions");
-        need(out) = {shape.Width, shape.Height, shape.Format, shape.NumChannels};
+        required(out) = {shape.Width, shape.Height, shape.Format, shape.NumChannels};
     };
 
     cu.MipmappedArrayCreate = create_mipmapped;
@@ -153,7 +154,7 @@ void model_arrays(Model& cu) {
     cu.MipmappedArrayGetLevel = [](sys::Array* out, sys::MipmappedArray which, unsigned level) {
         const auto whole = get<MipmappedArray>(which);
         require(level < whole->levels.size(), "there is no such level");
-        need(out) = handle(*whole->levels[level]);
+        required(out) = handle(*whole->levels[level]);
     };
 }
 

@@ -14,36 +14,36 @@ std::size_t element_size(sys::ArrayFormat format, unsigned channels);
 struct Shape : sys::Array3dDescriptor {
     /// Whether the depth counts layers or faces, which are not filtered between and do not shrink with the level.
     bool is_stacked() const { return (Flags & (sys::array3d_layered | sys::array3d_cubemap)) != 0; }
-    std::size_t row_bytes() const { return times(Width, element_size(Format, NumChannels)); }
+    std::size_t row_bytes() const { return checked_multiply(Width, element_size(Format, NumChannels)); }
     std::size_t rows() const { return std::max<std::size_t>(Height, 1); }
     std::size_t slices() const { return std::max<std::size_t>(Depth, 1); }
-    std::size_t bytes() const { return times(times(row_bytes(), rows()), slices()); }
+    std::size_t bytes() const { return checked_multiply(checked_multiply(row_bytes(), rows()), slices()); }
     Shape at_level(unsigned level) const;
     unsigned most_levels() const;
 };
 
-struct Array : Resident {
+struct Array : ContextObject {
     using Handle = sys::Array;
 
-    void retire() override { charge.clear(); }
+    void on_destroy() override { charge.clear(); }
     std::size_t bytes() const override { return charge.bytes(); }
 
     Shape shape{};
     std::shared_ptr<std::byte> storage;
-    Charge charge;
+    MemoryCharge charge;
 };
 
-struct MipmappedArray : Resident {
+struct MipmappedArray : ContextObject {
     using Handle = sys::MipmappedArray;
 
-    void retire() override { charge.clear(); }
+    void on_destroy() override { charge.clear(); }
     std::size_t bytes() const override { return charge.bytes(); }
 
     std::vector<std::shared_ptr<Array>> levels;
-    Charge charge;
+    MemoryCharge charge;
 };
 
 /// Makes an array that is part of something else, and so is not the program's to destroy.
-std::shared_ptr<Array> add_array(Resident& whole, const Shape& shape, std::shared_ptr<std::byte> storage);
+std::shared_ptr<Array> add_array(ContextObject& whole, const Shape& shape, std::shared_ptr<std::byte> storage);
 
 } // namespace latecu::emulator

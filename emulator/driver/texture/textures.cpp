@@ -13,7 +13,8 @@ Texels texels_of(const Device& gpu, sys::Deviceptr address, const Shape& shape, 
     require(address % gpu.limit(sys::device_attribute_texture_alignment) == 0,
             "the address is misaligned for a texture");
     require(shape.Width > 0 && pitch >= shape.row_bytes(), "the texture is empty, or a row does not fit in its pitch");
-    const Range range = device_range(address, plus(times(shape.rows() - 1, pitch), shape.row_bytes()));
+    const Range range =
+        device_range(address, checked_add(checked_multiply(shape.rows() - 1, pitch), shape.row_bytes()));
     return {range.allocation, range.data, shape, pitch};
 }
 
@@ -104,9 +105,9 @@ std::shared_ptr<T> get_object(typename T::Handle which) {
 void model_objects(Model& cu) {
     cu.TexObjectCreate = [](sys::TexObject* out, const sys::ResourceDesc* resource, const sys::TextureDesc* settings,
                             const sys::ResourceViewDesc* view) {
-        auto& result = need(out);
+        auto& result = required(out);
         require(!view, sys::error_not_supported, "resource views are not modelled");
-        Sampler sampler = make_sampler(need(resource), need(settings), *current_context()->device);
+        Sampler sampler = make_sampler(required(resource), required(settings), *current_context()->device);
         for (const sys::AddressMode mode : settings->addressMode)
             checked(mode);
         require(checked(settings->filterMode) == sys::tr_filter_mode_point || sampler.is_indexed ||
@@ -118,20 +119,20 @@ void model_objects(Model& cu) {
     };
     cu.TexObjectDestroy = [](sys::TexObject texture) { destroy(*get_object<TextureObject>(texture)); };
     cu.TexObjectGetResourceDesc = [](sys::ResourceDesc* out, sys::TexObject texture) {
-        need(out) = get_object<TextureObject>(texture)->resource;
+        required(out) = get_object<TextureObject>(texture)->resource;
     };
     cu.TexObjectGetTextureDesc = [](sys::TextureDesc* out, sys::TexObject texture) {
-        need(out) = get_object<TextureObject>(texture)->sampler.settings;
+        required(out) = get_object<TextureObject>(texture)->sampler.settings;
         std::fill_n(out->borderColor, 4, 0.0F); // The driver does not give it back.
     };
 
     cu.SurfObjectCreate = [](sys::SurfObject* out, const sys::ResourceDesc* resource) {
-        auto& result = need(out);
-        result = create_object<SurfaceObject>(*resource, make_surface(need(resource), *current_context()->device));
+        auto& result = required(out);
+        result = create_object<SurfaceObject>(*resource, make_surface(required(resource), *current_context()->device));
     };
     cu.SurfObjectDestroy = [](sys::SurfObject surface) { destroy(*get_object<SurfaceObject>(surface)); };
     cu.SurfObjectGetResourceDesc = [](sys::ResourceDesc* out, sys::SurfObject surface) {
-        need(out) = get_object<SurfaceObject>(surface)->resource;
+        required(out) = get_object<SurfaceObject>(surface)->resource;
     };
 }
 
@@ -152,10 +153,10 @@ void bind_linear(std::size_t* offset, sys::Texref which, sys::Deviceptr address,
         texture->sampler.levels.clear();
     } else {
         sys::ResourceDesc resource{.resType = sys::resource_type_linear};
-        resource.res.linear = {address - lead, texture->format, texture->channels, plus(size, lead)};
+        resource.res.linear = {address - lead, texture->format, texture->channels, checked_add(size, lead)};
         bind(which, resource);
     }
-    offer(offset, lead);
+    write_if_given(offset, lead);
 }
 
 const sys::ResourceDesc& bound(const Binding& binding, std::initializer_list<sys::Resourcetype> types) {
@@ -166,12 +167,12 @@ const sys::ResourceDesc& bound(const Binding& binding, std::initializer_list<sys
 
 void model_reference_bindings(Model& cu) {
     cu.TexRefCreate = [](sys::Texref* out) {
-        auto& result = need(out);
+        auto& result = required(out);
         result = handle(*create_in<TextureReference>(current_context()));
     };
     cu.TexRefDestroy = [](sys::Texref which) {
         const auto texture = get<TextureReference>(which);
-        require(texture->creator != nullptr, "the reference belongs to a module");
+        require(texture->created_by != nullptr, "the reference belongs to a module");
         destroy(*texture);
     };
     cu.TexRefSetArray = [](sys::Texref texture, sys::Array array, unsigned flags) {
@@ -188,20 +189,21 @@ void model_reference_bindings(Model& cu) {
     cu.TexRefSetAddress2D_v2 = cu.TexRefSetAddress2D_v3 = [](sys::Texref texture, const sys::ArrayDescriptor* shape,
                                                              sys::Deviceptr address, std::size_t pitch) {
         sys::ResourceDesc resource{.resType = sys::resource_type_pitch2d};
-        resource.res.pitch2D = {address, need(shape).Format, shape->NumChannels, shape->Width, shape->Height, pitch};
+        resource.res.pitch2D = {address,      required(shape).Format, shape->NumChannels,
+                                shape->Width, shape->Height,          pitch};
         bind(texture, resource);
     };
     cu.TexRefGetArray = [](sys::Array* out, sys::Texref texture) {
-        need(out) = bound(*get<TextureReference>(texture), {sys::resource_type_array}).res.array.hArray;
+        required(out) = bound(*get<TextureReference>(texture), {sys::resource_type_array}).res.array.hArray;
     };
     cu.TexRefGetMipmappedArray = [](sys::MipmappedArray* out, sys::Texref texture) {
-        need(out) =
+        required(out) =
             bound(*get<TextureReference>(texture), {sys::resource_type_mipmapped_array}).res.mipmap.hMipmappedArray;
     };
     cu.TexRefGetAddress_v2 = [](sys::Deviceptr* out, sys::Texref which) {
         const auto texture = get<TextureReference>(which);
         bound(*texture, {sys::resource_type_linear, sys::resource_type_pitch2d});
-        need(out) = address_of(texture->sampler.levels.front().data);
+        required(out) = address_of(texture->sampler.levels.front().data);
     };
 
     cu.SurfRefSetArray = [](sys::Surfref which, sys::Array array, unsigned flags) {
@@ -211,7 +213,7 @@ void model_reference_bindings(Model& cu) {
         surface->resource = resource_of(array);
     };
     cu.SurfRefGetArray = [](sys::Array* out, sys::Surfref surface) {
-        need(out) = bound(*get<SurfaceReference>(surface), {sys::resource_type_array}).res.array.hArray;
+        required(out) = bound(*get<SurfaceReference>(surface), {sys::resource_type_array}).res.array.hArray;
     };
 }
 
@@ -235,30 +237,38 @@ void model_reference_settings(Model& cu) {
             bind_linear(nullptr, which, texture->resource.res.linear.devPtr, texture->resource.res.linear.sizeInBytes);
     };
     cu.TexRefGetFormat = [](sys::ArrayFormat* format, int* channels, Texref texture) {
-        offer(format, get<TextureReference>(texture)->format);
-        offer(channels, static_cast<int>(get<TextureReference>(texture)->channels));
+        write_if_given(format, get<TextureReference>(texture)->format);
+        write_if_given(channels, static_cast<int>(get<TextureReference>(texture)->channels));
     };
     cu.TexRefSetAddressMode = [](Texref t, int axis, sys::AddressMode mode) { address_mode(t, axis) = checked(mode); };
-    cu.TexRefGetAddressMode = [](sys::AddressMode* mode, Texref t, int axis) { need(mode) = address_mode(t, axis); };
+    cu.TexRefGetAddressMode = [](sys::AddressMode* mode, Texref t, int axis) {
+        required(mode) = address_mode(t, axis);
+    };
     cu.TexRefSetFilterMode = [](Texref t, FilterMode mode) { settings(t).filterMode = checked(mode); };
-    cu.TexRefGetFilterMode = [](FilterMode* mode, Texref t) { need(mode) = settings(t).filterMode; };
+    cu.TexRefGetFilterMode = [](FilterMode* mode, Texref t) { required(mode) = settings(t).filterMode; };
     cu.TexRefSetFlags = [](Texref t, unsigned flags) { settings(t).flags = flags; };
-    cu.TexRefGetFlags = [](unsigned* flags, Texref t) { need(flags) = settings(t).flags; };
-    cu.TexRefSetBorderColor = [](Texref t, float* colour) { std::copy_n(&need(colour), 4, settings(t).borderColor); };
-    cu.TexRefGetBorderColor = [](float* colour, Texref t) { std::copy_n(settings(t).borderColor, 4, &need(colour)); };
+    cu.TexRefGetFlags = [](unsigned* flags, Texref t) { required(flags) = settings(t).flags; };
+    cu.TexRefSetBorderColor = [](Texref t, float* colour) {
+        std::copy_n(&required(colour), 4, settings(t).borderColor);
+    };
+    cu.TexRefGetBorderColor = [](float* colour, Texref t) {
+        std::copy_n(settings(t).borderColor, 4, &required(colour));
+    };
     cu.TexRefSetMaxAnisotropy = [](Texref t, unsigned most) { settings(t).maxAnisotropy = most; };
-    cu.TexRefGetMaxAnisotropy = [](int* most, Texref t) { need(most) = static_cast<int>(settings(t).maxAnisotropy); };
+    cu.TexRefGetMaxAnisotropy = [](int* most, Texref t) {
+        required(most) = static_cast<int>(settings(t).maxAnisotropy);
+    };
     cu.TexRefSetMipmapFilterMode = [](Texref t, FilterMode mode) { settings(t).mipmapFilterMode = checked(mode); };
-    cu.TexRefGetMipmapFilterMode = [](FilterMode* mode, Texref t) { need(mode) = settings(t).mipmapFilterMode; };
+    cu.TexRefGetMipmapFilterMode = [](FilterMode* mode, Texref t) { required(mode) = settings(t).mipmapFilterMode; };
     cu.TexRefSetMipmapLevelBias = [](Texref t, float bias) { settings(t).mipmapLevelBias = bias; };
-    cu.TexRefGetMipmapLevelBias = [](float* bias, Texref t) { need(bias) = settings(t).mipmapLevelBias; };
+    cu.TexRefGetMipmapLevelBias = [](float* bias, Texref t) { required(bias) = settings(t).mipmapLevelBias; };
     cu.TexRefSetMipmapLevelClamp = [](Texref t, float least, float most) {
         settings(t).minMipmapLevelClamp = least;
         settings(t).maxMipmapLevelClamp = most;
     };
     cu.TexRefGetMipmapLevelClamp = [](float* least, float* most, Texref t) {
-        need(least) = settings(t).minMipmapLevelClamp;
-        need(most) = settings(t).maxMipmapLevelClamp;
+        required(least) = settings(t).minMipmapLevelClamp;
+        required(most) = settings(t).maxMipmapLevelClamp;
     };
 }
 
@@ -271,7 +281,7 @@ void model_textures(Model& cu) {
 
     cu.DeviceGetTexture1DLinearMaxWidth = [](std::size_t* width, sys::ArrayFormat format, unsigned channels,
                                              sys::Device gpu) {
-        need(width) = widest_line(device(gpu), format, channels);
+        required(width) = widest_line(device(gpu), format, channels);
     };
 }
 

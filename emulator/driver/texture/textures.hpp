@@ -9,7 +9,7 @@ namespace latecu::emulator {
 
 /// Elements that a texture or surface is bound to: an array, or linear memory.
 struct Texels {
-    std::shared_ptr<Resident> owner;
+    std::shared_ptr<ContextObject> owner;
     std::byte* data = nullptr;
     Shape shape{};
     std::size_t pitch = 0;
@@ -31,7 +31,7 @@ struct Sampler {
 std::array<std::uint32_t, 4> sample(const Sampler& sampler, const ptx::Sample& where);
 
 /// A texture or surface: an object, or a reference. A surface has no use for the sampler's settings.
-struct Binding : Resident {
+struct Binding : ContextObject {
     sys::ResourceDesc resource{};
     Sampler sampler;
 };

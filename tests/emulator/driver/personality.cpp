@@ -1,6 +1,6 @@
 // The driver's objects with no simulator: linked into the program, and left with their plain choices.
 #include "emulator/driver/device/devices.hpp"
-#include "emulator/driver/gate/gate.hpp"
+#include "emulator/driver/dispatch/dispatch.hpp"
 #include "tests/harness/test.hpp"
 
 #include <thread>
@@ -12,8 +12,8 @@ namespace {
 
 struct Plain final : Personality {
     int version() const override { return 13020; }
-    void equip(Device& device) override { device.total_memory = 1 << 20; }
-    AnyFunction address_of(Export) const override { return nullptr; }
+    void configure_device(Device& device) override { device.total_memory = 1 << 20; }
+    AnyFunction export_address(Export) const override { return nullptr; }
 };
 
 constexpr const char* store_ptx = ".version 7.0\n.target sm_52\n.address_size 64\n"
@@ -23,11 +23,11 @@ constexpr const char* store_ptx = ".version 7.0\n.target sm_52\n.address_size 64
 } // namespace
 
 Personality& emulator::personality() {
-    return the<Plain>();
+    return singleton<Plain>();
 }
 
 #define OK(name, ...)                                                                                                  \
-    REQUIRE_MESSAGE(Door<decltype(Model::name)>{Export::name}(__VA_ARGS__) == 0, std::string(last_refusal().text))
+    REQUIRE_MESSAGE(EntryPoint<decltype(Model::name)>{Export::name}(__VA_ARGS__) == 0, std::string(last_refusal().text))
 
 TEST_CASE("a kernel starts with nobody waiting for it") {
     sys::Context context = nullptr;

@@ -1,4 +1,4 @@
-#include "emulator/driver/gate/gate.hpp"
+#include "emulator/driver/dispatch/dispatch.hpp"
 #include "emulator/driver/core/faults.hpp"
 #include "emulator/driver/core/user_code.hpp"
 #include "emulator/driver/device/threads.hpp"
@@ -19,20 +19,20 @@ sys::Result explain(sys::Result code, const char* why) {
     return explanation.code = code;
 }
 
-struct Counted {
-    Counted() { ++this_process().calls; }
-    ~Counted() { --this_process().calls; }
-    Counted(const Counted&) = delete;
-    Counted& operator=(const Counted&) = delete;
+struct CountedCall {
+    CountedCall() { ++this_process().calls; }
+    ~CountedCall() { --this_process().calls; }
+    CountedCall(const CountedCall&) = delete;
+    CountedCall& operator=(const CountedCall&) = delete;
 };
 
-struct Inside {
-    Inside() : was_inside(std::exchange(this_call().is_inside, true)) {}
-    ~Inside() { this_call().is_inside = was_inside; }
-    Inside(const Inside&) = delete;
-    Inside& operator=(const Inside&) = delete;
+struct InDriverCall {
+    InDriverCall() : was_in_driver_call(std::exchange(this_call().in_driver_call, true)) {}
+    ~InDriverCall() { this_call().in_driver_call = was_in_driver_call; }
+    InDriverCall(const InDriverCall&) = delete;
+    InDriverCall& operator=(const InDriverCall&) = delete;
 
-    const bool was_inside;
+    const bool was_in_driver_call;
 };
 
 void admit(const Entry& entry) {
@@ -47,17 +47,17 @@ void admit(const Entry& entry) {
 
 } // namespace
 
-sys::Result guard(void (*body)(const void*), const void* closure) noexcept {
+sys::Result call_locked(void (*body)(const void*), const void* closure) noexcept {
     // A signal handler that calls `exit` runs static destructors, which would wait for the call that it interrupted.
-    const Inside inside;
-    if (inside.was_inside && !this_call().in_user_code)
+    const InDriverCall in_call;
+    if (in_call.was_in_driver_call && !this_call().in_user_code)
         return explain(sys::error_deinitialized, "a signal has interrupted another call on this thread");
     // Reading PTX takes floating-point arithmetic too, and threads inherit the mode of the one that starts them.
     const ptx::DefaultFloatMode mode;
     try {
         try {
-            const std::lock_guard lock(model_lock());
-            const Counted counted;
+            const std::lock_guard lock(driver_lock());
+            const CountedCall counted;
             body(closure);
             return sys::success;
         } catch (const Refusal& refusal) {
@@ -74,8 +74,8 @@ const Explanation& last_refusal() noexcept {
     return explanation;
 }
 
-sys::Result pass_gate(Export which, void (*invoke)(AnyFunction, const void*), const void* closure) noexcept {
-    return guarded([&] {
+sys::Result dispatch(Export which, void (*invoke)(AnyFunction, const void*), const void* closure) noexcept {
+    return call_locked([&] {
         const Entry& entry = entries()[static_cast<std::size_t>(which)];
         const sys::Result injected = personality().intercept(entry);
         const auto fail_if_due = [&] {
@@ -92,7 +92,7 @@ sys::Result pass_gate(Export which, void (*invoke)(AnyFunction, const void*), co
         forget_ended_threads();
         this_call().function = entry.name.data();
         this_call().per_thread_stream = entry.is_per_thread();
-        this_call().is_doomed = injected != sys::success || this_process().fault != sys::success;
+        this_call().will_fail = injected != sys::success || this_process().fault != sys::success;
         if (entry.unsafe_during_capture)
             forbid_during_capture();
         invoke(entry.implementation(), closure);

@@ -4,7 +4,7 @@
 namespace latecu::emulator {
 
 int Simulator::version() const {
-    return LATECU_SIM_LEVEL;
+    return LATECU_SIM_VERSION;
 }
 
 } // namespace latecu::emulator

@@ -1,16 +1,16 @@
 // The one way into the model.
 #pragma once
 
-#include "emulator/driver/gate/entries.hpp"
+#include "emulator/driver/dispatch/entries.hpp"
 
 namespace latecu::emulator {
 
 /// Runs `body(closure)` under the lock, and turns what it throws into a code and this thread's explanation.
-sys::Result guard(void (*body)(const void*), const void* closure) noexcept;
+sys::Result call_locked(void (*body)(const void*), const void* closure) noexcept;
 
 template <class Body>
-sys::Result guarded(const Body& body) noexcept {
-    return guard([](const void* closure) { (*static_cast<const Body*>(closure))(); }, &body);
+sys::Result call_locked(const Body& body) noexcept {
+    return call_locked([](const void* closure) { (*static_cast<const Body*>(closure))(); }, &body);
 }
 
 /// This thread's latest refusal. It has no destructor, so it can be used while the thread or the process ends.
@@ -21,14 +21,14 @@ struct Explanation {
 const Explanation& last_refusal() noexcept;
 
 /// Applies the rules that all calls share, and then has `invoke` call the model.
-sys::Result pass_gate(Export which, void (*invoke)(AnyFunction, const void* closure), const void* closure) noexcept;
+sys::Result dispatch(Export which, void (*invoke)(AnyFunction, const void* closure), const void* closure) noexcept;
 
-/// `Door<decltype(Model::Init)>{Export::Init}(0)` is a call of `cuInit`.
+/// `EntryPoint<decltype(Model::Init)>{Export::Init}(0)` is a call of `cuInit`.
 template <class Function>
-struct Door;
+struct EntryPoint;
 
 template <class... Args>
-struct Door<void (*)(Args...)> {
+struct EntryPoint<void (*)(Args...)> {
     Export which;
 
     sys::Result operator()(Args... args) const {
@@ -36,7 +36,7 @@ struct Door<void (*)(Args...)> {
         const auto invoke = [](AnyFunction function, const void* closure) {
             (*static_cast<decltype(&call)>(closure))(function);
         };
-        return pass_gate(which, invoke, &call);
+        return dispatch(which, invoke, &call);
     }
 };
 

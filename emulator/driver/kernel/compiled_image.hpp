@@ -10,7 +10,7 @@
 
 namespace latecu::emulator {
 
-struct Slot {
+struct KernelParameter {
     std::size_t offset, size;
     /// Where a program sees it. A GPU aligns a parameter by its address in a bank of memory, where the first is at a
     /// multiple of 16 only, so this differs from `offset` once one needs more.
@@ -19,13 +19,17 @@ struct Slot {
 
 /// What a kernel takes and needs.
 struct Signature {
-    std::size_t parameter_bytes() const { return slots.empty() ? 0 : slots.back().offset + slots.back().size; }
+    std::size_t parameter_bytes() const {
+        return parameters.empty() ? 0 : parameters.back().offset + parameters.back().size;
+    }
     /// The size of a block of arguments as a program lays it out.
-    std::size_t given_bytes() const { return slots.empty() ? 0 : slots.back().given_offset + slots.back().size; }
+    std::size_t given_bytes() const {
+        return parameters.empty() ? 0 : parameters.back().given_offset + parameters.back().size;
+    }
 
-    std::vector<Slot> slots;
+    std::vector<KernelParameter> parameters;
     std::size_t shared_bytes = 0, local_bytes = 0;
-    std::size_t most_threads = SIZE_MAX;
+    std::size_t max_threads = SIZE_MAX;
     std::optional<ptx::Dimensions> required_block;
     ptx::Dimensions required_cluster{0, 0, 0}; ///< Zeros if any will do.
     bool needs_cluster = false;
@@ -35,10 +39,10 @@ struct Signature {
     std::vector<ptx::Index> variables;   ///< Those that it can reach in global and constant memory, and references.
 };
 
-class Code {
+class CompiledImage {
 public:
     /// Refuses an image that the device could not load. A refusal's text is the compiler's log.
-    Code(std::string_view image, const Device& gpu);
+    CompiledImage(std::string_view image, const Device& gpu);
 
     /// Null if the device would run machine code, and there is no PTX for it.
     const ptx::Program* program() const { return program_.get(); }

@@ -8,7 +8,7 @@
 
 namespace latecu::emulator {
 
-struct Contents {
+struct SelectedCode {
     bool has_machine_code = false; ///< If so, a GPU would run that, and never read the PTX.
     std::optional<std::string> ptx;
     std::string why_no_ptx;                          ///< With what to do about it.
@@ -16,7 +16,7 @@ struct Contents {
 };
 
 /// Refuses an image that is damaged, or that has nothing for the device.
-Contents contents_for(std::string_view image, const Device& gpu);
+SelectedCode select_code(std::string_view image, const Device& gpu);
 
 /// Refuses what is no image, or a damaged one.
 void require_image(std::string_view image);

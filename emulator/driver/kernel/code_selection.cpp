@@ -1,4 +1,4 @@
-#include "emulator/driver/kernel/contents.hpp"
+#include "emulator/driver/kernel/code_selection.hpp"
 #include "emulator/driver/kernel/unpack.hpp"
 #include "support/image/compatibility.hpp"
 #include "support/image/cubin.hpp"
@@ -11,7 +11,7 @@ namespace latecu::emulator {
 namespace {
 
 template <class Read>
-std::invoke_result_t<Read> as_the_driver(Read read) {
+std::invoke_result_t<Read> refuse_if_damaged(Read read) {
     try {
         return read();
     } catch (const detail::BadImage& bad) {
@@ -44,8 +44,8 @@ std::vector<std::string> kernels_of(const std::string& bytes) {
 
 } // namespace
 
-Contents contents_for(std::string_view image, const Device& gpu) {
-    const auto entries = as_the_driver([&] { return detail::read_image(image); });
+SelectedCode select_code(std::string_view image, const Device& gpu) {
+    const auto entries = refuse_if_damaged([&] { return detail::read_image(image); });
     const detail::ImageKind kind = detail::kind_of(image);
     const detail::CodeObject* const machine_code = newest(entries, CodeKind::cubin, gpu);
     const detail::CodeObject* const ptx = newest(entries, CodeKind::ptx, gpu);
@@ -56,36 +56,36 @@ Contents contents_for(std::string_view image, const Device& gpu) {
                                                           detail::describe_image(kind, entries), gpu.architecture()));
     }
 
-    Contents contents{.has_machine_code = machine_code != nullptr};
+    SelectedCode selected{.has_machine_code = machine_code != nullptr};
     if (ptx && can_unpack(ptx->compression)) {
-        contents.ptx = detail::up_to_nul(unpack(*ptx));
-        return contents;
+        selected.ptx = detail::up_to_nul(unpack(*ptx));
+        return selected;
     }
-    contents.why_no_ptx =
+    selected.why_no_ptx =
         ptx ? why_packed(ptx->compression)
             : detail::text("machine code cannot be run without a GPU, and the image is {0}. Add PTX to it: with nvcc, "
                            "-gencode arch=compute_{1},code=compute_{1}",
                            detail::describe_image(kind, entries), number_of(*machine_code));
     if (machine_code && can_unpack(machine_code->compression))
-        contents.kernels = as_the_driver([&] { return kernels_of(unpack(*machine_code)); });
-    return contents;
+        selected.kernels = refuse_if_damaged([&] { return kernels_of(unpack(*machine_code)); });
+    return selected;
 }
 
 void require_image(std::string_view image) {
-    as_the_driver([&] { return detail::read_image(image); });
+    refuse_if_damaged([&] { return detail::read_image(image); });
 }
 
 std::string_view image_at(const void* start) {
-    return as_the_driver([&] { return detail::image_at(&need(static_cast<const char*>(start))); });
+    return refuse_if_damaged([&] { return detail::image_at(&required(static_cast<const char*>(start))); });
 }
 
 std::string read_file(const char* path) {
-    std::ifstream file(detail::path_from_utf8(&need(path)), std::ios::binary);
+    std::ifstream file(detail::path_from_utf8(&required(path)), std::ios::binary);
     if (!file)
         refuse(sys::error_file_not_found, detail::text("cannot open {}", path));
-    std::ostringstream contents;
-    contents << file.rdbuf();
-    return contents.str();
+    std::ostringstream selected;
+    selected << file.rdbuf();
+    return selected.str();
 }
 
 } // namespace latecu::emulator

@@ -1,7 +1,7 @@
 // Starting the driver, its errors, and finding its functions.
 #include "emulator/driver/core/platform.hpp"
 #include "emulator/driver/device/devices.hpp"
-#include "emulator/driver/gate/entries.hpp"
+#include "emulator/driver/dispatch/entries.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -25,10 +25,10 @@ void initialize(unsigned flags) {
     personality().initialize();
     require(device_count() > 0, sys::error_no_device, "the number of devices is 0");
     if (!std::exchange(this_process().initialized, true))
-        platform::on_fork([] { model_lock().lock(); }, [] { model_lock().unlock(); },
+        platform::on_fork([] { driver_lock().lock(); }, [] { driver_lock().unlock(); },
                           [] {
                               this_process().forked = true;
-                              model_lock().unlock();
+                              driver_lock().unlock();
                           });
 }
 
@@ -36,7 +36,7 @@ template <const char* ErrorListing::*Field>
 void describe_error(sys::Result code, const char** out) {
     const auto* found =
         std::find_if(std::begin(errors), std::end(errors), [&](const auto& error) { return error.code == code; });
-    need(out) = found == std::end(errors) ? nullptr : found->*Field;
+    required(out) = found == std::end(errors) ? nullptr : found->*Field;
     require(*out != nullptr, "there is no such error");
 }
 
@@ -48,10 +48,10 @@ void* find_variant(const char* family, int version, std::uint64_t flags) {
     void* address = nullptr;
     for (const Entry& entry : entries()) {
         const std::pair rank{entry.is_per_thread(), entry.since};
-        if (entry.family == family && entry.since <= std::min(version, level()) &&
+        if (entry.family == family && entry.since <= std::min(version, driver_version()) &&
             entry.is_per_thread() <= per_thread && rank > best) {
             best = rank;
-            address = reinterpret_cast<void*>(personality().address_of(entry.which));
+            address = reinterpret_cast<void*>(personality().export_address(entry.which));
         }
     }
     return address;
@@ -61,19 +61,20 @@ void* find_variant(const char* family, int version, std::uint64_t flags) {
 
 void model_driver(Model& cu) {
     cu.Init = initialize;
-    cu.DriverGetVersion = [](int* version) { need(version) = level(); };
+    cu.DriverGetVersion = [](int* version) { required(version) = driver_version(); };
     cu.GetErrorName = describe_error<&ErrorListing::name>;
     cu.GetErrorString = describe_error<&ErrorListing::text>;
     cu.GetProcAddress = [](const char* name, void** address, int version, std::uint64_t flags) {
-        need(address) = find_variant(name, version, flags);
+        required(address) = find_variant(name, version, flags);
         require(*address != nullptr, sys::error_not_found, "there is no such function in that version");
     };
     cu.GetProcAddress_v2 = [](const char* name, void** address, int version, std::uint64_t flags,
                               sys::DriverProcAddressQueryResult* status) {
-        need(address) = find_variant(name, version, flags);
-        offer(status, *address                             ? sys::get_proc_address_success
-                      : find_variant(name, level(), flags) ? sys::get_proc_address_version_not_sufficient
-                                                           : sys::get_proc_address_symbol_not_found);
+        required(address) = find_variant(name, version, flags);
+        write_if_given(status, *address ? sys::get_proc_address_success
+                               : find_variant(name, driver_version(), flags)
+                                   ? sys::get_proc_address_version_not_sufficient
+                                   : sys::get_proc_address_symbol_not_found);
     };
 }
 

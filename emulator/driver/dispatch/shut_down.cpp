@@ -1,4 +1,4 @@
-#include "emulator/driver/gate/shut_down.hpp"
+#include "emulator/driver/dispatch/shut_down.hpp"
 #include "emulator/driver/memory/memory.hpp"
 #include "emulator/ptx/syntax/grammar.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool is_at_rest() {
+bool is_quiescent() {
     return this_process().calls == 0 &&
            std::ranges::none_of(busy_streams(), [](const auto& entry) { return entry.second->has_runner; });
 }
@@ -23,10 +23,10 @@ void keep_for_ever(std::shared_ptr<std::byte> storage) {
 
 } // namespace
 
-bool bring_to_rest(bool outwaits_callbacks) {
+bool quiesce(bool waits_for_callbacks) {
     set_fault(sys::error_deinitialized, "the process is exiting");
-    for (const auto deadline = Clock::now() + 1s; !is_at_rest();) {
-        if (!outwaits_callbacks && this_process().callbacks != 0 && Clock::now() > deadline)
+    for (const auto deadline = Clock::now() + 1s; !is_quiescent();) {
+        if (!waits_for_callbacks && this_process().callbacks != 0 && Clock::now() > deadline)
             return false;
         const Unlocked unlocked;
         std::this_thread::sleep_for(100us);
@@ -39,15 +39,15 @@ void free_everything() {
         finish(tails(*busy_streams().begin()->second->context));
     end_this_thread();
     forget_ended_threads();
-    for (const auto& [id, object] : the<Objects>()) {
+    for (const auto& [id, object] : singleton<Objects>()) {
         if (auto* context = dynamic_cast<Context*>(object.get()))
             context->legacy_stream = context->barrier_stream = nullptr;
         const auto* memory = dynamic_cast<const Allocation*>(object.get());
         if (memory && (memory->kind == Allocation::pinned || memory->kind == Allocation::managed))
             keep_for_ever(memory->storage);
     }
-    while (!the<Objects>().empty())
-        destroy(*the<Objects>().rbegin()->second);
+    while (!singleton<Objects>().empty())
+        destroy(*singleton<Objects>().rbegin()->second);
     end_singletons();
     ptx::forget_rules();
     std::string().swap(this_process().fault_cause);

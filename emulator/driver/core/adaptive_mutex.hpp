@@ -7,7 +7,7 @@
 namespace latecu::emulator {
 
 /// A mutex that is mostly held for less time than it takes to fall asleep and be woken, so a waiter first spins.
-class Lock {
+class AdaptiveMutex {
 public:
     void lock() {
         if (try_lock())

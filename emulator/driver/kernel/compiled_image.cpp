@@ -1,6 +1,6 @@
-#include "emulator/driver/kernel/code.hpp"
+#include "emulator/driver/kernel/compiled_image.hpp"
 #include "emulator/driver/core/personality.hpp"
-#include "emulator/driver/kernel/contents.hpp"
+#include "emulator/driver/kernel/code_selection.hpp"
 #include "emulator/ptx/syntax/parse.hpp"
 #include "emulator/ptx/syntax/queries.hpp"
 #include "support/text.hpp"
@@ -11,7 +11,7 @@ namespace latecu::emulator {
 namespace {
 
 int newest_ptx() {
-    return level() < 12000 ? 74 : level() < 13020 ? 80 : 92;
+    return driver_version() < 12000 ? 74 : driver_version() < 13020 ? 80 : 92;
 }
 
 ptx::Dimensions dimensions(const ptx::Tuning::Size& size) {
@@ -34,30 +34,30 @@ bool sees_cluster(const ptx::Function& function) {
     return false;
 }
 
-std::vector<Slot> slots_of(const ptx::Module& module, const ptx::Function& kernel, int architecture) {
+std::vector<KernelParameter> parameters_of(const ptx::Module& module, const ptx::Function& kernel, int architecture) {
     const std::size_t first_address = architecture < 90 ? 0x160 : architecture < 100 ? 0x210 : 0x380;
-    std::vector<Slot> slots;
+    std::vector<KernelParameter> parameters;
     std::size_t address = first_address;
     for (const ptx::Index index : kernel.parameters) {
         const ptx::Variable& parameter = module.variables[index];
         address = round_up(address, parameter.alignment);
-        slots.push_back({parameter.offset, parameter.size, address - first_address});
+        parameters.push_back({parameter.offset, parameter.size, address - first_address});
         address += parameter.size;
     }
-    return slots;
+    return parameters;
 }
 
 Signature signature_of(const ptx::Module& module, ptx::Index index, int architecture) {
     const ptx::Function& kernel = module.functions[index];
     const ptx::Reach reach = ptx::reach_of(module, index);
-    Signature signature{.slots = slots_of(module, kernel, architecture),
+    Signature signature{.parameters = parameters_of(module, kernel, architecture),
                         .shared_bytes = ptx::bytes_in(module, reach, ptx::Space::shared),
                         .local_bytes = ptx::bytes_in(module, reach, ptx::Space::local),
                         .required_cluster = dimensions(kernel.tuning.required_cluster),
                         .needs_cluster = kernel.tuning.needs_cluster,
                         .function = index};
     if (const std::uint64_t most = dimensions(kernel.tuning.max_threads).count())
-        signature.most_threads = most;
+        signature.max_threads = most;
     if (const ptx::Dimensions block = dimensions(kernel.tuning.required_threads); block.count() > 0)
         signature.required_block = block;
     for (const ptx::Index variable : reach.variables)
@@ -74,16 +74,16 @@ Signature signature_of(const ptx::Module& module, ptx::Index index, int architec
 
 } // namespace
 
-Code::Code(std::string_view image, const Device& gpu) : architecture_(gpu.architecture()) {
-    Contents contents = contents_for(image, gpu);
-    why_no_program_ = std::move(contents.why_no_ptx);
-    kernel_names_ = std::move(contents.kernels);
-    if (!contents.ptx)
+CompiledImage::CompiledImage(std::string_view image, const Device& gpu) : architecture_(gpu.architecture()) {
+    SelectedCode selected = select_code(image, gpu);
+    why_no_program_ = std::move(selected.why_no_ptx);
+    kernel_names_ = std::move(selected.kernels);
+    if (!selected.ptx)
         return;
     try {
-        parse(*contents.ptx, contents.has_machine_code ? INT_MAX : newest_ptx());
+        parse(*selected.ptx, selected.has_machine_code ? INT_MAX : newest_ptx());
     } catch (const ptx::ParseError& error) {
-        if (!contents.has_machine_code)
+        if (!selected.has_machine_code)
             refuse(error.cause == ptx::ParseError::Cause::version_too_new ? sys::error_unsupported_ptx_version
                                                                           : sys::error_invalid_ptx,
                    error.what());
@@ -91,7 +91,7 @@ Code::Code(std::string_view image, const Device& gpu) : architecture_(gpu.archit
     }
 }
 
-void Code::parse(std::string_view text, int newest_version) {
+void CompiledImage::parse(std::string_view text, int newest_version) {
     program_ = std::make_unique<const ptx::Program>(ptx::parse(text, {.newest_version = newest_version}));
     const auto& functions = program_->module().functions;
     for (ptx::Index index = 0; index < functions.size(); ++index)
@@ -102,19 +102,19 @@ void Code::parse(std::string_view text, int newest_version) {
         names.emplace_back(name);
 }
 
-const ptx::Program& Code::require_program() const {
+const ptx::Program& CompiledImage::require_program() const {
     if (!program_)
         refuse(sys::error_not_supported, why_no_program_);
     return *program_;
 }
 
-const std::vector<std::string>& Code::kernel_names() const {
+const std::vector<std::string>& CompiledImage::kernel_names() const {
     if (!kernel_names_)
         refuse(sys::error_not_supported, why_no_program_);
     return *kernel_names_;
 }
 
-const Signature& Code::signature(const std::string& kernel) {
+const Signature& CompiledImage::signature(const std::string& kernel) {
     if (const auto found = kernels_.find(kernel); found != kernels_.end()) {
         if (!signatures_.contains(found->second))
             signatures_.emplace(found->second, signature_of(program_->module(), found->second, architecture_));

@@ -1,4 +1,4 @@
-#include "emulator/driver/gate/entries.hpp"
+#include "emulator/driver/dispatch/entries.hpp"
 
 #include <array>
 #include <bit>
@@ -7,7 +7,7 @@ namespace latecu::emulator {
 namespace {
 
 constexpr Entry all_entries[export_count] = {
-#include "emulator/driver/gate/generated/entry_rows.inc"
+#include "emulator/driver/dispatch/generated/entry_rows.inc"
 };
 
 std::array<AnyFunction, export_count> assemble_model() {
