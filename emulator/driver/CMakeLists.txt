@@ -1,4 +1,4 @@
-# The driver's objects on the host. What links them defines `personality()`, and so makes a driver of them.
+# The CUDA driver API, emulated on the host. The simulator and the CPU device each link it, and define `personality()`.
 add_library(latecu-emulator-objects OBJECT
     core/faults.cpp core/objects.cpp core/process.cpp core/refusal.cpp core/user_code.cpp
     device/attributes.cpp device/devices.cpp device/threads.cpp

@@ -1,4 +1,4 @@
-# The simulated driver. The model is compiled once, and linked at each level with the exports of that CUDA version.
+# The simulated driver. The model is compiled once, and linked for each CUDA version with the exports that it had.
 add_library(latecu-sim-model OBJECT
     checks.cpp environment.cpp exports.cpp failures.cpp late_work.cpp machine.cpp nvml.cpp opengl.cpp quarantine.cpp
     readings.cpp simulator.cpp stand_ins.cpp unwritten.cpp)

@@ -1,3 +1,4 @@
+// Hands the checks to each kernel that runs, and prints what they find.
 #include "emulator/sim/checks.hpp"
 #include "emulator/sim/simulator.hpp"
 #include "support/text.hpp"

@@ -1,4 +1,4 @@
-// How closely kernels are watched.
+// Which checks kernels run under, with the shuffle seed and the instruction budget.
 #pragma once
 
 #include <latecu/sim/interface.hpp>

@@ -1,4 +1,4 @@
-// Every export of the newest driver. Each level is linked with a list that hides those that came after it.
+// Every export of the newest driver. Each version is linked with a list that hides those that came after it.
 #include "emulator/sim/simulator.hpp"
 
 namespace latecu::emulator {

@@ -47,7 +47,7 @@ Functions allocators() {
 void clear_fault() {
     if (this_process().fault == sys::success)
         return;
-    // What the fault dropped must not come back to life.
+    // Work that the fault cancelled is drained first, so that it does not run afterwards.
     Marks dropped;
     for (const auto& [id, stream] : busy_streams())
         dropped.push_back({stream, stream->submitted});

@@ -1,4 +1,4 @@
-// The pretend machine, and what the program has left on it.
+// The controls that configure the simulated devices, and the list of leaks.
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/sim/simulator.hpp"
 

@@ -1,4 +1,4 @@
-// OpenGL interoperation, against the pretend objects that a test declares.
+// OpenGL interoperation, against the mock objects that a test declares.
 #include "emulator/driver/texture/arrays.hpp"
 #include "emulator/sim/simulator.hpp"
 
@@ -37,7 +37,7 @@ struct GlObject {
     Marks unmapped; // What OpenGL has to wait for.
 };
 
-// What is handed out while a resource is mapped lies beneath this, and so is stale afterwards.
+// The parent of the pointer and the arrays of a mapped resource, so that unmapping destroys them.
 struct MappedResource : ContextObject {
     std::shared_ptr<Allocation> memory;
     std::map<std::pair<unsigned, unsigned>, std::shared_ptr<Array>> arrays; // By layer and level.

@@ -1,4 +1,4 @@
-// What makes a strict test driver of the driver's objects. Each concern has a file, with its controls.
+// The simulator's Personality, and the controls behind <latecu/sim.hpp>. Each feature has a file, with its controls.
 #pragma once
 
 #include "emulator/driver/dispatch/dispatch.hpp"

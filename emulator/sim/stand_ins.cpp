@@ -28,7 +28,7 @@ struct StandIn {
 
 struct StandIns : std::map<std::string, std::shared_ptr<StandIn>> {};
 
-// What the stand-in's requests lead back to.
+// One run of a stand-in, which its requests for variables and textures refer to.
 struct Run : KernelRun {
     const PreparedLaunch& prepared;
     mutable std::string trouble;

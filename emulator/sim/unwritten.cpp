@@ -1,7 +1,7 @@
-// Memory that has never been written.
+// Shadow memory for the `init` check, which finds reads of bytes that have never been written.
 //
 // Copies, fills and kernels say what they write. The host and stand-ins write through plain pointers, so memory starts
-// as a word of rubbish, over and over, and a word that no longer holds it counts as written.
+// filled with a poison word, and a word that no longer holds it counts as written.
 #include "emulator/driver/memory/storage.hpp"
 #include "emulator/sim/checks.hpp"
 #include "emulator/sim/simulator.hpp"
@@ -16,7 +16,7 @@ namespace {
 // Filling an allocation makes it cost all its size.
 constexpr std::size_t largest_recorded = std::size_t{256} << 20;
 
-// No picture or table holds it, and it is a NaN as two floats or one double.
+// Real data is unlikely to hold it, and it is a NaN as two floats or one double.
 constexpr std::size_t word_size = 8;
 constexpr unsigned char poison[word_size] = {0xCD, 0x91, 0xF7, 0xFF, 0xCD, 0xA3, 0xFD, 0xFF};
 
@@ -67,8 +67,8 @@ private:
         }
     }
 
-    // Whether the bytes of a word that have no mark are as they started. An odd byte or two at the end of the memory
-    // may have been given just that value, so they are judged with the word before.
+    // Whether the unmarked bytes of a word still hold the poison. A last word of one or two bytes could match by
+    // chance, so it counts only if the word before matches too.
     bool is_poison(std::size_t word, std::uint8_t marked) const {
         const std::size_t count = std::min(word_size, memory_.size() - word * word_size);
         for (std::size_t i = 0; i < count; ++i)

@@ -1,4 +1,4 @@
-// The one file that is compiled for each level.
+// The one file that is compiled for each CUDA version that the simulator can claim.
 #include "emulator/sim/simulator.hpp"
 
 namespace latecu::emulator {

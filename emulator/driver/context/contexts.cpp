@@ -1,3 +1,4 @@
+// Creating and destroying contexts, primary contexts, the context stack, and peer access.
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/stream/queue.hpp"
 

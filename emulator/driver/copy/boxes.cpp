@@ -1,3 +1,4 @@
+// Checks the two ends of a copy, and moves its bytes.
 #include "emulator/driver/copy/boxes.hpp"
 #include "emulator/driver/copy/rows.hpp"
 #include "emulator/driver/texture/arrays.hpp"

@@ -1,4 +1,4 @@
-// Every fill is one of rows.
+// The memset functions. Each is treated as a 2D fill.
 #include "emulator/driver/copy/copies.hpp"
 #include "emulator/driver/copy/rows.hpp"
 #include "emulator/driver/core/model.hpp"

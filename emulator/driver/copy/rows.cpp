@@ -1,3 +1,4 @@
+// Splits a large copy or fill into parts, which run without the lock.
 #include "emulator/driver/copy/rows.hpp"
 #include "emulator/driver/memory/memory.hpp"
 

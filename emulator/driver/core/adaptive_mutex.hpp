@@ -1,3 +1,4 @@
+// The mutex behind the driver's one lock.
 #pragma once
 
 #include <atomic>
@@ -6,7 +7,7 @@
 
 namespace latecu::emulator {
 
-/// A mutex that is mostly held for less time than it takes to fall asleep and be woken, so a waiter first spins.
+/// A waiter spins briefly before it sleeps, since the mutex is mostly held for less time than a wake-up takes.
 class AdaptiveMutex {
 public:
     void lock() {
@@ -34,7 +35,7 @@ public:
 
 private:
     std::mutex mutex_;
-    std::atomic<bool> is_held_ = false; ///< A hint, which can be watched without taking the cache line from its holder.
+    std::atomic<bool> is_held_ = false; ///< A hint, so that spinning only reads the cache line.
 };
 
 } // namespace latecu::emulator

@@ -1,3 +1,4 @@
+// Records the first fault, and cancels the work that is running.
 #include "emulator/driver/core/faults.hpp"
 #include "emulator/driver/core/process.hpp"
 

@@ -1,11 +1,12 @@
-// Faults, which stick, and which end the kernels that are running.
+// Faults, such as an illegal address. As on a GPU a fault is sticky: it ends all running work, and later calls report
+// it.
 #pragma once
 
 #include "emulator/driver/core/refusal.hpp"
 
 namespace latecu::emulator {
 
-/// Only the first counts.
+/// Records a fault, unless there has been one already.
 void set_fault(sys::Result code, const std::string& cause);
 /// Refuses if there has been a fault.
 void report_fault();
@@ -17,17 +18,17 @@ public:
     RunningWork(const RunningWork&) = delete;
     RunningWork& operator=(const RunningWork&) = delete;
 
-    /// Makes it end soon.
+    /// Asks it to stop early.
     virtual void cancel() = 0;
-    /// Whether it has been told where any of these bytes are.
+    /// Whether it may be reading or writing any of these bytes.
     virtual bool uses(sys::Deviceptr address, std::size_t size) const = 0;
 
 protected:
     ~RunningWork();
 };
 
-/// For memory that is about to vanish from the host: if a running kernel uses it, that is a fault, and this waits for
-/// the kernel to end. Lets go of the lock meanwhile.
+/// Call this before unmapping memory. If running work uses the range, it sets a fault and waits, without the lock, for
+/// that work to stop.
 void fault_work_using(sys::Deviceptr address, std::size_t size);
 
 } // namespace latecu::emulator

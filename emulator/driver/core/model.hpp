@@ -1,4 +1,4 @@
-// How the parts of the model plug into the exports.
+// The table of the driver functions that are implemented ("modelled"). Each `model_` function fills in one group.
 #pragma once
 
 #include "emulator/driver/core/objects.hpp"

@@ -1,3 +1,4 @@
+// The table of handles, and the tree of objects.
 #include "emulator/driver/core/objects.hpp"
 
 namespace latecu::emulator {

@@ -14,11 +14,11 @@ namespace latecu::emulator {
 /// Handles count up and are never reused, so a stale one is always caught.
 using Id = std::uint64_t;
 
-/// Anything with a handle. Objects form a tree, and destroying one destroys those beneath it. Queued work holds on to
-/// what it uses, so an object can outlast its handle.
+/// Anything with a handle. Objects form a tree, and destroying one destroys those beneath it. Queued work keeps a
+/// shared_ptr to what it uses, so an object can outlive its handle.
 struct Object : std::enable_shared_from_this<Object> {
     virtual ~Object() = default;
-    /// Called as the handle dies.
+    /// Called when its handle is destroyed.
     virtual void on_destroy() {}
     virtual std::uint64_t public_handle() const { return id; }
     virtual std::size_t bytes() const { return 0; }
@@ -32,9 +32,10 @@ struct Object : std::enable_shared_from_this<Object> {
 
 using Objects = std::map<Id, std::shared_ptr<Object>>;
 
-/// Who has to destroy an object.
+/// Who has to destroy an object. Only the program's can be leaks.
 enum class Owner { program, driver };
 
+/// Gives an object its handle, and its place in the tree.
 void assign_handle(const std::shared_ptr<Object>& object, Object* parent, Owner owner);
 void destroy(Object& object);
 void destroy_children(Object& object);

@@ -1,4 +1,4 @@
-// The seam between the driver's objects and what is made of them: a strict test driver, or a fast device.
+// The hooks by which the simulator and the CPU device each adapt the emulated driver.
 #pragma once
 
 #include "emulator/driver/core/refusal.hpp"
@@ -34,47 +34,48 @@ public:
     virtual void forget(std::byte* data, std::size_t size) = 0;
 };
 
-/// Every choice that the driver's objects leave open. As it stands it makes the plain ones: work starts at once, and
-/// nothing is checked that a GPU would not check. All but `execute` and `divide` are called with the model's lock held.
+/// By default work starts at once, and nothing is checked that a GPU would not check. Every function but `execute` and
+/// `parallel_for` is called with the driver's lock held.
 class Personality {
 public:
     /// The CUDA version to claim. Entries and attributes that came later are refused.
     virtual int version() const = 0;
     /// Names a new device and gives it memory. Its attributes are an H100's, and may be changed.
     virtual void configure_device(Device& device) = 0;
-    /// What `cuGetProcAddress` gives for an export: a function that passes through its EntryPoint.
+    /// What `cuGetProcAddress` gives for an export: a function that calls its EntryPoint.
     virtual AnyFunction export_address(Export which) const = 0;
 
     /// Adds to what is modelled, or replaces some of it.
     virtual void extend(Model& /*model*/) {}
     /// Called by `cuInit`, which it may refuse.
     virtual void initialize() {}
-    /// Sees each call first. Any result but success is what the call fails with.
+    /// Called before each call. Any result but success is what the call fails with.
     virtual sys::Result intercept(const Entry& /*entry*/) { return sys::success; }
 
-    /// Whether work may be done, and freed memory given out again, sooner than a program can count on.
+    /// True to favour speed and sloppy programs: pools reuse memory, and work may run sooner than a program can count
+    /// on. False to expose mistakes.
     virtual bool is_lenient() const { return true; }
     /// Work has been queued up to `end`. A thread that waits for it will run it; `hurry` starts it without one.
     virtual void on_work_queued(const Mark& end);
     /// Whether a launch returns only when its work is done.
     virtual bool launches_block() const { return false; }
-    /// Has a thread of the driver's run a job soon, with the lock held. As it stands, each job gets a new thread.
+    /// Has a thread of the driver's run a job soon, with the lock held. By default each job gets a new thread.
     virtual void run_in_background(std::function<void()> job);
-    /// Somebody is waiting for those jobs, and cannot do them instead.
+    /// A thread is blocked on those jobs, so they should start without delay.
     virtual void expedite_background_jobs() {}
     /// Calls `part` with each number below `count`, on any threads, and returns when all is done.
     virtual void parallel_for(std::size_t count, const std::function<void(std::size_t)>& part) noexcept;
 
-    /// The memory of a device that can still be had.
+    /// How many bytes can still be allocated on a device.
     virtual std::size_t free_memory(const Device& device);
-    /// Sees host memory that is about to serve a device, and may refuse it. It may write zeros there.
+    /// Called with host memory that is about to back an allocation. It may refuse, or touch the pages by writing zeros.
     virtual void commit_memory(std::span<std::byte> /*fresh*/) {}
-    /// Sees memory whose contents a GPU leaves undefined.
+    /// May fill memory whose contents a GPU leaves undefined.
     virtual void poison_memory(std::span<std::byte> /*fresh*/) {}
-    /// The same, for memory that kernels can address. Null if its writes need no record.
+    /// Starts to track which bytes of new memory have been written. Null if nothing checks that.
     virtual std::shared_ptr<WriteTracker> track_writes(std::span<std::byte> /*fresh*/) { return nullptr; }
-    /// Sees an allocation that can no longer be used. If it returns true, the addresses stay known, and are not
-    /// reused, until it calls `forget`.
+    /// Called with a freed allocation. If it returns true, the addresses are not reused until it calls `forget`, so
+    /// that a use after free is recognised.
     virtual bool quarantine(Allocation& /*allocation*/) { return false; }
 
     /// The parameters of a kernel that can be run without its PTX.
@@ -83,16 +84,16 @@ public:
     virtual std::function<void()> stand_in(const std::shared_ptr<const PreparedLaunch>& /*launch*/) { return {}; }
     /// Sets the checks, the seed and the budget of a kernel that is about to run.
     virtual void configure_launch(ptx::Launch& /*launch*/) {}
-    /// Has threads work on a kernel, and returns when they all have. As it stands, this thread does it all.
+    /// Runs a kernel to its end, on any threads. By default only this thread works on it.
     virtual void execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept;
-    /// Hears what a kernel died of.
+    /// Called with the message of a kernel that faulted or failed a check.
     virtual void report_finding(const std::string& /*finding*/) {}
 
 protected:
     ~Personality() = default;
 };
 
-/// Defined by whatever makes a driver of these objects. It is never destroyed.
+/// The simulator and the CPU device each define it. It is never destroyed.
 Personality& personality();
 
 } // namespace latecu::emulator

@@ -21,7 +21,7 @@ void prefer_huge_pages(std::byte* start, std::size_t size);
 
 unsigned process_id();
 
-/// The shortest sleep that ends about when it should; zero if even a millisecond is too short for that.
+/// The shortest sleep that the system times accurately; zero if its timer is coarser than a millisecond.
 std::chrono::microseconds shortest_sleep();
 
 /// Has these called around each fork, where there is such a thing.

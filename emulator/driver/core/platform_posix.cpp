@@ -1,3 +1,4 @@
+// Virtual memory, fork handlers and thread-local keys on POSIX systems.
 #include "emulator/driver/core/platform.hpp"
 
 #include <pthread.h>

@@ -1,3 +1,4 @@
+// Virtual memory and thread-local keys on Windows.
 #include "emulator/driver/core/platform.hpp"
 
 #include <windows.h>

@@ -1,3 +1,4 @@
+// The driver's process-wide state, and its teardown.
 #include "emulator/driver/core/process.hpp"
 #include "emulator/driver/core/personality.hpp"
 #include "support/immortal.hpp"

@@ -11,7 +11,7 @@ namespace latecu::emulator {
 /// The CUDA version that the driver claims: 11040, say.
 int driver_version();
 
-/// An entry in the list of all that `the` has made.
+/// An entry in the list of all that `singleton` has made.
 struct SingletonEntry {
     explicit SingletonEntry(void (*destroy)()) noexcept;
 
@@ -30,7 +30,8 @@ T& singleton() {
 /// Destroys them all, newest first, for a driver that is about to be unloaded.
 void end_singletons();
 
-/// One lock guards the whole model. The gate takes it, and it is let go only to wait and to run the user's code.
+/// One lock guards all the driver's objects. Every call takes it, and releases it only to wait or to run kernels, large
+/// copies and callbacks.
 AdaptiveMutex& driver_lock();
 
 /// Lets go of the lock for a scope, in which any handle may be destroyed.
@@ -45,15 +46,15 @@ struct Unlocked {
 struct Process {
     bool initialized = false;
     bool forked = false;
-    sys::Result fault = sys::success; ///< What a kernel died of. It sticks.
+    sys::Result fault = sys::success; ///< The first fault, which later calls report.
     std::string fault_cause;
-    std::size_t calls = 0;     ///< How many threads are in one, with the lock or without.
+    std::size_t calls = 0;     ///< How many threads are in a driver call.
     std::size_t callbacks = 0; ///< How many of the program's functions are running.
 };
 
 Process& this_process();
 
-/// Set without the lock, which at exit a thread that Windows has killed may hold.
+/// It is set without the lock: at exit, Windows may have killed a thread that holds the lock.
 inline std::atomic<bool> exiting = false;
 
 /// The call that this thread is in. It has no destructor, so it can be used while the thread or the process ends.

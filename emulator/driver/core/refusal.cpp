@@ -1,3 +1,4 @@
+// Throws refusals, and does arithmetic on sizes without overflow.
 #include "emulator/driver/core/refusal.hpp"
 
 #include <limits>

@@ -8,7 +8,7 @@
 
 namespace latecu::emulator {
 
-/// Thrown by the model, and turned into a return code by the gate.
+/// How a modelled function fails. `dispatch` catches it, returns the code and keeps the reason.
 struct Refusal {
     sys::Result code;
     std::string why;
@@ -19,7 +19,7 @@ void require(bool condition, sys::Result code, const char* why);
 /// Refuses with "invalid value".
 void require(bool condition, const char* why);
 
-/// What a pointer argument points to.
+/// Dereferences a pointer argument, and refuses a null one.
 template <class T>
 T& required(T* pointer) {
     require(pointer != nullptr, "a pointer argument is null");

@@ -1,3 +1,4 @@
+// Runs the program's callbacks on a thread of the driver's.
 #include "emulator/driver/core/user_code.hpp"
 #include "emulator/driver/core/personality.hpp"
 #include "emulator/driver/core/process.hpp"

@@ -1,3 +1,4 @@
+// An H100's attributes.
 #include "emulator/driver/device/attributes.hpp"
 #include "emulator/driver/core/process.hpp"
 

@@ -1,3 +1,4 @@
+// The attributes that a device starts with.
 #pragma once
 
 #include <map>

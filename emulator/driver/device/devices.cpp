@@ -1,3 +1,4 @@
+// The list of devices, the accounting of their memory, and the cuDevice queries.
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/core/personality.hpp"

@@ -37,7 +37,7 @@ struct Device {
     std::shared_ptr<Pool> default_pool, current_pool;
 };
 
-/// A share of a device's memory, given back on destruction.
+/// Bytes that count as used on a device, until this is destroyed.
 class MemoryCharge {
 public:
     MemoryCharge() = default;
@@ -45,7 +45,7 @@ public:
     MemoryCharge& operator=(const MemoryCharge&) = delete;
     ~MemoryCharge() { clear(); }
 
-    /// Changes the share, or refuses as out of memory.
+    /// Changes the amount, or refuses as out of memory.
     void set(Device& device, std::size_t bytes);
     void clear();
     std::size_t bytes() const { return bytes_; }
@@ -81,18 +81,18 @@ struct Context : Object {
     std::shared_ptr<BlockMemoryPool> block_memory;
 };
 
-/// An object that lives in a context and dies with it.
+/// An object that belongs to a context, and is destroyed with it.
 struct ContextObject : Object {
     bool is_usable() const { return alive || free_is_queued; }
     /// For queued work that is about to use the object: faults if it has gone.
     void require_usable() const {
         require(is_usable(), sys::error_illegal_address, "what it uses was freed before it ran");
     }
-    /// Called once work that was queued before a free in a stream's order is over.
+    /// Called when its memory can really go: for a stream-ordered free, once the stream has reached the free.
     virtual void release_storage() {}
 
     std::shared_ptr<Context> context;
-    bool free_is_queued = false; ///< Whether it was destroyed in the order of a stream that has yet to get there.
+    bool free_is_queued = false; ///< Whether a stream has yet to reach its stream-ordered free.
 };
 
 template <class T>

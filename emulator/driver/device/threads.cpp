@@ -1,3 +1,4 @@
+// Creates each thread's state, and frees it once the thread has ended.
 #include "emulator/driver/device/threads.hpp"
 #include "emulator/driver/core/platform.hpp"
 
@@ -9,7 +10,7 @@ namespace {
 thread_local ThreadState* own_state = nullptr;
 std::atomic<ThreadState*> ended = nullptr;
 
-// It takes no lock, which at exit a thread that Windows has killed may hold.
+// It takes no lock: at exit, Windows may have killed a thread that holds it.
 void thread_ends(void* given) {
     auto* state = static_cast<ThreadState*>(given);
     if (own_state == state)

@@ -5,7 +5,7 @@
 
 namespace latecu::emulator {
 
-/// It is no thread_local, which would be gone by the time that static destructors call the driver.
+/// It lives on the heap, since a thread_local would be gone by the time that static destructors call the driver.
 struct ThreadState {
     sys::Context top() const { return contexts.empty() ? nullptr : contexts.back(); }
 

@@ -1,3 +1,4 @@
+// What every call goes through: the lock, injected failures, faults, capture rules and the explanation.
 #include "emulator/driver/dispatch/dispatch.hpp"
 #include "emulator/driver/core/faults.hpp"
 #include "emulator/driver/core/user_code.hpp"

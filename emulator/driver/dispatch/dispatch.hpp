@@ -1,4 +1,4 @@
-// The one way into the model.
+// How an export reaches the function that models it.
 #pragma once
 
 #include "emulator/driver/dispatch/entries.hpp"

@@ -1,3 +1,4 @@
+// The table of exports, and the function that models each.
 #include "emulator/driver/dispatch/entries.hpp"
 
 #include <array>

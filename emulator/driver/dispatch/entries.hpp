@@ -1,4 +1,4 @@
-// The driver's functions, and what each is allowed.
+// The driver's exports, and the traits that decide when each may be called.
 #pragma once
 
 #include "emulator/driver/core/model.hpp"

@@ -1,3 +1,4 @@
+// Stops the driver's threads and frees its objects, before its code is unloaded.
 #include "emulator/driver/dispatch/shut_down.hpp"
 #include "emulator/driver/memory/memory.hpp"
 #include "emulator/ptx/syntax/grammar.hpp"

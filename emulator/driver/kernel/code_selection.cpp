@@ -1,3 +1,4 @@
+// Picks the PTX and the machine code in a fatbin that suit a device.
 #include "emulator/driver/kernel/code_selection.hpp"
 #include "emulator/driver/kernel/unpack.hpp"
 #include "support/image/compatibility.hpp"

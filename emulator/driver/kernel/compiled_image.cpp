@@ -1,3 +1,4 @@
+// Parses an image's PTX, and works out each kernel's signature.
 #include "emulator/driver/kernel/compiled_image.hpp"
 #include "emulator/driver/core/personality.hpp"
 #include "emulator/driver/kernel/code_selection.hpp"

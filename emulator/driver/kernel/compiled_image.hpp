@@ -1,4 +1,4 @@
-// What an image of code holds for one kind of device.
+// An image of code as it is loaded for one architecture: its parsed PTX, and the signature of each kernel.
 #pragma once
 
 #include "emulator/driver/device/devices.hpp"
@@ -12,8 +12,8 @@ namespace latecu::emulator {
 
 struct KernelParameter {
     std::size_t offset, size;
-    /// Where a program sees it. A GPU aligns a parameter by its address in a bank of memory, where the first is at a
-    /// multiple of 16 only, so this differs from `offset` once one needs more.
+    /// The offset that the driver API reports and expects. A GPU aligns parameters by their address in constant memory,
+    /// where they start at a multiple of 16 only, so this differs from `offset` if one needs more alignment than that.
     std::size_t given_offset = offset;
 };
 

@@ -1,3 +1,4 @@
+// PTX for the grid synchronisation of cooperative groups.
 #include "emulator/driver/kernel/device_runtime.hpp"
 #include "emulator/driver/core/refusal.hpp"
 #include "support/text.hpp"

@@ -1,3 +1,4 @@
+// Reads JIT options, and writes the logs that they ask for.
 #include "emulator/driver/kernel/jit.hpp"
 #include "emulator/driver/memory/memory.hpp"
 #include "emulator/ptx/syntax/queries.hpp"

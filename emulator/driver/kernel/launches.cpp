@@ -1,3 +1,4 @@
+// The launch functions: they check the grid, the block and the attributes, and copy the arguments.
 #include "emulator/driver/kernel/launches.hpp"
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/kernel/execution.hpp"

@@ -1,4 +1,4 @@
-// Launches, and their checks.
+// A kernel launch, from its description to the work that a stream runs.
 #pragma once
 
 #include "emulator/driver/kernel/modules.hpp"

@@ -1,3 +1,4 @@
+// Loading a module into a context, and looking up its kernels, variables and references.
 #include "emulator/driver/kernel/modules.hpp"
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/kernel/code_selection.hpp"

@@ -1,4 +1,4 @@
-// Loaded code.
+// Modules and their functions: code that is loaded into a context.
 #pragma once
 
 #include "emulator/driver/kernel/compiled_image.hpp"

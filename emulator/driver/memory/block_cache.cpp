@@ -1,3 +1,4 @@
+// Keeps a pool's freed blocks, by size and by the stream that freed them.
 #include "emulator/driver/memory/block_cache.hpp"
 
 #include <algorithm>

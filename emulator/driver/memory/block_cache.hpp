@@ -17,16 +17,16 @@ struct PoolBlock {
     std::shared_ptr<std::byte> storage;
     std::size_t capacity = 0;
     std::size_t last_size = 0;
-    /// Those that have been freed in a stream that has yet to get there. Its running work sees the first.
+    /// Earlier allocations in it whose frees are still queued, oldest first. Running work uses the oldest.
     std::deque<std::shared_ptr<Allocation>> pending_frees;
-    std::optional<ByStream::iterator> reuse_entry; ///< Set while that stream may have it again.
+    std::optional<ByStream::iterator> reuse_entry; ///< Set while the freeing stream may reuse it.
 };
 
-/// A stream can have what it has freed again at once, which keeps a loop that never waits from piling memory up.
-/// Other streams can once the free has run.
+/// The stream that frees a block can reuse it at once, so a loop that never synchronises does not pile up memory. Other
+/// streams can reuse it once the free has run.
 class BlockCache {
 public:
-    /// What a lot for this many bytes holds. Sizes that differ a little share lots.
+    /// Rounds a size up to its size class.
     static std::size_t capacity_for(std::size_t size);
 
     /// Null if there is none.
@@ -35,7 +35,7 @@ public:
     void start_freeing(const std::shared_ptr<PoolBlock>& block, const std::shared_ptr<Allocation>& allocation,
                        Id stream);
     void end_freeing(const std::shared_ptr<PoolBlock>& block, const Allocation& allocation);
-    /// Lets go of idle lots, until those that are left last served at most this many bytes.
+    /// Frees idle blocks until the `last_size` of the rest adds up to at most this.
     void shrink_to(std::size_t bytes);
 
 private:

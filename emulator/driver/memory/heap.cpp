@@ -1,3 +1,4 @@
+// A best-fit allocator for `malloc` in kernels.
 #include "emulator/driver/memory/heap.hpp"
 #include "emulator/driver/memory/storage.hpp"
 

@@ -10,8 +10,8 @@
 
 namespace latecu::emulator {
 
-/// A context's heap. Its addresses are none of the host's and are never reused, so a stale one is always caught, while
-/// the bytes behind them are. Any thread may use it, without the model's lock.
+/// A context's heap. Its addresses are not host pointers. The storage is reused but the addresses never are, so a use
+/// after free is always caught. Any thread may use it, without the driver's lock.
 class Heap {
 public:
     static constexpr std::uint64_t first_address = std::uint64_t{1} << 58;

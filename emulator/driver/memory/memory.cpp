@@ -1,3 +1,4 @@
+// The address space: which allocation holds an address, and who may use it.
 #include "emulator/driver/memory/memory.hpp"
 #include "support/text.hpp"
 
@@ -29,7 +30,7 @@ void require_within(const Allocation& first, sys::Deviceptr address, std::size_t
     }
 }
 
-// What stands for several mappings, for queued work and textures to hold on to.
+// One allocation that stands for adjacent mappings, for queued work and textures to keep. It dies with any of them.
 std::shared_ptr<Allocation> span_mappings(const Allocation& first, sys::Deviceptr end) {
     auto span = std::make_shared<Allocation>();
     span->kind = Allocation::mapped;
@@ -61,7 +62,7 @@ void Allocation::on_destroy() {
 }
 
 void Allocation::release_storage() {
-    // Other storage is not the driver's to hold on to, and its addresses may be used again at once.
+    // Only storage that the driver owns can be quarantined. Other addresses may be reused at once.
     const bool owns_storage = created_by && kind != registered && kind != mapped;
     if (!owns_storage || !personality().quarantine(*this))
         forget(*this);

@@ -16,7 +16,7 @@ struct Advice {
     std::set<int> accessed_by;
 };
 
-/// One allocation. Its handle is alive until the program frees it; in a stream's order, the memory lasts longer.
+/// It is alive until the program frees it. After a stream-ordered free, earlier work can still use its memory.
 struct Allocation : ContextObject {
     enum Kind { plain, pooled, managed, pinned, registered, mapped };
 
@@ -39,10 +39,10 @@ struct Allocation : ContextObject {
     unsigned flags = 0;
     bool sync_memops = false; ///< Whether blocking copies and fills of it return only when they are done.
     std::shared_ptr<Pool> pool;
-    std::shared_ptr<PoolBlock> block;             ///< Pooled, unless freed memory is never given out again.
+    std::shared_ptr<PoolBlock> block;             ///< Pooled: its storage, if the pool reuses storage.
     std::map<std::size_t, Advice> advice;         ///< Managed: runs of pages, by their offsets.
     std::map<int, sys::MemAccessFlags> access;    ///< Mapped: by device.
-    std::vector<std::weak_ptr<Allocation>> spans; ///< Mapped: ranges over it and its neighbours, which die with it.
+    std::vector<std::weak_ptr<Allocation>> spans; ///< Mapped: ranges that also cover its neighbours. They die with it.
 };
 
 /// Gives an allocation an address and a handle. It belongs to `parent`.
@@ -58,9 +58,9 @@ void forget(const Allocation& allocation);
 std::shared_ptr<Allocation> allocate(Allocation::Kind kind, std::size_t size);
 /// The allocation that holds an address, which may have been freed lately; null for pageable memory.
 std::shared_ptr<Allocation> find_allocation(sys::Deviceptr address);
-/// The same as running work sees it: a pool may have given the address out again to work that is queued behind.
+/// The same for running work. A pool may have reused the address for later work, and this finds the earlier owner.
 std::shared_ptr<Allocation> find_allocation_in_use(sys::Deviceptr address);
-/// The same as the first, but it has to be there and alive.
+/// Like `find_allocation`, but refuses unless there is a live one.
 std::shared_ptr<Allocation> get_allocation(sys::Deviceptr address);
 /// The first allocation that overlaps a range; null if there is none.
 std::shared_ptr<Allocation> find_overlap(sys::Deviceptr address, std::size_t size);
@@ -129,7 +129,7 @@ struct Pool : Object {
     Device* device = nullptr;
     MemoryCharge reserved;
     std::size_t used = 0, max_size = 0;
-    std::size_t being_freed = 0; ///< By streams that have yet to get there. It cannot be given back until they do.
+    std::size_t being_freed = 0; ///< Bytes whose frees are still queued, and so cannot be trimmed.
     std::uint64_t used_high = 0, reserved_high = 0, release_threshold = 0;
     std::map<int, int> reuse_policy;
     std::map<int, sys::MemAccessFlags> access; ///< By device, for those but its own.

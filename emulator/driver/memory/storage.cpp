@@ -1,3 +1,4 @@
+// Takes storage from the heap or from pages, with an unused gap after it.
 #include "emulator/driver/memory/storage.hpp"
 #include "emulator/driver/core/personality.hpp"
 #include "emulator/driver/core/platform.hpp"

@@ -1,7 +1,7 @@
 // Reserved addresses, physical memory, and mappings of the one onto the other.
 //
 // Standard C++ cannot show the same bytes at two addresses. So physical memory lives at the address where it is
-// mapped, its contents are put aside while it is not, and mapping it twice at once is not modelled.
+// mapped, its contents are saved while it is not, and mapping it twice at once is not modelled.
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/core/platform.hpp"
 #include "emulator/driver/memory/memory.hpp"

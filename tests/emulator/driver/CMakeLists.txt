@@ -1,4 +1,4 @@
-# These reach the driver's objects by way of the simulator, at each of its levels.
+# These test the emulated driver through the simulator, at each of its CUDA versions.
 target_sources(latecu-sim-tests PRIVATE
     contexts.cpp device_runtime.cpp fatbins.cpp faults.cpp graph_rules.cpp graphs.cpp kernels.cpp memory.cpp modules.cpp
     block_memory.cpp refusals.cpp streams.cpp textures.cpp)

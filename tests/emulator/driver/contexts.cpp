@@ -1,3 +1,4 @@
+// Contexts, primary contexts and peer access.
 #include "tests/emulator/driver/fixture.hpp"
 
 #include <thread>

@@ -1,3 +1,4 @@
+// Building, capturing and launching graphs.
 #include "tests/emulator/driver/fixture.hpp"
 
 namespace {

@@ -1,4 +1,4 @@
-// What a running kernel finds around it.
+// The memory, variables and heap that a running kernel can reach.
 #include "tests/emulator/driver/fixture.hpp"
 
 #include <atomic>

@@ -1,3 +1,4 @@
+// Allocations, pools, virtual memory and copies.
 #include "tests/emulator/driver/fixture.hpp"
 
 #include <numeric>

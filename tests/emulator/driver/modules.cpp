@@ -1,3 +1,4 @@
+// Loading and linking code, and the checks of a launch.
 #include "tests/emulator/driver/fixture.hpp"
 
 #include <random>

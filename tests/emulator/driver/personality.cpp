@@ -1,4 +1,4 @@
-// The driver's objects with no simulator: linked into the program, and left with their plain choices.
+// The emulated driver with no simulator: linked into the program, with the Personality's defaults.
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/driver/dispatch/dispatch.hpp"
 #include "tests/harness/test.hpp"

@@ -1,3 +1,4 @@
+// The order of work in streams, and when it runs.
 #include "tests/emulator/driver/fixture.hpp"
 
 #include <atomic>

@@ -1,4 +1,4 @@
-// The gate, the controls and the environment.
+// The rules that all calls share, the controls and the environment.
 #include "tests/emulator/driver/fixture.hpp"
 
 #include <latecu/probe.hpp>

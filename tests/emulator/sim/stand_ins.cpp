@@ -1,3 +1,4 @@
+// Host functions that run in the place of kernels.
 #include "tests/emulator/driver/fixture.hpp"
 
 #include <numeric>

@@ -1,3 +1,4 @@
+// Makes the objects that questions use.
 #include "rig.hpp"
 
 #include <utility>
