@@ -134,8 +134,9 @@ TEST_CASE_FIXTURE(Graphs, "a user object lives until the last launch that holds 
     CHECK(destroyed);
 }
 
-TEST_CASE_FIXTURE(Gpu, "graphs have ids of their own, and a node knows its graph" *
-                           test::Needs{"CUDA 13.1", [] { return cu().has(&latecu::Driver::GraphGetId); }}) {
+const test::Needs graph_ids{"CUDA 13.1", [] { return cu().has(&latecu::Driver::GraphGetId); }};
+
+DRIVER_TEST("graphs have ids of their own, and a node knows its graph" * graph_ids) {
     const auto first = make<sys::Graph>(cu().GraphCreate, 0), second = make<sys::Graph>(cu().GraphCreate, 0);
     const auto node = make<sys::GraphNode>(cu().GraphAddEmptyNode, second, nullptr, 0);
     unsigned first_id = 0, second_id = 0;
