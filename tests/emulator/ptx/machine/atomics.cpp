@@ -45,7 +45,7 @@ TEST_CASE("an atomic reaches each byte of an allocation of any size, and no byte
             CAPTURE(size);
             Device device(kernel(byte_n_of_in + increment_byte(load)));
             device.launch = {.grid = {5}, .block = {7}};
-            device.host_threads = 2;
+            device.host_threads = load == std::string("ld.u32") ? 1 : 2; // A plain load would race on the host too.
             const std::uint64_t bytes = device.make(size);
             for (std::uint32_t at = 0; at < size; ++at)
                 device.run("k", {0, bytes, at});
