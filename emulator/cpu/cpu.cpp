@@ -2,7 +2,9 @@
 #include "emulator/cpu/background_threads.hpp"
 #include "emulator/cpu/memory_budget.hpp"
 #include "emulator/cpu/parallel.hpp"
+#include "emulator/driver/core/model.hpp"
 #include "emulator/driver/core/platform.hpp"
+#include "emulator/driver/core/run_report.hpp"
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/driver/dispatch/shut_down.hpp"
 
@@ -45,6 +47,10 @@ void Cpu::configure_device(Device& device) {
     device.attributes[sys::device_attribute_integrated] = 1;
     device.attributes[sys::device_attribute_cluster_launch] = 0;
     device.attributes[sys::device_attribute_pci_bus_id] = 0;
+}
+
+void Cpu::extend(Model& model) {
+    model.GetExportTable = [](const void** /*table*/, const sys::Uuid* uuid) { refuse_export_table(uuid); };
 }
 
 void Cpu::initialize() {

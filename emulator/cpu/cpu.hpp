@@ -12,6 +12,7 @@ public:
     int version() const override { return cuda_version; }
     void configure_device(Device& device) override;
     AnyFunction export_address(Export which) const override;
+    void extend(Model& model) override;
     void initialize() override;
 
     bool launches_block() const override;

@@ -14,7 +14,7 @@ add_library(latecu-emulator-objects OBJECT
     graph/capture.cpp graph/graphs.cpp graph/instances.cpp graph/node_work.cpp graph/schedule.cpp
     graph/user_objects.cpp
     dispatch/driver.cpp dispatch/entries.cpp dispatch/dispatch.cpp dispatch/shut_down.cpp
-    core/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
+    core/run_report.cpp core/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 latecu_configure_target(latecu-emulator-objects)
 latecu_set_visibility(latecu-emulator-objects)
 # It is bookkeeping, which -O3 only makes larger.
@@ -28,5 +28,11 @@ add_library(latecu-emulator INTERFACE)
 target_link_libraries(latecu-emulator INTERFACE latecu-emulator-objects Threads::Threads)
 target_sources(latecu-emulator INTERFACE
     $<TARGET_OBJECTS:latecu-emulator-objects> $<TARGET_OBJECTS:latecu-ptx> $<TARGET_OBJECTS:latecu-support>)
+
+# The cu* functions, for a device that is a shared library.
+add_library(latecu-emulator-exports OBJECT dispatch/exports.cpp)
+latecu_configure_target(latecu-emulator-exports)
+set_target_properties(latecu-emulator-exports PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
+target_link_libraries(latecu-emulator-exports PRIVATE latecu-emulator-objects)
 
 include(Decompressors.cmake)

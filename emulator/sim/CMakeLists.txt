@@ -1,6 +1,6 @@
 # The simulated driver. The model is compiled once, and linked for each CUDA version with the exports that it had.
 add_library(latecu-sim-model OBJECT
-    checks.cpp environment.cpp exports.cpp failures.cpp late_work.cpp machine.cpp nvml.cpp opengl.cpp quarantine.cpp
+    checks.cpp environment.cpp failures.cpp late_work.cpp machine.cpp nvml.cpp opengl.cpp quarantine.cpp
     readings.cpp simulator.cpp stand_ins.cpp unwritten.cpp)
 latecu_configure_target(latecu-sim-model)
 set_target_properties(latecu-sim-model PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
@@ -47,7 +47,7 @@ function(latecu_sim_export target version)
 endfunction()
 
 function(latecu_add_sim target folder version)
-    add_library(${target} MODULE version.cpp $<TARGET_OBJECTS:latecu-sim-model>)
+    add_library(${target} MODULE version.cpp $<TARGET_OBJECTS:latecu-sim-model> $<TARGET_OBJECTS:latecu-emulator-exports>)
     latecu_configure_target(${target})
     target_compile_definitions(${target} PRIVATE LATECU_SIM_VERSION=${version})
     target_link_libraries(${target} PRIVATE latecu-emulator)

@@ -1,5 +1,6 @@
 // Hands the checks to each kernel that runs, and prints what they find.
 #include "emulator/sim/checks.hpp"
+#include "emulator/driver/core/run_report.hpp"
 #include "emulator/sim/simulator.hpp"
 #include "support/text.hpp"
 
@@ -8,6 +9,8 @@
 namespace latecu::emulator {
 
 void print_finding(std::string_view finding) {
+    if (has_run_report())
+        return add_to_run_report(RecordKind::note, finding);
     std::fputs(detail::text("latecu-sim: {}\n", detail::printable(finding)).c_str(), stderr);
     std::fflush(stderr);
 }
@@ -20,7 +23,8 @@ void Simulator::configure_launch(ptx::Launch& launch) {
 }
 
 void Simulator::report_finding(const std::string& finding) {
-    if (singleton<CheckSettings>().checks.print)
+    // latecu-run hears of it as a fault.
+    if (singleton<CheckSettings>().checks.print && !has_run_report())
         print_finding(finding);
 }
 

@@ -1,5 +1,7 @@
 // How a program finds the controls.
 #include "emulator/sim/simulator.hpp"
+#include "emulator/driver/core/run_report.hpp"
+#include "emulator/driver/dispatch/exports.hpp"
 
 #include <cstring>
 
@@ -39,11 +41,15 @@ Personality& personality() {
     return singleton<Simulator>();
 }
 
+AnyFunction Simulator::export_address(Export which) const {
+    return exported_function(which);
+}
+
 void Simulator::extend(Model& model) {
     model_graphics(model);
     model.GetExportTable = [](const void** table, const sys::Uuid* uuid) {
-        require(asks_for_controls(required(uuid)), sys::error_not_supported,
-                "the driver's private interfaces are not modelled");
+        if (!asks_for_controls(required(uuid)))
+            refuse_export_table(uuid);
         required(table) = latecu_sim_controls();
     };
 }

@@ -14,6 +14,8 @@ constexpr const char* essential_symbols[] = {"cuInit", "cuDriverGetVersion", "cu
 
 /// Only the simulator exports this. It drives no hardware, so it can share a process with another driver.
 constexpr const char* simulator_symbol = "latecu_sim_controls";
+/// Only the CPU device exports this, in the form that latecu-run gives it.
+constexpr const char* cpu_driver_symbol = "latecu_cpu_driver";
 
 struct DriverCriteria {
     String module_release;
@@ -110,7 +112,9 @@ bool is_simulator(void* library) noexcept {
 
 const char* emulated_driver() noexcept {
     const DriverFacts& facts = driver_facts();
-    return facts.cpu ? "the CPU device" : facts.library && is_simulator(facts.library) ? "the simulator" : nullptr;
+    if (facts.cpu || (facts.library && os::find_symbol(facts.library, cpu_driver_symbol)))
+        return "the CPU device";
+    return facts.library && is_simulator(facts.library) ? "the simulator" : nullptr;
 }
 
 DriverFacts find_driver(const DriverOptions& options) noexcept {

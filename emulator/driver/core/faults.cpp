@@ -1,6 +1,7 @@
 // Records the first fault, and cancels the work that is running.
 #include "emulator/driver/core/faults.hpp"
 #include "emulator/driver/core/process.hpp"
+#include "emulator/driver/core/run_report.hpp"
 
 #include <algorithm>
 #include <condition_variable>
@@ -22,6 +23,8 @@ void set_fault(sys::Result code, const std::string& cause) {
         return;
     process.fault = code;
     process.fault_cause = cause;
+    if (code != sys::error_deinitialized) // That one only stops what is still running at exit.
+        add_to_run_report(RecordKind::finding, cause);
     for (RunningWork* kernel : singleton<Kernels>().running)
         kernel->cancel();
 }

@@ -1,6 +1,7 @@
 // What every call goes through: the lock, injected failures, faults, capture rules and the explanation.
 #include "emulator/driver/dispatch/dispatch.hpp"
 #include "emulator/driver/core/faults.hpp"
+#include "emulator/driver/core/run_report.hpp"
 #include "emulator/driver/core/user_code.hpp"
 #include "emulator/driver/device/threads.hpp"
 #include "emulator/driver/stream/capture.hpp"
@@ -76,8 +77,10 @@ const Explanation& last_refusal() noexcept {
 }
 
 sys::Result dispatch(Export which, void (*invoke)(AnyFunction, const void*), const void* closure) noexcept {
-    return call_locked([&] {
+    std::string_view function;
+    const sys::Result result = call_locked([&] {
         const Entry& entry = entries()[static_cast<std::size_t>(which)];
+        function = entry.name;
         const sys::Result injected = personality().intercept(entry);
         const auto fail_if_due = [&] {
             require(injected == sys::success, injected, "the test made this call fail");
@@ -102,6 +105,9 @@ sys::Result dispatch(Export which, void (*invoke)(AnyFunction, const void*), con
         if (entry.releases)
             fail_if_due();
     });
+    if (result != sys::success)
+        add_refusal_to_run_report(function, result, explanation.text);
+    return result;
 }
 
 } // namespace latecu::emulator

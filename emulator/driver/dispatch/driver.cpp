@@ -1,5 +1,6 @@
 // Starting the driver, its errors, and finding its functions.
 #include "emulator/driver/core/platform.hpp"
+#include "emulator/driver/core/run_report.hpp"
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/driver/dispatch/entries.hpp"
 
@@ -23,6 +24,8 @@ constexpr ErrorListing errors[] = {
 void initialize(unsigned flags) {
     require(flags == 0, "the flags must be 0");
     personality().initialize();
+    if (!this_process().initialized)
+        add_to_run_report(RecordKind::start);
     require(device_count() > 0, sys::error_no_device, "the number of devices is 0");
     if (!std::exchange(this_process().initialized, true))
         platform::on_fork([] { driver_lock().lock(); }, [] { driver_lock().unlock(); },

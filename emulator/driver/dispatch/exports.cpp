@@ -1,5 +1,6 @@
-// Every export of the newest driver. Each version is linked with a list that hides those that came after it.
-#include "emulator/sim/simulator.hpp"
+// Every export of the newest driver. Each library is linked with a list that hides those that it lacks.
+#include "emulator/driver/dispatch/exports.hpp"
+#include "emulator/driver/dispatch/dispatch.hpp"
 
 namespace latecu::emulator {
 
@@ -13,7 +14,7 @@ namespace latecu::emulator {
 #include "support/generated/legacy.inc"
 #undef LATECU_ENTRY
 
-AnyFunction Simulator::export_address(Export which) const {
+AnyFunction exported_function(Export which) {
     static const AnyFunction addresses[] = {
 #define LATECU_ENTRY(name, since, parameters, arguments, names) reinterpret_cast<AnyFunction>(cu##name),
 #include "support/generated/entries.inc"
