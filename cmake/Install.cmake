@@ -43,7 +43,8 @@ foreach(target IN LISTS libraries)
     elseif(target STREQUAL "latecu-cpu")
         # pkg-config would drop its -Xlinker as a repeat of the tracer's, so it names the anchor's object instead.
         set(choice cpu${CMAKE_CXX_OUTPUT_EXTENSION})
-        install(FILES $<TARGET_OBJECTS:latecu-cpu-choice> DESTINATION ${CMAKE_INSTALL_LIBDIR}/latecu RENAME ${choice})
+        install(FILES "$<FILTER:$<TARGET_OBJECTS:latecu-cpu-choice>,INCLUDE,/choose[^/]*$>"
+            DESTINATION ${CMAKE_INSTALL_LIBDIR}/latecu RENAME ${choice})
         latecu_install_pkg_config(${target} DESCRIPTION "Runs kernels on the CPU where there is no GPU" REQUIRES latecu
             LIBS "\${libdir}/latecu/${choice}" "-L\${libdir}" -l${target})
     else()
@@ -90,6 +91,18 @@ endforeach()
 if(TARGET latecu-probe)
     install(TARGETS latecu-probe)
     latecu_set_install_rpath(latecu-probe "${CMAKE_INSTALL_FULL_BINDIR}")
+endif()
+
+# What latecu-run preloads stays off every search path too.
+if(TARGET latecu-run)
+    install(TARGETS latecu-run EXPORT latecu)
+    latecu_set_install_rpath(latecu-run "${CMAKE_INSTALL_FULL_BINDIR}")
+    install(TARGETS latecu-cpu-driver DESTINATION ${CMAKE_INSTALL_LIBDIR}/latecu/cpu)
+    get_property(run_libraries GLOBAL PROPERTY LATECU_RUN_LIBRARIES)
+    install(TARGETS ${run_libraries} DESTINATION ${CMAKE_INSTALL_LIBDIR}/latecu/run)
+    foreach(major 12 13)
+        latecu_set_install_rpath(latecu-cudart-${major} "${CMAKE_INSTALL_FULL_LIBDIR}/latecu/run")
+    endforeach()
 endif()
 
 install(EXPORT latecu NAMESPACE latecu:: FILE latecu-targets.cmake DESTINATION ${cmake_dir})
