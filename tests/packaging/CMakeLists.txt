@@ -20,6 +20,10 @@ endfunction()
 latecu_find_kernel_compiler(has_clang clang)
 latecu_find_kernel_compiler(has_nvcc nvcc)
 latecu_add_consumer_tests(consumer install find-package pkg-config plugins cpu kernels-clang)
+if(TARGET latecu-run)
+    latecu_add_consumer_tests(consumer latecu-run runtime-nvcc)
+    latecu_add_consumer_tests(packagers runtime-cmake thrust)
+endif()
 set_tests_properties(packaging-install PROPERTIES FIXTURES_SETUP installation)
 
 # These take longer, and only a change to how latecu is built or packed can break them. tools/check has a stage for them.

@@ -14,6 +14,8 @@ from check_cpu import check_cpu_with_cmake, cpu
 from check_dependencies import fetched_decompressors, fetched_fmt
 from check_kernels import embed, kernels_clang, kernels_nvcc
 from check_libraries import check_library_dropins, check_library_pkg_config
+from check_run import latecu_run
+from check_runtime import check_runtime_from_c, runtime_cmake, runtime_nvcc, thrust
 from scratch import ROOT, Scratch, expect, need
 
 SIZE_LIMIT = 400_000
@@ -64,6 +66,7 @@ def find_package(scratch: Scratch) -> None:
     expect(output, "result 0, devices 1\n", "a project with no C++ uses the drop-in")
     output = scratch.run(build / "legacy-cpu", LATECU_DISABLE="1")
     expect(output, "result 0, devices 1\n", "and the CPU device")
+    check_runtime_from_c(scratch, build)
     check_library_dropins(scratch, CMAKE_PREFIX_PATH=prefix)
 
 
@@ -236,6 +239,10 @@ def shared(scratch: Scratch) -> None:
     check_cpu_with_cmake(scratch, prefix)
     report = scratch.run(prefix / "bin/latecu-probe", LATECU_DRIVER=scratch.options.simulator)
     expect("ready" in report, True, "the installed latecu-probe finds its library")
+    runtime = next(prefix.rglob("libcudart.so.13"))
+    scratch.run(scratch.options.cc, scratch.projects / "runtime/from_c.c", runtime, "-Wl,--allow-shlib-undefined")
+    output = scratch.run(prefix / "bin/latecu-run", "--cpu", "./a.out")
+    expect(output, "CUDA 13, result 0, byte 42\n", "and so do latecu-run and its runtime")
 
 
 def main() -> None:
@@ -251,6 +258,10 @@ def main() -> None:
         own_fmt,
         plugins,
         cpu,
+        latecu_run,
+        runtime_cmake,
+        runtime_nvcc,
+        thrust,
         embed,
         kernels_clang,
         kernels_nvcc,

@@ -7,3 +7,9 @@ target_link_libraries(legacy PRIVATE latecu::dropin latecu::headers)
 
 add_executable(legacy-cpu ../programs/legacy.c)
 target_link_libraries(legacy-cpu PRIVATE latecu::dropin latecu::headers latecu::cpu)
+
+add_executable(runtime ../runtime/from_c.c)
+target_link_libraries(runtime PRIVATE latecu::dropin_cudart_12)
+
+add_executable(runtime-cpu ../runtime/from_c.c)
+target_link_libraries(runtime-cpu PRIVATE latecu::dropin_cudart_13 latecu::cpu)

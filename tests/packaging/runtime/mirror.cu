@@ -1,0 +1,3 @@
+__device__ int mirror(int index) {
+    return blockDim.x - 1 - index;
+}
