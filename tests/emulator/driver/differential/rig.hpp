@@ -57,8 +57,9 @@ std::string name_of(Kind kind);
 
 inline constexpr std::size_t granule = 2 << 20; ///< Of virtual memory.
 inline constexpr sys::MemLocation device_0{sys::mem_location_type_device, 0};
-inline constexpr sys::MemAllocationProp physical_properties{sys::mem_allocation_type_pinned, {}, device_0, {}, {}};
-inline constexpr sys::MemPoolProps pool_properties{sys::mem_allocation_type_pinned, {}, device_0, {}, {}, {}, {}};
+inline constexpr sys::MemAllocationProp physical_properties{.type = sys::mem_allocation_type_pinned,
+                                                            .location = device_0};
+inline constexpr sys::MemPoolProps pool_properties{.allocType = sys::mem_allocation_type_pinned, .location = device_0};
 inline constexpr sys::MemAccessDesc read_write{device_0, sys::mem_access_flags_prot_readwrite};
 
 /// The kernels `nothing()` and `report(words, integer, real)`, and the variables `word`, `constant` and `shared_word`,
