@@ -56,7 +56,7 @@ inline constexpr Kind all_kinds[] = {Kind::pageable, Kind::pinned, Kind::registe
 std::string name_of(Kind kind);
 
 inline constexpr std::size_t granule = 2 << 20; ///< Of virtual memory.
-inline constexpr sys::MemLocation device_0{sys::mem_location_type_device, 0};
+inline constexpr sys::MemLocation device_0{.type = sys::mem_location_type_device};
 inline constexpr sys::MemAllocationProp physical_properties{.type = sys::mem_allocation_type_pinned,
                                                             .location = device_0};
 inline constexpr sys::MemPoolProps pool_properties{.allocType = sys::mem_allocation_type_pinned, .location = device_0};
