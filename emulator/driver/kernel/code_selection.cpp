@@ -1,10 +1,12 @@
 // Picks the PTX and the machine code in a fatbin that suit a device.
 #include "emulator/driver/kernel/code_selection.hpp"
+#include "emulator/driver/kernel/device_runtime.hpp"
 #include "emulator/driver/kernel/unpack.hpp"
 #include "support/image/compatibility.hpp"
 #include "support/image/cubin.hpp"
 #include "support/path.hpp"
 
+#include <cstring>
 #include <fstream>
 #include <sstream>
 
@@ -43,9 +45,7 @@ std::vector<std::string> kernels_of(const std::string& bytes) {
     return names;
 }
 
-} // namespace
-
-SelectedCode select_code(std::string_view image, const Device& gpu) {
+SelectedCode select_in(std::string_view image, const Device& gpu) {
     const auto entries = refuse_if_damaged([&] { return detail::read_image(image); });
     const detail::ImageKind kind = detail::kind_of(image);
     const detail::CodeObject* const machine_code = newest(entries, CodeKind::cubin, gpu);
@@ -73,21 +73,63 @@ SelectedCode select_code(std::string_view image, const Device& gpu) {
     return selected;
 }
 
+bool is_device_runtime_part(std::string_view part) {
+    const auto entries = refuse_if_damaged([&] { return detail::read_image(part); });
+    return !entries.empty() && can_unpack(entries.front().compression) && is_device_runtime_code(unpack(entries.front()));
+}
+
+/// The null-terminated list of relocatable fatbins in a wrapper of version 2. Null for anything else.
+const void* const* relocatable_parts_at(const char* start) {
+    struct Wrapper {
+        std::uint32_t magic, version;
+        const void* fatbin;
+        const void* const* parts;
+    } wrapper{};
+    if (std::strncmp(start, "\xB1\x43\x62\x46\x02", 5) == 0)
+        std::memcpy(&wrapper, start, sizeof wrapper);
+    return wrapper.parts;
+}
+
+} // namespace
+
+SelectedCode select_code(const CodeImage& image, const Device& gpu) {
+    if (image.relocatable_parts.empty())
+        return select_in(image.bytes, gpu);
+    std::string linked;
+    for (const std::string& part : image.relocatable_parts) {
+        if (is_device_runtime_part(part))
+            continue;
+        const SelectedCode selected = select_in(part, gpu);
+        if (!selected.ptx)
+            return {.has_machine_code = selected.has_machine_code,
+                    .why_no_ptx = "in a file that was compiled with -rdc=true, " + selected.why_no_ptx};
+        (linked += *selected.ptx) += '\n';
+    }
+    linked += device_runtime_for(linked);
+    const auto entries = refuse_if_damaged([&] { return detail::read_image(image.bytes); });
+    return {.has_machine_code = newest(entries, CodeKind::cubin, gpu) != nullptr, .ptx = std::move(linked)};
+}
+
 void require_image(std::string_view image) {
     refuse_if_damaged([&] { return detail::read_image(image); });
 }
 
-std::string_view image_at(const void* start) {
-    return refuse_if_damaged([&] { return detail::image_at(&required(static_cast<const char*>(start))); });
+CodeImage image_at(const void* start) {
+    const auto copy = [](const void* at) { return std::string(refuse_if_damaged([&] { return detail::image_at(at); })); };
+    const char* const bytes = &required(static_cast<const char*>(start));
+    CodeImage image{copy(bytes)};
+    for (const void* const* part = relocatable_parts_at(bytes); part && *part; ++part)
+        image.relocatable_parts.push_back(copy(*part));
+    return image;
 }
 
-std::string read_file(const char* path) {
+CodeImage read_file(const char* path) {
     std::ifstream file(detail::path_from_utf8(&required(path)), std::ios::binary);
     if (!file)
         refuse(sys::error_file_not_found, detail::text("cannot open {}", path));
-    std::ostringstream selected;
-    selected << file.rdbuf();
-    return selected.str();
+    std::ostringstream bytes;
+    bytes << file.rdbuf();
+    return {bytes.str()};
 }
 
 } // namespace latecu::emulator

@@ -8,6 +8,13 @@
 
 namespace latecu::emulator {
 
+/// An image as a program gives it.
+struct CodeImage {
+    std::string bytes;
+    /// If nvcc has linked it (-rdc=true), it has machine code only. These are the fatbins that went into it.
+    std::vector<std::string> relocatable_parts{};
+};
+
 struct SelectedCode {
     bool has_machine_code = false; ///< If so, a GPU would run that, and never read the PTX.
     std::optional<std::string> ptx;
@@ -15,13 +22,14 @@ struct SelectedCode {
     std::optional<std::vector<std::string>> kernels; ///< Those of the machine code, if they can be read.
 };
 
-/// Refuses an image that is damaged, or that has nothing for the device.
-SelectedCode select_code(std::string_view image, const Device& gpu);
+/// Refuses an image that is damaged, or that has nothing for the device. The PTX of a linked image is that of all its
+/// parts, one after another.
+SelectedCode select_code(const CodeImage& image, const Device& gpu);
 
 /// Refuses what is no image, or a damaged one.
 void require_image(std::string_view image);
-/// The extent of an image that comes with no size.
-std::string_view image_at(const void* start);
-std::string read_file(const char* path);
+/// Copies an image that comes with no size, or all that the CUDA runtime's wrapper points to.
+CodeImage image_at(const void* start);
+CodeImage read_file(const char* path);
 
 } // namespace latecu::emulator

@@ -1,7 +1,6 @@
 // Parses an image's PTX, and works out each kernel's signature.
 #include "emulator/driver/kernel/compiled_image.hpp"
 #include "emulator/driver/core/personality.hpp"
-#include "emulator/driver/kernel/code_selection.hpp"
 #include "emulator/ptx/syntax/parse.hpp"
 #include "emulator/ptx/syntax/queries.hpp"
 #include "support/text.hpp"
@@ -75,7 +74,7 @@ Signature signature_of(const ptx::Module& module, ptx::Index index, int architec
 
 } // namespace
 
-CompiledImage::CompiledImage(std::string_view image, const Device& gpu) : architecture_(gpu.architecture()) {
+CompiledImage::CompiledImage(const CodeImage& image, const Device& gpu) : architecture_(gpu.architecture()) {
     SelectedCode selected = select_code(image, gpu);
     why_no_program_ = std::move(selected.why_no_ptx);
     kernel_names_ = std::move(selected.kernels);
@@ -95,9 +94,12 @@ CompiledImage::CompiledImage(std::string_view image, const Device& gpu) : archit
 void CompiledImage::parse(std::string_view text, int newest_version) {
     program_ = std::make_unique<const ptx::Program>(ptx::parse(text, {.newest_version = newest_version}));
     const auto& functions = program_->module().functions;
+    // Where linked modules each have a kernel of one name, the name leads to the one that they share.
     for (ptx::Index index = 0; index < functions.size(); ++index)
-        if (functions[index].is_kernel && functions[index].linkage != ptx::Linkage::external)
-            kernels_.emplace(functions[index].name, index);
+        if (const ptx::Function& each = functions[index]; each.is_kernel && each.linkage == ptx::Linkage::internal)
+            kernels_.emplace(each.name, index);
+        else if (each.is_kernel && each.linkage != ptx::Linkage::external)
+            kernels_[each.name] = index;
     auto& names = kernel_names_.emplace();
     for (const auto& [name, index] : kernels_)
         names.emplace_back(name);

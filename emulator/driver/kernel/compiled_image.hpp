@@ -1,7 +1,7 @@
 // An image of code as it is loaded for one architecture: its parsed PTX, and the signature of each kernel.
 #pragma once
 
-#include "emulator/driver/device/devices.hpp"
+#include "emulator/driver/kernel/code_selection.hpp"
 #include "emulator/ptx/host/launch.hpp"
 #include "emulator/ptx/program.hpp"
 
@@ -42,7 +42,7 @@ struct Signature {
 class CompiledImage {
 public:
     /// Refuses an image that the device could not load. A refusal's text is the compiler's log.
-    CompiledImage(std::string_view image, const Device& gpu);
+    CompiledImage(const CodeImage& image, const Device& gpu);
 
     /// Null if the device would run machine code, and there is no PTX for it.
     const ptx::Program* program() const { return program_.get(); }

@@ -1,12 +1,11 @@
 // PTX for the grid synchronisation of cooperative groups.
 #include "emulator/driver/kernel/device_runtime.hpp"
-#include "emulator/driver/core/refusal.hpp"
 #include "support/text.hpp"
 
 namespace latecu::emulator {
 namespace {
 
-constexpr std::string_view header = ".version 6.0\n.target sm_50\n.address_size 64\n.visible .func ";
+constexpr std::string_view header = ".version 6.0\n.target sm_50\n.address_size 64\n.weak .func ";
 
 // The handle of a grid is the address of its workspace, which is 0 unless the launch is cooperative.
 constexpr std::string_view get_handle = R"((.param .b32 scope) {
@@ -57,16 +56,24 @@ bool is_device_runtime(std::string_view archive) {
     return archive.starts_with("!<arch>\n") && archive.find("cuda_device_runtime.") != archive.npos;
 }
 
-std::string device_runtime_function(std::string_view name) {
-    if (name == "cudaCGGetIntrinsicHandle")
-        return detail::text("{}(.param .b64 result) {}{}\n", header, name, get_handle);
-    if (name == "cudaCGSynchronize" || name == "cudaCGSynchronizeGrid")
-        return detail::text("{}(.param .b32 result) {}{}\n", header, name, synchronize);
-    if (name.starts_with("cuda") || name.starts_with("__cudaCDP"))
-        refuse(sys::error_not_supported,
-               detail::text("error: '{}': {}", name,
-                            "the device runtime is not modelled, apart from grid synchronisation"));
-    return {};
+bool is_device_runtime_code(std::string_view code) {
+    return code.find("__CNPRT_VERSION_NUMBER__") != code.npos;
+}
+
+bool is_device_runtime_function(std::string_view name) {
+    return name.starts_with("cuda") || name.starts_with("__cudaCDP");
+}
+
+std::string device_runtime_for(std::string_view ptx) {
+    std::string definitions;
+    const auto define = [&](std::string_view type, std::string_view name, std::string_view rest) {
+        if (ptx.find(name) != ptx.npos)
+            definitions += detail::text("{}(.param {} result) {}{}\n", header, type, name, rest);
+    };
+    define(".b64", "cudaCGGetIntrinsicHandle", get_handle);
+    define(".b32", "cudaCGSynchronize", synchronize);
+    define(".b32", "cudaCGSynchronizeGrid", synchronize);
+    return definitions;
 }
 
 } // namespace latecu::emulator

@@ -9,7 +9,12 @@ namespace latecu::emulator {
 /// Whether the bytes of a library are the device runtime's.
 bool is_device_runtime(std::string_view archive);
 
-/// PTX that defines one of its functions; empty for a name that is not one. Refuses those that are not modelled.
-std::string device_runtime_function(std::string_view name);
+/// Whether a cubin or some PTX is the device runtime's, which nvcc adds to all that it links.
+bool is_device_runtime_code(std::string_view code);
+bool is_device_runtime_function(std::string_view name);
+
+/// PTX to put after `ptx`, which defines the modelled functions that it names. The others stay undefined, and a kernel
+/// that calls one is refused when it is launched.
+std::string device_runtime_for(std::string_view ptx);
 
 } // namespace latecu::emulator

@@ -1,5 +1,6 @@
 // Reads JIT options, and writes the logs that they ask for.
 #include "emulator/driver/kernel/jit.hpp"
+#include "emulator/driver/kernel/device_runtime.hpp"
 #include "emulator/driver/memory/memory.hpp"
 #include "emulator/ptx/syntax/queries.hpp"
 #include "support/text.hpp"
@@ -39,14 +40,15 @@ JitOptions::JitOptions(unsigned count, const sys::JitOption* options, void** val
     }
 }
 
-std::shared_ptr<CompiledImage> JitOptions::compile(std::string_view image, const Device& gpu,
+std::shared_ptr<CompiledImage> JitOptions::compile(const CodeImage& image, const Device& gpu,
                                                    sys::Result if_incomplete) const {
     const auto start = std::chrono::steady_clock::now();
     try {
         auto code = std::make_shared<CompiledImage>(image, gpu);
         std::string info;
         if (const ptx::Program* program = code->program()) {
-            const auto undefined = ptx::undefined_names(program->module());
+            auto undefined = ptx::undefined_names(program->module());
+            std::erase_if(undefined, is_device_runtime_function);
             if (!undefined.empty() && if_incomplete != sys::success)
                 refuse(if_incomplete, detail::text("error: undefined reference to '{}'", undefined.front()));
             if (is_verbose_)

@@ -15,7 +15,8 @@ public:
     JitOptions(unsigned count, const sys::JitOption* options, void** values);
 
     /// Reads an image, and logs how it went. `if_incomplete` is what an undefined name gives, unless it is success.
-    std::shared_ptr<CompiledImage> compile(std::string_view image, const Device& gpu,
+    /// The device runtime's functions may stay undefined.
+    std::shared_ptr<CompiledImage> compile(const CodeImage& image, const Device& gpu,
                                            sys::Result if_incomplete = sys::error_invalid_ptx) const;
     bool has_outputs() const { return info_.text || errors_.text || wall_time_; }
 

@@ -31,7 +31,7 @@ struct Library : LibraryVariables {
         return *code_on(context ? *context->device : device(0), jit);
     }
 
-    std::string image;
+    CodeImage image;
     std::map<int, std::shared_ptr<CompiledImage>> compiled; // By architecture.
     std::map<Id, std::shared_ptr<Module>> modules;          // By context.
     std::map<std::string, Id> kernels;
@@ -88,11 +88,11 @@ void require_modelled(const sys::LibraryOption* options, unsigned count) {
 }
 
 // The caller's options do not outlive the call, so any logs are written now.
-void load_library(sys::Library* out, std::string_view image, const JitOptions& jit) {
+void load_library(sys::Library* out, CodeImage image, const JitOptions& jit) {
     auto& result = required(out);
-    require_image(image);
+    require_image(image.bytes);
     const auto library = create<Library>(nullptr);
-    library->image = image;
+    library->image = std::move(image);
     result = handle(*library);
     try {
         if (jit.has_outputs())

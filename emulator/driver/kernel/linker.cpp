@@ -4,7 +4,8 @@
 #include "emulator/driver/kernel/code_selection.hpp"
 #include "emulator/driver/kernel/device_runtime.hpp"
 #include "emulator/driver/kernel/jit.hpp"
-#include "emulator/ptx/syntax/queries.hpp"
+
+#include <utility>
 
 namespace latecu::emulator {
 namespace {
@@ -14,8 +15,8 @@ namespace {
 struct Link : ContextObject {
     using Handle = sys::LinkState;
 
-    void add(sys::JitInputType type, std::string_view image, const JitOptions& own_options) {
-        if (type == sys::jit_input_library && is_device_runtime(image)) {
+    void add(sys::JitInputType type, const CodeImage& image, const JitOptions& own_options) {
+        if (type == sys::jit_input_library && is_device_runtime(image.bytes)) {
             has_device_runtime = true;
             return;
         }
@@ -27,19 +28,16 @@ struct Link : ContextObject {
         if ((own_options.has_outputs() ? own_options : jit).compile(image, *context->device, sys::success)->program())
             (text += select_code(image, *context->device).ptx.value_or("")) += '\n';
         else
-            binary = image;
+            binary = image.bytes;
     }
 
     std::string& complete() {
-        if (has_device_runtime && binary.empty()) {
-            const auto code = jit.compile(text, *context->device, sys::success);
-            for (const auto& name : ptx::undefined_names(code->require_program().module()))
-                text += device_runtime_function(name);
-        }
+        if (std::exchange(has_device_runtime, false))
+            text += device_runtime_for(text);
         std::string& linked = binary.empty() ? text : binary;
         // A GPU's linker refuses an undefined name among cubins. For PTX it leaves that to the loading of its cubin,
         // and here there is none.
-        jit.compile(linked, *context->device, sys::error_invalid_source);
+        jit.compile({linked}, *context->device, sys::error_invalid_source);
         return linked;
     }
 
@@ -60,7 +58,7 @@ void model_linker(Model& cu) {
     };
     cu.LinkAddData = cu.LinkAddData_v2 = [](sys::LinkState link, sys::JitInputType type, void* data, std::size_t size,
                                             const char*, unsigned count, sys::JitOption* options, void** values) {
-        get<Link>(link)->add(type, {&required(static_cast<const char*>(data)), size},
+        get<Link>(link)->add(type, {std::string(&required(static_cast<const char*>(data)), size)},
                              JitOptions(count, options, values));
     };
     cu.LinkAddFile = cu.LinkAddFile_v2 = [](sys::LinkState link, sys::JitInputType type, const char* path,

@@ -67,7 +67,7 @@ void add_variables(Module& module, const ptx::Program& program, LibraryVariables
         program.initialize(index, pointer_to(module.addresses[index]), module.addresses);
 }
 
-void load_module(sys::Module* out, std::string_view image, const JitOptions& jit) {
+void load_module(sys::Module* out, const CodeImage& image, const JitOptions& jit) {
     auto& result = required(out);
     const auto context = current_context();
     result = handle(*load_into_context(jit.compile(image, *context->device), context, nullptr));

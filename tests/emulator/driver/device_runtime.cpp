@@ -67,10 +67,16 @@ SIM_TEST("a grid synchronises through the device runtime, with no race") {
     CHECK(run(kernel, 8, 32, words) == sys::error_launch_failed); // It is not cooperative.
 }
 
-SIM_TEST("the rest of the device runtime, and any other library, is refused by name") {
-    const std::string caller = kernel_text("", "call cudaLaunchDevice;", ".extern .func cudaLaunchDevice();");
-    CHECK(Linked(ptx(caller), archive).result == sys::error_not_supported);
+SIM_TEST("a kernel that needs the rest of the device runtime is refused by name, and the others run") {
+    const Linked linked(ptx(kernel_text("", "call cudaLaunchDevice;", ".extern .func cudaLaunchDevice(); .entry other() { ret; }")), archive);
+    REQUIRE(linked.result == sys::success);
+    const auto module = make<sys::Module>(cu().ModuleLoadData, linked.image);
+    CHECK(launch(function(module, "k")) == sys::error_not_supported);
     CHECK_CONTAINS(sim::explanation(), "cudaLaunchDevice");
+    CHECK(run(function(module, "other"), 1, 1) == 0);
+}
+
+SIM_TEST("any other library is refused") {
     CHECK(Linked(ptx(rotate), "!<arch>\nother.o/\n").result == sys::error_not_supported);
     CHECK_CONTAINS(sim::explanation(), "CU_JIT_INPUT_LIBRARY");
 }

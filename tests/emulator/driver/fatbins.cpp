@@ -38,6 +38,53 @@ std::string fatbin(const std::string& entries) {
     return "\x50\xED\x55\xBA" + little_endian(1, 2) + little_endian(16, 2) + little_endian(entries.size(), 8) + entries;
 }
 
+/// What nvcc leaves in a program that was built with -rdc=true.
+struct LinkedProgram {
+    explicit LinkedProgram(const std::vector<std::string>& units) {
+        for (const std::string& entries : units)
+            fatbins.push_back(fatbin(entries));
+        fatbins.push_back(fatbin(entry(ptx_entry, 121, Gpu::ptx(".visible .global .u32 __CNPRT_VERSION_NUMBER__;"))));
+        for (const std::string& part : fatbins)
+            parts.push_back(part.data());
+        parts.push_back(nullptr);
+        wrapper = {0x466243B1, 2, linked.data(), parts.data()};
+    }
+
+    std::string linked = fatbin(cubin(75));
+    std::vector<std::string> fatbins;
+    std::vector<const void*> parts;
+    struct {
+        std::uint32_t magic, version;
+        const void *fatbin, *parts;
+    } wrapper{};
+};
+
+std::string unit(const std::string& text) {
+    return cubin(75) + entry(ptx_entry, 75, Gpu::ptx(text));
+}
+
+// Both units have a static `own` and a weak `common`. Each thing that the kernel reaches gives one digit.
+const std::string both_units = ".weak .func (.reg .b32 %r) common() { mov.u32 %r, 1; ret; }";
+const std::string caller = Gpu::kernel_text(".param .u64 out", R"(
+    call (%r0), common;
+    ld.global.u32 %r1, [own];         mad.lo.u32 %r0, %r0, 10, %r1;
+    call (%r1), theirs;               mad.lo.u32 %r0, %r0, 10, %r1;
+    ld.const.u32 %r1, [digit];        mad.lo.u32 %r0, %r0, 10, %r1;
+    ld.global.u64 %d1, [pointer];
+    type: .callprototype (.reg .b32 _) _ ();
+    call (%r1), %d1, type;            mad.lo.u32 %r0, %r0, 10, %r1;
+    ld.param.u64 %d0, [out]; st.u32 [%d0], %r0;)", both_units + R"(
+    .global .u32 own = 2;
+    .extern .func (.reg .b32 %r) theirs();
+    .extern .const .u32 digit;
+    .extern .global .u64 pointer;)");
+const std::string callee = both_units + R"(
+    .global .u32 own = 3;
+    .visible .func (.reg .b32 %r) theirs() { ld.global.u32 %r, [own]; ret; }
+    .visible .const .u32 digit = 4;
+    .func (.reg .b32 %r) hidden() { mov.u32 %r, 5; ret; }
+    .visible .global .u64 pointer = hidden;)";
+
 struct Fatbins : Gpu {
     /// PTX whose kernel stores the architecture that it is listed under.
     static std::string source(unsigned architecture, Packing packing = plain) {
@@ -103,4 +150,26 @@ TEST_CASE_FIXTURE(Fatbins, "a file is read to its end and no further" * simulato
     OK(ModuleLoad(&module, folder.write("k.fatbin", image).c_str()));
     GIVES(invalid_image, ModuleLoad(&module, folder.write("cut.fatbin", image.substr(0, 90)).c_str()));
     GIVES(file_not_found, ModuleLoad(&module, (folder / "none").c_str()));
+}
+
+TEST_CASE_FIXTURE(Fatbins, "the PTX of relocatable fatbins is linked" * simulator_12) {
+    const LinkedProgram program({unit(caller), unit(callee)});
+    const auto library =
+        make<sys::Library>(cu().LibraryLoadData, &program.wrapper, nullptr, nullptr, 0, nullptr, nullptr, 0);
+    const sys::Deviceptr out = word();
+    CHECK(run(function(make<sys::Module>(cu().LibraryGetModule, library), "k"), 1, 1, out) == 0);
+    CHECK(read(out) == 12345);
+    OK(LibraryUnload(library));
+}
+
+TEST_CASE_FIXTURE(Fatbins, "linking names what is undefined, defined twice, or has no PTX" * simulator) {
+    const LinkedProgram alone({unit(caller)}), twice({unit(caller), unit(callee), unit(callee)}),
+        opaque({unit(caller), cubin(90)});
+    GIVES(invalid_ptx, ModuleLoadData(&module, &alone.wrapper));
+    CHECK_CONTAINS(sim::explanation(), "undefined reference to 'digit'");
+    GIVES(invalid_ptx, ModuleLoadData(&module, &twice.wrapper));
+    CHECK_CONTAINS(sim::explanation(), "'theirs' is defined twice");
+    OK(ModuleLoadData(&module, &opaque.wrapper));
+    GIVES(not_supported, ModuleGetFunction(&found, module, "k"));
+    CHECK_CONTAINS(sim::explanation(), "-rdc=true, machine code cannot be run");
 }
