@@ -1,6 +1,7 @@
 // Applies the LATECU_SIM_ variables. What is not understood changes nothing, and is kept for the probe's report.
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/sim/checks.hpp"
+#include "emulator/sim/gpu_models.hpp"
 #include "emulator/sim/readings.hpp"
 #include "emulator/sim/simulator.hpp"
 #include "support/environment/ignored_setting.hpp"
@@ -89,6 +90,7 @@ void read_environment() {
     for (const Environment::Ignored& check : singleton<Environment>().ignored)
         print_finding(detail::text("{}={} was ignored: {}", check.name, detail::printable(check.value), check.reason));
 
+    read_variable("LATECU_SIM_GPU", choose_gpu_model);
     read_variable("LATECU_SIM_DEVICES", [](std::string_view value) { set_device_count(whole_number<int>(value)); });
     read_variable("LATECU_SIM_FAIL", make_function_fail);
     read_list("LATECU_SIM_NVML", read_nvml_settings);

@@ -1,5 +1,6 @@
 // The controls that configure the simulated devices, and the list of leaks.
 #include "emulator/driver/device/devices.hpp"
+#include "emulator/sim/gpu_models.hpp"
 #include "emulator/sim/simulator.hpp"
 
 #include <algorithm>
@@ -10,6 +11,7 @@ void Simulator::configure_device(Device& device) {
     device.name = "latecu simulated GPU";
     device.uuid_stem = "latecu sim GPU ";
     device.total_memory = static_cast<std::size_t>(std::min<std::uint64_t>(16ULL << 30, SIZE_MAX));
+    apply_gpu_model(device);
 }
 
 void control_machine(Controls& controls) {

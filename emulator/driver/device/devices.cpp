@@ -141,7 +141,8 @@ void allow_peer_access(bool possible) {
 }
 
 std::size_t& Context::limit(sys::Limit which) {
-    constexpr std::size_t defaults[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0, 227 << 10, 0};
+    const std::size_t shared_bytes = device->limit(sys::device_attribute_max_shared_memory_per_block_optin);
+    const std::size_t defaults[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0, shared_bytes, 0};
     const sys::Limit last = driver_version() < 12050 ? sys::limit_persisting_l2_cache_size : sys::limit_cig_enabled;
     require(which >= 0 && which <= last, sys::error_unsupported_limit, "no such limit");
     require(which != sys::limit_dev_runtime_sync_depth || device->architecture() < 90, sys::error_unsupported_limit,
