@@ -75,7 +75,8 @@ SelectedCode select_in(std::string_view image, const Device& gpu) {
 
 bool is_device_runtime_part(std::string_view part) {
     const auto entries = refuse_if_damaged([&] { return detail::read_image(part); });
-    return !entries.empty() && can_unpack(entries.front().compression) && is_device_runtime_code(unpack(entries.front()));
+    return !entries.empty() && can_unpack(entries.front().compression) &&
+           is_device_runtime_code(unpack(entries.front()));
 }
 
 /// The null-terminated list of relocatable fatbins in a wrapper of version 2. Null for anything else.
@@ -115,7 +116,9 @@ void require_image(std::string_view image) {
 }
 
 CodeImage image_at(const void* start) {
-    const auto copy = [](const void* at) { return std::string(refuse_if_damaged([&] { return detail::image_at(at); })); };
+    const auto copy = [](const void* at) {
+        return std::string(refuse_if_damaged([&] { return detail::image_at(at); }));
+    };
     const char* const bytes = &required(static_cast<const char*>(start));
     CodeImage image{copy(bytes)};
     for (const void* const* part = relocatable_parts_at(bytes); part && *part; ++part)

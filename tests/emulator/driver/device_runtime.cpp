@@ -68,7 +68,9 @@ SIM_TEST("a grid synchronises through the device runtime, with no race") {
 }
 
 SIM_TEST("a kernel that needs the rest of the device runtime is refused by name, and the others run") {
-    const Linked linked(ptx(kernel_text("", "call cudaLaunchDevice;", ".extern .func cudaLaunchDevice(); .entry other() { ret; }")), archive);
+    const Linked linked(
+        ptx(kernel_text("", "call cudaLaunchDevice;", ".extern .func cudaLaunchDevice(); .entry other() { ret; }")),
+        archive);
     REQUIRE(linked.result == sys::success);
     const auto module = make<sys::Module>(cu().ModuleLoadData, linked.image);
     CHECK(launch(function(module, "k")) == sys::error_not_supported);

@@ -73,7 +73,8 @@ const std::string caller = Gpu::kernel_text(".param .u64 out", R"(
     ld.global.u64 %d1, [pointer];
     type: .callprototype (.reg .b32 _) _ ();
     call (%r1), %d1, type;            mad.lo.u32 %r0, %r0, 10, %r1;
-    ld.param.u64 %d0, [out]; st.u32 [%d0], %r0;)", both_units + R"(
+    ld.param.u64 %d0, [out]; st.u32 [%d0], %r0;)",
+                                            both_units + R"(
     .global .u32 own = 2;
     .extern .func (.reg .b32 %r) theirs();
     .extern .const .u32 digit;
