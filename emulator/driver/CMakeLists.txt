@@ -6,7 +6,8 @@ add_library(latecu-emulator-objects OBJECT
     context/contexts.cpp context/settings.cpp stream/stream_attributes.cpp
     memory/allocating.cpp memory/heap.cpp memory/managed.cpp memory/memory.cpp memory/pointers.cpp memory/pools.cpp
     memory/block_cache.cpp memory/storage.cpp memory/stream_values.cpp memory/virtual_memory.cpp
-    texture/arrays.cpp texture/sampling.cpp texture/textures.cpp
+    texture/addressing.cpp texture/arrays.cpp texture/filter.cpp texture/level_of_detail.cpp texture/references.cpp
+    texture/texel_format.cpp texture/texture_unit.cpp texture/textures.cpp
     copy/boxes.cpp copy/copies.cpp copy/fills.cpp copy/rows.cpp
     kernel/compiled_image.cpp kernel/code_selection.cpp kernel/execution.cpp kernel/functions.cpp kernel/jit.cpp kernel/launches.cpp
     kernel/libraries.cpp kernel/linker.cpp kernel/modules.cpp kernel/memory_view.cpp kernel/unpack.cpp

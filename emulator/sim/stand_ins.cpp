@@ -1,5 +1,6 @@
 // Host functions that a test has registered in the place of kernels.
 #include "emulator/driver/kernel/launches.hpp"
+#include "emulator/driver/texture/texture_unit.hpp"
 #include "emulator/sim/simulator.hpp"
 #include "support/text.hpp"
 
@@ -57,7 +58,8 @@ Id handle_of(sim::Image image, const PreparedLaunch& prepared) {
 
 const Sampler& usable(const Sampler* sampler) {
     require(sampler != nullptr, "its texture or surface has been destroyed, or belongs to another context");
-    sampler->require_usable();
+    require(sampler->is_usable(), sys::error_illegal_address,
+            "its texture or surface is bound to nothing, or to what was freed before it ran");
     return *sampler;
 }
 
@@ -70,8 +72,16 @@ sys::Result find_global(const KernelRun* run, const char* name, void** address) 
 sys::Result sample_texture(const KernelRun* run, sim::Image texture, const sim::Coordinates* at,
                            std::uint32_t* channels) {
     return serve(run, [&](const PreparedLaunch& prepared) {
-        const auto texel = sample(usable(prepared.texture(handle_of(texture, prepared))),
-                                  {.at = {at->x, at->y, at->z}, .layer = at->layer, .level = at->level});
+        const Sampler& sampler = usable(prepared.texture(handle_of(texture, prepared)));
+        const TextureUnit unit(sampler);
+        const auto index = static_cast<std::int32_t>(std::fmin(std::fmax(std::floor(at->x), -1), INT32_MAX));
+        const Channels texel =
+            unit.sample({.geometry = unit.geometry(),
+                         .is_indexed = sampler.is_linear_memory,
+                         .at = {static_cast<float>(at->x), static_cast<float>(at->y), static_cast<float>(at->z)},
+                         .index = {index},
+                         .layer = at->layer,
+                         .level = static_cast<float>(at->level)});
         std::copy(texel.begin(), texel.end(), channels);
     });
 }

@@ -103,7 +103,7 @@ std::shared_ptr<const PreparedLaunch> prepare(const Launch& launch, const std::s
 
 template <class Kind, class Reference>
 const Sampler* find_sampler(const PreparedLaunch& prepared, Id which) {
-    const auto object = find_object(which);
+    const auto object = find_binding_in_use(which);
     if (dynamic_cast<const Reference*>(object.get()) && prepared.references.contains(which))
         return &prepared.references.at(which);
     const auto* binding = dynamic_cast<const Kind*>(object.get());

@@ -108,16 +108,16 @@ const ptx::Image* KernelMemoryView::find_binding(Bindings Known::*kind, Id handl
         const auto found = (known.*kind).find(handle);
         return found != (known.*kind).end() ? &found->second : nullptr;
     };
-    if (const Binding* binding = in(at_start_))
+    if (const TextureUnit* binding = in(at_start_))
         return binding;
-    if (const std::shared_lock reading(since_mutex_); const Binding* binding = in(since_))
+    if (const std::shared_lock reading(since_mutex_); const TextureUnit* binding = in(since_))
         return binding;
     const std::scoped_lock lock(driver_lock(), since_mutex_);
     return add_binding(since_.*kind, handle, (prepared_.*look_up)(handle));
 }
 
-const KernelMemoryView::Binding* KernelMemoryView::add_binding(Bindings& bindings, Id handle, const Sampler* sampler) {
-    if (!sampler || sampler->levels.empty() || !sampler->levels.front().owner->is_usable())
+const TextureUnit* KernelMemoryView::add_binding(Bindings& bindings, Id handle, const Sampler* sampler) {
+    if (!sampler || !sampler->is_usable())
         return nullptr;
     return &bindings.try_emplace(handle, *sampler).first->second;
 }
@@ -149,28 +149,9 @@ bool KernelMemoryView::Known::overlaps(sys::Deviceptr address, std::size_t size)
     return std::any_of(memory.begin(), memory.end(),
                        [&](const auto& entry) { return touches(entry.first, entry.second.view.size); }) ||
            std::any_of(textures.begin(), textures.end(), [&](const auto& entry) {
-               const Texels& texels = entry.second.sampler.levels.front();
-               return touches(address_of(texels.data), texels.pitch * texels.shape.rows());
+               const ptx::Image::Layout layout = entry.second.layout();
+               return touches(address_of(layout.data), layout.pitch * std::max(layout.height, 1U));
            });
-}
-
-ptx::Image::Layout KernelMemoryView::Binding::layout() const {
-    const Texels& texels = sampler.levels.front();
-    const Shape& shape = texels.shape;
-    const auto narrow = [](std::size_t size) { return static_cast<std::uint32_t>(size); };
-    return {.width = narrow(shape.Width),
-            .height = narrow(shape.Height),
-            .depth = shape.is_stacked() ? 0 : narrow(shape.Depth),
-            .layers = shape.is_stacked() ? narrow(shape.Depth) : 0,
-            .levels = narrow(sampler.levels.size()),
-            .element_bytes = narrow(element_size(shape.Format, shape.NumChannels)),
-            .has_normalized_coordinates = (sampler.settings.flags & sys::trsf_normalized_coordinates) != 0,
-            .data = texels.data,
-            .pitch = texels.pitch};
-}
-
-std::array<std::uint32_t, 4> KernelMemoryView::Binding::sample(const ptx::Sample& where) const {
-    return emulator::sample(sampler, where);
 }
 
 } // namespace latecu::emulator

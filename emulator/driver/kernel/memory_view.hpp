@@ -4,6 +4,7 @@
 #include "emulator/driver/kernel/block_memory.hpp"
 #include "emulator/driver/kernel/launches.hpp"
 #include "emulator/driver/memory/heap.hpp"
+#include "emulator/driver/texture/texture_unit.hpp"
 
 #include <shared_mutex>
 
@@ -31,16 +32,7 @@ public:
     std::byte* lend_block_memory(std::size_t bytes) override { return block_memory_.borrow(bytes); }
 
 private:
-    class Binding final : public ptx::Image {
-    public:
-        explicit Binding(Sampler bound) : sampler(std::move(bound)) {}
-
-        Layout layout() const override;
-        std::array<std::uint32_t, 4> sample(const ptx::Sample& where) const override;
-
-        Sampler sampler;
-    };
-    using Bindings = std::map<Id, Binding>;
+    using Bindings = std::map<Id, TextureUnit>;
 
     struct Memory {
         ptx::Allocation view;
@@ -59,7 +51,7 @@ private:
 
     const ptx::Image* find_binding(Bindings Known::*kind, Id handle,
                                    const Sampler* (PreparedLaunch::*look_up)(Id) const);
-    static const Binding* add_binding(Bindings& bindings, Id handle, const Sampler* sampler);
+    static const TextureUnit* add_binding(Bindings& bindings, Id handle, const Sampler* sampler);
     Heap& heap();
 
     const PreparedLaunch& prepared_;

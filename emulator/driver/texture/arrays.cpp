@@ -89,10 +89,23 @@ void destroy_array(typename T::Handle which) {
     destroy(*array);
 }
 
+template <class T>
+void refuse_query(typename T::Handle which, const std::string& reason) {
+    get<T>(which);
+    refuse(sys::error_invalid_value, "the array " + reason);
+}
+
 } // namespace
 
+// The UNORM and SNORM formats are numbered in threes: for 1, 2 and 4 channels.
+sys::ArrayFormat storage_format(sys::ArrayFormat format) {
+    constexpr sys::ArrayFormat integers[] = {sys::ad_format_unsigned_int8, sys::ad_format_unsigned_int16,
+                                             sys::ad_format_signed_int8, sys::ad_format_signed_int16};
+    return is_normalized_format(format) ? integers[(format - sys::ad_format_unorm_int8x1) / 3] : format;
+}
+
 std::size_t channel_size(sys::ArrayFormat format) {
-    switch (format) {
+    switch (storage_format(format)) {
     case sys::ad_format_unsigned_int8:
     case sys::ad_format_signed_int8:
         return 1;
@@ -112,6 +125,8 @@ std::size_t channel_size(sys::ArrayFormat format) {
 
 std::size_t element_size(sys::ArrayFormat format, unsigned channels) {
     require(channels == 1 || channels == 2 || channels == 4, "an element has 1, 2 or 4 channels");
+    require(!is_normalized_format(format) || channels == 1U << (format - sys::ad_format_unorm_int8x1) % 3,
+            "the number of channels is not that of the format");
     return channel_size(format) * channels;
 }
 
@@ -147,6 +162,21 @@ void model_arrays(Model& cu) {
         const Shape shape = get<Array>(array)->shape;
         require(shape.Depth == 0, "the array has three dimensions");
         required(out) = {shape.Width, shape.Height, shape.Format, shape.NumChannels};
+    };
+
+    // No array here is of a kind that these ask about.
+    cu.ArrayGetPlane = [](sys::Array*, sys::Array array, unsigned) { refuse_query<Array>(array, "has no planes"); };
+    cu.ArrayGetSparseProperties = [](sys::ArraySparseProperties*, sys::Array array) {
+        refuse_query<Array>(array, "is not sparse");
+    };
+    cu.MipmappedArrayGetSparseProperties = [](sys::ArraySparseProperties*, sys::MipmappedArray array) {
+        refuse_query<MipmappedArray>(array, "is not sparse");
+    };
+    cu.ArrayGetMemoryRequirements = [](sys::ArrayMemoryRequirements*, sys::Array array, sys::Device) {
+        refuse_query<Array>(array, "was not made for deferred mapping");
+    };
+    cu.MipmappedArrayGetMemoryRequirements = [](sys::ArrayMemoryRequirements*, sys::MipmappedArray array, sys::Device) {
+        refuse_query<MipmappedArray>(array, "was not made for deferred mapping");
     };
 
     cu.MipmappedArrayCreate = create_mipmapped;

@@ -7,6 +7,12 @@
 
 namespace latecu::emulator {
 
+/// Whether it is one of the UNORM and SNORM formats: integers that every texture reads as floats.
+inline bool is_normalized_format(sys::ArrayFormat format) {
+    return format >= sys::ad_format_unorm_int8x1 && format <= sys::ad_format_snorm_int16x4;
+}
+/// For such a format, the integers that it stores. Any other is returned as it is.
+sys::ArrayFormat storage_format(sys::ArrayFormat format);
 std::size_t channel_size(sys::ArrayFormat format);
 std::size_t element_size(sys::ArrayFormat format, unsigned channels);
 

@@ -1,4 +1,4 @@
-// Texture and surface objects, and the references that came before them.
+// Texture and surface objects, and the rules for what they may be bound to.
 #include "emulator/driver/texture/textures.hpp"
 #include "emulator/driver/core/model.hpp"
 
@@ -12,6 +12,7 @@ Texels texels_of(const std::shared_ptr<Array>& array) {
 Texels texels_of(const Device& gpu, sys::Deviceptr address, const Shape& shape, std::size_t pitch) {
     require(address % gpu.limit(sys::device_attribute_texture_alignment) == 0,
             "the address is misaligned for a texture");
+    require(!is_normalized_format(shape.Format), "only an array can have a UNORM or SNORM format");
     require(shape.Width > 0 && pitch >= shape.row_bytes(), "the texture is empty, or a row does not fit in its pitch");
     const Range range =
         device_range(address, checked_add(checked_multiply(shape.rows() - 1, pitch), shape.row_bytes()));
@@ -58,33 +59,6 @@ std::vector<Texels> levels_of(const sys::ResourceDesc& resource, const Device& g
     }
 }
 
-Sampler make_sampler(const sys::ResourceDesc& resource, const sys::TextureDesc& settings, const Device& gpu) {
-    return {settings, levels_of(resource, gpu), resource.resType == sys::resource_type_linear};
-}
-
-Sampler make_surface(const sys::ResourceDesc& resource, const Device& gpu) {
-    require(resource.resType == sys::resource_type_array, "a surface is an array");
-    Sampler surface = make_sampler(resource, {}, gpu);
-    require(surface.levels.front().shape.Flags & sys::array3d_surface_ldst, "the array was not made for surfaces");
-    return surface;
-}
-
-sys::ResourceDesc resource_of(sys::Array array) {
-    sys::ResourceDesc resource{.resType = sys::resource_type_array};
-    resource.res.array.hArray = array;
-    return resource;
-}
-
-sys::AddressMode checked(sys::AddressMode mode) {
-    require(mode >= sys::tr_address_mode_wrap && mode <= sys::tr_address_mode_border, "unknown address mode");
-    return mode;
-}
-
-sys::FilterMode checked(sys::FilterMode mode) {
-    require(mode == sys::tr_filter_mode_point || mode == sys::tr_filter_mode_linear, "unknown filter mode");
-    return mode;
-}
-
 template <class T>
 typename T::Handle create_object(const sys::ResourceDesc& resource, Sampler&& sampler) {
     const auto object = create_in<T>(current_context());
@@ -102,6 +76,43 @@ std::shared_ptr<T> get_object(typename T::Handle which) {
     return object;
 }
 
+/// The objects that were destroyed while their context had work queued, each until that work has finished.
+class DestroyedObjects {
+public:
+    void add(std::shared_ptr<const Binding> object) {
+        // Looking through them only when their number has doubled keeps the cost of each constant.
+        if (entries_.size() >= next_pruning_) {
+            std::erase_if(entries_, [](const auto& entry) { return are_reached(entry.second.work); });
+            next_pruning_ = 2 * entries_.size() + 1;
+        }
+        if (Marks work = tails(*object->context); !work.empty()) {
+            const Id id = object->id;
+            entries_[id] = {std::move(object), std::move(work)};
+        }
+    }
+
+    std::shared_ptr<const Binding> find(Id which) const {
+        const auto found = entries_.find(which);
+        return found == entries_.end() || are_reached(found->second.work) ? nullptr : found->second.object;
+    }
+
+private:
+    struct Entry {
+        std::shared_ptr<const Binding> object;
+        Marks work;
+    };
+
+    std::map<Id, Entry> entries_;
+    std::size_t next_pruning_ = 0;
+};
+
+template <class T>
+void destroy_object(typename T::Handle which) {
+    const auto object = get_object<T>(which);
+    the<DestroyedObjects>().add(object);
+    destroy(*object);
+}
+
 void model_objects(Model& cu) {
     cu.TexObjectCreate = [](sys::TexObject* out, const sys::ResourceDesc* resource, const sys::TextureDesc* settings,
                             const sys::ResourceViewDesc* view) {
@@ -110,14 +121,14 @@ void model_objects(Model& cu) {
         Sampler sampler = make_sampler(required(resource), required(settings), *current_context()->device);
         for (const sys::AddressMode mode : settings->addressMode)
             checked(mode);
-        require(checked(settings->filterMode) == sys::tr_filter_mode_point || sampler.is_indexed ||
-                    !sampler.gives_integers(),
-                "integers cannot be filtered");
-        if (resource->resType == sys::resource_type_mipmapped_array)
-            sampler.settings.flags |= sys::trsf_normalized_coordinates;
+        checked(settings->filterMode);
+        checked(settings->mipmapFilterMode);
+        require(!(checked_texture_flags(settings->flags) & sys::trsf_seamless_cubemap) ||
+                    (sampler.levels.front().shape.Flags & sys::array3d_cubemap),
+                "only a cubemap can be seamless");
         result = create_object<TextureObject>(*resource, std::move(sampler));
     };
-    cu.TexObjectDestroy = [](sys::TexObject texture) { destroy(*get_object<TextureObject>(texture)); };
+    cu.TexObjectDestroy = destroy_object<TextureObject>;
     cu.TexObjectGetResourceDesc = [](sys::ResourceDesc* out, sys::TexObject texture) {
         required(out) = get_object<TextureObject>(texture)->resource;
     };
@@ -126,158 +137,67 @@ void model_objects(Model& cu) {
         std::fill_n(out->borderColor, 4, 0.0F); // The driver does not give it back.
     };
 
+    // Only a texture with a view has one to give. For any other the driver succeeds, and writes nothing.
+    cu.TexObjectGetResourceViewDesc = [](sys::ResourceViewDesc* out, sys::TexObject texture) {
+        required(out);
+        get_object<TextureObject>(texture);
+    };
+
     cu.SurfObjectCreate = [](sys::SurfObject* out, const sys::ResourceDesc* resource) {
         auto& result = required(out);
         result = create_object<SurfaceObject>(*resource, make_surface(required(resource), *current_context()->device));
     };
-    cu.SurfObjectDestroy = [](sys::SurfObject surface) { destroy(*get_object<SurfaceObject>(surface)); };
+    cu.SurfObjectDestroy = destroy_object<SurfaceObject>;
     cu.SurfObjectGetResourceDesc = [](sys::ResourceDesc* out, sys::SurfObject surface) {
         required(out) = get_object<SurfaceObject>(surface)->resource;
     };
 }
 
-// A reference takes on the format of what it is bound to.
-void bind(sys::Texref which, const sys::ResourceDesc& resource) {
-    const auto texture = get<TextureReference>(which);
-    texture->sampler = make_sampler(resource, texture->sampler.settings, *texture->context->device);
-    texture->resource = resource;
-    texture->format = texture->sampler.levels.front().shape.Format;
-    texture->channels = texture->sampler.levels.front().shape.NumChannels;
-}
-
-// The hardware binds only aligned addresses, so the caller is told how far into the texture theirs lies.
-void bind_linear(std::size_t* offset, sys::Texref which, sys::Deviceptr address, std::size_t size) {
-    const auto texture = get<TextureReference>(which);
-    const std::size_t lead = address % texture->context->device->limit(sys::device_attribute_texture_alignment);
-    if (address == 0) {
-        texture->sampler.levels.clear();
-    } else {
-        sys::ResourceDesc resource{.resType = sys::resource_type_linear};
-        resource.res.linear = {address - lead, texture->format, texture->channels, checked_add(size, lead)};
-        bind(which, resource);
-    }
-    write_if_given(offset, lead);
-}
-
-const sys::ResourceDesc& bound(const Binding& binding, std::initializer_list<sys::Resourcetype> types) {
-    require(!binding.sampler.levels.empty() && std::set(types).contains(binding.resource.resType),
-            "the reference is not bound to such memory");
-    return binding.resource;
-}
-
-void model_reference_bindings(Model& cu) {
-    cu.TexRefCreate = [](sys::Texref* out) {
-        auto& result = required(out);
-        result = handle(*create_in<TextureReference>(current_context()));
-    };
-    cu.TexRefDestroy = [](sys::Texref which) {
-        const auto texture = get<TextureReference>(which);
-        require(texture->created_by != nullptr, "the reference belongs to a module");
-        destroy(*texture);
-    };
-    cu.TexRefSetArray = [](sys::Texref texture, sys::Array array, unsigned flags) {
-        require(flags <= sys::trsa_override_format, "unknown flags");
-        bind(texture, resource_of(array));
-    };
-    cu.TexRefSetMipmappedArray = [](sys::Texref texture, sys::MipmappedArray array, unsigned flags) {
-        require(flags <= sys::trsa_override_format, "unknown flags");
-        sys::ResourceDesc resource{.resType = sys::resource_type_mipmapped_array};
-        resource.res.mipmap = {array};
-        bind(texture, resource);
-    };
-    cu.TexRefSetAddress_v2 = bind_linear;
-    cu.TexRefSetAddress2D_v2 = cu.TexRefSetAddress2D_v3 = [](sys::Texref texture, const sys::ArrayDescriptor* shape,
-                                                             sys::Deviceptr address, std::size_t pitch) {
-        sys::ResourceDesc resource{.resType = sys::resource_type_pitch2d};
-        resource.res.pitch2D = {address,      required(shape).Format, shape->NumChannels,
-                                shape->Width, shape->Height,          pitch};
-        bind(texture, resource);
-    };
-    cu.TexRefGetArray = [](sys::Array* out, sys::Texref texture) {
-        required(out) = bound(*get<TextureReference>(texture), {sys::resource_type_array}).res.array.hArray;
-    };
-    cu.TexRefGetMipmappedArray = [](sys::MipmappedArray* out, sys::Texref texture) {
-        required(out) =
-            bound(*get<TextureReference>(texture), {sys::resource_type_mipmapped_array}).res.mipmap.hMipmappedArray;
-    };
-    cu.TexRefGetAddress_v2 = [](sys::Deviceptr* out, sys::Texref which) {
-        const auto texture = get<TextureReference>(which);
-        bound(*texture, {sys::resource_type_linear, sys::resource_type_pitch2d});
-        required(out) = address_of(texture->sampler.levels.front().data);
-    };
-
-    cu.SurfRefSetArray = [](sys::Surfref which, sys::Array array, unsigned flags) {
-        const auto surface = get<SurfaceReference>(which);
-        require(flags == 0, "the flags must be 0");
-        surface->sampler = make_surface(resource_of(array), *surface->context->device);
-        surface->resource = resource_of(array);
-    };
-    cu.SurfRefGetArray = [](sys::Array* out, sys::Surfref surface) {
-        required(out) = bound(*get<SurfaceReference>(surface), {sys::resource_type_array}).res.array.hArray;
-    };
-}
-
-sys::TextureDesc& settings(sys::Texref texture) {
-    return get<TextureReference>(texture)->sampler.settings;
-}
-
-sys::AddressMode& address_mode(sys::Texref texture, int axis) {
-    require(axis >= 0 && axis < 3, "there is no such dimension");
-    return settings(texture).addressMode[axis];
-}
-
-void model_reference_settings(Model& cu) {
-    using sys::FilterMode, sys::Texref;
-    cu.TexRefSetFormat = [](Texref which, sys::ArrayFormat format, int channels) {
-        const auto texture = get<TextureReference>(which);
-        element_size(format, channels);
-        texture->format = format;
-        texture->channels = channels;
-        if (texture->sampler.is_indexed && !texture->sampler.levels.empty())
-            bind_linear(nullptr, which, texture->resource.res.linear.devPtr, texture->resource.res.linear.sizeInBytes);
-    };
-    cu.TexRefGetFormat = [](sys::ArrayFormat* format, int* channels, Texref texture) {
-        write_if_given(format, get<TextureReference>(texture)->format);
-        write_if_given(channels, static_cast<int>(get<TextureReference>(texture)->channels));
-    };
-    cu.TexRefSetAddressMode = [](Texref t, int axis, sys::AddressMode mode) { address_mode(t, axis) = checked(mode); };
-    cu.TexRefGetAddressMode = [](sys::AddressMode* mode, Texref t, int axis) {
-        required(mode) = address_mode(t, axis);
-    };
-    cu.TexRefSetFilterMode = [](Texref t, FilterMode mode) { settings(t).filterMode = checked(mode); };
-    cu.TexRefGetFilterMode = [](FilterMode* mode, Texref t) { required(mode) = settings(t).filterMode; };
-    cu.TexRefSetFlags = [](Texref t, unsigned flags) { settings(t).flags = flags; };
-    cu.TexRefGetFlags = [](unsigned* flags, Texref t) { required(flags) = settings(t).flags; };
-    cu.TexRefSetBorderColor = [](Texref t, float* colour) {
-        std::copy_n(&required(colour), 4, settings(t).borderColor);
-    };
-    cu.TexRefGetBorderColor = [](float* colour, Texref t) {
-        std::copy_n(settings(t).borderColor, 4, &required(colour));
-    };
-    cu.TexRefSetMaxAnisotropy = [](Texref t, unsigned most) { settings(t).maxAnisotropy = most; };
-    cu.TexRefGetMaxAnisotropy = [](int* most, Texref t) {
-        required(most) = static_cast<int>(settings(t).maxAnisotropy);
-    };
-    cu.TexRefSetMipmapFilterMode = [](Texref t, FilterMode mode) { settings(t).mipmapFilterMode = checked(mode); };
-    cu.TexRefGetMipmapFilterMode = [](FilterMode* mode, Texref t) { required(mode) = settings(t).mipmapFilterMode; };
-    cu.TexRefSetMipmapLevelBias = [](Texref t, float bias) { settings(t).mipmapLevelBias = bias; };
-    cu.TexRefGetMipmapLevelBias = [](float* bias, Texref t) { required(bias) = settings(t).mipmapLevelBias; };
-    cu.TexRefSetMipmapLevelClamp = [](Texref t, float least, float most) {
-        settings(t).minMipmapLevelClamp = least;
-        settings(t).maxMipmapLevelClamp = most;
-    };
-    cu.TexRefGetMipmapLevelClamp = [](float* least, float* most, Texref t) {
-        required(least) = settings(t).minMipmapLevelClamp;
-        required(most) = settings(t).maxMipmapLevelClamp;
-    };
-}
-
 } // namespace
+
+bool Sampler::is_usable() const {
+    const auto owner = levels.empty() ? nullptr : levels.front().owner.lock();
+    return owner && owner->is_usable();
+}
+
+Sampler make_sampler(const sys::ResourceDesc& resource, const sys::TextureDesc& settings, const Device& gpu) {
+    return {settings, levels_of(resource, gpu), resource.resType == sys::resource_type_linear,
+            resource.resType == sys::resource_type_mipmapped_array};
+}
+
+Sampler make_surface(const sys::ResourceDesc& resource, const Device& gpu) {
+    require(resource.resType == sys::resource_type_array, "a surface is an array");
+    return make_sampler(resource, {}, gpu);
+}
+
+sys::AddressMode checked(sys::AddressMode mode) {
+    require(mode >= sys::tr_address_mode_wrap && mode <= sys::tr_address_mode_border, "unknown address mode");
+    return mode;
+}
+
+sys::FilterMode checked(sys::FilterMode mode) {
+    require(mode == sys::tr_filter_mode_point || mode == sys::tr_filter_mode_linear, "unknown filter mode");
+    return mode;
+}
+
+unsigned checked_texture_flags(unsigned flags) {
+    constexpr unsigned documented = sys::trsf_read_as_integer | sys::trsf_normalized_coordinates | sys::trsf_srgb |
+                                    sys::trsf_disable_trilinear_optimization | sys::trsf_seamless_cubemap;
+    require(flags < 2 * sys::trsf_seamless_cubemap, "unknown flags");
+    require((flags & ~documented) == 0, sys::error_not_supported,
+            "the undocumented texture flags 4 and 8 are not modelled");
+    return flags;
+}
+
+std::shared_ptr<const Binding> find_binding_in_use(Id which) {
+    if (auto binding = std::dynamic_pointer_cast<const Binding>(find_object(which)))
+        return binding;
+    return the<DestroyedObjects>().find(which);
+}
 
 void model_textures(Model& cu) {
     model_objects(cu);
-    model_reference_bindings(cu);
-    model_reference_settings(cu);
+    model_texture_references(cu);
 
     cu.DeviceGetTexture1DLinearMaxWidth = [](std::size_t* width, sys::ArrayFormat format, unsigned channels,
                                              sys::Device gpu) {

@@ -3,32 +3,36 @@
 
 #include "emulator/driver/texture/arrays.hpp"
 
-#include <array>
-
 namespace latecu::emulator {
+
+struct Model;
 
 /// Elements that a texture or surface is bound to: an array, or linear memory.
 struct Texels {
-    std::shared_ptr<ContextObject> owner;
+    std::weak_ptr<ContextObject> owner; ///< A texture does not keep what it is bound to.
     std::byte* data = nullptr;
     Shape shape{};
     std::size_t pitch = 0;
 };
 
-/// All that decides what a texture gives.
+/// All that decides what a texture gives. A `TextureUnit` does the sampling.
 struct Sampler {
-    /// For a kernel that is about to use it: faults if it is bound to nothing, or to what has gone.
-    void require_usable() const;
-    /// Whether it gives integers and not floats. It has to be bound.
-    bool gives_integers() const;
+    /// Whether it is bound, and to something that has not been freed.
+    bool is_usable() const;
 
     sys::TextureDesc settings{};
-    std::vector<Texels> levels; ///< Empty if it is bound to nothing.
-    bool is_indexed = false;    ///< Linear memory, which has neither filters nor address modes.
+    std::vector<Texels> levels;    ///< Empty if it is bound to nothing.
+    bool is_linear_memory = false; ///< If so it is read by index, and has neither filters nor address modes.
+    bool is_mipmapped = false;     ///< Even with a single level.
 };
 
-/// Samples as a texture unit would, into four 32-bit channels. It needs no lock, and the sampler has to be usable.
-std::array<std::uint32_t, 4> sample(const Sampler& sampler, const ptx::Sample& where);
+Sampler make_sampler(const sys::ResourceDesc& resource, const sys::TextureDesc& settings, const Device& gpu);
+Sampler make_surface(const sys::ResourceDesc& resource, const Device& gpu);
+
+/// These refuse a value that means nothing, or that is not modelled.
+sys::AddressMode checked(sys::AddressMode mode);
+sys::FilterMode checked(sys::FilterMode mode);
+unsigned checked_texture_flags(unsigned flags);
 
 /// A texture or surface: an object, or a reference. A surface has no use for the sampler's settings.
 struct Binding : ContextObject {
@@ -54,5 +58,12 @@ struct TextureReference : Binding {
 struct SurfaceReference : Binding {
     using Handle = sys::Surfref;
 };
+
+/// The binding behind a handle that a kernel holds, or null. As on a GPU, destroying an object does not wait, and work
+/// that was queued by then may go on using it.
+std::shared_ptr<const Binding> find_binding_in_use(Id which);
+
+/// The part of `model_textures` that is about references.
+void model_texture_references(Model& cu);
 
 } // namespace latecu::emulator

@@ -1,7 +1,8 @@
 // The interface through which a running kernel reaches its driver: memory, textures, printf and the heap.
 #pragma once
 
-#include <array>
+#include "image.hpp"
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -32,38 +33,6 @@ struct Allocation {
     WrittenBytes* written = nullptr; ///< It lasts as `data` does. Null if all of it counts as written.
     bool is_heap_block =
         false; ///< Whether it is from a kernel's `malloc`, so that its bytes may be reused at any time.
-};
-
-/// One read of a texture.
-struct Sample {
-    std::array<double, 3> at{}; ///< A direction for a cubemap.
-    bool is_index = false;      ///< Whether the coordinates were integers.
-    std::uint32_t layer = 0;
-    double level = 0;           ///< The level of detail, unless there are gradients.
-    bool has_gradients = false; ///< If so, the level follows from `along_x` and `along_y`.
-    std::array<double, 3> along_x{}, along_y{};
-    std::array<std::int32_t, 3> offset{}; ///< In texels.
-    int gather = -1; ///< From 0 to 3: that channel of each of the four texels that a linear filter would mix.
-};
-
-/// A texture or a surface.
-class Image {
-public:
-    struct Layout {
-        std::uint32_t width = 0, height = 0, depth = 0; ///< In elements. 0 for a dimension that it lacks.
-        std::uint32_t layers = 0;                       ///< Six for each cube. 0 if it has none.
-        std::uint32_t levels = 1, element_bytes = 0;
-        bool has_normalized_coordinates = false;
-        std::byte* data = nullptr; ///< A surface's bytes: rows `pitch` apart, then slices or layers with no gap.
-        std::size_t pitch = 0;
-    };
-
-    virtual Layout layout() const = 0;
-    /// Four 32-bit channels: integers or floats, as the texture gives them.
-    virtual std::array<std::uint32_t, 4> sample(const Sample& sample) const = 0;
-
-protected:
-    ~Image() = default;
 };
 
 /// Every thread that works on a launch may call it, at once. What it throws ends the launch, and is thrown again by

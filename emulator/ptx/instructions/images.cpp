@@ -1,5 +1,6 @@
 // Textures, which the host samples, and surfaces.
 #include "../arithmetic/formats.hpp"
+#include "../arithmetic/integers.hpp"
 #include "instructions.hpp"
 
 #include <cstring>
@@ -66,31 +67,48 @@ private:
 
 struct Fetch {
     Axes axes;
-    bool is_index, has_level, has_gradients, has_offset;
+    Sample::Geometry geometry;
+    bool is_indexed, has_level, has_gradients, has_offset;
     s8 gather;
 };
+
+Sample::Geometry geometry_of(Decoder& d, Axes axes, bool is_indexed) {
+    if (axes.count == 3)
+        return d.form().has(M::d3) ? Sample::Geometry::volume : Sample::Geometry::cube;
+    return axes.count == 1 && (axes.has_layer || is_indexed) ? Sample::Geometry::line : Sample::Geometry::plane;
+}
 
 void fetch(Gang& gang, const Op& op) {
     const auto& how = op.state<Fetch>();
     Finder finder(gang, op, false);
+    Sample sample{.geometry = how.geometry,
+                  .is_indexed = how.is_indexed,
+                  .has_gradients = how.has_gradients,
+                  .gather = how.gather};
     for (const unsigned lane : gang.active) {
         unsigned source = 0;
         const auto next = [&] { return static_cast<u32>(gang.get(op.source(++source), lane)); };
-        const auto number = [&](bool is_integer) {
-            return is_integer ? static_cast<double>(static_cast<s32>(next())) : double{std::bit_cast<float>(next())};
-        };
-        Sample sample{.is_index = how.is_index, .has_gradients = how.has_gradients, .gather = how.gather};
         if (how.axes.has_layer)
             sample.layer = next();
-        for (unsigned i = 0; i < how.axes.count; ++i)
-            sample.at[i] = number(how.is_index);
-        if (how.has_level)
-            sample.level = number(how.is_index);
+        for (unsigned i = 0; i < how.axes.count; ++i) {
+            const u32 bits = next();
+            sample.at[i] = std::bit_cast<float>(bits);
+            sample.index[i] = static_cast<s32>(bits);
+        }
+        if (how.has_level) {
+            sample.level_index = next();
+            sample.level = std::bit_cast<float>(*sample.level_index);
+        }
         for (auto* gradient : {&sample.along_x, &sample.along_y})
             for (unsigned i = 0; how.has_gradients && i < how.axes.count; ++i)
-                (*gradient)[i] = number(false);
-        for (unsigned i = 0; how.has_offset && i < how.axes.count; ++i)
-            sample.offset[i] = static_cast<s32>(next());
+                (*gradient)[i] = std::bit_cast<float>(next());
+        for (unsigned i = 0; how.has_offset && i < how.axes.count; ++i) {
+            const u32 bits = next();
+            sample.offset[i] = arithmetic::extracted(static_cast<s32>(bits), 0, how.gather < 0 ? 4 : 6);
+            // For a 1D array a GPU does not mask the offset, and so takes its next bits for that of a row.
+            if (how.axes.count == 1 && how.geometry == Sample::Geometry::plane)
+                sample.offset[1] = arithmetic::extracted(static_cast<s32>(bits), 4, 4);
+        }
 
         const std::array<u32, 4> channels = finder.find(lane).sample(sample);
         for (unsigned i = 0; i < op.results; ++i)
@@ -195,7 +213,9 @@ void use_surface(Gang& gang, const Op& op) {
 } // namespace
 
 void decode_tex(Decoder& d) {
-    Fetch how{take_axes(d), d.type(1) == Type::s32, d.take(M::level), d.take(M::grad), false, -1};
+    const Axes axes = take_axes(d);
+    const bool is_indexed = d.type(1) == Type::s32;
+    Fetch how{axes, geometry_of(d, axes, is_indexed), is_indexed, d.take(M::level), d.take(M::grad), false, -1};
     d.take(M::base);
     if (const auto channel = d.take_one({M::r, M::g, M::b, M::a}))
         how.gather = static_cast<s8>(channel == M::r ? 0 : channel == M::g ? 1 : channel == M::b ? 2 : 3);

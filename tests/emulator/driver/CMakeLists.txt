@@ -12,3 +12,4 @@ target_compile_definitions(latecu-personality-tests PRIVATE
 latecu_add_test(emulator-personality LABEL sim COMMAND latecu-personality-tests)
 
 add_subdirectory(differential)
+add_subdirectory(sampling)

@@ -58,9 +58,6 @@ TEST_CASE_FIXTURE(Images, "a texture has address modes, filters and normalised v
     sys::TextureDesc smooth{.filterMode = sys::tr_filter_mode_linear};
     CHECK(sample(square, smooth, {1, 1}) == 0.75F);
     CHECK(sample(square, smooth, {0.75, 0.5}) == 0.25F);
-    smooth.flags = sys::trsf_read_as_integer;
-    sys::TexObject texture = 0;
-    GIVES(invalid_value, TexObjectCreate(&texture, &square, &smooth, nullptr));
     CHECK(sample(array_of<std::uint16_t>({1, 0, 0, sys::ad_format_half, 1, 0}, {0xC100}), {}, {}) == -2.5F);
 }
 
@@ -140,6 +137,45 @@ TEST_CASE_FIXTURE(Images, "a kernel samples with integers, offsets, gathers and 
     const auto levels = texture_of(resource, {.flags = sys::trsf_normalized_coordinates, .maxMipmapLevelClamp = 2});
     CHECK(fetch("tex.grad.2d.v4.f32.f32 {%f0, %f1, %f2, %f3}, [%d0, {%f6, %f6}], {%f6, %f5}, {%f5, %f6};", levels)[0] ==
           1);
+}
+
+TEST_CASE_FIXTURE(Images, "a texture may be destroyed while a kernel that uses it is queued") {
+    const sys::ResourceDesc seven = array_of<int>({1, 1, 0, sys::ad_format_signed_int32, 1, 0}, {7});
+    const sys::TextureDesc settings{};
+    const auto texture = make<sys::TexObject>(cu().TexObjectCreate, &seven, &settings, nullptr);
+    // The handle is in memory, so that the launch cannot tell which texture it needs.
+    const sys::Deviceptr cell = allocate(sizeof texture);
+    OK(MemcpyHtoD_v2(cell, &texture, sizeof texture));
+    OK(CtxSynchronize());
+    const sys::Function fetcher = kernel(".param .u64 cell", R"(
+        ld.param.u64 %d1, [cell];
+        ld.u64 %d0, [%d1];
+        mov.f32 %f0, 0.5;
+        tex.2d.v4.s32.f32 {%r0, %r1, %r2, %r3}, [%d0, {%f0, %f0}];
+        st.u32 [%d1], %r0;)");
+    REQUIRE(launch(fetcher, cell) == sys::success);
+    OK(TexObjectDestroy(texture));
+    OK(StreamSynchronize(stream));
+    CHECK(read(cell) == 7);
+    if (!sim::active())
+        return;
+
+    OK(MemcpyHtoD_v2(cell, &texture, sizeof texture));
+    OK(CtxSynchronize());
+    REQUIRE(launch(fetcher, cell) == sys::success);
+    GIVES(illegal_address, StreamSynchronize(stream));
+    CHECK_CONTAINS(sim::explanation(), "is not a texture");
+}
+
+TEST_CASE_FIXTURE(Images, "what is not modelled of textures is refused by name" * simulator) {
+    const sys::ResourceDesc resource = array_of<float>({1, 1, 0, sys::ad_format_float, 1, 0}, {1});
+    sys::TexObject texture = 0;
+    const sys::TextureDesc plain{}, undocumented{.flags = 4};
+    GIVES(not_supported, TexObjectCreate(&texture, &resource, &undocumented, nullptr));
+    CHECK_CONTAINS(sim::explanation(), "flags 4 and 8");
+    const sys::ResourceViewDesc view{};
+    GIVES(not_supported, TexObjectCreate(&texture, &resource, &plain, &view));
+    CHECK_CONTAINS(sim::explanation(), "resource views");
 }
 
 DRIVER_TEST("a linear texture of small elements may be wider than the attribute says") {

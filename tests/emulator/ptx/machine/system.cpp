@@ -101,10 +101,10 @@ TEST_CASE("a texture's operands reach the sampler") {
         CHECK(device.run({1}, {1})[0] == 14);
         return picture.asked;
     };
-    using Point = std::array<double, 3>;
+    using Point = ptx::Sample::Vector;
     const std::string results = " {%r0, %r1, %r2, %r3}, ";
     auto asked = fetch("tex.1d.v4.u32.s32" + results + "[named, {%r5}];");
-    CHECK((asked.is_index && asked.at == Point{-1, 0, 0}));
+    CHECK((asked.is_indexed && asked.index == std::array{-1, 0, 0}));
     asked = fetch("tex.level.a2d.v4.u32.f32" + results + "[%d0, {%r4, %f0, %f1, %f1}], %f2, {%r5, %r4};");
     CHECK((asked.layer == 3 && asked.at == Point{0.5, 1.5, 0} && asked.level == 2.5 && asked.offset[0] == -1));
     asked = fetch("tex.grad.2d.v4.u32.f32" + results + "[%d0, {%f0, %f1}], {%f1, %f2}, {%f2, %f0};");
