@@ -27,9 +27,9 @@ std::size_t major_axis(const ptx::Sample::Vector& direction) {
 
 /// Scales a direction so that it ends on the cube, as compiled code does before it asks the texture unit.
 ptx::Sample::Vector onto_cube(const ptx::Sample::Vector& direction) {
-    const auto flushed = [](float x) { return x < std::numeric_limits<float>::min() ? 0 : x; };
-    const float longest = flushed(std::abs(direction[major_axis(direction)]));
-    const float scale = longest == 0 ? std::numeric_limits<float>::infinity() : flushed(1 / longest);
+    const auto or_zero = [](float x) { return x < std::numeric_limits<float>::min() ? 0 : x; };
+    const float longest = or_zero(std::abs(direction[major_axis(direction)]));
+    const float scale = longest == 0 ? std::numeric_limits<float>::infinity() : or_zero(1 / longest);
     return {direction[0] * scale, direction[1] * scale, direction[2] * scale};
 }
 

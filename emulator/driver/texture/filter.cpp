@@ -32,11 +32,11 @@ std::int64_t rounded_mean(const Operands& in, int scale = 1) {
 // Normalised integers are filtered to 16 bits, whatever their size.
 
 std::uint32_t from_unorm16(std::int64_t value) {
-    return word_of(static_cast<float>(value) / 65535);
+    return to_bits(static_cast<float>(value) / 65535);
 }
 
 std::uint32_t from_snorm16(std::int64_t value) {
-    return word_of(std::max(static_cast<float>(value) / 32767, -1.0F));
+    return to_bits(std::max(static_cast<float>(value) / 32767, -1.0F));
 }
 
 /// Scales by about 32767 / (127 * 256), with shifts.
@@ -47,12 +47,12 @@ std::int64_t snorm8_mean(const Operands& in) {
 
 // Floats are summed in fixed point. Doubles hold each step exactly.
 
-double power_of_two(int exponent) {
+double two_to_the(int exponent) {
     return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
 }
 
 int exponent_of(double x) {
-    return static_cast<int>(word_of(x) >> 52 & 0x7FF) - 1023;
+    return static_cast<int>(to_bits(x) >> 52 & 0x7FF) - 1023;
 }
 
 struct Number {
@@ -68,7 +68,7 @@ struct Float32 {
     static constexpr std::uint32_t nan = 0x7FFFFFFF;
 
     static Number load(const std::byte* texel, unsigned channel) {
-        const double value = flushed(TexelFormat::load<float>(texel, channel));
+        const double value = flush_to_zero(TexelFormat::load<float>(texel, channel));
         return {value, exponent_of(value)};
     }
 };
@@ -79,7 +79,7 @@ struct Float16 {
     static constexpr std::uint32_t nan = 0x7FFFE000;
 
     static Number load(const std::byte* texel, unsigned channel) {
-        const double value = widened(half, TexelFormat::load<std::uint16_t>(texel, channel));
+        const double value = decode_float(f16, TexelFormat::load<std::uint16_t>(texel, channel));
         return {value, exponent_of(value)};
     }
 };
@@ -107,13 +107,13 @@ Number quad_sum(const Quad& quad, unsigned channel) {
     }
     if (!std::isfinite(plain_sum))
         return {plain_sum, Kind::min_exponent};
-    const double scale = power_of_two(Kind::kept_bits - exponent);
+    const double scale = two_to_the(Kind::kept_bits - exponent);
     std::int64_t sum = 0;
     for (std::size_t i = 0; i < 4; ++i)
         sum += static_cast<std::int64_t>(values[i] * scale) * quad.weights[i];
     if (sum == 0) // It is negative only if all the texels are negative zeros.
         return {plain_sum == 0 ? plain_sum : 0, exponent};
-    return {static_cast<double>(sum) * power_of_two(exponent - Kind::kept_bits), exponent};
+    return {static_cast<double>(sum) * two_to_the(exponent - Kind::kept_bits), exponent};
 }
 
 /// Adds a quad's sum to that of those before. Here the common exponent goes in steps of four, and bits are lost by
@@ -121,21 +121,21 @@ Number quad_sum(const Quad& quad, unsigned channel) {
 template <class Kind>
 Number accumulate(Number total, Number quad) {
     const int exponent = (std::max(total.exponent, quad.exponent) + 3) & ~3, unit = exponent - Kind::kept_bits - 3;
-    const double scale = power_of_two(-unit);
-    return {(std::floor(total.value * scale) + std::floor(quad.value * scale)) * power_of_two(unit), exponent};
+    const double scale = two_to_the(-unit);
+    return {(std::floor(total.value * scale) + std::floor(quad.value * scale)) * two_to_the(unit), exponent};
 }
 
 /// A tie goes away from zero.
 template <class Kind>
 std::uint32_t round_result(double x) {
     if (!std::isfinite(x))
-        return is_nan(x) ? Kind::nan : word_of(static_cast<float>(x));
+        return is_nan(x) ? Kind::nan : to_bits(static_cast<float>(x));
     const int unit = std::max(exponent_of(x), Kind::min_exponent - !Kind::has_subnormals) - Kind::fraction_bits;
-    const auto halves = static_cast<std::int64_t>(std::abs(x) * power_of_two(1 - unit));
-    double size = static_cast<double>((halves + 1) >> 1) * power_of_two(unit);
-    if (!Kind::has_subnormals && size < power_of_two(Kind::min_exponent))
+    const auto halves = static_cast<std::int64_t>(std::abs(x) * two_to_the(1 - unit));
+    double size = static_cast<double>((halves + 1) >> 1) * two_to_the(unit);
+    if (!Kind::has_subnormals && size < two_to_the(Kind::min_exponent))
         size = 0;
-    return word_of(static_cast<float>(std::copysign(size, x)));
+    return to_bits(static_cast<float>(std::copysign(size, x)));
 }
 
 template <class Kind>
@@ -143,7 +143,7 @@ std::uint32_t float_mean(const Operands& in) {
     Number total = quad_sum<Kind>(in.quads.front(), in.channel);
     for (const Quad& quad : in.quads.subspan(1))
         total = accumulate<Kind>(total, quad_sum<Kind>(quad, in.channel));
-    return round_result<Kind>(total.value * power_of_two(-in.weight_bits));
+    return round_result<Kind>(total.value * two_to_the(-in.weight_bits));
 }
 
 std::uint32_t filter_channel(ChannelType type, const Operands& in) {

@@ -50,20 +50,20 @@ ChannelType type_of(sys::ArrayFormat format, unsigned flags) {
 
 template <class T>
 std::uint32_t normalize(T value) {
-    return word_of(std::max(static_cast<float>(value) / std::numeric_limits<T>::max(), -1.0F));
+    return to_bits(std::max(static_cast<float>(value) / std::numeric_limits<T>::max(), -1.0F));
 }
 
 /// The reverse. The number is first cut to four more bits than T has, and a tie goes towards zero.
 template <class T>
 std::uint32_t quantize(float x) {
     constexpr int bits = std::numeric_limits<T>::digits + 4;
-    const auto fixed = static_cast<std::int64_t>(saturated(std::is_signed_v<T> ? std::abs(x) : x) * (1 << bits));
+    const auto fixed = static_cast<std::int64_t>(saturate(std::is_signed_v<T> ? std::abs(x) : x) * (1 << bits));
     const std::int64_t size = (fixed * std::numeric_limits<T>::max() + (1 << (bits - 1)) - 1) >> bits;
     return static_cast<std::uint32_t>(x < 0 ? -size : size);
 }
 
 std::uint32_t linear_to_srgb(float x) {
-    const double linear = saturated(x);
+    const double linear = saturate(x);
     const double encoded = linear <= 0.0031308 ? 12.92 * linear : 1.055 * std::pow(linear, 1 / 2.4) - 0.055;
     return static_cast<std::uint32_t>(std::lround(255 * encoded));
 }
@@ -88,9 +88,9 @@ std::uint32_t read_channel(ChannelType type, const std::byte* texel, unsigned i)
     case snorm16:
         return normalize(TexelFormat::load<std::int16_t>(texel, i));
     case srgb8:
-        return word_of(srgb_to_linear(TexelFormat::load<std::uint8_t>(texel, i)));
+        return to_bits(srgb_to_linear(TexelFormat::load<std::uint8_t>(texel, i)));
     case float16:
-        return word_of(widened(half, TexelFormat::load<std::uint16_t>(texel, i)));
+        return to_bits(decode_float(f16, TexelFormat::load<std::uint16_t>(texel, i)));
     default:
         return TexelFormat::load<std::uint32_t>(texel, i);
     }
@@ -110,10 +110,10 @@ std::uint32_t encode_channel(ChannelType type, const float& x) {
     case srgb8:
         return linear_to_srgb(x);
     case float16: // A NaN keeps its sign and the top of its payload.
-        return is_nan(x) ? (word_of(x) >> 16 & 0x8000) | 0x7C00 | (word_of(x) >> 13 & 0x3FF)
-                         : narrowed(half, x, Rounding::zero, false);
+        return is_nan(x) ? (to_bits(x) >> 16 & 0x8000) | 0x7C00 | (to_bits(x) >> 13 & 0x3FF)
+                         : encode_float(f16, x, Rounding::zero, false);
     default: // For integers too the colour's bits are used, not its value.
-        return word_of(x);
+        return to_bits(x);
     }
 }
 

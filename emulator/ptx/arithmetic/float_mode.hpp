@@ -1,3 +1,4 @@
+// The host thread's floating-point mode, which a program may have changed and which kernels must not depend on.
 #pragma once
 
 #include "formats.hpp"
@@ -20,7 +21,7 @@ private:
     unsigned control_ = 0;
 };
 
-/// For a thread whose mode is otherwise the default.
+/// Changes only the rounding. The thread has to be inside a DefaultFloatMode.
 void set_rounding_mode(arithmetic::Rounding rounding);
 
 } // namespace latecu::ptx

@@ -1,3 +1,4 @@
+// The floating-point mode by way of <cfenv>, for processors other than x86-64.
 #include "float_mode.hpp"
 
 namespace latecu::ptx {

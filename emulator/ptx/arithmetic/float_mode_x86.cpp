@@ -1,3 +1,4 @@
+// The floating-point mode on x86-64, by way of the SSE control register.
 #include "float_mode.hpp"
 
 #include <xmmintrin.h>
@@ -10,7 +11,7 @@ constexpr bool library_uses_x87 = true;
 constexpr bool library_uses_x87 = false;
 #endif
 
-// The SSE control word is all that our own code heeds. Swapping the whole environment is slow,
+// Our own code depends only on the SSE control register. Swapping the whole environment is slow,
 // and is needed only for the C library, which reads its rounding mode from the x87 unit.
 DefaultFloatMode::DefaultFloatMode() : control_(_mm_getcsr()) {
     if (library_uses_x87 || std::fegetround() != FE_TONEAREST) {

@@ -1,4 +1,4 @@
-// The meanings of the integer and bit instructions that C++ has no operator for.
+// The integer and bit instructions that C++ has no operator for, as scalar functions.
 #pragma once
 
 #include <algorithm>
@@ -21,13 +21,13 @@ constexpr Unsigned low_bits(std::uint32_t count) {
 
 /// The upper half of the full product.
 template <class T>
-constexpr T high_product(T a, T b) {
+constexpr T multiply_high(T a, T b) {
     if constexpr (sizeof(T) < 8) {
         using Wide = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
         return static_cast<T>(Wide{a} * b >> width_of<T>);
     } else if constexpr (std::is_signed_v<T>) {
         const auto x = static_cast<std::uint64_t>(a), y = static_cast<std::uint64_t>(b);
-        return static_cast<T>(high_product(x, y) - (a < 0 ? y : 0) - (b < 0 ? x : 0));
+        return static_cast<T>(multiply_high(x, y) - (a < 0 ? y : 0) - (b < 0 ? x : 0));
     } else {
         const T a0 = a & UINT32_MAX, a1 = a >> 32, b0 = b & UINT32_MAX, b1 = b >> 32;
         const T middle = a1 * b0 + (a0 * b0 >> 32);
@@ -37,14 +37,14 @@ constexpr T high_product(T a, T b) {
 
 /// The nearest value that a T can hold.
 template <class T>
-constexpr T clamped(std::int64_t value) {
+constexpr T saturate_cast(std::int64_t value) {
     return static_cast<T>(
         std::clamp<std::int64_t>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
 }
 
 /// `bfe`: a signed field is extended by its last bit, or by the value's if the field goes beyond that.
 template <class T>
-constexpr T extracted(T value, std::uint32_t position, std::uint32_t length) {
+constexpr T extract_bit_field(T value, std::uint32_t position, std::uint32_t length) {
     using Unsigned = std::make_unsigned_t<T>;
     constexpr std::uint32_t last = width_of<T> - 1;
     const Unsigned mask = low_bits<Unsigned>(length);
@@ -56,14 +56,14 @@ constexpr T extracted(T value, std::uint32_t position, std::uint32_t length) {
 
 /// `bfi`.
 template <class Unsigned>
-constexpr Unsigned inserted(Unsigned field, Unsigned into, std::uint32_t position, std::uint32_t length) {
+constexpr Unsigned insert_bit_field(Unsigned field, Unsigned into, std::uint32_t position, std::uint32_t length) {
     const std::uint32_t shift = position % width_of<Unsigned>;
     const Unsigned mask = position == shift ? low_bits<Unsigned>(length) << shift : 0;
     return (into & ~mask) | (field << shift & mask);
 }
 
 template <class Unsigned>
-constexpr Unsigned reversed(Unsigned value) {
+constexpr Unsigned reverse_bits(Unsigned value) {
     Unsigned mask = std::numeric_limits<Unsigned>::max();
     for (std::uint32_t step = width_of<Unsigned> / 2; step > 0; step /= 2) {
         mask ^= mask << step;
@@ -88,7 +88,7 @@ constexpr std::uint32_t nth_set_bit(std::uint32_t mask, std::uint32_t base, std:
 }
 
 /// `lop3`: bit 4a + 2b + c of the table is the result for the bits a, b and c.
-constexpr std::uint32_t looked_up(std::uint32_t table, std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+constexpr std::uint32_t apply_truth_table(std::uint32_t table, std::uint32_t a, std::uint32_t b, std::uint32_t c) {
     const auto choose = [](std::uint32_t by, std::uint32_t zero, std::uint32_t one) {
         return zero ^ (by & (zero ^ one));
     };
@@ -97,7 +97,7 @@ constexpr std::uint32_t looked_up(std::uint32_t table, std::uint32_t a, std::uin
 }
 
 /// `prmt`: each digit of the selector picks one of eight bytes, or with 8 added, that byte's sign.
-constexpr std::uint32_t permuted(std::uint32_t low, std::uint32_t high, std::uint32_t selector) {
+constexpr std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, std::uint32_t selector) {
     const auto pick = [&](int place) {
         const std::uint32_t digit = selector >> 4 * place,
                             byte = ((digit & 4) != 0 ? high : low) >> 8 * (digit & 3) & 255;
@@ -107,7 +107,7 @@ constexpr std::uint32_t permuted(std::uint32_t low, std::uint32_t high, std::uin
 }
 
 /// Part `index` of a word that is cut into parts of `bits`, which is below 32.
-constexpr std::int32_t part_of(std::uint32_t word, std::uint32_t index, std::uint32_t bits, bool is_signed) {
+constexpr std::int32_t extract_part(std::uint32_t word, std::uint32_t index, std::uint32_t bits, bool is_signed) {
     const std::uint32_t sign = std::uint32_t{is_signed} << (bits - 1);
     return static_cast<std::int32_t>(((word >> index * bits & ((1U << bits) - 1)) ^ sign) - sign);
 }

@@ -178,11 +178,11 @@ Handlers for_integer(Modifier operation, bool is_signed) {
 template <const arithmetic::Format& format, Modifier operation>
 struct OnHalves {
     u16 operator()(u16 old, u16 operand, u16, bool) const {
-        const float a = widened(format, old), b = widened(format, operand);
+        const float a = decode_float(format, old), b = decode_float(format, operand);
         const bool is_less = a < b || (a == b && std::signbit(a));
         const float chosen = std::isnan(b) || is_less == (operation == M::min) ? a : b;
         const float result = operation == M::add ? a + b : std::isnan(a) ? b : chosen;
-        return static_cast<u16>(narrowed(format, result, arithmetic::Rounding::nearest, false));
+        return static_cast<u16>(encode_float(format, result, arithmetic::Rounding::nearest, false));
     }
     u32 operator()(u32 old, u32 operand, u32, bool) const {
         const auto half = [&](int shift) {
@@ -209,13 +209,13 @@ Handlers choose_update(Decoder& d, Modifier operation) {
     case Type::b128:
         return handlers<update_128>;
     case Type::f16:
-        return for_halves<u16, half>(operation);
+        return for_halves<u16, f16>(operation);
     case Type::f16x2:
-        return for_halves<u32, half>(operation);
+        return for_halves<u32, f16>(operation);
     case Type::bf16:
-        return for_halves<u16, brain>(operation);
+        return for_halves<u16, bf16>(operation);
     case Type::bf16x2:
-        return for_halves<u32, brain>(operation);
+        return for_halves<u32, bf16>(operation);
     case Type::f32:
         // Only the adders beside global memory flush subnormal numbers.
         return updating<float>([](float old, float a, float, bool is_shared) {
@@ -223,12 +223,15 @@ Handlers choose_update(Decoder& d, Modifier operation) {
             constexpr float least = std::numeric_limits<float>::min();
             if (std::abs(old + a) >= least && std::abs(old) >= least && std::abs(a) >= least) [[likely]]
                 return old + a;
-            return canonical(is_shared ? old + a : flushed(flushed(old) + flushed(a)));
+            return canonicalize_nan(is_shared ? old + a : flush_to_zero(flush_to_zero(old) + flush_to_zero(a)));
         });
     case Type::f64:
         // Those adders also pass on a NaN as it is, and prefer the operand's.
         return updating<double>([](double old, double a, double, bool is_shared) {
-            return is_shared ? or_nan_of(old + a, old, a) : is_nan(a) ? a : is_nan(old) ? old : or_nan_of(old + a, old);
+            return is_shared     ? propagate_nan(old + a, old, a)
+                   : is_nan(a)   ? a
+                   : is_nan(old) ? old
+                                 : propagate_nan(old + a, old);
         });
     default:
         return (bits_of(d.type()) == 32 ? for_integer<u32> : for_integer<u64>)(operation, is_signed(d.type()));

@@ -104,10 +104,10 @@ void fetch(Gang& gang, const Op& op) {
                 (*gradient)[i] = std::bit_cast<float>(next());
         for (unsigned i = 0; how.has_offset && i < how.axes.count; ++i) {
             const u32 bits = next();
-            sample.offset[i] = arithmetic::extracted(static_cast<s32>(bits), 0, how.gather < 0 ? 4 : 6);
+            sample.offset[i] = arithmetic::extract_bit_field(static_cast<s32>(bits), 0, how.gather < 0 ? 4 : 6);
             // For a 1D array a GPU does not mask the offset, and so takes its next bits for that of a row.
             if (how.axes.count == 1 && how.geometry == Sample::Geometry::plane)
-                sample.offset[1] = arithmetic::extracted(static_cast<s32>(bits), 4, 4);
+                sample.offset[1] = arithmetic::extract_bit_field(static_cast<s32>(bits), 4, 4);
         }
 
         const std::array<u32, 4> channels = finder.find(lane).sample(sample);
@@ -126,7 +126,8 @@ void fetch_halves(Decoder& d, const Values& to, const Values& from, const Fetch&
     for (std::size_t i = 0; i < to.size(); ++i)
         d.compute({to[i]}, {channels[i * each], channels[i * each + each - 1]}, [](float low, float high) {
             using namespace arithmetic;
-            return narrowed(half, low, Rounding::nearest, false) | narrowed(half, high, Rounding::nearest, false) << 16;
+            return encode_float(f16, low, Rounding::nearest, false) | encode_float(f16, high, Rounding::nearest, false)
+                                                                          << 16;
         });
 }
 

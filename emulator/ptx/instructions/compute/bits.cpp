@@ -18,7 +18,7 @@ void on_words(Decoder& d) {
     case Opcode::clz:
         return d.vectorize([](T a) { return std::countl_zero(a); });
     case Opcode::brev:
-        return d.vectorize([](T a) { return reversed(a); });
+        return d.vectorize([](T a) { return reverse_bits(a); });
     case Opcode::bfind:
         return d.compute([sign = is_signed(d.type()), gives_shift = d.take(M::shiftamt)](T a) {
             const T bits = sign && static_cast<Signed>(a) < 0 ? ~a : a;
@@ -27,11 +27,13 @@ void on_words(Decoder& d) {
         });
     case Opcode::bfe:
         if (is_signed(d.type()))
-            return d.vectorize([](Signed a, Count position, Count length) { return extracted(a, position, length); });
-        return d.vectorize([](T a, Count position, Count length) { return extracted(a, position, length); });
+            return d.vectorize(
+                [](Signed a, Count position, Count length) { return extract_bit_field(a, position, length); });
+        return d.vectorize([](T a, Count position, Count length) { return extract_bit_field(a, position, length); });
     default:
-        return d.vectorize(
-            [](T field, T into, Count position, Count length) { return inserted(field, into, position, length); });
+        return d.vectorize([](T field, T into, Count position, Count length) {
+            return insert_bit_field(field, into, position, length);
+        });
     }
 }
 
@@ -63,14 +65,15 @@ void permute(Decoder& d) {
                       [all = mode.second](u32 c) { return static_cast<u32>(all >> 16 * (c & 3)); });
             from[2] = selector;
         }
-    d.vectorize(d.result(d.operand(0)), from, [](u32 a, u32 b, u32 selector) { return permuted(a, b, selector); });
+    d.vectorize(d.result(d.operand(0)), from, [](u32 a, u32 b, u32 selector) { return permute_bytes(a, b, selector); });
 }
 
 void look_up(Decoder& d) {
     const Values from = d.sources(), to = d.results();
-    d.vectorize(
-        to[0], {from[0], from[1], from[2]},
-        [table = static_cast<u32>(d.operand(4).value)](u32 a, u32 b, u32 c) { return looked_up(table, a, b, c); });
+    d.vectorize(to[0], {from[0], from[1], from[2]},
+                [table = static_cast<u32>(d.operand(4).value)](u32 a, u32 b, u32 c) {
+                    return apply_truth_table(table, a, b, c);
+                });
     const auto logic = d.take_one({M::and_, M::or_});
     if (!logic || to.size() == 1)
         return;
@@ -89,12 +92,12 @@ void decode_bits(Decoder& d) {
         return d.compute([](u32 mask, u32 base, s32 offset) { return nth_set_bit(mask, base, offset); });
     case Opcode::bmsk:
         return d.vectorize([limited = take_count_rule(d)](u32 position, u32 length) {
-            return inserted(UINT32_MAX, 0U, limited(position), limited(length));
+            return insert_bit_field(UINT32_MAX, 0U, limited(position), limited(length));
         });
     case Opcode::szext:
         return d.compute([limited = take_count_rule(d), sign = is_signed(d.type())](u32 a, u32 length) {
-            return sign ? static_cast<u32>(extracted(static_cast<s32>(a), 0, limited(length)))
-                        : extracted(a, 0, limited(length));
+            return sign ? static_cast<u32>(extract_bit_field(static_cast<s32>(a), 0, limited(length)))
+                        : extract_bit_field(a, 0, limited(length));
         });
     case Opcode::shf:
         return funnel_shift(d);

@@ -26,7 +26,7 @@ Values as_floats(Decoder& d, Values values, Type type, unsigned part, bool flush
         return widened(d, values, type, part, flushes);
     for (Value& value : values) {
         const Value original = std::exchange(value, d.temporary(false));
-        d.vectorize(value, {original}, [](float a) { return flushed(a); });
+        d.vectorize(value, {original}, [](float a) { return flush_to_zero(a); });
     }
     return values;
 }
@@ -67,15 +67,15 @@ private:
 template <class Real>
 void test(Decoder& d) {
     // Each property holds for a range of sizes, in which NaNs come after infinity.
-    using Word = WordOf<Real>;
+    using Word = FloatBits<Real>;
     const auto within = [&](Word first, Word end, bool or_zero = false) {
         d.vectorize([=](Word a) {
             const Word size = a << 1 >> 1;
             return to_lane(size - first < end - first) | (to_lane(size == 0) & to_lane(or_zero));
         });
     };
-    const Word least = word_of(std::numeric_limits<Real>::min());
-    const Word infinity = word_of(std::numeric_limits<Real>::infinity());
+    const Word least = to_bits(std::numeric_limits<Real>::min());
+    const Word infinity = to_bits(std::numeric_limits<Real>::infinity());
     if (d.take(M::finite))
         within(0, infinity);
     else if (d.take(M::infinite))
@@ -124,7 +124,7 @@ void decode_setp(Decoder& d) {
 void decode_set(Decoder& d) {
     const Type type = d.type(0);
     const auto format = narrow_format(type);
-    const u32 truth = format ? format->bias() << format->fraction_bits : type == Type::f32 ? word_of(1.0F) : UINT32_MAX;
+    const u32 truth = format ? format->bias() << format->fraction_bits : type == Type::f32 ? to_bits(1.0F) : UINT32_MAX;
     const Condition condition(d, d.type(1));
     for_each_part(d, d.result(d.operand(0)), d.type(1), [&](Value to, unsigned part) {
         const Value holds = d.temporary(false);

@@ -21,7 +21,7 @@ s64 min_of(Type integer) {
 void extend(UnaryChain& chain, Type type) {
     if (bits_of(type) < 32)
         chain.then<MaybeLinear>(
-            [bits = bits_of(type), sign = is_signed(type)](u32 a) { return part_of(a, 0, bits, sign); });
+            [bits = bits_of(type), sign = is_signed(type)](u32 a) { return extract_part(a, 0, bits, sign); });
 }
 
 void extend_to_64_bits(UnaryChain& chain, Type type) {
@@ -68,12 +68,13 @@ bool integer_to_real(UnaryChain& chain, Type to, Type from, Rounding rounding) {
     if (bits_of(from) == 64) {
         const u32 unsigned_bias = from == Type::s64 ? 0 : 1U << 31;
         if (to != Type::f64) // It is rounded so as to be rounded again.
-            chain.then([unsigned_bias](u64 a) { return odd_sum(high_part(a, unsigned_bias), low_part(a)); });
+            chain.then([unsigned_bias](u64 a) { return add_round_to_odd(high_part(a, unsigned_bias), low_part(a)); });
         else if (rounding == Rounding::nearest)
             chain.then([unsigned_bias](u64 a) { return high_part(a, unsigned_bias) + low_part(a); });
         else
-            chain.then_by_lane(
-                [=](u64 a) { return a == 0 ? 0 : fused(high_part(a, unsigned_bias), 1, low_part(a), rounding); });
+            chain.then_by_lane([=](u64 a) {
+                return a == 0 ? 0 : fused_multiply_add(high_part(a, unsigned_bias), 1, low_part(a), rounding);
+            });
         return true;
     }
     extend(chain, from);
@@ -117,13 +118,13 @@ void real_to_integer(UnaryChain& chain, Type to) {
 
 void round_to_whole(UnaryChain& chain, Rounding rounding, bool is_double) {
     if (is_double)
-        chain.then([=](double a) { return or_nan_of(rounded(a, rounding), a); });
+        chain.then([=](double a) { return propagate_nan(round_to_integer(a, rounding), a); });
     else
-        chain.then([=](float a) { return canonical(rounded(a, rounding)); });
+        chain.then([=](float a) { return canonicalize_nan(round_to_integer(a, rounding)); });
 }
 
 void flush(UnaryChain& chain) {
-    chain.then([](float a) { return canonical(flushed(a)); });
+    chain.then([](float a) { return canonicalize_nan(flush_to_zero(a)); });
 }
 
 void to_real(UnaryChain& chain, Type to, Type from, const FloatOptions& options, bool is_double) {
@@ -141,9 +142,9 @@ void to_real(UnaryChain& chain, Type to, Type from, const FloatOptions& options,
         flush(chain); // For the NaNs: no half is so small.
     } else if (const auto format = narrow_format(to); format && from == Type::f64) {
         chain.then_by_lane([format = *format, rounding](double a) {
-            const u32 nan = word_of(nan_to_float(a));
+            const u32 nan = to_bits(nan_to_float(a));
             return is_nan(a) ? (nan >> 31) * format.sign() | (nan >> (23 - format.fraction_bits) & format.nan())
-                             : narrowed(format, a, rounding, false);
+                             : encode_float(format, a, rounding, false);
         });
     } else if (format) {
         chain.narrow(to, options, is_double);

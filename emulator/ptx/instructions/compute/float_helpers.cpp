@@ -22,12 +22,12 @@ std::optional<Format> narrow_format(Type type) {
     switch (type) {
     case Type::f16:
     case Type::f16x2:
-        return half;
+        return f16;
     case Type::bf16:
     case Type::bf16x2:
-        return brain;
+        return bf16;
     case Type::tf32:
-        return tensor;
+        return tf32;
     case Type::e4m3x2:
         return e4m3;
     case Type::e5m2x2:
@@ -45,18 +45,18 @@ void UnaryChain::widen(Type type, unsigned part, bool flushes) {
     const auto format = narrow_format(type);
     if (!format)
         return;
-    then([from = *format, shift = part * bits_of(type) / 2, least = flushes ? format->least_normal() : 0](u32 a) {
-        return flushed(arithmetic::widened(from, a >> shift), least);
+    then([from = *format, shift = part * bits_of(type) / 2, least = flushes ? format->min_normal() : 0](u32 a) {
+        return flush_to_zero(arithmetic::decode_float(from, a >> shift), least);
     });
 }
 
 void UnaryChain::limit(const FloatOptions& options, bool is_double) {
     if (options.saturates && is_double)
-        then([](double a) { return saturated(a); });
+        then([](double a) { return saturate(a); });
     else if (options.saturates)
-        then([](float a) { return saturated(a); });
+        then([](float a) { return saturate(a); });
     else if (options.rectifies)
-        then([](float a) { return rectified(a); });
+        then([](float a) { return apply_relu(a); });
 }
 
 void UnaryChain::narrow(Type type, const FloatOptions& options, bool is_double) {
@@ -64,8 +64,8 @@ void UnaryChain::narrow(Type type, const FloatOptions& options, bool is_double) 
     const Rounding rounding = options.rounding;
     const bool stays_finite = options.stays_finite;
     if (is_double)
-        then([](double a) { return odd_float(a); });
-    then([=](float a) { return narrowed(format, a, rounding, stays_finite); });
+        then([](double a) { return to_float_round_to_odd(a); });
+    then([=](float a) { return encode_float(format, a, rounding, stays_finite); });
 }
 
 void UnaryChain::emit(Value to, Value from) const {

@@ -11,7 +11,7 @@ using namespace arithmetic;
 
 template <class Real>
 Value constant_of(Decoder& d, Real value) {
-    return d.constant(word_of(value));
+    return d.constant(to_bits(value));
 }
 
 // The operands of a sum or a product, as those of a * b + c.
@@ -28,33 +28,33 @@ Values as_multiply_add(Decoder& d, const Values& from, Rounding rounding) {
 template <bool by_processor>
 struct Fused {
     static float of(float a, float b, float c) {
-        return by_processor ? std::fma(a, b, c) : static_cast<float>(odd_sum(double{a} * b, c));
+        return by_processor ? std::fma(a, b, c) : static_cast<float>(add_round_to_odd(double{a} * b, c));
     }
     static double of(double a, double b, double c) {
-        return by_processor ? std::fma(a, b, c) : fused(a, b, c, Rounding::nearest);
+        return by_processor ? std::fma(a, b, c) : fused_multiply_add(a, b, c, Rounding::nearest);
     }
 
     struct Floats {
-        float operator()(float a, float b, float c) const { return canonical(of(a, b, c)); }
+        float operator()(float a, float b, float c) const { return canonicalize_nan(of(a, b, c)); }
     };
     struct AnyNan {
         float operator()(float a, float b, float c) const { return of(a, b, c); }
     };
     struct Flushing {
         float operator()(float a, float b, float c) const {
-            const float x = flushed(a), y = flushed(b), z = flushed(c);
-            return canonical(flushed_result(of(x, y, z), of(2 * x, y, 2 * z)));
+            const float x = flush_to_zero(a), y = flush_to_zero(b), z = flush_to_zero(c);
+            return canonicalize_nan(flush_result_to_zero(of(x, y, z), of(2 * x, y, 2 * z)));
         }
     };
     struct Doubles {
         static double unless_nan(double a, double b, double c) { return of(a, b, c); }
-        double operator()(double a, double b, double c) const { return or_nan_of(of(a, b, c), b, c, a); }
+        double operator()(double a, double b, double c) const { return propagate_nan(of(a, b, c), b, c, a); }
     };
 };
 
 struct DirectedFloats {
     float operator()(float a, float b, float c) const {
-        return canonical(to_float(odd_sum(double{a} * b, c, rounding), rounding));
+        return canonicalize_nan(to_float(add_round_to_odd(double{a} * b, c, rounding), rounding));
     }
 
     Rounding rounding;
@@ -63,15 +63,15 @@ struct DirectedFloats {
 template <class Operator>
 struct OnDoubles {
     static double unless_nan(double a, double b) { return Operator{}(a, b); }
-    double operator()(double a, double b) const { return or_nan_of(unless_nan(a, b), b, a); }
+    double operator()(double a, double b) const { return propagate_nan(unless_nan(a, b), b, a); }
 };
 
 // -0 is less than +0, and a NaN loses to a number. With the signs turned over before and after, it gives the greater.
 template <class Real>
-Real lesser(Real a, Real b, WordOf<Real> sign_flip) {
-    const auto flipped = [&](Real x) { return std::bit_cast<Real>(word_of(x) ^ sign_flip); };
+Real lesser(Real a, Real b, FloatBits<Real> sign_flip) {
+    const auto flipped = [&](Real x) { return std::bit_cast<Real>(to_bits(x) ^ sign_flip); };
     const Real x = flipped(a), y = flipped(b), less = x < y ? x : y;
-    const Real least = x == y ? std::bit_cast<Real>(word_of(x) | word_of(y)) : less;
+    const Real least = x == y ? std::bit_cast<Real>(to_bits(x) | to_bits(y)) : less;
     return flipped(is_nan(y) ? x : least);
 }
 
@@ -115,7 +115,7 @@ private:
     template <class Function>
     void unary(const Function& function) {
         d_.vectorize(to_, from_, [function, least = options_.least()](float a) {
-            return canonical(flushed(function(flushed(a, least)), least));
+            return canonicalize_nan(flush_to_zero(function(flush_to_zero(a, least)), least));
         });
         d_.last_op().treats_nans_alike = true;
     }
@@ -123,7 +123,7 @@ private:
     template <class Function>
     void binary(const Function& function) {
         d_.vectorize(to_, from_, [function, least = options_.least()](float a, float b) {
-            return canonical(flushed(function(flushed(a, least), flushed(b, least)), least));
+            return canonicalize_nan(flush_to_zero(function(flush_to_zero(a, least), flush_to_zero(b, least)), least));
         });
         d_.last_op().treats_nans_alike = true;
     }
@@ -133,18 +133,18 @@ private:
         if (options_.rounding != Rounding::nearest && !options_.flushes) // expf has one of these.
             d_.vectorize_directed<Fused<true>::Floats>(to_, terms, DirectedFloats{options_.rounding});
         else if (options_.rounding != Rounding::nearest)
-            d_.vectorize(to_, terms,
-                         [rounding = options_.rounding, least = options_.least()](float a, float b, float c) {
-                             const double sum =
-                                 odd_sum(double{flushed(a, least)} * flushed(b, least), flushed(c, least), rounding);
-                             return canonical(to_float(sum, rounding, least));
-                         });
+            d_.vectorize(
+                to_, terms, [rounding = options_.rounding, least = options_.least()](float a, float b, float c) {
+                    const double sum = add_round_to_odd(double{flush_to_zero(a, least)} * flush_to_zero(b, least),
+                                                        flush_to_zero(c, least), rounding);
+                    return canonicalize_nan(to_float(sum, rounding, least));
+                });
         else if (d_.opcode() == Opcode::add)
             binary_with_relaxed_nans([](float a, float b) { return a + b; });
         else if (d_.opcode() == Opcode::sub)
             binary_with_relaxed_nans([](float a, float b) { return a - b; });
         else if (d_.opcode() == Opcode::mul && options_.flushes)
-            binary([](float a, float b) { return flushed_result(a * b, 2 * a * b); });
+            binary([](float a, float b) { return flush_result_to_zero(a * b, 2 * a * b); });
         else if (d_.opcode() == Opcode::mul)
             binary_with_relaxed_nans([](float a, float b) { return a * b; });
         else if (options_.flushes)
@@ -172,7 +172,7 @@ private:
     void binary_fast_path(const Function& function) {
         if (options_.flushes)
             return binary(function);
-        d_.vectorize(to_, from_, [function](float a, float b) { return canonical(function(a, b)); });
+        d_.vectorize(to_, from_, [function](float a, float b) { return canonicalize_nan(function(a, b)); });
         d_.last_op().treats_nans_alike = true;
     }
 
@@ -191,16 +191,16 @@ private:
     }
 
     void choose() {
-        const u32 sign_flip = d_.opcode() == Opcode::max ? word_of(-0.0F) : 0;
+        const u32 sign_flip = d_.opcode() == Opcode::max ? to_bits(-0.0F) : 0;
         const bool keeps_nan = d_.take(M::propagate_nan);
         const bool by_size = d_.take(M::xorsign) && d_.take(M::abs);
         if (!keeps_nan && !by_size)
             return binary_fast_path([sign_flip](float a, float b) { return lesser(a, b, sign_flip); });
         d_.compute({to_}, from_, [=, least = options_.least()](float a, float b) {
-            const float sign = std::bit_cast<float>(word_of(a) ^ word_of(b));
+            const float sign = std::bit_cast<float>(to_bits(a) ^ to_bits(b));
             const float chosen =
                 by_size ? std::copysign(lesser(std::abs(a), std::abs(b), sign_flip), sign) : lesser(a, b, sign_flip);
-            return canonical(keeps_nan && (is_nan(a) || is_nan(b)) ? a + b : flushed(chosen, least));
+            return canonicalize_nan(keeps_nan && (is_nan(a) || is_nan(b)) ? a + b : flush_to_zero(chosen, least));
         });
     }
 
@@ -209,15 +209,15 @@ private:
         case Opcode::rsqrt:
             return unary([](float a) { return 1 / std::sqrt(a); });
         case Opcode::ex2:
-            return unary([](float a) { return power_of_two(a); });
+            return unary([](float a) { return approximate_exp2(a); });
         case Opcode::lg2:
-            return unary([](float a) { return binary_logarithm(a); });
+            return unary([](float a) { return approximate_log2(a); });
         case Opcode::sin:
-            return unary([](float a) { return sine(flushed(a)); });
+            return unary([](float a) { return approximate_sin(flush_to_zero(a)); });
         case Opcode::cos:
-            return unary([](float a) { return cosine(a); });
+            return unary([](float a) { return approximate_cos(a); });
         default:
-            return unary([](float a) { return hyperbolic_tangent(a); });
+            return unary([](float a) { return approximate_tanh(a); });
         }
     }
 
@@ -231,9 +231,9 @@ private:
 void approximate_on_doubles(Decoder& d) {
     d.vectorize([takes_root = d.opcode() == Opcode::rsqrt](u64 bits) {
         constexpr u64 upper = ~u64{UINT32_MAX};
-        const double a = flushed(std::bit_cast<double>(bits & upper));
-        const double result = flushed(1 / (takes_root ? square_root(a) : a));
-        return (is_nan(result) ? INT64_MAX : word_of(result)) & upper;
+        const double a = flush_to_zero(std::bit_cast<double>(bits & upper));
+        const double result = flush_to_zero(1 / (takes_root ? square_root(a) : a));
+        return (is_nan(result) ? INT64_MAX : to_bits(result)) & upper;
     });
 }
 
@@ -250,32 +250,34 @@ void on_doubles(Decoder& d, const FloatOptions& options) {
         [[fallthrough]];
     case Opcode::div:
         if (is_nearest)
-            return d.vectorize(to, from, [](double a, double b) { return or_nan_of(a / b, a, b); });
-        return d.compute({to}, from, [=](double a, double b) { return or_nan_of(quotient(a, b, rounding), a, b); });
+            return d.vectorize(to, from, [](double a, double b) { return propagate_nan(a / b, a, b); });
+        return d.compute({to}, from,
+                         [=](double a, double b) { return propagate_nan(divide_rounded(a, b, rounding), a, b); });
     case Opcode::sqrt:
         if (is_nearest)
-            return d.vectorize(to, from, [](double a) { return or_nan_of(square_root(a), a); });
-        return d.compute({to}, from, [=](double a) { return or_nan_of(square_root(a, rounding), a); });
+            return d.vectorize(to, from, [](double a) { return propagate_nan(square_root(a), a); });
+        return d.compute({to}, from, [=](double a) { return propagate_nan(square_root(a, rounding), a); });
     case Opcode::rsqrt:
-        return d.vectorize(to, from, [](double a) { return or_nan_of(1 / square_root(a), a); });
+        return d.vectorize(to, from, [](double a) { return propagate_nan(1 / square_root(a), a); });
     case Opcode::abs:
-        return d.vectorize(to, from, [](double a) { return or_nan_of(std::abs(a), a); });
+        return d.vectorize(to, from, [](double a) { return propagate_nan(std::abs(a), a); });
     case Opcode::neg:
-        return d.vectorize(to, from, [](double a) { return or_nan_of(-a, a); });
+        return d.vectorize(to, from, [](double a) { return propagate_nan(-a, a); });
     case Opcode::copysign:
         return d.vectorize(to, from, [](double sign, double a) { return std::copysign(a, sign); });
     case Opcode::min:
     case Opcode::max:
-        return d.vectorize(to, from, [sign_flip = d.opcode() == Opcode::max ? word_of(-0.0) : 0](double a, double b) {
+        return d.vectorize(to, from, [sign_flip = d.opcode() == Opcode::max ? to_bits(-0.0) : 0](double a, double b) {
             const double chosen = lesser(a, b, sign_flip);
-            return is_nan(chosen) ? or_nan_of(chosen, b) : chosen;
+            return is_nan(chosen) ? propagate_nan(chosen, b) : chosen;
         });
     default:
         break;
     }
     if (!is_nearest)
-        d.compute({to}, as_multiply_add<double>(d, from, rounding),
-                  [=](double a, double b, double c) { return or_nan_of(fused(a, b, c, rounding), b, c, a); });
+        d.compute({to}, as_multiply_add<double>(d, from, rounding), [=](double a, double b, double c) {
+            return propagate_nan(fused_multiply_add(a, b, c, rounding), b, c, a);
+        });
     else if (d.opcode() == Opcode::add)
         d.vectorize(to, from, OnDoubles<std::plus<>>{});
     else if (d.opcode() == Opcode::sub)
@@ -293,16 +295,17 @@ void on_halves(Decoder& d, const FloatOptions& options) {
         const Values from = widened(d, packed, d.type(), part, options.flushes);
         const Value unrounded = d.temporary(false);
         if (d.opcode() == Opcode::fma)
-            d.vectorize(unrounded, from,
-                        [](float a, float b, float c) { return odd_float(odd_sum(double{a} * b, c)); });
+            d.vectorize(unrounded, from, [](float a, float b, float c) {
+                return to_float_round_to_odd(add_round_to_odd(double{a} * b, c));
+            });
         else
             OnFloats(d, options, unrounded, from).emit();
         UnaryChain chain(d);
         chain.limit(options, false);
         if (const auto format = narrow_format(d.type()); format && options.flushes) {
             // With all its bits to round to, what is this near to the least normal number would reach it.
-            const float least = format->least_normal() * (1 - 0.25F / static_cast<float>(1U << format->fraction_bits));
-            chain.then([least](float a) { return flushed(a, least); });
+            const float least = format->min_normal() * (1 - 0.25F / static_cast<float>(1U << format->fraction_bits));
+            chain.then([least](float a) { return flush_to_zero(a, least); });
         }
         chain.narrow(d.type(), options, false);
         chain.emit(to, unrounded);

@@ -30,20 +30,22 @@ void multiply(Decoder& d, Value to, const Values& from) {
     const bool is_high = d.take_one({M::hi, M::lo}) == M::hi;
     if (d.opcode() == Opcode::mul24 || d.opcode() == Opcode::mad24)
         d.vectorize(to, from, [sign = is_signed(d.type()), shift = is_high ? 16 : 0](u32 a, u32 b) {
-            return static_cast<u32>(s64{part_of(a, 0, 24, sign)} * part_of(b, 0, 24, sign) >> shift);
+            return static_cast<u32>(s64{extract_part(a, 0, 24, sign)} * extract_part(b, 0, 24, sign) >> shift);
         });
     else if (!is_high)
         d.vectorize(to, from, [](u64 a, u64 b) { return a * b; });
     else
-        with_integer(d.type(), [&]<class T>(T) { d.vectorize(to, from, [](T a, T b) { return high_product(a, b); }); });
+        with_integer(d.type(),
+                     [&]<class T>(T) { d.vectorize(to, from, [](T a, T b) { return multiply_high(a, b); }); });
 }
 
 // Sums, differences, and products with something added.
 void add(Decoder& d, const Values& from) {
     const Opcode opcode = d.opcode();
     if (d.take(M::sat))
-        d.compute(d.results(), from,
-                  [sign = opcode == Opcode::sub ? -1 : 1](s32 a, s32 b) { return clamped<s32>(a + sign * s64{b}); });
+        d.compute(d.results(), from, [sign = opcode == Opcode::sub ? -1 : 1](s32 a, s32 b) {
+            return saturate_cast<s32>(a + sign * s64{b});
+        });
     else if (bits_of(d.type()) == 64)
         add_with_carry<u64>(d, from);
     else
@@ -99,7 +101,7 @@ void on_pairs_or_rectified(Decoder& d) {
         return d.vectorize([](u32 a, u32 b) { return ((a + b) & 0xFFFF) | ((a >> 16) + (b >> 16)) << 16; });
     d.vectorize([apply, sign = is_signed(d.type())](u32 a, u32 b) {
         const auto half = [&](u32 i) {
-            return static_cast<u32>(apply(part_of(a, i, 16, sign), part_of(b, i, 16, sign)));
+            return static_cast<u32>(apply(extract_part(a, i, 16, sign), extract_part(b, i, 16, sign)));
         };
         return (half(0) & 0xFFFF) | half(1) << 16;
     });

@@ -74,11 +74,11 @@ void decode_simd(Decoder& d, unsigned lanes) {
         for (const unsigned lane : Bits{written}) {
             const auto source = [&](unsigned which) {
                 const u32 part = selectors[which] >> 4 * lane & 7;
-                return part_of(part < lanes ? a : b, part % lanes, bits, video.is_signed_source[which]);
+                return extract_part(part < lanes ? a : b, part % lanes, bits, video.is_signed_source[which]);
             };
             const s64 exact = video.apply(source(0), source(1));
             const auto value = static_cast<u32>(saturates ? std::clamp(exact, least, most) : exact);
-            result = video.accumulates ? result + value : inserted(value, result, lane * bits, bits);
+            result = video.accumulates ? result + value : insert_bit_field(value, result, lane * bits, bits);
         }
         return result;
     });
@@ -104,16 +104,16 @@ void decode_scalar(Decoder& d) {
     const u32 addend_sign = multiplies && d.operand(3).is_negated ? UINT32_MAX : 1;
     Values from = d.sources();
     from.resize(3, d.constant(0));
-    d.compute(d.results(), from,
-              [=, parts = std::array{part(1), part(2)}, plus_one = d.take(M::po)](u32 a, u32 b, u32 c) {
-                  const auto source = [&](u32 word, unsigned which) -> s64 {
-                      if (parts[which].bits < 32)
-                          return part_of(word, parts[which].index, parts[which].bits, video.is_signed_source[which]);
-                      return video.is_signed_source[which] ? s64{static_cast<s32>(word)} : s64{word};
-                  };
-                  return static_cast<u32>(video.apply(source(a, 0), source(b, 1))) * product_sign + c * addend_sign +
-                         plus_one;
-              });
+    d.compute(
+        d.results(), from, [=, parts = std::array{part(1), part(2)}, plus_one = d.take(M::po)](u32 a, u32 b, u32 c) {
+            const auto source = [&](u32 word, unsigned which) -> s64 {
+                if (parts[which].bits < 32)
+                    return extract_part(word, parts[which].index, parts[which].bits, video.is_signed_source[which]);
+                return video.is_signed_source[which] ? s64{static_cast<s32>(word)} : s64{word};
+            };
+            return static_cast<u32>(video.apply(source(a, 0), source(b, 1))) * product_sign + c * addend_sign +
+                   plus_one;
+        });
 }
 
 } // namespace
@@ -127,12 +127,16 @@ void decode_dot_product(Decoder& d) {
     const bool is_signed_a = is_signed(d.type(0)), is_signed_b = is_signed(d.type(1));
     if (d.opcode() == Opcode::dp4a)
         return d.vectorize([=](u32 a, u32 b, u32 sum) {
-            const auto term = [&](u32 i) { return part_of(a, i, 8, is_signed_a) * part_of(b, i, 8, is_signed_b); };
+            const auto term = [&](u32 i) {
+                return extract_part(a, i, 8, is_signed_a) * extract_part(b, i, 8, is_signed_b);
+            };
             return sum + static_cast<u32>(term(0) + term(1) + term(2) + term(3));
         });
     const u32 first = d.take_one({M::hi, M::lo}) == M::hi ? 2 : 0;
     d.vectorize([=](u32 a, u32 b, u32 sum) {
-        const auto term = [&](u32 i) { return part_of(a, i, 16, is_signed_a) * part_of(b, first + i, 8, is_signed_b); };
+        const auto term = [&](u32 i) {
+            return extract_part(a, i, 16, is_signed_a) * extract_part(b, first + i, 8, is_signed_b);
+        };
         return sum + static_cast<u32>(term(0) + term(1));
     });
 }

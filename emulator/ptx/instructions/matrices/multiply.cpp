@@ -39,13 +39,13 @@ void widen(const Matrix& matrix, const Word* words, unsigned shift, Number* numb
     } else if constexpr (std::is_same_v<Number, float>) {
         const Type type = matrix.type;
         const u32 kept = type == Type::tf32 ? ~u32{0x1FFF} : UINT32_MAX;
-        const Format format = type == Type::f16 ? half : type == Type::e4m3 ? e4m3 : e5m2;
+        const Format format = type == Type::f16 ? f16 : type == Type::e4m3 ? e4m3 : e5m2;
         if (matrix.bits == 32)
             each([&](u32 word) { return std::bit_cast<float>(word & kept); });
         else if (type == Type::bf16)
             each([](u32 word) { return std::bit_cast<float>(word << 16); });
         else
-            each([&](u32 word) { return widened(format, word); });
+            each([&](u32 word) { return decode_float(format, word); });
     } else if (const unsigned unused = 32 - matrix.bits; is_signed(matrix.type)) {
         each([&](u32 word) { return static_cast<s32>(word << unused) >> unused; });
     } else {
@@ -93,7 +93,7 @@ void multiply(const MatrixMultiply& product, const float* a, const float* b, flo
 
 void multiply(const MatrixMultiply& product, const double* a, const double* b, double* sums) {
     accumulate(product, a, b, sums, [](double sum, double x, double y) {
-        return or_nan_of(fused(x, y, sum, Rounding::nearest), x, y, sum);
+        return propagate_nan(fused_multiply_add(x, y, sum, Rounding::nearest), x, y, sum);
     });
 }
 
@@ -120,10 +120,10 @@ void pack(Gang& gang, const Matrix& matrix, unsigned warp, const Number* sums) {
             if constexpr (!std::is_same_v<Number, float>)
                 words[lane] = std::bit_cast<Word>(sum(i, lane));
             else if (matrix.type == Type::f32)
-                words[lane] = word_of(canonical(sum(i, lane)));
+                words[lane] = to_bits(canonicalize_nan(sum(i, lane)));
             else
-                words[lane] = narrowed(half, sum(2 * i, lane), Rounding::nearest, false) |
-                              narrowed(half, sum(2 * i + 1, lane), Rounding::nearest, false) << 16;
+                words[lane] = encode_float(f16, sum(2 * i, lane), Rounding::nearest, false) |
+                              encode_float(f16, sum(2 * i + 1, lane), Rounding::nearest, false) << 16;
     }
 }
 

@@ -32,16 +32,16 @@ const Element& element(std::string_view name) {
 std::uint64_t draw(Random& random, std::string_view type) {
     const std::uint64_t bits = random.bits();
     const float number = static_cast<float>(bits % 13) / 2 - 3;
-    for (const auto& [name, format] : {std::pair{"f16", arithmetic::half},
-                                       {"bf16", arithmetic::brain},
+    for (const auto& [name, format] : {std::pair{"f16", arithmetic::f16},
+                                       {"bf16", arithmetic::bf16},
                                        {"e4m3", arithmetic::e4m3},
                                        {"e5m2", arithmetic::e5m2}})
         if (type == name)
-            return arithmetic::narrowed(format, number, arithmetic::Rounding::nearest, false);
+            return arithmetic::encode_float(format, number, arithmetic::Rounding::nearest, false);
     if (type == "f64")
-        return arithmetic::word_of(double{number} / 3); // Doubles are summed in order, so these need not be exact.
+        return arithmetic::to_bits(double{number} / 3); // Doubles are summed in order, so these need not be exact.
     if (type == "f32" || type == "tf32")
-        return arithmetic::word_of(number) | (type == "tf32" ? bits >> 51 : 0);
+        return arithmetic::to_bits(number) | (type == "tf32" ? bits >> 51 : 0);
     return type == "s32" ? INT32_MAX + bits % 40'000 - 20'000 : bits;
 }
 
