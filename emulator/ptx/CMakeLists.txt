@@ -19,8 +19,8 @@ add_library(latecu-ptx OBJECT
     instructions/async_copies.cpp instructions/atomics.cpp instructions/barriers.cpp instructions/collectives.cpp
     instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/mbarriers.cpp
     instructions/moves.cpp instructions/printf.cpp instructions/system.cpp
-    checks/doubts.cpp checks/history.cpp checks/invented_reads.cpp checks/ordering.cpp checks/races.cpp
-    checks/runs.cpp checks/unwritten.cpp
+    checks/access_shadow.cpp checks/contiguous_accesses.cpp checks/happens_before.cpp checks/races.cpp
+    checks/speculative_loads.cpp checks/uninitialized_shadow.cpp checks/unwritten.cpp
     execution.cpp program.cpp worker.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     target_sources(latecu-ptx PRIVATE arithmetic/float_mode_x86.cpp simd/vectors_x86.cpp)

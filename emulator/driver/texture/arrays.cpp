@@ -1,3 +1,4 @@
+// The driver's functions for arrays and mipmapped arrays, with the device's limits on their sizes.
 #include "emulator/driver/texture/arrays.hpp"
 #include "emulator/driver/core/model.hpp"
 
@@ -12,29 +13,29 @@ struct Limits {
 
 Limits limits_for(const Shape& shape, const Device& gpu) {
     using namespace sys;
-    const auto most = [&](DeviceAttribute attribute) { return gpu.limit(attribute); };
+    const auto max = [&](DeviceAttribute attribute) { return gpu.limit(attribute); };
     const bool layered = shape.Flags & array3d_layered;
     if (shape.Flags & array3d_cubemap) {
         require(shape.Width == shape.Height && shape.Depth > 0 && shape.Depth % 6 == 0,
                 "a cubemap is square, and has six faces a layer");
-        const std::size_t side = most(device_attribute_maximum_texturecubemap_width);
-        return {side, side, layered ? most(device_attribute_maximum_texturecubemap_layered_layers) : 6};
+        const std::size_t side = max(device_attribute_maximum_texturecubemap_width);
+        return {side, side, layered ? max(device_attribute_maximum_texturecubemap_layered_layers) : 6};
     }
     if (layered) {
         require(shape.Depth > 0, "a layered array has at least one layer");
-        return {most(device_attribute_maximum_texture2d_layered_width),
-                most(device_attribute_maximum_texture2d_layered_height),
-                most(device_attribute_maximum_texture2d_layered_layers)};
+        return {max(device_attribute_maximum_texture2d_layered_width),
+                max(device_attribute_maximum_texture2d_layered_height),
+                max(device_attribute_maximum_texture2d_layered_layers)};
     }
     if (shape.Depth > 0) {
         require(shape.Height > 0, "an array with a depth needs a height, unless it is layered");
-        return {most(device_attribute_maximum_texture3d_width), most(device_attribute_maximum_texture3d_height),
-                most(device_attribute_maximum_texture3d_depth)};
+        return {max(device_attribute_maximum_texture3d_width), max(device_attribute_maximum_texture3d_height),
+                max(device_attribute_maximum_texture3d_depth)};
     }
     if (shape.Height > 0)
-        return {most(device_attribute_maximum_texture2d_width), most(device_attribute_maximum_texture2d_height), 0};
-    return {most(shape.Flags & array3d_surface_ldst ? device_attribute_maximum_surface1d_width
-                                                    : device_attribute_maximum_texture1d_width),
+        return {max(device_attribute_maximum_texture2d_width), max(device_attribute_maximum_texture2d_height), 0};
+    return {max(shape.Flags & array3d_surface_ldst ? device_attribute_maximum_surface1d_width
+                                                   : device_attribute_maximum_texture1d_width),
             0, 0};
 }
 
@@ -45,8 +46,8 @@ Shape checked_shape(const sys::Array3dDescriptor* descriptor, const Device& gpu)
     require((shape.Flags & ~modelled) == 0, sys::error_not_supported, "these array flags are not modelled");
     require(!(shape.Flags & sys::array3d_texture_gather) || (shape.Height > 0 && shape.Depth == 0),
             "only a 2D array can be gathered from");
-    const Limits most = limits_for(shape, gpu);
-    require(shape.Width > 0 && shape.Width <= most.width && shape.Height <= most.height && shape.Depth <= most.depth,
+    const Limits max = limits_for(shape, gpu);
+    require(shape.Width > 0 && shape.Width <= max.width && shape.Height <= max.height && shape.Depth <= max.depth,
             "the array is empty, or larger than the device allows");
     return shape;
 }
@@ -74,11 +75,11 @@ void create_mipmapped(sys::MipmappedArray* out, const sys::Array3dDescriptor* de
         context->device->require_room(total += shape.at_level(level).bytes());
         storage.push_back(make_storage(shape.at_level(level).bytes()));
     }
-    const auto whole = create_in<MipmappedArray>(context);
-    whole->charge.set(*context->device, total);
+    const auto parent = create_in<MipmappedArray>(context);
+    parent->charge.set(*context->device, total);
     for (unsigned level = 0; level < storage.size(); ++level)
-        whole->levels.push_back(add_array(*whole, shape.at_level(level), storage[level]));
-    result = handle(*whole);
+        parent->levels.push_back(add_array(*parent, shape.at_level(level), storage[level]));
+    result = handle(*parent);
 }
 
 template <class T>
@@ -139,9 +140,9 @@ unsigned Shape::most_levels() const {
     return static_cast<unsigned>(std::bit_width(std::max({Width, Height, is_stacked() ? 0 : Depth})));
 }
 
-std::shared_ptr<Array> add_array(ContextObject& whole, const Shape& shape, std::shared_ptr<std::byte> storage) {
-    auto array = create<Array>(&whole, Owner::driver);
-    array->context = whole.context;
+std::shared_ptr<Array> add_array(ContextObject& parent, const Shape& shape, std::shared_ptr<std::byte> storage) {
+    auto array = create<Array>(&parent, Owner::driver);
+    array->context = parent.context;
     array->shape = shape;
     array->storage = std::move(storage);
     return array;
@@ -182,9 +183,9 @@ void model_arrays(Model& cu) {
     cu.MipmappedArrayCreate = create_mipmapped;
     cu.MipmappedArrayDestroy = destroy_array<MipmappedArray>;
     cu.MipmappedArrayGetLevel = [](sys::Array* out, sys::MipmappedArray which, unsigned level) {
-        const auto whole = get<MipmappedArray>(which);
-        require(level < whole->levels.size(), "there is no such level");
-        required(out) = handle(*whole->levels[level]);
+        const auto parent = get<MipmappedArray>(which);
+        require(level < parent->levels.size(), "there is no such level");
+        required(out) = handle(*parent->levels[level]);
     };
 }
 

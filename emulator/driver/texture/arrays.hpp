@@ -49,7 +49,7 @@ struct MipmappedArray : ContextObject {
     MemoryCharge charge;
 };
 
-/// Makes an array that is part of something else, and so is not the program's to destroy.
-std::shared_ptr<Array> add_array(ContextObject& whole, const Shape& shape, std::shared_ptr<std::byte> storage);
+/// Makes an array that is a mip level or a mapping of a graphics resource, which the program may not destroy itself.
+std::shared_ptr<Array> add_array(ContextObject& parent, const Shape& shape, std::shared_ptr<std::byte> storage);
 
 } // namespace latecu::emulator

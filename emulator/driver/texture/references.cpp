@@ -23,15 +23,16 @@ void bind(sys::Texref which, const sys::ResourceDesc& resource) {
 // The hardware binds only aligned addresses, so the caller is told how far into the texture theirs lies.
 void bind_linear(std::size_t* offset, sys::Texref which, sys::Deviceptr address, std::size_t size) {
     const auto texture = get<TextureReference>(which);
-    const std::size_t lead = address % texture->context->device->limit(sys::device_attribute_texture_alignment);
+    const std::size_t misalignment = address % texture->context->device->limit(sys::device_attribute_texture_alignment);
     if (address == 0) {
         texture->sampler.levels.clear();
     } else {
         sys::ResourceDesc resource{.resType = sys::resource_type_linear};
-        resource.res.linear = {address - lead, texture->format, texture->channels, checked_add(size, lead)};
+        resource.res.linear = {address - misalignment, texture->format, texture->channels,
+                               checked_add(size, misalignment)};
         bind(which, resource);
     }
-    write_if_given(offset, lead);
+    write_if_given(offset, misalignment);
 }
 
 const sys::ResourceDesc& bound(const Binding& binding, std::initializer_list<sys::Resourcetype> types) {
@@ -134,21 +135,19 @@ void model_reference_settings(Model& cu) {
     cu.TexRefGetBorderColor = [](float* colour, Texref t) {
         std::copy_n(settings(t).borderColor, 4, &required(colour));
     };
-    cu.TexRefSetMaxAnisotropy = [](Texref t, unsigned most) { settings(t).maxAnisotropy = most; };
-    cu.TexRefGetMaxAnisotropy = [](int* most, Texref t) {
-        required(most) = static_cast<int>(settings(t).maxAnisotropy);
-    };
+    cu.TexRefSetMaxAnisotropy = [](Texref t, unsigned max) { settings(t).maxAnisotropy = max; };
+    cu.TexRefGetMaxAnisotropy = [](int* max, Texref t) { required(max) = static_cast<int>(settings(t).maxAnisotropy); };
     cu.TexRefSetMipmapFilterMode = [](Texref t, FilterMode mode) { settings(t).mipmapFilterMode = checked(mode); };
     cu.TexRefGetMipmapFilterMode = [](FilterMode* mode, Texref t) { required(mode) = settings(t).mipmapFilterMode; };
     cu.TexRefSetMipmapLevelBias = [](Texref t, float bias) { settings(t).mipmapLevelBias = bias; };
     cu.TexRefGetMipmapLevelBias = [](float* bias, Texref t) { required(bias) = settings(t).mipmapLevelBias; };
-    cu.TexRefSetMipmapLevelClamp = [](Texref t, float least, float most) {
-        settings(t).minMipmapLevelClamp = least;
-        settings(t).maxMipmapLevelClamp = most;
+    cu.TexRefSetMipmapLevelClamp = [](Texref t, float min, float max) {
+        settings(t).minMipmapLevelClamp = min;
+        settings(t).maxMipmapLevelClamp = max;
     };
-    cu.TexRefGetMipmapLevelClamp = [](float* least, float* most, Texref t) {
-        required(least) = settings(t).minMipmapLevelClamp;
-        required(most) = settings(t).maxMipmapLevelClamp;
+    cu.TexRefGetMipmapLevelClamp = [](float* min, float* max, Texref t) {
+        required(min) = settings(t).minMipmapLevelClamp;
+        required(max) = settings(t).maxMipmapLevelClamp;
     };
 }
 

@@ -19,8 +19,8 @@ Texels texels_of(const Device& gpu, sys::Deviceptr address, const Shape& shape, 
     return {range.allocation, range.data, shape, pitch};
 }
 
-// The attribute holds for the largest elements.
-std::size_t widest_line(const Device& gpu, sys::ArrayFormat format, unsigned channels) {
+// The device's attribute is the limit for 16-byte elements. Smaller ones, down to 4 bytes, may be more.
+std::size_t max_linear_width(const Device& gpu, sys::ArrayFormat format, unsigned channels) {
     return gpu.limit(sys::device_attribute_maximum_texture1d_linear_width) *
            (16 / std::max<std::size_t>(element_size(format, channels), 4));
 }
@@ -40,7 +40,7 @@ std::vector<Texels> levels_of(const sys::ResourceDesc& resource, const Device& g
     case sys::resource_type_linear: {
         const auto& line = resource.res.linear;
         const std::size_t width = line.sizeInBytes / element_size(line.format, line.numChannels);
-        require(width <= widest_line(gpu, line.format, line.numChannels), "the texture is too large");
+        require(width <= max_linear_width(gpu, line.format, line.numChannels), "the texture is too large");
         return {texels_of(gpu, line.devPtr, {{width, 0, 0, line.format, line.numChannels, 0}}, line.sizeInBytes)};
     }
     case sys::resource_type_pitch2d: {
@@ -109,7 +109,7 @@ private:
 template <class T>
 void destroy_object(typename T::Handle which) {
     const auto object = get_object<T>(which);
-    the<DestroyedObjects>().add(object);
+    singleton<DestroyedObjects>().add(object);
     destroy(*object);
 }
 
@@ -192,7 +192,7 @@ unsigned checked_texture_flags(unsigned flags) {
 std::shared_ptr<const Binding> find_binding_in_use(Id which) {
     if (auto binding = std::dynamic_pointer_cast<const Binding>(find_object(which)))
         return binding;
-    return the<DestroyedObjects>().find(which);
+    return singleton<DestroyedObjects>().find(which);
 }
 
 void model_textures(Model& cu) {
@@ -201,7 +201,7 @@ void model_textures(Model& cu) {
 
     cu.DeviceGetTexture1DLinearMaxWidth = [](std::size_t* width, sys::ArrayFormat format, unsigned channels,
                                              sys::Device gpu) {
-        required(width) = widest_line(device(gpu), format, channels);
+        required(width) = max_linear_width(device(gpu), format, channels);
     };
 }
 

@@ -1,4 +1,4 @@
-// The checks that cost time.
+// The simulator's optional checks of kernels. Each observes a launch, and costs nothing unless it is added.
 #pragma once
 
 #include "../machine/grid.hpp"

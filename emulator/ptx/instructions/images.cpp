@@ -1,4 +1,4 @@
-// Textures, which the host samples, and surfaces.
+// The texture and surface instructions: tex, tld4, txq, suld, sust and suq. The host does the sampling.
 #include "../arithmetic/formats.hpp"
 #include "../arithmetic/integers.hpp"
 #include "instructions.hpp"
@@ -37,9 +37,9 @@ Values image_sources(Decoder& d, const Operand& image, Axes axes) {
 }
 
 /// Asks the host for an image only when a lane's handle is not that of the lane before.
-class Finder {
+class ImageCache {
 public:
-    Finder(Gang& gang, const Op& op, bool is_surface) : gang_(gang), op_(op), is_surface_(is_surface) {}
+    ImageCache(Gang& gang, const Op& op, bool is_surface) : gang_(gang), op_(op), is_surface_(is_surface) {}
 
     const Image& find(unsigned lane) {
         const u64 handle = gang_.get(op_.source(), lane);
@@ -55,7 +55,7 @@ public:
         return *image_;
     }
 
-    Image::Layout layout; ///< Of the last that was found.
+    Image::Layout layout; ///< That of the image last found.
 
 private:
     Gang& gang_;
@@ -79,50 +79,50 @@ Sample::Geometry geometry_of(Decoder& d, Axes axes, bool is_indexed) {
 }
 
 void fetch(Gang& gang, const Op& op) {
-    const auto& how = op.state<Fetch>();
-    Finder finder(gang, op, false);
-    Sample sample{.geometry = how.geometry,
-                  .is_indexed = how.is_indexed,
-                  .has_gradients = how.has_gradients,
-                  .gather = how.gather};
+    const auto& info = op.state<Fetch>();
+    ImageCache images(gang, op, false);
+    Sample sample{.geometry = info.geometry,
+                  .is_indexed = info.is_indexed,
+                  .has_gradients = info.has_gradients,
+                  .gather = info.gather};
     for (const unsigned lane : gang.active) {
         unsigned source = 0;
         const auto next = [&] { return static_cast<u32>(gang.get(op.source(++source), lane)); };
-        if (how.axes.has_layer)
+        if (info.axes.has_layer)
             sample.layer = next();
-        for (unsigned i = 0; i < how.axes.count; ++i) {
+        for (unsigned i = 0; i < info.axes.count; ++i) {
             const u32 bits = next();
             sample.at[i] = std::bit_cast<float>(bits);
             sample.index[i] = static_cast<s32>(bits);
         }
-        if (how.has_level) {
+        if (info.has_level) {
             sample.level_index = next();
             sample.level = std::bit_cast<float>(*sample.level_index);
         }
         for (auto* gradient : {&sample.along_x, &sample.along_y})
-            for (unsigned i = 0; how.has_gradients && i < how.axes.count; ++i)
+            for (unsigned i = 0; info.has_gradients && i < info.axes.count; ++i)
                 (*gradient)[i] = std::bit_cast<float>(next());
-        for (unsigned i = 0; how.has_offset && i < how.axes.count; ++i) {
+        for (unsigned i = 0; info.has_offset && i < info.axes.count; ++i) {
             const u32 bits = next();
-            sample.offset[i] = arithmetic::extract_bit_field(static_cast<s32>(bits), 0, how.gather < 0 ? 4 : 6);
+            sample.offset[i] = arithmetic::extract_bit_field(static_cast<s32>(bits), 0, info.gather < 0 ? 4 : 6);
             // For a 1D array a GPU does not mask the offset, and so takes its next bits for that of a row.
-            if (how.axes.count == 1 && how.geometry == Sample::Geometry::plane)
+            if (info.axes.count == 1 && info.geometry == Sample::Geometry::plane)
                 sample.offset[1] = arithmetic::extract_bit_field(static_cast<s32>(bits), 4, 4);
         }
 
-        const std::array<u32, 4> channels = finder.find(lane).sample(sample);
+        const std::array<u32, 4> channels = images.find(lane).sample(sample);
         for (unsigned i = 0; i < op.results; ++i)
             gang.scratch<u32>(i)[lane] = channels[i];
     }
     gang.commit_all(op);
 }
 
-void fetch_halves(Decoder& d, const Values& to, const Values& from, const Fetch& how) {
+void fetch_halves(Decoder& d, const Values& to, const Values& from, const Fetch& info) {
     const std::size_t each = d.type() == Type::f16x2 ? 2 : 1;
     if (to.size() * each > 4)
         d.refuse();
     const Values channels{d.temporary(false), d.temporary(false), d.temporary(false), d.temporary(false)};
-    d.emit(handlers<fetch>, channels, from, how);
+    d.emit(handlers<fetch>, channels, from, info);
     for (std::size_t i = 0; i < to.size(); ++i)
         d.compute({to[i]}, {channels[i * each], channels[i * each + each - 1]}, [](float low, float high) {
             using namespace arithmetic;
@@ -138,10 +138,10 @@ struct Query {
 
 void query(Gang& gang, const Op& op) {
     const auto [what, is_surface] = op.state<Query>();
-    Finder finder(gang, op, is_surface);
+    ImageCache images(gang, op, is_surface);
     for (const unsigned lane : gang.active) {
-        finder.find(lane);
-        const Image::Layout& layout = finder.layout;
+        images.find(lane);
+        const Image::Layout& layout = images.layout;
         const u32 level = std::min(static_cast<u32>(gang.get(op.source(1), lane)), 31U);
         const auto at_level = [&](u32 size) { return std::max(size >> level, 1U); };
         gang.scratch<u32>()[lane] = what == Modifier::width               ? at_level(layout.width)
@@ -157,18 +157,18 @@ void query(Gang& gang, const Op& op) {
 struct SurfaceAccess {
     Axes axes;
     u8 element_size, count;
-    Modifier outside; ///< What to do there.
+    Modifier out_of_bounds; ///< trap, clamp or zero.
 };
 
-// Null if the access is outside, and does nothing there.
+// Null if the access is out of bounds and is to be ignored.
 std::byte* locate(const Gang& gang, const Op& op, unsigned lane, const Image::Layout& layout) {
-    const auto& how = op.state<SurfaceAccess>();
-    const s64 size = how.element_size * how.count, row_bytes = s64{layout.width} * layout.element_bytes;
+    const auto& info = op.state<SurfaceAccess>();
+    const s64 size = info.element_size * info.count, row_bytes = s64{layout.width} * layout.element_bytes;
     const auto coordinate = [&](unsigned i) { return static_cast<s32>(gang.get(op.source(1 + i), lane)); };
     std::array<s64, 3> at{};
-    for (unsigned i = 0; i < how.axes.count; ++i)
-        at[i] = coordinate(how.axes.has_layer + i);
-    if (how.axes.has_layer)
+    for (unsigned i = 0; i < info.axes.count; ++i)
+        at[i] = coordinate(info.axes.has_layer + i);
+    if (info.axes.has_layer)
         at[2] = static_cast<u32>(coordinate(0));
     const s64 rows = std::max(layout.height, 1U), slices = std::max({layout.depth, layout.layers, 1U});
     const std::array<s64, 3> last{(row_bytes / size - 1) * size, rows - 1, slices - 1};
@@ -184,9 +184,9 @@ std::byte* locate(const Gang& gang, const Op& op, unsigned lane, const Image::La
     for (std::size_t i = 0; i < at.size(); ++i) {
         if (at[i] >= 0 && at[i] <= last[i] && layout.data)
             continue;
-        if (how.outside == Modifier::trap)
+        if (info.out_of_bounds == Modifier::trap)
             fail(Finding::Kind::illegal_address, "out of bounds");
-        if (how.outside == Modifier::zero || last[i] < 0 || !layout.data)
+        if (info.out_of_bounds == Modifier::zero || last[i] < 0 || !layout.data)
             return nullptr;
         at[i] = std::clamp<s64>(at[i], 0, last[i]);
     }
@@ -194,17 +194,17 @@ std::byte* locate(const Gang& gang, const Op& op, unsigned lane, const Image::La
 }
 
 void use_surface(Gang& gang, const Op& op) {
-    const auto& how = op.state<SurfaceAccess>();
-    Finder finder(gang, op, true);
+    const auto& info = op.state<SurfaceAccess>();
+    ImageCache images(gang, op, true);
     for (const unsigned lane : gang.active) {
-        finder.find(lane);
-        std::byte* const bytes = locate(gang, op, lane, finder.layout);
-        for (unsigned i = 0; i < how.count; ++i) {
-            u64 value = op.results == 0 ? gang.get(op.source(op.sources - how.count + i), lane) : 0;
+        images.find(lane);
+        std::byte* const bytes = locate(gang, op, lane, images.layout);
+        for (unsigned i = 0; i < info.count; ++i) {
+            u64 value = op.results == 0 ? gang.get(op.source(op.sources - info.count + i), lane) : 0;
             if (bytes && op.results == 0)
-                std::memcpy(bytes + i * how.element_size, &value, how.element_size);
+                std::memcpy(bytes + i * info.element_size, &value, info.element_size);
             else if (bytes)
-                std::memcpy(&value, bytes + i * how.element_size, how.element_size);
+                std::memcpy(&value, bytes + i * info.element_size, info.element_size);
             if (op.results != 0)
                 gang.set(op.result(i), lane, value);
         }
@@ -216,12 +216,12 @@ void use_surface(Gang& gang, const Op& op) {
 void decode_tex(Decoder& d) {
     const Axes axes = take_axes(d);
     const bool is_indexed = d.type(1) == Type::s32;
-    Fetch how{axes, geometry_of(d, axes, is_indexed), is_indexed, d.take(M::level), d.take(M::grad), false, -1};
+    Fetch info{axes, geometry_of(d, axes, is_indexed), is_indexed, d.take(M::level), d.take(M::grad), false, -1};
     d.take(M::base);
     if (const auto channel = d.take_one({M::r, M::g, M::b, M::a}))
-        how.gather = static_cast<s8>(channel == M::r ? 0 : channel == M::g ? 1 : channel == M::b ? 2 : 3);
+        info.gather = static_cast<s8>(channel == M::r ? 0 : channel == M::g ? 1 : channel == M::b ? 2 : 3);
 
-    Values from = image_sources(d, d.operand(1), how.axes);
+    Values from = image_sources(d, d.operand(1), info.axes);
     std::size_t next = 2;
     const auto add_operand = [&](std::size_t count) {
         const Values more = d.sources(d.operand(next++));
@@ -229,13 +229,13 @@ void decode_tex(Decoder& d) {
             d.refuse();
         from.insert(from.end(), more.begin(), more.begin() + static_cast<std::ptrdiff_t>(count));
     };
-    if (how.has_level)
+    if (info.has_level)
         add_operand(1);
-    for (int i = 0; how.has_gradients && i < 2; ++i)
-        add_operand(how.axes.count);
-    how.has_offset = next < d.operand_count() && d.operand(next).kind == Operand::Kind::list;
-    if (how.has_offset)
-        add_operand(how.axes.count);
+    for (int i = 0; info.has_gradients && i < 2; ++i)
+        add_operand(info.axes.count);
+    info.has_offset = next < d.operand_count() && d.operand(next).kind == Operand::Kind::list;
+    if (info.has_offset)
+        add_operand(info.axes.count);
     if (next < d.operand_count())
         d.refuse("comparing a texture with a depth");
 
@@ -245,9 +245,9 @@ void decode_tex(Decoder& d) {
     if (is_resident)
         to.pop_back();
     if (d.type() == Type::f16 || d.type() == Type::f16x2)
-        fetch_halves(d, to, from, how);
+        fetch_halves(d, to, from, info);
     else
-        d.emit(handlers<fetch>, to, from, how);
+        d.emit(handlers<fetch>, to, from, info);
     if (is_resident)
         d.copy(*is_resident, d.constant(to_lane(true)));
 }
@@ -263,13 +263,13 @@ void decode_txq(Decoder& d) {
 
 void decode_suld(Decoder& d) {
     const bool loads = d.opcode() == Opcode::suld;
-    const SurfaceAccess how{take_axes(d), static_cast<u8>(bytes_of(d.type())), d.form().vector,
-                            d.take_one({M::trap, M::clamp, M::zero}).value_or(M::trap)};
+    const SurfaceAccess info{take_axes(d), static_cast<u8>(bytes_of(d.type())), d.form().vector,
+                             d.take_one({M::trap, M::clamp, M::zero}).value_or(M::trap)};
     d.ignore({M::b, M::ca, M::cg, M::cs, M::cv, M::wb, M::wt});
-    Values from = image_sources(d, d.operand(loads ? 1 : 0), how.axes);
+    Values from = image_sources(d, d.operand(loads ? 1 : 0), info.axes);
     if (!loads)
         std::ranges::copy(d.sources(d.operand(1)), std::back_inserter(from));
-    d.emit(handlers<use_surface>, d.results(), from, how);
+    d.emit(handlers<use_surface>, d.results(), from, info);
 }
 
 } // namespace latecu::ptx

@@ -1,4 +1,5 @@
-// The differential test holds these near a GPU's answers. Here they are held to the manual's errors from the truth.
+// The accuracy of the `.approx` instructions, against the error bounds that PTX states. The differential test compares
+// them with a GPU's answers.
 #include "../device.hpp"
 
 #include <bit>

@@ -1,4 +1,4 @@
-// Most tests are pairs: a kernel that is right, and the same with one thing missing.
+// The check for data races. Most tests are pairs: a kernel that is right, and the same with one thing missing.
 #include "../device.hpp"
 
 #include <random>
@@ -31,7 +31,7 @@ string finding(const string& body, unsigned blocks, unsigned threads, unsigned s
     }
 }
 
-void check_sound(const string& body, unsigned blocks = 2, unsigned threads = 96) {
+void check_no_race(const string& body, unsigned blocks = 2, unsigned threads = 96) {
     for (unsigned seed = 0; seed < 4; ++seed)
         CHECK_MESSAGE(finding(body, blocks, threads, seed) == "", body);
 }
@@ -42,7 +42,7 @@ void check_races(const string& body, unsigned blocks = 2, unsigned threads = 96)
 }
 
 void check_needs(const string& before, const string& needed, const string& after, unsigned blocks = 2) {
-    check_sound(before + needed + after, blocks);
+    check_no_race(before + needed + after, blocks);
     check_races(before + after, blocks);
 }
 
@@ -71,29 +71,29 @@ TEST_CASE("a barrier orders its block, whichever access comes first") {
     check_needs(read_neighbour(1), "bar.sync 0;", write_own);
     check_needs("st.u32 [%mine], %i;", "bar.sync 0;", "xor.b64 %d0, %mine, 4; ld.u32 %r1, [%d0];");
     check_races("@%p15 st.u32 [%mine], %i; bar.sync 0; ld.u32 %r1, [%out];");
-    check_sound(write_own + "setp.eq.u32 %p0, %r15, 0; @%p0 exit; bar.sync 0; ld.shared.u32 %r1, [cells];");
+    check_no_race(write_own + "setp.eq.u32 %p0, %r15, 0; @%p0 exit; bar.sync 0; ld.shared.u32 %r1, [cells];");
 }
 
-TEST_CASE("a warp's meeting orders those that meet, and what they knew") {
+TEST_CASE("a warp's synchronisation orders the lanes that take part, and what they had seen") {
     check_needs(write_own, "bar.warp.sync -1;", read_neighbour(31));
     check_races(write_own + "bar.warp.sync -1;" + read_neighbour(32), 1, 64);
     const string by_eights = "and.b32 %r3, %t, 24; shl.b32 %r3, 0xff, %r3; bar.warp.sync %r3;";
     const string by_columns = "and.b32 %r3, %t, 7; shl.b32 %r3, 0x01010101, %r3; bar.warp.sync %r3;";
-    check_sound(write_own + by_eights + read_neighbour(7));
+    check_no_race(write_own + by_eights + read_neighbour(7));
     check_needs(write_own + by_eights, by_columns, read_neighbour(31));
-    check_sound(read_neighbour(1) + "shfl.sync.bfly.b32 %r2, %r2, 2, 31, -1;" + write_own);
+    check_no_race(read_neighbour(1) + "shfl.sync.bfly.b32 %r2, %r2, 2, 31, -1;" + write_own);
 }
 
 TEST_CASE("a named barrier orders only the warps that use it") {
     const string pairs = "shr.u32 %r3, %r15, 1; bar.sync %r3, 64;";
-    check_sound(write_own + pairs + read_neighbour(32), 1, 128);
+    check_no_race(write_own + pairs + read_neighbour(32), 1, 128);
     check_races(write_own + pairs + read_neighbour(64), 1, 128);
 
     const auto handing_over = [](const string& producer) {
         return "setp.eq.u32 %p0, %r15, 0; @!%p0 bra take;" + producer + "exit; take: bar.sync 1, 64;" +
                read_neighbour(32);
     };
-    check_sound(handing_over(write_own + "bar.arrive 1, 64;"), 1, 64);
+    check_no_race(handing_over(write_own + "bar.arrive 1, 64;"), 1, 64);
     check_races(handing_over("bar.arrive 1, 64;" + write_own), 1, 64);
 }
 
@@ -112,7 +112,7 @@ TEST_CASE("bytes are told apart, and wide accesses meet narrow ones") {
 }
 
 TEST_CASE("threads may all store one value, but not count that way") {
-    check_sound("st.u32 [%in], 1; st.shared.u32 [flag], 7; ld.shared.u32 %r1, [flag];");
+    check_no_race("st.u32 [%in], 1; st.shared.u32 [flag], 7; ld.shared.u32 %r1, [flag];");
     check_races("st.u32 [%in], %t;", 1, 2);
     check_races("ld.u32 %r1, [%in]; add.u32 %r1, %r1, 1; st.u32 [%in], %r1;", 1, 2);
     check_races("@!%p14 exit; ld.u32 %r1, [%in]; add.u32 %r1, %r1, 1; st.u32 [%in], %r1;");
@@ -122,11 +122,11 @@ TEST_CASE("atomics race with plain accesses, and beyond their scope") {
     const string clear = "@%p14 st.shared.u32 [flag], 0;", count = "red.shared.add.u32 [flag], 1;";
     check_needs(clear, "bar.sync 0;", count);
     check_needs(count, "bar.sync 0;", "@%p14 ld.shared.u32 %r1, [flag];");
-    check_sound("atom.gpu.add.u32 %r1, [%in], 1; st.u32 [%mine], %r1;");
-    check_sound("red.cta.add.u32 [%in], 1;", 1);
+    check_no_race("atom.gpu.add.u32 %r1, [%in], 1; st.u32 [%mine], %r1;");
+    check_no_race("red.cta.add.u32 [%in], 1;", 1);
     CHECK_CONTAINS(finding("red.cta.add.u32 [%in], 1;", 2, 32, 0), "has the scope of its block alone");
-    check_sound("ld.u32 %r1, [%in]; again: mov.u32 %r2, %r1; add.u32 %r3, %r1, 1; atom.cas.b32 %r1, [%in], %r2, %r3;"
-                "setp.ne.u32 %p0, %r1, %r2; @%p0 bra again;");
+    check_no_race("ld.u32 %r1, [%in]; again: mov.u32 %r2, %r1; add.u32 %r3, %r1, 1; atom.cas.b32 %r1, [%in], %r2, %r3;"
+                  "setp.ne.u32 %p0, %r1, %r2; @%p0 bra again;");
 }
 
 TEST_CASE("a message to another block needs a fence for the device, and a wait") {
@@ -136,10 +136,10 @@ TEST_CASE("a message to another block needs a fence for the device, and a wait")
         return "@!%p15 bra take; st.u32 [%mine], %i; bar.sync 0; @!%p14 exit;" + send + " [%in], 1; exit;" +
                "take: @!%p14 bra join;" + wait + "join: bar.sync 0; ld.u32 %r1, [%out+200];";
     };
-    check_sound(message("st.release.gpu.u32", "ld.acquire.gpu.u32"));
-    check_sound(message("membar.gl; st.volatile.u32", "ld.volatile.u32"));
-    check_sound(message("membar.gl; st.cg.u32", "ld.cg.u32"));
-    check_sound(message("fence.acq_rel.gpu; red.add.u32", "ld.relaxed.gpu.u32"));
+    check_no_race(message("st.release.gpu.u32", "ld.acquire.gpu.u32"));
+    check_no_race(message("membar.gl; st.volatile.u32", "ld.volatile.u32"));
+    check_no_race(message("membar.gl; st.cg.u32", "ld.cg.u32"));
+    check_no_race(message("fence.acq_rel.gpu; red.add.u32", "ld.relaxed.gpu.u32"));
     check_races(message("st.relaxed.gpu.u32", "ld.acquire.gpu.u32"));
     check_races(message("membar.cta; st.volatile.u32", "ld.volatile.u32"));
     check_races(message("st.volatile.u32 [%in], 1; membar.gl; st.volatile.u32", ""));
@@ -176,7 +176,7 @@ TEST_CASE("each of a grid's barriers orders only what came before it") {
     CHECK_ERROR("races with", run(""));
 }
 
-TEST_CASE("random accesses and meetings race exactly when vector clocks say so") {
+TEST_CASE("random accesses and synchronisations race exactly when vector clocks say so") {
     constexpr unsigned threads = 96, steps = 14;
     std::mt19937 random(1);
     const auto pick = [&](auto... choices) { return std::array{choices...}[random() % sizeof...(choices)]; };
@@ -236,18 +236,18 @@ TEST_CASE("the part of a vector that nothing uses was not read by the source") {
     };
     for (unsigned field = 0; field < 4; ++field)
         for (const string& body : {read_three + write_field(field), write_field(field) + read_three})
-            field == 3 ? check_sound(body, 2, 64) : check_races(body, 2, 64);
+            field == 3 ? check_no_race(body, 2, 64) : check_races(body, 2, 64);
 }
 
-TEST_CASE("nor need a variable be whose value counts only if a test passes") {
+TEST_CASE("a variable whose value counts only if a test passes may have been loaded speculatively") {
     const string set = "@%p14 st.shared.u32 [flag], 5;", load = "ld.shared.u32 %r1, [flag]; add.u32 %r1, %r1, 1;";
     const string choose = "selp.u32 %r2, %r1, 0, %p14; st.u32 [%mine], %r2;";
-    check_sound(set + load + choose);
-    check_sound(load + set + choose);
-    check_sound(set + load + "setp.gt.u32 %p0, %r1, 2; and.pred %p1, %p0, %p14; @%p1 st.u32 [%mine], 1;");
-    check_sound("@%p14 bra SET; ld.shared.u32 %r1, [flag]; bra JOIN; SET: mov.u32 %r1, %n; st.shared.u32 [flag], %r1;"
-                "JOIN:" +
-                choose);
+    check_no_race(set + load + choose);
+    check_no_race(load + set + choose);
+    check_no_race(set + load + "setp.gt.u32 %p0, %r1, 2; and.pred %p1, %p0, %p14; @%p1 st.u32 [%mine], 1;");
+    check_no_race("@%p14 bra SET; ld.shared.u32 %r1, [flag]; bra JOIN; SET: mov.u32 %r1, %n; st.shared.u32 [flag], %r1;"
+                  "JOIN:" +
+                  choose);
 
     check_races(set + load + "@%p15 mov.u32 %r1, 0; bra ON; ON: st.u32 [%mine], %r1;");
     check_races(set + load + choose + "st.u32 [%mine], %r1;");

@@ -1,3 +1,4 @@
+// The check for uses of memory that was never written.
 #include "../device.hpp"
 
 #include <set>
@@ -45,7 +46,7 @@ string finding(const string& body) {
 
 const string load = "ld.shared.u32 %r1, [%r14];", use = "st.u32 [%in], %r2;";
 
-/// Whether %r2 is in doubt after some instructions, when %r1 was.
+/// Whether %r2 is uninitialised after some instructions, when %r1 was.
 bool spoils(const string& body) {
     return !finding(load + body + use).empty();
 }
@@ -82,7 +83,7 @@ TEST_CASE("a value that is dropped does no harm") {
     CHECK_FALSE(spoils("and.b32 %r2, %r1, ~7; or.b32 %r2, %r2, 5;"));
 }
 
-TEST_CASE("doubt follows a value through shuffles, memory and calls") {
+TEST_CASE("an uninitialised value is followed through shuffles, memory and calls") {
     const string in_last_lane = "setp.eq.u32 %p0, %t, 31; selp.u32 %r2, %r1, 0, %p0;";
     CHECK(spoils(in_last_lane + "shfl.sync.idx.b32 %r2, %r2, 31, 31, -1; @!%p14 exit;"));
     CHECK_FALSE(spoils(in_last_lane + "shfl.sync.idx.b32 %r2, %r2, 30, 31, -1;"));

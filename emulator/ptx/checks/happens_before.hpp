@@ -1,32 +1,32 @@
-// Which accesses happen before which others.
+// The happens-before relation between the accesses of a launch, for the race check.
 //
-// Vector clocks would be exact, but cost the square of the number of threads. This keeps a few times for each warp.
-// Wherever it simplifies, it takes for ordered what may not be, so it can miss a race but never invents one:
-// - Between warps, what one lane has learnt or published goes for its whole warp.
+// A vector clock for each thread would be exact, but cost the square of the number of threads. This keeps a short one
+// for each warp. Wherever it simplifies, it assumes order, so it can miss a race but never reports a false one:
+// - Between warps, what one lane has acquired or released counts for its whole warp.
 // - Within a block, any atomic or volatile write publishes, with or without a fence.
 // - Between blocks, an access is ordered if a fence has published it, and one has since read a signal that was sent
 //   after a later fence. Nothing records that the two fences were the same.
 #pragma once
 
 #include "../code/decoded_kernel.hpp"
-#include "by_block.hpp"
+#include "per_block.hpp"
 
 namespace latecu::ptx {
 
-/// It advances when threads synchronise, and when another block runs. So each time belongs to one block.
+/// Logical time. It advances when threads synchronise, and when another block runs. So each belongs to one block.
 using Time = u32;
 using Times = std::array<Time, warp_size>;
 
-/// What a block knows at a glance.
-struct Horizon {
-    Time turn = 0;                          ///< No other block has run since.
-    Time settled_from = 0, settled_for = 0; ///< What was done in this span of time is ordered before all its threads.
+/// The part of the relation that holds for all threads of a block, for the fast path.
+struct OrderedTimes {
+    Time slice_start = 0;                    ///< Since this time no other block has run.
+    Time ordered_from = 0, ordered_span = 0; ///< What was done in this span of time is ordered before all its threads.
 };
 
-class Ordering final : public Observer {
-    /// What came before each time is known to have happened.
-    struct Knowledge {
-        void join(const Knowledge& other);
+class HappensBefore final : public Observer {
+    /// Whatever was done before each of these times happens before the warp's next access.
+    struct VectorClock {
+        void join(const VectorClock& other);
 
         Times warps{};     ///< What each warp of the block did.
         Time fenced = 0;   ///< The last fence for the device: what a signal to other blocks would pass on.
@@ -34,9 +34,9 @@ class Ordering final : public Observer {
         Time observed = 0; ///< Atomic and volatile accesses, which need no fence.
     };
     struct Warp {
-        Knowledge knows;
+        VectorClock clock;
         u32 live = 0;
-        std::vector<Times> lanes; ///< What each lane knows of each other. Empty until some meet without the rest.
+        std::vector<Times> lanes; ///< What each lane knows of each other. Empty until a part of the warp synchronises.
     };
     /// Barriers, and then signals by a hash of their address.
     static constexpr unsigned barrier_channels = 16, channel_count = 64;
@@ -44,7 +44,7 @@ class Ordering final : public Observer {
         BlockId id = 0;
         Time start = 0, synchronized = 0; ///< The last barrier that all waited at.
         std::vector<Warp> warps;
-        std::array<Knowledge, channel_count> channels;
+        std::array<VectorClock, channel_count> channels;
         u64 used_channels = 0;
     };
 
@@ -57,44 +57,44 @@ public:
     public:
         /// Quick, and may overstate. The time 0 is before everything.
         Distance distance(Time time, unsigned thread, unsigned own_thread) const {
-            if (time < own_since_) {
+            if (time < slice_start_) {
                 if (time < block_start_)
                     return time == 0 || is_shared_ ? ordered : in_grid;
-                if (!is_shared_ && ordering_->block_at(time) != block_)
+                if (!is_shared_ && happens_before_->block_at(time) != block_)
                     return in_grid;
             }
-            if (time < synchronized_ || thread == own_thread || time < warp_->knows.warps[thread / warp_size])
+            if (time < synchronized_ || thread == own_thread || time < warp_->clock.warps[thread / warp_size])
                 return ordered;
             return (thread ^ own_thread) < warp_size ? in_warp : in_block;
         }
-        /// The full answer, for an access that is at some distance.
+        /// Whether an access that `distance` does not find ordered is so after all.
         bool follows(Time time, unsigned thread, bool is_strong, unsigned own_thread) const;
 
-        Horizon horizon() const {
-            const Time from = is_shared_ ? 0 : own_since_;
-            return {own_since_, from, std::max(synchronized_, from) - from};
+        OrderedTimes ordered_times() const {
+            const Time from = is_shared_ ? 0 : slice_start_;
+            return {slice_start_, from, std::max(synchronized_, from) - from};
         }
 
         Time now = 0;
 
     private:
-        friend class Ordering;
+        friend class HappensBefore;
 
-        const Ordering* ordering_ = nullptr;
+        const HappensBefore* happens_before_ = nullptr;
         const Warp* warp_ = nullptr;
         BlockId block_ = 0;
-        Time block_start_ = 0, own_since_ = 0, synchronized_ = 0;
+        Time block_start_ = 0, slice_start_ = 0, synchronized_ = 0;
         bool is_shared_ = false;
     };
 
     View view(const Access& access);
-    /// For after an atomic or volatile access.
+    /// Called after an atomic or volatile access, which may pass a clock from one warp to another.
     void signal(const Access& access);
     BlockId block_at(Time time) const;
-    /// Whether time has run out, after which nothing can be told.
+    /// Whether the clock has reached its end, after which the check stops.
     bool is_exhausted() const { return now_ == UINT32_MAX; }
 
-    void launch_starts(const LaunchView& scene) override;
+    void launch_starts(const LaunchView& launch) override;
     void block_starts(BlockId id) override;
     void block_ends(BlockId id) override { blocks_.end(id); }
     void fenced(const WarpLanes& threads, Order order, Scope scope) override;
@@ -105,20 +105,20 @@ public:
     void exited(const WarpLanes& threads) override;
 
 private:
-    struct Turn {
+    struct TimeSlice {
         Time start;
         BlockId block;
     };
 
     Time tick() { return is_exhausted() ? now_ : ++now_; }
-    Block& turn_to(BlockId id);
+    Block& switch_to(BlockId id);
     void send(Block& block, unsigned warp, unsigned channel);
-    void signal_in_grid(const Access& access, Knowledge& knows);
+    void signal_in_grid(const Access& access, VectorClock& clock);
 
     unsigned threads_in_block_ = 0;
     Time now_ = 0;
-    std::vector<Turn> turns_;
-    ByBlock<Block> blocks_;
+    std::vector<TimeSlice> slices_;
+    PerBlock<Block> blocks_;
     /// For each block that has fenced, how much of each warp's past that has published.
     std::unordered_map<BlockId, std::vector<Time>> published_;
     std::vector<Time> signals_; ///< The latest fence before a write, by a hash of its address.

@@ -1,4 +1,4 @@
-// What a check keeps for each block that is under way.
+// What a check keeps for each block that is running. The memory is reused from block to block.
 #pragma once
 
 #include "../host/observer.hpp"
@@ -9,7 +9,7 @@
 namespace latecu::ptx {
 
 template <class State>
-class ByBlock {
+class PerBlock {
 public:
     /// The state is new, or as a block that has ended left it.
     State& start(BlockId block) { return *(states_[block] = spare_ ? std::move(spare_) : std::make_unique<State>()); }

@@ -1,4 +1,4 @@
-#include "doubts.hpp"
+#include "uninitialized_shadow.hpp"
 
 #include "../machine/grid.hpp"
 
@@ -7,24 +7,24 @@
 namespace latecu::ptx {
 namespace {
 
-enum class Rule : u8 {
-    arithmetic, ///< Any source in doubt spoils the result.
+enum class Propagation : u8 {
+    arithmetic, ///< The result is uninitialised if any source is.
     moving,     ///< Likewise, but padding stays padding.
-    merging,    ///< The result has bits of each source, so it takes all of them to spoil it.
+    merging,    ///< The result has bits of each source, and is uninitialised only if all are.
     none        ///< Its results mix those of many lanes, or come from memory.
 };
 
-Rule rule_of(const Form& form) {
+Propagation propagation_of(const Form& form) {
     switch (form.opcode) {
         using enum Opcode;
     case or_:
-        return form.type() == Type::pred ? Rule::arithmetic : Rule::merging;
+        return form.type() == Type::pred ? Propagation::arithmetic : Propagation::merging;
     case mov:
     case prmt:
     case bfi:
     case shf:
     case lop3:
-        return Rule::merging;
+        return Propagation::merging;
     case ld:
     case cvt:
     case shl:
@@ -32,7 +32,7 @@ Rule rule_of(const Form& form) {
     case bfe:
     case and_:
     case selp:
-        return Rule::moving;
+        return Propagation::moving;
     case atom:
     case bar:
     case barrier:
@@ -43,16 +43,16 @@ Rule rule_of(const Form& form) {
     case mma:
     case wmma:
     case movmatrix:
-        return Rule::none;
+        return Propagation::none;
     default:
-        return Rule::arithmetic;
+        return Propagation::arithmetic;
     }
 }
 
-// Whether one sound operand of two makes the other harmless.
-bool masks(const Form& form, u64 sound) {
+// Whether the initialised operand of two makes the other one irrelevant.
+bool masks(const Form& form, u64 initialized) {
     const unsigned bits = bits_of(form.type());
-    const u64 value = sound << (64 - std::min(bits, 64U));
+    const u64 value = initialized << (64 - std::min(bits, 64U));
     switch (form.opcode) {
     case Opcode::or_:
         return value != 0;
@@ -69,21 +69,21 @@ bool masks(const Form& form, u64 sound) {
 
 } // namespace
 
-void Doubts::clear() {
+void UninitializedShadow::clear() {
     registers_.clear();
     local_.clear();
 }
 
-const Doubt* Doubts::in(Slot slot, unsigned lane) const {
-    return slot < registers_.size() && registers_[slot].lanes.has(lane) ? &registers_[slot].doubts[lane] : nullptr;
+const Origin* UninitializedShadow::origin_in(Slot slot, unsigned lane) const {
+    return slot < registers_.size() && registers_[slot].lanes.has(lane) ? &registers_[slot].origins[lane] : nullptr;
 }
 
-const Doubt* Doubts::in_any_lane(const Gang& gang, Slot slot) const {
+const Origin* UninitializedShadow::origin_in_any_lane(const Gang& gang, Slot slot) const {
     const Mask lanes = lanes_of(slot) & gang.active;
-    return lanes ? in(slot, lanes.first()) : nullptr;
+    return lanes ? origin_in(slot, lanes.first()) : nullptr;
 }
 
-void Doubts::before(Gang& gang, const Op& op) {
+void UninitializedShadow::before(Gang& gang, const Op& op) {
     if (is<Stacks::call>(op))
         return call(gang, op);
     if (is<Stacks::leave>(op))
@@ -103,26 +103,27 @@ void Doubts::before(Gang& gang, const Op& op) {
     const Form& form = *gang.grid->code.sites[op.site]->form;
     if (form.opcode == Opcode::shfl && op.sources == 4)
         return shuffle(gang, op);
-    const Rule rule = rule_of(form);
-    if (rule == Rule::none)
+    const Propagation rule = propagation_of(form);
+    if (rule == Propagation::none)
         return;
     for (const unsigned lane : lanes)
-        if (const Doubt* source = computed(gang, op, form, lane)) {
-            Doubt doubt = *source;
-            doubt.may_be_padding = doubt.may_be_padding && rule != Rule::arithmetic;
+        if (const Origin* source = result_origin(gang, op, form, lane)) {
+            Origin origin = *source;
+            origin.may_be_padding = origin.may_be_padding && rule != Propagation::arithmetic;
             for (unsigned i = 0; i < op.results; ++i)
-                add(op.result(i), lane, doubt);
+                add(op.result(i), lane, origin);
         }
 }
 
-const Doubt* Doubts::computed(const Gang& gang, const Op& op, const Form& form, unsigned lane) const {
-    const auto of = [&](unsigned source) { return in(op.source(source), lane); };
+const Origin* UninitializedShadow::result_origin(const Gang& gang, const Op& op, const Form& form,
+                                                 unsigned lane) const {
+    const auto of = [&](unsigned source) { return origin_in(op.source(source), lane); };
     const auto value = [&](unsigned source) { return gang.get(op.source(source), lane); };
     if (op.sources == 1)
         return of(0);
     if (form.opcode == Opcode::selp && op.sources == 3)
         return of(2) ? of(2) : of(static_cast<u32>(value(2)) != 0 ? 0 : 1);
-    if (rule_of(form) == Rule::merging)
+    if (propagation_of(form) == Propagation::merging)
         return of(1) && (form.opcode != Opcode::lop3 || op.sources < 3 || of(2)) ? of(0) : nullptr;
 
     const bool is_masked = !of(0) != !of(1) && masks(form, value(of(0) ? 1 : 0));
@@ -133,7 +134,7 @@ const Doubt* Doubts::computed(const Gang& gang, const Op& op, const Form& form, 
 }
 
 // Shuffling the lanes' numbers shows where each value goes.
-void Doubts::shuffle(Gang& gang, const Op& op) {
+void UninitializedShadow::shuffle(Gang& gang, const Op& op) {
     if (!gang.has_members(op))
         return;
     for (const unsigned warp : Bits{gang.active_warps}) {
@@ -146,27 +147,27 @@ void Doubts::shuffle(Gang& gang, const Op& op) {
         op.state<Collective>().exchange(
             {gang.active.warp(warp), sources[0], {sources[1], sources[2], sources[3]}, {from, nullptr}});
         for (const unsigned lane : Bits{gang.active.warp(warp)})
-            if (const Doubt* doubt = from[lane] == 0 ? nullptr : in(op.source(1), first + from[lane] - 1))
-                add(op.result(), first + lane, *doubt);
+            if (const Origin* origin = from[lane] == 0 ? nullptr : origin_in(op.source(1), first + from[lane] - 1))
+                add(op.result(), first + lane, *origin);
     }
 }
 
-void Doubts::after(const Op& op, const Mask& lanes) {
+void UninitializedShadow::after(const Op& op, const Mask& lanes) {
     for (unsigned i = 0; i < op.results; ++i)
         if (op.result(i) < registers_.size())
             registers_[op.result(i)].lanes -= lanes;
-    for (const auto& [slot, lane, doubt] : results_) {
+    for (const auto& [slot, lane, origin] : results_) {
         if (slot >= registers_.size())
             registers_.resize(slot + 1);
         Register& target = registers_[slot];
-        target.doubts.resize(std::max<std::size_t>(target.doubts.size(), round_up(lane + 1, warp_size)));
+        target.origins.resize(std::max<std::size_t>(target.origins.size(), round_up(lane + 1, warp_size)));
         target.lanes.add(lane);
-        target.doubts[lane] = doubt;
+        target.origins[lane] = origin;
     }
     results_.clear();
 }
 
-void Doubts::move_local(const Op& op, unsigned lane, u64 offset, unsigned size) {
+void UninitializedShadow::move_local(const Op& op, unsigned lane, u64 offset, unsigned size) {
     const bool loads = op.sources == 1;
     const unsigned count = loads ? op.results : op.sources - 1U;
     if (!loads)
@@ -177,26 +178,26 @@ void Doubts::move_local(const Op& op, unsigned lane, u64 offset, unsigned size) 
             const auto first = local_.lower_bound({lane, start});
             if (std::distance(first, local_.lower_bound({lane, end})) == size / count)
                 add(op.result(i), lane, first->second);
-        } else if (const Doubt* doubt = in(op.source(1 + i), lane)) {
+        } else if (const Origin* origin = origin_in(op.source(1 + i), lane)) {
             for (u64 byte = start; byte < end; ++byte)
-                local_[{lane, byte}] = *doubt;
+                local_[{lane, byte}] = *origin;
         }
     }
 }
 
-void Doubts::erase_local(unsigned lane, u64 from, u64 to) {
+void UninitializedShadow::erase_local(unsigned lane, u64 from, u64 to) {
     local_.erase(local_.lower_bound({lane, from}), local_.lower_bound({lane, to}));
 }
 
-void Doubts::copy_local(unsigned lane, u64 from, u64 to, u64 size) {
+void UninitializedShadow::copy_local(unsigned lane, u64 from, u64 to, u64 size) {
     erase_local(lane, to, to + size);
     for (auto byte = local_.lower_bound({lane, from});
          byte != local_.end() && byte->first < LocalByte{lane, from + size}; ++byte)
         local_[{lane, to + (byte->first.second - from)}] = byte->second;
 }
 
-// What is passed through a pointer to a function is taken for sound.
-void Doubts::call(const Gang& gang, const Op& op) {
+// The arguments of a call through a function pointer count as initialised.
+void UninitializedShadow::call(const Gang& gang, const Op& op) {
     const Call& call = *op.state<const Call*>();
     if (call.routine == no_index)
         return;
@@ -209,8 +210,8 @@ void Doubts::call(const Gang& gang, const Op& op) {
     }
 }
 
-// So are the registers that recursion has saved.
-void Doubts::leave(const Gang& gang) {
+// The registers that a recursive call has saved and restored count as initialised.
+void UninitializedShadow::leave(const Gang& gang) {
     for (const unsigned lane : gang.active) {
         const Stacks::Frame &callee = gang.stacks.frame(lane), &caller = gang.stacks.caller(lane);
         const Call& call = *callee.call->state<const Call*>();

@@ -1,4 +1,4 @@
-#include "ordering.hpp"
+#include "happens_before.hpp"
 
 #include <cstring>
 #include <utility>
@@ -24,122 +24,122 @@ u64 signal_number(const Access& access, unsigned lane) {
 
 } // namespace
 
-void Ordering::Knowledge::join(const Knowledge& other) {
+void HappensBefore::VectorClock::join(const VectorClock& other) {
     advance(warps, other.warps);
     advance(fenced, other.fenced);
     advance(acquired, other.acquired);
     advance(observed, other.observed);
 }
 
-bool Ordering::View::follows(Time time, unsigned thread, bool is_strong, unsigned own_thread) const {
+bool HappensBefore::View::follows(Time time, unsigned thread, bool is_strong, unsigned own_thread) const {
     if (distance(time, thread, own_thread) == in_warp && !warp_->lanes.empty() &&
         time < warp_->lanes[own_thread % warp_size][thread % warp_size])
         return true;
-    if (is_strong && time < warp_->knows.observed)
+    if (is_strong && time < warp_->clock.observed)
         return true;
-    if (time >= warp_->knows.acquired)
+    if (time >= warp_->clock.acquired)
         return false;
-    const auto published = ordering_->published_.find(ordering_->block_at(time));
-    return published != ordering_->published_.end() && time < published->second[thread / warp_size];
+    const auto published = happens_before_->published_.find(happens_before_->block_at(time));
+    return published != happens_before_->published_.end() && time < published->second[thread / warp_size];
 }
 
-Ordering::View Ordering::view(const Access& access) {
-    const Block& block = turn_to(access.threads.block);
+HappensBefore::View HappensBefore::view(const Access& access) {
+    const Block& block = switch_to(access.threads.block);
     View view;
     view.now = now_;
-    view.ordering_ = this;
+    view.happens_before_ = this;
     view.warp_ = &block.warps[access.threads.warp];
     view.block_ = block.id;
     view.block_start_ = block.start;
-    view.own_since_ = turns_.back().start;
+    view.slice_start_ = slices_.back().start;
     view.synchronized_ = block.synchronized;
     view.is_shared_ = access.is_shared;
     return view;
 }
 
-BlockId Ordering::block_at(Time time) const {
-    return std::prev(std::ranges::upper_bound(turns_, time, {}, &Turn::start))->block;
+BlockId HappensBefore::block_at(Time time) const {
+    return std::prev(std::ranges::upper_bound(slices_, time, {}, &TimeSlice::start))->block;
 }
 
-Ordering::Block& Ordering::turn_to(BlockId id) {
-    if ((turns_.empty() || turns_.back().block != id) && !is_exhausted())
-        turns_.push_back({tick(), id});
+HappensBefore::Block& HappensBefore::switch_to(BlockId id) {
+    if ((slices_.empty() || slices_.back().block != id) && !is_exhausted())
+        slices_.push_back({tick(), id});
     return blocks_[id];
 }
 
-void Ordering::launch_starts(const LaunchView& scene) {
-    threads_in_block_ = static_cast<unsigned>(scene.launch().block.count());
+void HappensBefore::launch_starts(const LaunchView& launch) {
+    threads_in_block_ = static_cast<unsigned>(launch.launch().block.count());
 }
 
 // What an earlier block has left in Warp::lanes is from before this one's start, and so says nothing.
-void Ordering::block_starts(BlockId id) {
+void HappensBefore::block_starts(BlockId id) {
     Block& block = blocks_.start(id);
-    turn_to(id);
+    switch_to(id);
     block.id = id;
     block.start = block.synchronized = now_;
     block.used_channels = 0;
     block.warps.resize((threads_in_block_ + warp_size - 1) / warp_size);
     for (unsigned i = 0; i < block.warps.size(); ++i) {
-        block.warps[i].knows = {};
+        block.warps[i].clock = {};
         block.warps[i].live = whole_warp >> (warp_size - std::min(threads_in_block_ - i * warp_size, warp_size));
     }
 }
 
-void Ordering::exited(const WarpLanes& threads) {
+void HappensBefore::exited(const WarpLanes& threads) {
     blocks_[threads.block].warps[threads.warp].live &= ~threads.lanes;
 }
 
 // Shuffles and votes promise nothing about memory, but no GPU moves an access across one, and code relies on that.
-void Ordering::warp_synchronized(const WarpLanes& threads, bool /*orders_memory*/) {
-    Warp& warp = turn_to(threads.block).warps[threads.warp];
+void HappensBefore::warp_synchronized(const WarpLanes& threads, bool /*orders_memory*/) {
+    Warp& warp = switch_to(threads.block).warps[threads.warp];
     const Time time = tick();
     if ((warp.live & ~threads.lanes) == 0) {
-        warp.knows.warps[threads.warp] = time;
+        warp.clock.warps[threads.warp] = time;
         return;
     }
     warp.lanes.resize(warp_size);
-    Times together{};
+    Times joined{};
     for (const unsigned lane : Bits{threads.lanes}) {
-        advance(together, warp.lanes[lane]);
-        together[lane] = time;
+        advance(joined, warp.lanes[lane]);
+        joined[lane] = time;
     }
     for (const unsigned lane : Bits{threads.lanes})
-        warp.lanes[lane] = together;
+        warp.lanes[lane] = joined;
 }
 
-void Ordering::send(Block& block, unsigned warp, unsigned channel) {
-    Knowledge& sent = block.channels[channel];
+void HappensBefore::send(Block& block, unsigned warp, unsigned channel) {
+    VectorClock& sent = block.channels[channel];
     if (block.used_channels >> channel & 1)
-        sent.join(block.warps[warp].knows);
+        sent.join(block.warps[warp].clock);
     else
-        sent = block.warps[warp].knows;
+        sent = block.warps[warp].clock;
     block.used_channels |= u64{1} << channel;
     sent.warps[warp] = now_;
 }
 
-void Ordering::barrier_passed(const WarpLanes& threads, unsigned barrier) {
-    Block& block = turn_to(threads.block);
+void HappensBefore::barrier_passed(const WarpLanes& threads, unsigned barrier) {
+    Block& block = switch_to(threads.block);
     tick();
     send(block, threads.warp, barrier);
 }
 
-void Ordering::barrier_completed(BlockId id, unsigned barrier, std::span<const u32> arrived,
-                                 std::span<const u32> waited) {
-    Block& block = turn_to(id);
+void HappensBefore::barrier_completed(BlockId id, unsigned barrier, std::span<const u32> arrived,
+                                      std::span<const u32> waited) {
+    Block& block = switch_to(id);
     tick();
     const auto has_waited = [](const Warp& warp, u32 lanes) { return (warp.live & ~lanes) == 0; };
     if (std::ranges::equal(arrived, waited) && std::ranges::equal(block.warps, waited, has_waited)) {
         block.synchronized = now_;
         Time fenced = 0, acquired = 0, observed = 0;
         for (const Warp& warp : block.warps) {
-            advance(fenced, warp.knows.fenced);
-            advance(acquired, warp.knows.acquired);
-            advance(observed, warp.knows.observed);
+            advance(fenced, warp.clock.fenced);
+            advance(acquired, warp.clock.acquired);
+            advance(observed, warp.clock.observed);
         }
         for (Warp& warp : block.warps) {
-            warp.knows.fenced = fenced;
-            warp.knows.acquired = acquired;
-            warp.knows.observed = observed;
+            warp.clock.fenced = fenced;
+            warp.clock.acquired = acquired;
+            warp.clock.observed = observed;
         }
         return;
     }
@@ -148,33 +148,33 @@ void Ordering::barrier_completed(BlockId id, unsigned barrier, std::span<const u
             send(block, warp, barrier);
     for (unsigned warp = 0; warp < waited.size(); ++warp)
         if (waited[warp] != 0)
-            block.warps[warp].knows.join(block.channels[barrier]);
+            block.warps[warp].clock.join(block.channels[barrier]);
 }
 
-void Ordering::fenced(const WarpLanes& threads, Order order, Scope scope) {
+void HappensBefore::fenced(const WarpLanes& threads, Order order, Scope scope) {
     if (scope == Scope::block || order == Order::acquire)
         return;
-    Block& block = turn_to(threads.block);
-    Knowledge& knows = block.warps[threads.warp].knows;
+    Block& block = switch_to(threads.block);
+    VectorClock& clock = block.warps[threads.warp].clock;
     std::vector<Time>& published = published_[block.id];
     published.resize(block.warps.size());
     for (unsigned warp = 0; warp < published.size(); ++warp)
-        advance(published[warp], std::max(knows.warps[warp], block.synchronized));
-    published[threads.warp] = knows.fenced = tick();
+        advance(published[warp], std::max(clock.warps[warp], block.synchronized));
+    published[threads.warp] = clock.fenced = tick();
 }
 
 // Real code seldom fences after it has seen a signal, so every read acquires.
-void Ordering::signal(const Access& access) {
-    Block& block = turn_to(access.threads.block);
-    Knowledge& knows = block.warps[access.threads.warp].knows;
+void HappensBefore::signal(const Access& access) {
+    Block& block = switch_to(access.threads.block);
+    VectorClock& clock = block.warps[access.threads.warp].clock;
     if (access.stored != 0 && access.order >= Order::release)
         fenced(access.threads, access.order, access.scope);
     tick();
     const bool reads = access.kind != Access::Kind::write && access.returns_value;
     if (reads)
-        knows.observed = now_;
+        clock.observed = now_;
     if (!access.is_shared && !published_.empty())
-        signal_in_grid(access, knows);
+        signal_in_grid(access, clock);
 
     u64 read = 0, written = 0;
     for (const unsigned lane : Bits{access.threads.lanes}) {
@@ -183,14 +183,14 @@ void Ordering::signal(const Access& access) {
         written |= u64{access.stored >> lane & 1} << channel;
     }
     for (u64 rest = read & block.used_channels; rest != 0; rest &= rest - 1)
-        knows.join(block.channels[static_cast<unsigned>(std::countr_zero(rest))]);
+        clock.join(block.channels[static_cast<unsigned>(std::countr_zero(rest))]);
     for (u64 rest = written; rest != 0; rest &= rest - 1)
         send(block, access.threads.warp, static_cast<unsigned>(std::countr_zero(rest)));
 }
 
-void Ordering::signal_in_grid(const Access& access, Knowledge& knows) {
+void HappensBefore::signal_in_grid(const Access& access, VectorClock& clock) {
     const bool reads = access.kind != Access::Kind::write && access.returns_value;
-    const Time sent = std::max(knows.fenced, knows.acquired);
+    const Time sent = std::max(clock.fenced, clock.acquired);
     // A block may arrive at the grid's next barrier before another has left this one, which must not learn of that.
     // The count's top bit flips as each completes.
     if (access.allocation.address == window::grid) {
@@ -200,14 +200,14 @@ void Ordering::signal_in_grid(const Access& access, Knowledge& knows) {
             advance(grid_barrier_.arrived, sent);
         if (const bool phase = count >> 31 != 0; std::exchange(grid_barrier_.phase, phase) != phase)
             grid_barrier_.completed = grid_barrier_.arrived;
-        advance(knows.acquired, grid_barrier_.completed);
+        advance(clock.acquired, grid_barrier_.completed);
         return;
     }
     signals_.resize(signal_count);
     for (const unsigned lane : Bits{access.threads.lanes}) {
         Time& signal = signals_[signal_number(access, lane) % signal_count];
         if (reads)
-            advance(knows.acquired, signal);
+            advance(clock.acquired, signal);
         if (access.stored >> lane & 1)
             advance(signal, sent);
     }

@@ -1,4 +1,4 @@
-#include "invented_reads.hpp"
+#include "speculative_loads.hpp"
 
 #include <functional>
 #include <utility>
@@ -6,7 +6,7 @@
 namespace latecu::ptx {
 namespace {
 
-using Use = InventedReads::Use;
+using Use = SpeculativeLoads::Use;
 
 template <class Visit>
 void for_each_register(std::span<const Operand> operands, bool is_written, const Visit& visit) {
@@ -17,8 +17,8 @@ void for_each_register(std::span<const Operand> operands, bool is_written, const
     }
 }
 
-// Those on which its result depends whatever their values are.
-std::span<const Operand> sure_sources(const Instruction& instruction) {
+// The operands on which an instruction's result depends, whatever their values are.
+std::span<const Operand> unconditional_sources(const Instruction& instruction) {
     const Form& form = *instruction.form;
     if (form.type() == Type::pred && (form.opcode == Opcode::and_ || form.opcode == Opcode::or_))
         return {};
@@ -31,10 +31,11 @@ bool only_computes(const Instruction& instruction) {
            std::ranges::none_of(operands, [](const Operand& operand) { return operand.is_address; });
 }
 
-/// Where a function's values go. Each result is one, and so is each register: whatever it brings into a basic block.
-class Flow {
+/// Finds how each value in a function is used. Each instruction's result is a value. So is each register, which stands
+/// for whatever it holds on entry to a basic block.
+class DataFlow {
 public:
-    Flow(const Module& module, const Function& function) : values_(function.registers.size()) {
+    DataFlow(const Module& module, const Function& function) : values_(function.registers.size()) {
         std::vector<bool> is_target(function.instructions.size() + 1);
         for (const Instruction& instruction : function.instructions)
             for (const Operand& operand : instruction.operands)
@@ -58,7 +59,7 @@ public:
         }
     }
 
-    void tell(std::unordered_map<const Operand*, Use>& uses) const {
+    void store_uses(std::unordered_map<const Operand*, Use>& uses) const {
         for (const Value& value : values_)
             if (value.result)
                 uses[value.result] = std::max(value.use, values_[value.result->index].use);
@@ -86,7 +87,7 @@ private:
                 certain_.push_back(value_in(source.index));
         });
         std::vector<std::size_t> sources;
-        for_each_register(sure_sources(instruction), false,
+        for_each_register(unconditional_sources(instruction), false,
                           [&](const Operand& source) { sources.push_back(value_in(source.index)); });
         for_each_register(instruction.operands, true, [&](const Operand& result) {
             values_[result.index].made_from.push_back(values_.size());
@@ -96,26 +97,26 @@ private:
     }
 
     std::vector<Value> values_;                     ///< The registers are first.
-    std::unordered_map<Index, std::size_t> latest_; ///< What the basic block in hand has put in a register.
+    std::unordered_map<Index, std::size_t> latest_; ///< What the current basic block has put in a register.
     std::vector<std::size_t> certain_;
 };
 
 } // namespace
 
-void InventedReads::study_function_of(const Instruction& instruction) {
+void SpeculativeLoads::analyze_function_of(const Instruction& instruction) {
     const Function& function = *std::ranges::find_if(module_.functions, [&](const Function& each) {
         const Instruction* const first = each.instructions.data();
         return !std::less()(&instruction, first) && std::less()(&instruction, first + each.instructions.size());
     });
-    Flow(module_, function).tell(uses_);
+    DataFlow(module_, function).store_uses(uses_);
 }
 
-bool InventedReads::include(const Instruction& instruction, std::size_t offset, std::size_t size) {
+bool SpeculativeLoads::may_be_speculative(const Instruction& instruction, std::size_t offset, std::size_t size) {
     if (instruction.form->opcode != Opcode::ld)
         return false;
     const auto use_of = [&](const Operand& result) {
         if (result.kind == Operand::Kind::reg && !uses_.contains(&result))
-            study_function_of(instruction);
+            analyze_function_of(instruction);
         return uses_[&result];
     };
     const auto greatest = [&](std::span<const Operand> results) {
