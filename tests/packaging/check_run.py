@@ -10,6 +10,7 @@ from scratch import Scratch, expect
 
 SIMULATED = "1 x latecu simulated GPU, sm_90, CUDA 13020\n"
 RACE = ["kernel 'store'", "races with"]
+DEVICES: list[list[str]] = [[], ["--cpu"]]
 RUNTIME_FUNCTIONS = ["cudaRuntimeGetVersion", "cudaMalloc", "cudaMemset", "cudaMemcpy"]
 
 
@@ -71,7 +72,7 @@ def check_libraries(run: Runner) -> None:
     run.passes("--", "./client", printing=SIMULATED, what="the simulator comes before an RPATH")
     run.passes("./client-runpath", printing=SIMULATED, what="and before a RUNPATH")
     expect("1 x latecu CPU device" in run("--cpu", "./client")[1], True, "so does the CPU device")
-    for device in ([], ["--cpu"]):
+    for device in DEVICES:
         expect(run(*device, "./client", "dlopen", "libcuda.so")[1], "same\n", "it answers to libcuda.so")
     run.passes("env", "-u", "LD_PRELOAD", "./client-runpath", printing=SIMULATED, what="a child may drop LD_PRELOAD")
 
@@ -80,7 +81,7 @@ def check_libraries(run: Runner) -> None:
         decoy = build_decoy(scratch, soname, RUNTIME_FUNCTIONS, "-Wl,--default-symver")
         source, run_path = scratch.projects / "runtime/from_c.c", f"-Wl,--disable-new-dtags,-rpath,{decoy.parent}"
         scratch.run(scratch.options.cc, source, decoy, run_path, "-o", "runtime")
-        for device in ([], ["--cpu"]):
+        for device in DEVICES:
             run.passes(*device, "./runtime", printing=f"CUDA {major}, result 0, byte 42\n", what=f"{soname} is ours")
     elsewhere = {"LATECU_DISABLE": "1", "LATECU_DRIVER": "nvidia/libcuda.so.1", "LD_PRELOAD": str(decoy)}
     run.passes("./runtime", printing="CUDA 13, result 0, byte 42\n", what="no variable leads elsewhere", **elsewhere)

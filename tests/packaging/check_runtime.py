@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from check_run import Runner
+from check_run import DEVICES, Runner
 from scratch import ROOT, Scratch, expect, need
 
 RIGHT = "result 0, first 63\n"
@@ -61,7 +61,7 @@ def runtime_nvcc(scratch: Scratch) -> None:
     run.fails("./shared", "racy", saying=["kernel 'reverse", "reverse.cu:"], what="its mistake is found")
 
     scratch.run(*nvcc, "reverse.o", "-o", "static")
-    for device in ([], ["--cpu"]):
+    for device in DEVICES:
         run.fails(*device, "sh", "-c", "./static", saying=["-cudart shared"], what="a static runtime is named")
     for number in (80, 90):
         scratch.run(
