@@ -103,8 +103,8 @@ def check_findings(run: Runner) -> None:
 
 
 def check_options(run: Runner) -> None:
-    settings = ["--devices", "2", "--cuda", "12.0", "--seed", "7", "--nvml", "temperature=95"]
-    run.passes(*settings, "./client", printing="2 x latecu simulated GPU, sm_90, CUDA 12000\n", what="settings arrive")
+    settings = ["--devices", "2", "--gpu", "sm_86", "--cuda", "12.0", "--seed", "7", "--nvml", "temperature=95"]
+    run.passes(*settings, "./client", printing="2 x latecu simulated GPU, sm_86, CUDA 12000\n", what="settings arrive")
     expect(
         run("--fail", "cuInit:802", "./client")[1], "0 x none, sm_00, CUDA 13020\n", "a function can be made to fail"
     )
@@ -112,6 +112,7 @@ def check_options(run: Runner) -> None:
         (["--check", "all,racse", "true"], "--check racse"),
         (["--check", "", "true"], "empty"),
         (["--devices", "many", "true"], "--devices many"),
+        (["--gpu", "sm_1", "true"], "--gpu sm_1"),
         (["--cuda", "9.0", "true"], "--cuda"),
         (["--cpu", "--check", "all", "true"], "--cpu"),
         (["--bogus", "true"], "--bogus"),

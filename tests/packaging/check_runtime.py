@@ -28,6 +28,7 @@ def runtime_cmake(scratch: Scratch) -> None:
     expect(scratch.needed(build / "reverse") & {"libcuda", "libcudart"}, set(), "it needs nothing of NVIDIA's")
     expect(scratch.run(build / "reverse", LATECU_DRIVER=scratch.options.simulator), RIGHT, "its kernel runs")
     expect(scratch.run(build / "reverse", LATECU_DISABLE="1"), "result 100, first -1\n", "it starts with no device")
+    expect(scratch.run(build / "separable", LATECU_DISABLE="1"), RIGHT, "separable code runs on the CPU device")
 
 
 def thrust(scratch: Scratch) -> None:
