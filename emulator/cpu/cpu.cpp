@@ -45,7 +45,6 @@ void Cpu::configure_device(Device& device) {
     device.attributes[sys::device_attribute_multiprocessor_count] =
         static_cast<int>(singleton<DeviceThreads>().thread_count());
     device.attributes[sys::device_attribute_integrated] = 1;
-    device.attributes[sys::device_attribute_cluster_launch] = 0;
     device.attributes[sys::device_attribute_pci_bus_id] = 0;
 }
 

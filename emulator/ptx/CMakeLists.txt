@@ -6,8 +6,8 @@ add_library(latecu-ptx OBJECT
     host/fault.cpp
     simd/geometry.cpp simd/vectors.cpp
     code/decoded_kernel.cpp
-    machine/block.cpp machine/block_layout.cpp machine/deferred_adds.cpp machine/gang.cpp machine/grid.cpp
-    machine/preloaded_values.cpp machine/registers.cpp machine/stacks.cpp machine/warp_collectives.cpp
+    machine/block.cpp machine/block_layout.cpp machine/cluster.cpp machine/deferred_adds.cpp machine/gang.cpp
+    machine/grid.cpp machine/preloaded_values.cpp machine/registers.cpp machine/stacks.cpp machine/warp_collectives.cpp
     memory/host_atomics.cpp memory/memory_unit.cpp memory/observed_accesses.cpp memory/out_of_bounds.cpp
     decode/allocate_slots.cpp decode/assemble.cpp decode/control_flow.cpp decode/decoder.cpp
     decode/hoist_invariants.cpp decode/kernel_builder.cpp decode/order_blocks.cpp decode/relax_nans.cpp
@@ -16,7 +16,8 @@ add_library(latecu-ptx OBJECT
     instructions/compute/conversions.cpp instructions/compute/float_helpers.cpp instructions/compute/floats.cpp
     instructions/compute/index_arithmetic.cpp instructions/compute/integers.cpp instructions/compute/video.cpp
     instructions/matrices/fragments.cpp instructions/matrices/multiply.cpp instructions/matrices/transfers.cpp
-    instructions/async_copies.cpp instructions/atomics.cpp instructions/barriers.cpp instructions/collectives.cpp
+    instructions/async_copies.cpp instructions/atomics.cpp instructions/barriers.cpp instructions/clusters.cpp
+    instructions/collectives.cpp
     instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/mbarriers.cpp
     instructions/moves.cpp instructions/printf.cpp instructions/system.cpp
     checks/access_shadow.cpp checks/contiguous_accesses.cpp checks/happens_before.cpp checks/races.cpp

@@ -44,10 +44,10 @@ void Execution::finish() const {
 MemoryNeeds memory_needs(const DecodedKernel& kernel, const Launch& launch) {
     const u64 blocks = launch.grid.count();
     const bool may_all_wait = launch.is_cooperative || (kernel.polls && blocks <= launch.resident_blocks);
-    const std::size_t block_bytes = BlockLayout(kernel, launch).block_bytes;
-    return {.block_bytes = block_bytes,
-            .blocks_at_once = may_all_wait ? blocks : 1,
-            .borrows_first_block = block_bytes > Worker::max_kept_bytes,
+    const BlockLayout layout(kernel, launch);
+    return {.block_bytes = layout.block_bytes,
+            .blocks_at_once = may_all_wait ? blocks : layout.blocks_in_cluster,
+            .borrows_first_block = layout.block_bytes > Worker::max_kept_bytes,
             .uses_heap = kernel.uses_heap};
 }
 

@@ -45,7 +45,7 @@ private:
 /// What a launch cannot do without, so that a driver can refuse it before it starts.
 struct MemoryNeeds {
     std::size_t block_bytes = 0;
-    std::uint64_t blocks_at_once = 1; ///< More than 1 if its blocks may all wait for one another.
+    std::uint64_t blocks_at_once = 1; ///< More than 1 for clusters, or if all its blocks may wait for one another.
     bool borrows_first_block = false; ///< Whether a block is too large for a Workspace.
     bool uses_heap = false;
 };

@@ -84,7 +84,7 @@ void Worker::start_more_blocks(Grid& grid, bool is_stuck) {
 bool Worker::start_block(Grid& grid, bool is_stuck) {
     if (claimed_.next == claimed_.end && !grid.has_unclaimed_blocks())
         return false;
-    if (running_ == prepared_) {
+    while (prepared_ < running_ + grid.blocks_in_cluster) {
         std::byte* const storage = find_block_memory(grid, is_stuck);
         if (!storage)
             return false;
@@ -96,8 +96,22 @@ bool Worker::start_block(Grid& grid, bool is_stuck) {
         claimed_ = grid.claim_blocks();
     if (claimed_.next == claimed_.end)
         return false;
-    blocks_[running_++]->start(grid.block_at(claimed_.next++));
+    if (grid.code.uses_clusters)
+        start_cluster(grid, claimed_.next++);
+    else
+        blocks_[running_++]->start(grid.block_at(claimed_.next++));
     return true;
+}
+
+void Worker::start_cluster(Grid& grid, u64 position) {
+    const auto cluster = std::make_shared<Cluster>();
+    const u32 size = grid.blocks_in_cluster;
+    const u64 seed = grid.launch().shuffle_seed;
+    const auto first = static_cast<u32>(seed == 0 ? 0 : mix(seed, position) % size);
+    for (u32 i = 0; i < size; ++i) {
+        const u32 rank = (first + i) % size;
+        blocks_[running_++]->start(grid.block_in_cluster_at(position, rank), cluster, rank);
+    }
 }
 
 std::byte* Worker::find_block_memory(Grid& grid, bool is_stuck) {
@@ -106,14 +120,20 @@ std::byte* Worker::find_block_memory(Grid& grid, bool is_stuck) {
             kept_storage_ = std::vector<std::byte>(grid.block_bytes);
         return kept_storage_.data();
     }
-    if (prepared_ == 0)
-        return grid.host().lend_block_memory(grid.block_bytes);
-    if ((was_refused_memory_ && !is_stuck) || !grid.admit_extra_block(prepared_, is_stuck))
+    // A cluster is admitted with its first block.
+    if (prepared_ == 0 || prepared_ % grid.blocks_in_cluster != 0)
+        return borrow_block_memory(grid);
+    if ((was_refused_memory_ && !is_stuck) || !grid.admit_extra_block(prepared_ / grid.blocks_in_cluster, is_stuck))
         return nullptr;
-    std::byte* const storage = grid.host().lend_block_memory(grid.block_bytes);
-    was_refused_memory_ = !storage;
+    std::byte* const storage = borrow_block_memory(grid);
     if (!storage)
         grid.withdraw_extra_block();
+    return storage;
+}
+
+std::byte* Worker::borrow_block_memory(const Grid& grid) {
+    std::byte* const storage = grid.host().lend_block_memory(grid.block_bytes);
+    was_refused_memory_ = !storage;
     return storage;
 }
 

@@ -18,8 +18,11 @@ public:
 private:
     void run_blocks(Grid& grid);
     void start_more_blocks(Grid& grid, bool is_stuck);
+    /// Starts the next block, or all those of the next cluster.
     bool start_block(Grid& grid, bool is_stuck);
+    void start_cluster(Grid& grid, u64 position);
     std::byte* find_block_memory(Grid& grid, bool is_stuck);
+    std::byte* borrow_block_memory(const Grid& grid);
     void end_work(const Grid& grid);
 
     MemoryUnit memory_;

@@ -53,9 +53,10 @@ SelectedCode select_in(std::string_view image, const Device& gpu) {
     if (!machine_code && !ptx) {
         require(!newest(entries, CodeKind::tile_ir, gpu), sys::error_not_supported,
                 "Tile IR cannot be run without a GPU");
-        refuse(sys::error_no_binary_for_gpu, detail::text("error: {0} cannot run on sm_{1}. Add PTX to it: with nvcc, "
-                                                          "-gencode arch=compute_{1},code=compute_{1}",
-                                                          detail::describe_image(kind, entries), gpu.architecture()));
+        refuse(kind == detail::ImageKind::ptx ? sys::error_invalid_ptx : sys::error_no_binary_for_gpu,
+               detail::text("error: {0} cannot run on sm_{1}. Add PTX to it: with nvcc, "
+                            "-gencode arch=compute_{1},code=compute_{1}",
+                            detail::describe_image(kind, entries), gpu.architecture()));
     }
 
     SelectedCode selected{.has_machine_code = machine_code != nullptr};

@@ -18,22 +18,6 @@ ptx::Dimensions dimensions(const ptx::Tuning::Size& size) {
     return {size[0], size[1], size[2]};
 }
 
-bool sees_cluster(const ptx::Function& function) {
-    using ptx::Special;
-    constexpr Special registers[] = {Special::clusterid,           Special::nclusterid,      Special::cluster_ctaid,
-                                     Special::cluster_nctaid,      Special::cluster_ctarank, Special::cluster_nctarank,
-                                     Special::is_explicit_cluster, Special::aggr_smem_size};
-    const auto is_one = [&](const ptx::Operand& operand) {
-        return operand.kind == ptx::Operand::Kind::special &&
-               std::count(std::begin(registers), std::end(registers), static_cast<Special>(operand.index)) > 0;
-    };
-    for (const ptx::Instruction& instruction : function.instructions)
-        for (const ptx::Operand& operand : instruction.operands)
-            if (is_one(operand) || std::any_of(operand.elements.begin(), operand.elements.end(), is_one))
-                return true;
-    return false;
-}
-
 std::vector<KernelParameter> parameters_of(const ptx::Module& module, const ptx::Function& kernel, int architecture) {
     const std::size_t first_address = architecture < 90 ? 0x160 : architecture < 100 ? 0x210 : 0x380;
     std::vector<KernelParameter> parameters;
@@ -58,6 +42,8 @@ Signature signature_of(const ptx::Module& module, ptx::Index index, int architec
                         .function = index};
     if (const std::uint64_t most = dimensions(kernel.tuning.max_threads).count())
         signature.max_threads = most;
+    if (kernel.tuning.max_cluster_rank != 0)
+        signature.max_cluster_blocks = kernel.tuning.max_cluster_rank;
     if (const ptx::Dimensions block = dimensions(kernel.tuning.required_threads); block.count() > 0)
         signature.required_block = block;
     for (const ptx::Index variable : reach.variables)
@@ -67,8 +53,6 @@ Signature signature_of(const ptx::Module& module, ptx::Index index, int architec
     signature.uses_references =
         std::any_of(signature.variables.begin(), signature.variables.end(),
                     [&](ptx::Index each) { return ptx::is_opaque(module.variables[each].type); });
-    signature.sees_cluster = std::any_of(reach.functions.begin(), reach.functions.end(),
-                                         [&](ptx::Index each) { return sees_cluster(module.functions[each]); });
     return signature;
 }
 

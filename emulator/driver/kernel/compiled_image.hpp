@@ -29,11 +29,10 @@ struct Signature {
 
     std::vector<KernelParameter> parameters;
     std::size_t shared_bytes = 0, local_bytes = 0;
-    std::size_t max_threads = SIZE_MAX;
+    std::size_t max_threads = SIZE_MAX, max_cluster_blocks = SIZE_MAX;
     std::optional<ptx::Dimensions> required_block;
     ptx::Dimensions required_cluster{0, 0, 0}; ///< Zeros if any will do.
     bool needs_cluster = false;
-    bool sees_cluster = false;           ///< Whether it reads the size of its cluster, or its place in it.
     bool uses_references = false;        ///< To textures or surfaces.
     ptx::Index function = ptx::no_index; ///< In the PTX, if there is any.
     std::vector<ptx::Index> variables;   ///< Those that it can reach in global and constant memory, and references.

@@ -57,6 +57,8 @@ ptx::Launch describe(const PreparedLaunch& prepared) {
             .dynamic_shared_bytes = static_cast<std::uint32_t>(launch.shared_bytes),
             .parameters = prepared.packed,
             .variables = prepared.function->module->addresses,
+            .cluster = prepared.cluster.value_or(ptx::Dimensions{}),
+            .is_explicit_cluster = prepared.cluster.has_value(),
             .is_cooperative = launch.cooperative,
             .resident_blocks = static_cast<std::uint32_t>(each * multiprocessors),
             .max_resident_blocks = static_cast<std::uint32_t>(each * multiprocessors_of_large_gpu),
@@ -131,10 +133,6 @@ void run(const AcceptedLaunch& accepted) {
 
 std::function<void()> prepare_execution(const std::shared_ptr<const PreparedLaunch>& prepared) {
     const FunctionProperties& properties = prepared->function->properties;
-    // A kernel that takes no notice of its cluster runs as it would in none.
-    require(!properties.signature.sees_cluster ||
-                (prepared->launch.cluster.count() == 0 && properties.signature.required_cluster.count() == 0),
-            sys::error_not_supported, "the kernel reads its cluster's registers, and clusters are not implemented");
     try {
         const ptx::DecodedKernel& code = properties.code->require_program().kernel(properties.signature.function);
         return [accepted = accept(prepared, code)] { run(accepted); };

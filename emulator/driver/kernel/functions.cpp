@@ -66,10 +66,6 @@ void model_occupancy(Model& cu) {
                                   properties.signature.shared_bytes;
         required(bytes) = std::min(share, properties.limit(sys::func_attribute_max_dynamic_shared_size_bytes));
     };
-    cu.OccupancyMaxPotentialClusterSize = [](int* size, sys::Function function, const sys::LaunchConfig* config) {
-        required(config);
-        required(size) = static_cast<int>(properties_of(function).max_blocks_in_cluster());
-    };
 }
 
 } // namespace
@@ -121,13 +117,18 @@ int FunctionProperties::attribute(sys::FunctionAttribute which) const {
 }
 
 void FunctionProperties::set_attribute(sys::FunctionAttribute which, int value) const {
-    attribute(which);
+    const int present = attribute(which);
     if (which == sys::func_attribute_max_dynamic_shared_size_bytes)
         require(value >= 0 && value + signature.shared_bytes <=
                                   device->limit(sys::device_attribute_max_shared_memory_per_block_optin),
                 "the device has not so much shared memory for a block");
     else if (which == sys::func_attribute_preferred_shared_memory_carveout)
         require(value >= -1 && value <= 100, "the carveout is a percentage, or -1");
+    else if (which == sys::func_attribute_cluster_scheduling_policy_preference)
+        require(value >= 0 && value <= sys::cluster_scheduling_policy_load_balancing, "there is no such policy");
+    else if (which >= sys::func_attribute_required_cluster_width &&
+             which <= sys::func_attribute_required_cluster_depth && signature.required_cluster.count() != 0)
+        require(value == present, "the kernel was compiled for another size of cluster");
     else
         require(which >= sys::func_attribute_required_cluster_width && value >= 0,
                 "this attribute cannot be set to that");

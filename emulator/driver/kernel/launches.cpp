@@ -17,7 +17,8 @@ std::size_t volume(Dimensions size) {
     return checked_multiply(std::size_t{size.x} * size.y, size.z);
 }
 
-Dimensions checked_cluster(const Launch& launch, const FunctionProperties& properties) {
+/// Nothing if neither the launch nor the kernel asks for clusters.
+std::optional<Dimensions> checked_cluster(const Launch& launch, const FunctionProperties& properties) {
     const auto required_side = [&](sys::FunctionAttribute side) {
         return static_cast<unsigned>(properties.attribute(side));
     };
@@ -28,10 +29,13 @@ Dimensions checked_cluster(const Launch& launch, const FunctionProperties& prope
                                                  required_side(sys::func_attribute_required_cluster_depth)};
     const Dimensions cluster = launch.cluster == none ? required : launch.cluster;
     if (cluster == none && !properties.signature.needs_cluster)
-        return {1, 1, 1};
-    require(volume(cluster) > 0 && volume(cluster) <= properties.max_blocks_in_cluster() &&
-                (required == none || required == cluster) && launch.grid.x % cluster.x == 0 &&
-                launch.grid.y % cluster.y == 0 && launch.grid.z % cluster.z == 0,
+        return std::nullopt;
+    const std::size_t most = std::min(properties.max_blocks_in_cluster(), properties.signature.max_cluster_blocks);
+    const auto fits = [](unsigned side, unsigned kernels_side, unsigned grids_side) {
+        return side > 0 && (kernels_side == 0 || side == kernels_side) && grids_side % side == 0;
+    };
+    require(fits(cluster.x, required.x, launch.grid.x) && fits(cluster.y, required.y, launch.grid.y) &&
+                fits(cluster.z, required.z, launch.grid.z) && volume(cluster) <= most,
             sys::error_invalid_cluster_size,
             "the cluster is empty, too large, not the kernel's, or does not tile the grid");
     return cluster;
@@ -51,7 +55,6 @@ void check_shape(const Launch& launch, const FunctionProperties& properties) {
     check_dynamic_shared(launch.shared_bytes, properties);
     require(properties.signature.shared_bytes <= gpu.limit(sys::device_attribute_max_shared_memory_per_block),
             sys::error_launch_out_of_resources, "the kernel has more static shared memory than a block can");
-    checked_cluster(launch, properties);
     if (launch.cooperative) {
         gpu.require_feature(sys::device_attribute_cooperative_launch);
         require(volume(grid) <= properties.resident_blocks(volume(block), launch.shared_bytes),
@@ -96,6 +99,7 @@ std::shared_ptr<const PreparedLaunch> prepare(const Launch& launch, const std::s
         prepared->arguments.push_back(prepared->packed.data() + parameter.offset);
     prepared->launch.arguments = prepared->arguments.data();
     prepared->launch.extra = nullptr;
+    prepared->cluster = checked_cluster(launch, function->properties);
     for (const auto& [name, id] : function->module->references)
         prepared->references[id] = static_cast<const Binding&>(*find_object(id)).sampler;
     return prepared;
@@ -127,6 +131,23 @@ Launch read_config(const sys::LaunchConfig& config, sys::Function function, void
     for (const sys::LaunchAttribute& attribute : std::span(config.attrs, config.numAttrs))
         apply_attribute(launch, attribute.id, attribute.value);
     return launch;
+}
+
+struct ClusterOccupancy {
+    std::size_t max_blocks = 0, active_clusters = 0;
+};
+
+ClusterOccupancy cluster_occupancy(sys::Function function, const sys::LaunchConfig* config) {
+    const FunctionProperties properties = get_function(function, nullptr)->properties;
+    const Launch launch = read_config(required(config), function, nullptr, nullptr);
+    const std::size_t max_blocks = properties.max_blocks_in_cluster();
+    require(volume(launch.grid) > 0, "the grid is empty");
+    const std::optional<Dimensions> cluster = checked_cluster(launch, properties);
+    const std::size_t blocks = properties.resident_blocks(volume(launch.block), launch.shared_bytes);
+    if (blocks == 0)
+        return {};
+    // The CPU device can hold a whole cluster however few multiprocessors it has.
+    return {max_blocks, cluster ? std::max<std::size_t>(blocks / volume(*cluster), 1) : 0};
 }
 
 } // namespace
@@ -237,10 +258,10 @@ void model_launches(Model& cu) {
         launch_on(config->hStream, launch);
     };
     cu.OccupancyMaxActiveClusters = [](int* clusters, sys::Function function, const sys::LaunchConfig* config) {
-        const FunctionProperties properties = get_function(function, nullptr)->properties;
-        const Launch launch = read_config(required(config), function, nullptr, nullptr);
-        required(clusters) = static_cast<int>(properties.resident_blocks(volume(launch.block), launch.shared_bytes) /
-                                              volume(checked_cluster(launch, properties)));
+        required(clusters) = static_cast<int>(cluster_occupancy(function, config).active_clusters);
+    };
+    cu.OccupancyMaxPotentialClusterSize = [](int* size, sys::Function function, const sys::LaunchConfig* config) {
+        required(size) = static_cast<int>(cluster_occupancy(function, config).max_blocks);
     };
 }
 

@@ -27,7 +27,8 @@ struct PreparedLaunch {
     Launch launch; ///< Its arguments point into `packed`.
     std::vector<std::byte> packed;
     std::vector<void*> arguments;
-    std::map<Id, Sampler> references; ///< As they were bound at the launch.
+    std::map<Id, Sampler> references;       ///< As they were bound at the launch.
+    std::optional<ptx::Dimensions> cluster; ///< As the launch gives it, or else as the kernel requires.
 };
 
 /// These refuse what the device, or the kernel's attributes, do not allow.

@@ -29,6 +29,7 @@ void HappensBefore::VectorClock::join(const VectorClock& other) {
     advance(fenced, other.fenced);
     advance(acquired, other.acquired);
     advance(observed, other.observed);
+    advance(in_cluster, other.in_cluster);
 }
 
 bool HappensBefore::View::follows(Time time, unsigned thread, bool is_strong, unsigned own_thread) const {
@@ -37,9 +38,12 @@ bool HappensBefore::View::follows(Time time, unsigned thread, bool is_strong, un
         return true;
     if (is_strong && time < warp_->clock.observed)
         return true;
-    if (time >= warp_->clock.acquired)
+    if (time >= std::max(warp_->clock.acquired, warp_->clock.in_cluster))
         return false;
-    const auto published = happens_before_->published_.find(happens_before_->block_at(time));
+    const BlockId block = happens_before_->block_at(time);
+    if (time >= warp_->clock.acquired && happens_before_->cluster_of(block) != happens_before_->cluster_of(block_))
+        return false;
+    const auto published = happens_before_->published_.find(block);
     return published != happens_before_->published_.end() && time < published->second[thread / warp_size];
 }
 
@@ -50,10 +54,11 @@ HappensBefore::View HappensBefore::view(const Access& access) {
     view.happens_before_ = this;
     view.warp_ = &block.warps[access.threads.warp];
     view.block_ = block.id;
-    view.block_start_ = block.start;
+    view.block_start_ = access.is_shared && block.cluster ? block.cluster->start : block.start;
     view.slice_start_ = slices_.back().start;
     view.synchronized_ = block.synchronized;
     view.is_shared_ = access.is_shared;
+    view.is_private_ = access.is_shared && grid_.blocks_in_cluster == 1;
     return view;
 }
 
@@ -67,8 +72,9 @@ HappensBefore::Block& HappensBefore::switch_to(BlockId id) {
     return blocks_[id];
 }
 
-void HappensBefore::launch_starts(const LaunchView& launch) {
-    threads_in_block_ = static_cast<unsigned>(launch.launch().block.count());
+u64 HappensBefore::cluster_of(BlockId block) const {
+    const Launch& launch = grid_.launch();
+    return number_in(launch.grid, divide(index_in(launch.grid, block), launch.cluster));
 }
 
 // What an earlier block has left in Warp::lanes is from before this one's start, and so says nothing.
@@ -78,15 +84,22 @@ void HappensBefore::block_starts(BlockId id) {
     block.id = id;
     block.start = block.synchronized = now_;
     block.used_channels = 0;
-    block.warps.resize((threads_in_block_ + warp_size - 1) / warp_size);
+    // The blocks of a cluster start one straight after another.
+    if (grid_.code.uses_clusters && started_blocks_++ % grid_.blocks_in_cluster == 0)
+        newest_cluster_ = std::make_shared<Cluster>(Cluster{.start = now_});
+    block.cluster = newest_cluster_;
+    const unsigned threads = grid_.threads_in_block;
+    block.warps.resize((threads + warp_size - 1) / warp_size);
     for (unsigned i = 0; i < block.warps.size(); ++i) {
         block.warps[i].clock = {};
-        block.warps[i].live = whole_warp >> (warp_size - std::min(threads_in_block_ - i * warp_size, warp_size));
+        block.warps[i].live = whole_warp >> (warp_size - std::min(threads - i * warp_size, warp_size));
     }
 }
 
 void HappensBefore::exited(const WarpLanes& threads) {
     blocks_[threads.block].warps[threads.warp].live &= ~threads.lanes;
+    if (grid_.blocks_in_cluster > 1)
+        cluster_arrived(threads);
 }
 
 // Shuffles and votes promise nothing about memory, but no GPU moves an access across one, and code relies on that.
@@ -130,16 +143,18 @@ void HappensBefore::barrier_completed(BlockId id, unsigned barrier, std::span<co
     const auto has_waited = [](const Warp& warp, u32 lanes) { return (warp.live & ~lanes) == 0; };
     if (std::ranges::equal(arrived, waited) && std::ranges::equal(block.warps, waited, has_waited)) {
         block.synchronized = now_;
-        Time fenced = 0, acquired = 0, observed = 0;
+        Time fenced = 0, acquired = 0, observed = 0, in_cluster = 0;
         for (const Warp& warp : block.warps) {
             advance(fenced, warp.clock.fenced);
             advance(acquired, warp.clock.acquired);
             advance(observed, warp.clock.observed);
+            advance(in_cluster, warp.clock.in_cluster);
         }
         for (Warp& warp : block.warps) {
             warp.clock.fenced = fenced;
             warp.clock.acquired = acquired;
             warp.clock.observed = observed;
+            warp.clock.in_cluster = in_cluster;
         }
         return;
     }
@@ -155,25 +170,48 @@ void HappensBefore::fenced(const WarpLanes& threads, Order order, Scope scope) {
     if (scope == Scope::block || order == Order::acquire)
         return;
     Block& block = switch_to(threads.block);
-    VectorClock& clock = block.warps[threads.warp].clock;
+    block.warps[threads.warp].clock.fenced = publish(block, threads.warp);
+}
+
+Time HappensBefore::publish(Block& block, unsigned warp) {
     std::vector<Time>& published = published_[block.id];
     published.resize(block.warps.size());
-    for (unsigned warp = 0; warp < published.size(); ++warp)
-        advance(published[warp], std::max(clock.warps[warp], block.synchronized));
-    published[threads.warp] = clock.fenced = tick();
+    for (unsigned other = 0; other < published.size(); ++other)
+        advance(published[other], std::max(block.warps[warp].clock.warps[other], block.synchronized));
+    return published[warp] = tick();
+}
+
+void HappensBefore::cluster_arrived(const WarpLanes& threads) {
+    Block& block = switch_to(threads.block);
+    block.cluster->arrived.join(block.warps[threads.warp].clock);
+    block.cluster->arrived.in_cluster = publish(block, threads.warp);
+}
+
+// Times by warp mean nothing to another block. What they stand for has been published.
+void HappensBefore::cluster_completed(BlockId any_block) {
+    Cluster& cluster = *blocks_[any_block].cluster;
+    cluster.completed = cluster.arrived;
+    cluster.completed.warps = {};
+}
+
+void HappensBefore::cluster_left(const WarpLanes& threads) {
+    Block& block = blocks_[threads.block];
+    block.warps[threads.warp].clock.join(block.cluster->completed);
 }
 
 // Real code seldom fences after it has seen a signal, so every read acquires.
 void HappensBefore::signal(const Access& access) {
     Block& block = switch_to(access.threads.block);
     VectorClock& clock = block.warps[access.threads.warp].clock;
-    if (access.stored != 0 && access.order >= Order::release)
+    if (access.stored != 0 && access.owner != block.id)
+        fenced(access.threads, Order::release, Scope::device);
+    else if (access.stored != 0 && access.order >= Order::release)
         fenced(access.threads, access.order, access.scope);
     tick();
     const bool reads = access.kind != Access::Kind::write && access.returns_value;
     if (reads)
         clock.observed = now_;
-    if (!access.is_shared && !published_.empty())
+    if ((!access.is_shared || grid_.blocks_in_cluster > 1) && !published_.empty())
         signal_in_grid(access, clock);
 
     u64 read = 0, written = 0;

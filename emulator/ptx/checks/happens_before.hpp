@@ -6,9 +6,11 @@
 // - Within a block, any atomic or volatile write publishes, with or without a fence.
 // - Between blocks, an access is ordered if a fence has published it, and one has since read a signal that was sent
 //   after a later fence. Nothing records that the two fences were the same.
+// - A cluster's barrier publishes like a fence, and its blocks then acquire from one another alone. Any atomic or
+//   volatile write to another block's shared memory comes after a fence.
 #pragma once
 
-#include "../code/decoded_kernel.hpp"
+#include "../machine/grid.hpp"
 #include "per_block.hpp"
 
 namespace latecu::ptx {
@@ -28,10 +30,11 @@ class HappensBefore final : public Observer {
     struct VectorClock {
         void join(const VectorClock& other);
 
-        Times warps{};     ///< What each warp of the block did.
-        Time fenced = 0;   ///< The last fence for the device: what a signal to other blocks would pass on.
-        Time acquired = 0; ///< What fences have published.
-        Time observed = 0; ///< Atomic and volatile accesses, which need no fence.
+        Times warps{};       ///< What each warp of the block did.
+        Time fenced = 0;     ///< The last fence for the device: what a signal to other blocks would pass on.
+        Time acquired = 0;   ///< What fences have published.
+        Time observed = 0;   ///< Atomic and volatile accesses, which need no fence.
+        Time in_cluster = 0; ///< What the blocks of its cluster have published.
     };
     struct Warp {
         VectorClock clock;
@@ -40,9 +43,14 @@ class HappensBefore final : public Observer {
     };
     /// Barriers, and then signals by a hash of their address.
     static constexpr unsigned barrier_channels = 16, channel_count = 64;
+    struct Cluster {
+        Time start = 0;
+        VectorClock arrived, completed; ///< At its barrier.
+    };
     struct Block {
         BlockId id = 0;
         Time start = 0, synchronized = 0; ///< The last barrier that all waited at.
+        std::shared_ptr<Cluster> cluster; ///< Null unless the kernel uses clusters.
         std::vector<Warp> warps;
         std::array<VectorClock, channel_count> channels;
         u64 used_channels = 0;
@@ -60,7 +68,7 @@ public:
             if (time < slice_start_) {
                 if (time < block_start_)
                     return time == 0 || is_shared_ ? ordered : in_grid;
-                if (!is_shared_ && happens_before_->block_at(time) != block_)
+                if (!is_private_ && happens_before_->block_at(time) != block_)
                     return in_grid;
             }
             if (time < synchronized_ || thread == own_thread || time < warp_->clock.warps[thread / warp_size])
@@ -71,7 +79,7 @@ public:
         bool follows(Time time, unsigned thread, bool is_strong, unsigned own_thread) const;
 
         OrderedTimes ordered_times() const {
-            const Time from = is_shared_ ? 0 : slice_start_;
+            const Time from = is_private_ ? 0 : slice_start_;
             return {slice_start_, from, std::max(synchronized_, from) - from};
         }
 
@@ -85,7 +93,10 @@ public:
         BlockId block_ = 0;
         Time block_start_ = 0, slice_start_ = 0, synchronized_ = 0;
         bool is_shared_ = false;
+        bool is_private_ = false; ///< Whether it is shared memory that no other block can reach.
     };
+
+    explicit HappensBefore(const Grid& grid) : grid_(grid) {}
 
     View view(const Access& access);
     /// Called after an atomic or volatile access, which may pass a clock from one warp to another.
@@ -94,7 +105,6 @@ public:
     /// Whether the clock has reached its end, after which the check stops.
     bool is_exhausted() const { return now_ == UINT32_MAX; }
 
-    void launch_starts(const LaunchView& launch) override;
     void block_starts(BlockId id) override;
     void block_ends(BlockId id) override { blocks_.end(id); }
     void fenced(const WarpLanes& threads, Order order, Scope scope) override;
@@ -102,6 +112,9 @@ public:
     void barrier_completed(BlockId id, unsigned barrier, std::span<const u32> arrived,
                            std::span<const u32> waited) override;
     void barrier_passed(const WarpLanes& threads, unsigned barrier) override;
+    void cluster_arrived(const WarpLanes& threads) override;
+    void cluster_completed(BlockId any_block) override;
+    void cluster_left(const WarpLanes& threads) override;
     void exited(const WarpLanes& threads) override;
 
 private:
@@ -113,12 +126,16 @@ private:
     Time tick() { return is_exhausted() ? now_ : ++now_; }
     Block& switch_to(BlockId id);
     void send(Block& block, unsigned warp, unsigned channel);
+    Time publish(Block& block, unsigned warp);
+    u64 cluster_of(BlockId block) const;
     void signal_in_grid(const Access& access, VectorClock& clock);
 
-    unsigned threads_in_block_ = 0;
+    const Grid& grid_;
     Time now_ = 0;
     std::vector<TimeSlice> slices_;
     PerBlock<Block> blocks_;
+    std::shared_ptr<Cluster> newest_cluster_;
+    u64 started_blocks_ = 0;
     /// For each block that has fenced, how much of each warp's past that has published.
     std::unordered_map<BlockId, std::vector<Time>> published_;
     std::vector<Time> signals_; ///< The latest fence before a write, by a hash of its address.

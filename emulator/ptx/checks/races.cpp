@@ -140,7 +140,7 @@ private:
                 if (!sites_[current.site()].may_follow_plain_read && races(other, current) &&
                     !is_speculative(other, page, i))
                     report(other, false, lane);
-            } else if (std::min(access_->scope, sites_[other.site()].scope) == Scope::block &&
+            } else if (!access_->is_shared && std::min(access_->scope, sites_[other.site()].scope) == Scope::block &&
                        distance(other, current) == HappensBefore::in_grid && races(other, current)) {
                 report(other, other_writes, lane, ", and at least one of them has the scope of its block alone");
             }
@@ -200,7 +200,7 @@ private:
 } // namespace
 
 void add_race_check(Grid& grid, Observers& observers) {
-    auto happens_before = std::make_unique<HappensBefore>();
+    auto happens_before = std::make_unique<HappensBefore>(grid);
     observers.push_back(std::make_unique<RaceCheck>(grid, *happens_before));
     observers.push_back(std::move(happens_before));
 }

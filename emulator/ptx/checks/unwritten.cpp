@@ -60,8 +60,7 @@ public:
 
     void run(Gang& gang, const Op* op) override {
         gang_ = &gang;
-        block_ = &blocks_[gang.block->id];
-        shadow_ = &block_->gangs[gang.first_thread / grid_.gang_lanes];
+        shadow_ = &blocks_[gang.block->id].gangs[gang.first_thread / grid_.gang_lanes];
         do {
             op_ = op;
             const Mask lanes = gang.active;
@@ -84,6 +83,7 @@ public:
     }
 
     void accessed(const Access& access) override {
+        owner_ = &blocks_[access.owner];
         if (!shadow_->is_clean() && op_->sources != 0)
             for (const unsigned lane : Bits{access.threads.lanes})
                 report_use(shadow_->origin_in(op_->source(), in_gang(access, lane)), "is used in an address");
@@ -103,7 +103,7 @@ private:
     std::size_t missing(const Access& access, u64 offset, std::size_t size) const {
         if (!access.is_shared)
             return access.allocation.written->missing(access.allocation.data + offset, size);
-        const Byte* bytes = block_->shared.data() + offset;
+        const Byte* bytes = owner_->shared.data() + offset;
         return size - static_cast<std::size_t>(std::count(bytes, bytes + size, Byte::written));
     }
 
@@ -113,7 +113,7 @@ private:
         std::size_t found = 0;
         for_each_range(access, [&](u64 offset, std::size_t size) {
             found |=
-                access.is_shared ? is_any_uninitialized(&block_->shared[offset], size) : missing(access, offset, size);
+                access.is_shared ? is_any_uninitialized(&owner_->shared[offset], size) : missing(access, offset, size);
         });
         return found == 0;
     }
@@ -123,8 +123,8 @@ private:
         const u64 offset = access.offsets[lane] + start;
         if (missing(access, offset, size) != size)
             return {};
-        if (access.is_shared && block_->shared[offset] == Byte::uninitialized)
-            return block_->shared_origins[offset];
+        if (access.is_shared && owner_->shared[offset] == Byte::uninitialized)
+            return owner_->shared_origins[offset];
         return Origin{access.allocation.address + offset,
                       access.site,
                       static_cast<u16>(access.threads.warp * warp_size + lane),
@@ -189,7 +189,7 @@ private:
     void write(const Access& access) {
         for_each_range(access, [&](u64 offset, std::size_t size) {
             if (access.is_shared)
-                std::fill_n(&block_->shared[offset], size, Byte::written);
+                std::fill_n(&owner_->shared[offset], size, Byte::written);
             else if (access.allocation.written)
                 access.allocation.written->mark(access.allocation.data + offset, size);
         });
@@ -220,9 +220,9 @@ private:
                 throw_if_deferred();
             return;
         }
-        block_->shared_origins.resize(block_->shared.size());
-        std::fill_n(&block_->shared[access.offsets[lane] + start], size, Byte::uninitialized);
-        std::fill_n(&block_->shared_origins[access.offsets[lane] + start], size, origin);
+        owner_->shared_origins.resize(owner_->shared.size());
+        std::fill_n(&owner_->shared[access.offsets[lane] + start], size, Byte::uninitialized);
+        std::fill_n(&owner_->shared_origins[access.offsets[lane] + start], size, origin);
     }
 
     void report_use(const Origin* origin, const char* use) const {
@@ -256,7 +256,7 @@ private:
 
     // What is running.
     Gang* gang_ = nullptr;
-    BlockState* block_ = nullptr;
+    BlockState* owner_ = nullptr; ///< The block whose shared memory is being accessed.
     UninitializedShadow* shadow_ = nullptr;
     const Op* op_ = nullptr;
     std::vector<std::pair<unsigned, Origin>>

@@ -19,4 +19,14 @@ inline constexpr u64 reserved_shared_bytes = 1024;
 inline constexpr u64 first_parameter = u64{1} << 30;
 inline constexpr u64 max_local_bytes = u64{1} << 20, max_shared_bytes = u64{1} << 24;
 
+/// As on a GPU, each block of a cluster has its own range of shared addresses, and its rank is their top byte.
+inline constexpr unsigned max_blocks_in_cluster = 16;
+constexpr u64 shared_base_of(u32 rank) {
+    return rank % 256 * max_shared_bytes;
+}
+/// For a shared address, or a generic one of shared memory.
+constexpr u32 rank_at(u64 address) {
+    return static_cast<u32>(address / max_shared_bytes % 256);
+}
+
 } // namespace latecu::ptx

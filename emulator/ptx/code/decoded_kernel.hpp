@@ -79,6 +79,7 @@ struct DecodedKernel {
     bool moves_stack = false;        ///< Whether it has calls or `alloca`.
     bool has_named_barriers = false; ///< Whether it uses any barrier other than plain `__syncthreads`.
     bool polls = false;              ///< Whether it reads memory in a way that could wait for another thread.
+    bool uses_clusters = false;      ///< Whether it can tell which cluster a block is in. If not, blocks run singly.
 
     std::vector<Slot> operands;                    ///< What Op::slots points into.
     std::vector<std::shared_ptr<const void>> kept; ///< What the ops' states point to.

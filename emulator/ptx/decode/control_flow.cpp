@@ -17,6 +17,13 @@ bool matches(const Call& call, const Routine& routine) {
     return have_same_sizes(call.arguments, routine.parameters) && have_same_sizes(call.results, routine.results);
 }
 
+const char* advice_on_function(std::string_view name) {
+    const bool is_device_runtime = name.starts_with("cuda") || name.starts_with("__cudaCDP");
+    return is_device_runtime ? "Kernels cannot use dynamic parallelism or the rest of the device runtime here: make "
+                               "those launches and calls from the host"
+                             : nullptr;
+}
+
 } // namespace
 
 void Decoder::begin_instruction(const Instruction* instruction) {
@@ -98,10 +105,10 @@ void Decoder::branch_on_guard(u32 taken, u32 skipped) {
 
 // A guard is a branch round its instruction, so no handler needs to know of guards.
 void Decoder::decode_instruction() {
-    // libcu++'s barriers and bulk copies name a cluster's memory. With no clusters, that is the block's own.
-    const bool needs_cluster = std::ranges::count(form().spaces, Space::shared_cluster) != 0 &&
-                               opcode() != Opcode::isspacep && opcode() != Opcode::mbarrier && opcode() != Opcode::cp;
-    if (!form().is_checked || needs_cluster)
+    if (opcode() == Opcode::wgmma)
+        refuse({}, "Compile the kernel for an older architecture. Programs that generate code for their device avoid "
+                   "it on the simulator with LATECU_SIM_GPU=sm_80");
+    if (!form().is_checked)
         refuse();
     const bool is_guarded = instruction_->guard != no_index;
     const u32 after = is_guarded ? new_block() : no_index;
@@ -276,7 +283,7 @@ void Decoder::call_provided(const Function& callee, const Call& call) {
     for (std::size_t i = 0; i < call.results.size(); ++i)
         returned.push_back(temporary(true));
     if (!builder_.instructions.call(*this, callee.name, returned, arguments))
-        refuse("the function '" + std::string(callee.name) + '\'');
+        refuse("the function '" + std::string(callee.name) + '\'', advice_on_function(callee.name));
     for (std::size_t i = 0; i < returned.size(); ++i)
         emit(handlers<Stacks::store>, {}, {returned[i]},
              FrameRange{call.results[i].offset, std::min<u32>(call.results[i].size, sizeof(u64))});

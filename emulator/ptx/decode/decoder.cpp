@@ -89,14 +89,15 @@ void Decoder::ignore(std::initializer_list<Modifier> modifiers) {
     }
 }
 
-void Decoder::refuse(const std::string& what) const {
+void Decoder::refuse(const std::string& what, const char* advice) const {
     const std::string subject = what.empty() ? "the instruction '" + std::string(form().name) + '\'' : what;
     const SourcePosition place = place_of(module_, *instruction_);
     const std::string line = place.file.empty() ? "" : " (line " + std::to_string(place.ptx_line) + " of the PTX)";
-    throw Fault({.kind = Finding::Kind::unsupported,
-                 .problem = subject + line + " is not implemented on the CPU",
-                 .kernel = code().name(),
-                 .place = place});
+    throw Fault(
+        {.kind = Finding::Kind::unsupported,
+         .problem = subject + line + " is not implemented on the CPU" + (advice ? std::string(". ") + advice : ""),
+         .kernel = code().name(),
+         .place = place});
 }
 
 void Decoder::finish_instruction() {
@@ -127,9 +128,21 @@ Value Decoder::special(Special special, u64 component) {
     }
     if (!is_preloaded(special))
         refuse("the register '%" + std::string(spelling(special)) + '\'');
-    if (special >= Special::reserved_smem_offset_begin && special <= Special::reserved_smem_offset)
-        code().shared_start = 0;
-    return preloaded({.kind = PreloadedValue::Kind::special, .index = static_cast<Index>(special), .value = component});
+    const Value value =
+        preloaded({.kind = PreloadedValue::Kind::special, .index = static_cast<Index>(special), .value = component});
+    if (special < Special::reserved_smem_offset_begin || special > Special::reserved_smem_offset)
+        return value;
+    code().shared_start = 0;
+    return special == Special::reserved_smem_offset ? in_own_shared(value) : value;
+}
+
+Value Decoder::in_own_shared(Value offset) {
+    if (!code().uses_clusters)
+        return offset;
+    const Value address = temporary(true);
+    vectorize<AlwaysLinear>(address, {offset, special(Special::cluster_ctarank)},
+                            [](u64 a, u64 rank) { return a + rank * max_shared_bytes; });
+    return address;
 }
 
 Value Decoder::temporary(bool is_wide) {
@@ -196,12 +209,12 @@ Value Decoder::address_of(const Operand& operand) {
     if (variable.space == Space::param)
         return constant(first_parameter + variable.offset + operand.value);
     if (variable.space == Space::shared && variable.linkage == Linkage::external)
-        return preloaded(builder_.dynamic_shared(variable, operand.value));
+        return in_own_shared(preloaded(builder_.dynamic_shared(variable, operand.value)));
     if (variable.space == Space::shared) {
         const u64 address = builder_.place_in_shared(operand.index);
         if (address + variable.size > max_shared_bytes)
             refuse("more than 16 MiB of shared memory");
-        return constant(address + operand.value);
+        return in_own_shared(constant(address + operand.value));
     }
     if (variable.linkage == Linkage::external || variable.space == Space::local)
         refuse("the variable '" + std::string(variable.name) + "', which the module does not define,");
@@ -315,10 +328,10 @@ Address Decoder::address(const Operand& operand, Space space) {
         address.base = address_of({.index = operand.index});
         address.spec.space = module_.variables[operand.index].space;
     }
-    if (address.spec.space == Space::shared || space == Space::shared_cluster) {
+    if (address.spec.space == Space::shared_cluster && !code().uses_clusters)
         address.spec.space = Space::shared;
+    if (address.spec.space == Space::shared || address.spec.space == Space::shared_cluster)
         address.spec.is_wide = false;
-    }
     return address;
 }
 

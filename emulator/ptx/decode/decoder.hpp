@@ -55,7 +55,7 @@ public:
     /// Takes modifiers that change no result, such as hints to caches.
     void ignore(std::initializer_list<Modifier> modifiers);
     /// Says that the instruction, or `what` in it, is not implemented.
-    [[noreturn]] void refuse(const std::string& what = {}) const;
+    [[noreturn]] void refuse(const std::string& what = {}, const char* advice = nullptr) const;
 
     // Values. An operand's value is as wide as its `type`, whatever its register is. These handle `!p` and the sink
     // `_`.
@@ -78,6 +78,8 @@ public:
     Value preloaded(const PreloadedValue& preloaded);
     Value special(Special special, u64 component = 0);
     Value temporary(bool is_wide);
+    /// Moves an offset in shared memory into the range of shared addresses that this block has in its cluster.
+    Value in_own_shared(Value offset);
     /// The carry flag, a predicate.
     Value carry();
     /// `fit` and `copy` truncate a value, or extend it with zeros, as they need to.

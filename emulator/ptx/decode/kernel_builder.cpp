@@ -14,6 +14,43 @@ void note_pointers(std::span<const Operand> operands, std::vector<bool>& has_poi
     }
 }
 
+bool reads_cluster_register(const Operand& operand) {
+    const auto special = static_cast<Special>(operand.index);
+    const bool is_one = (special >= Special::clusterid && special <= Special::cluster_nctaid) ||
+                        (special >= Special::is_explicit_cluster && special <= Special::cluster_nctarank);
+    return (operand.kind == Operand::Kind::special && is_one) ||
+           std::ranges::any_of(operand.elements, reads_cluster_register);
+}
+
+// Naming `.shared::cluster` is not enough: libcu++ does so for a block's own memory.
+bool uses_clusters(const Function& function) {
+    return std::ranges::any_of(function.instructions, [](const Instruction& each) {
+        const Opcode opcode = each.form->opcode;
+        return opcode == Opcode::mapa || opcode == Opcode::getctarank ||
+               (opcode == Opcode::barrier && each.form->has(Modifier::cluster)) ||
+               std::ranges::any_of(each.operands, reads_cluster_register);
+    });
+}
+
+bool calls_through_pointer(const Function& function) {
+    return std::ranges::any_of(function.instructions, [](const Instruction& each) {
+        return each.form->opcode == Opcode::call && each.operands[1].kind != Operand::Kind::function;
+    });
+}
+
+// This decides where shared variables are, so it has to be known before any function is decoded.
+bool may_use_clusters(const Module& module, Index kernel) {
+    bool has_pointers = false;
+    for (const Index index : reach_of(module, kernel).functions) {
+        if (uses_clusters(module.functions[index]))
+            return true;
+        has_pointers |= calls_through_pointer(module.functions[index]);
+    }
+    return has_pointers && std::ranges::any_of(module.functions, [](const Function& each) {
+               return !each.is_kernel && uses_clusters(each);
+           });
+}
+
 } // namespace
 
 std::unique_ptr<DecodedKernel> decode_kernel(const Module& module, Index function, const InstructionSet& instructions) {
@@ -21,6 +58,7 @@ std::unique_ptr<DecodedKernel> decode_kernel(const Module& module, Index functio
     code->module = &module;
     code->parameter_bytes = parameter_bytes(module, module.functions[function]);
     code->shared_start = code->shared_end = reserved_shared_bytes;
+    code->uses_clusters = may_use_clusters(module, function);
     KernelBuilder(module, instructions, *code).link(function);
     return code;
 }

@@ -32,6 +32,7 @@ struct Finding {
         invalid_launch,  ///< The sizes or the parameters do not fit the kernel.
         illegal_address, ///< Also a bad texture handle, function pointer or pointer to `free`.
         misaligned,
+        remote_access, ///< To another block's shared memory: it is out of bounds, or the block is absent.
         stack_overflow,
         out_of_memory,       ///< The host could not lend the memory that the launch has to have.
         illegal_instruction, ///< An operand's value is one that PTX forbids: barrier 16, say.

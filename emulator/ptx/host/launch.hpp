@@ -35,6 +35,8 @@ struct Launch {
     /// the Host knows a texture or surface reference. The others are not read.
     std::span<const std::uint64_t> variables;
 
+    Dimensions cluster; ///< In blocks. It divides the grid.
+    bool is_explicit_cluster = false;
     bool is_cooperative = false;
     /// How many blocks the device holds at once, over all host threads. A cooperative launch has all of its blocks.
     std::uint32_t resident_blocks = 1024;

@@ -37,13 +37,14 @@ struct Access {
     Site site = 0;
     Kind kind{};
     bool is_shared = false; ///< Otherwise it is in global or constant memory. Local memory is not reported.
+    BlockId owner = 0;      ///< Whose shared memory it is: the block's own, or that of another in its cluster.
     Order order = Order::weak;
     Scope scope = Scope::system;
     std::uint32_t size = 0;                 ///< Bytes a lane: a power of two, to which each address is aligned.
     std::uint32_t stored = 0;               ///< The lanes that wrote: not those whose compare-and-swap failed.
     std::uint32_t unchanged = 0;            ///< Those of a plain store that wrote what was there already.
     bool returns_value = true;              ///< False for an update whose result is dropped, such as `red`.
-    Allocation allocation;                  ///< For shared memory, the block's, from address 0.
+    Allocation allocation;                  ///< For shared memory, the owner's, from address 0.
     const std::uint64_t* offsets = nullptr; ///< Into the allocation, by lane. Only those of `threads` mean anything.
     /// The lanes whose address directly follows the previous lane's bytes, and those whose address equals the previous
     /// lane's.
@@ -53,6 +54,7 @@ struct Access {
 /// What an observer can ask about the launch.
 class LaunchView {
 public:
+    /// A kernel that takes no notice of its cluster runs in clusters of one block, and this says so.
     virtual const Launch& launch() const = 0;
     virtual Host& host() const = 0;
     virtual std::uint32_t shared_bytes() const = 0; ///< A block's, static and dynamic.
@@ -68,7 +70,7 @@ protected:
 };
 
 /// A launch that is observed runs on one host thread, so events come one at a time, in the order in which they took
-/// effect. Blocks overlap only while they wait for one another.
+/// effect. Blocks overlap only while they wait for one another, or are in one cluster.
 class Observer {
 public:
     virtual ~Observer() = default;
@@ -90,6 +92,11 @@ public:
                                    std::span<const std::uint32_t> /*waited*/) {}
     /// These threads have arrived at a barrier, and go on without waiting: `bar.arrive`.
     virtual void barrier_passed(const WarpLanes& /*threads*/, unsigned /*barrier*/) {}
+    /// The two halves of a cluster's barrier. Threads leave it once all in the cluster have arrived or exited, which
+    /// `cluster_completed` reports first.
+    virtual void cluster_arrived(const WarpLanes& /*threads*/) {}
+    virtual void cluster_completed(BlockId /*any_block*/) {}
+    virtual void cluster_left(const WarpLanes& /*threads*/) {}
     virtual void exited(const WarpLanes& /*threads*/) {}
     /// A kernel's `malloc` has given out, or its `free` has taken back, these bytes.
     virtual void heap_changed(const WarpLanes& /*thread*/, const Allocation& /*block*/, bool /*is_allocated*/) {}

@@ -1,4 +1,4 @@
-// `cp.async` and `cp.async.bulk`. Here a copy is complete as soon as it is issued, so waiting for it does nothing.
+// `cp.async`, `cp.async.bulk`, `st.async` and `red.async`. Here each is complete as soon as it is issued.
 #include "instructions.hpp"
 
 #include <cstring>
@@ -86,6 +86,16 @@ void decode_bulk_copy(Decoder& d) {
 }
 
 } // namespace
+
+void decode_async_store(Decoder& d) {
+    d.ignore({M::async, M::mbarrier_complete_tx});
+    if (d.opcode() == Opcode::st)
+        decode_st(d);
+    else
+        decode_atom(d);
+    d.start_new_site();
+    emit_mbarrier_operation(d, {}, d.operand(2), d.constant(u64{bytes_of(d.type())} * d.form().vector), M::complete_tx);
+}
 
 void decode_cp(Decoder& d) {
     d.take(M::async);

@@ -303,7 +303,7 @@ void decode_fence(Decoder& d) {
             d.emit(handlers<flush_deferred_adds>, {}, {});
         return d.ignore({M::async});
     }
-    if (d.take(M::mbarrier_init)) // It orders only for the other blocks of a cluster.
+    if (d.take(M::mbarrier_init)) // The cluster's barrier, which has to follow, orders everything here.
         return d.ignore({M::release, M::cluster});
     AccessSpec spec;
     take_ordering(d, spec, d.opcode() == Opcode::membar ? Order::sequential : Order::acq_rel, Scope::system);

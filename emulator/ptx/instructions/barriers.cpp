@@ -57,8 +57,8 @@ void decode_bar(Decoder& d) {
     d.ignore({M::cta, M::aligned, M::sync});
     if (d.take(M::warp))
         return d.emit(handlers<Gang::run_collective>, {}, d.sources(), Collective{.orders_memory = true});
-    if (d.form().has(M::cluster))
-        d.refuse();
+    if (d.take(M::cluster))
+        return decode_cluster_barrier(d);
 
     const auto operation = d.take(M::red) ? d.take_one({M::popc, M::and_, M::or_}) : std::nullopt;
     Values from = d.sources();

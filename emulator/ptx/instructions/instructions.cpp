@@ -20,16 +20,20 @@ void decode(Decoder& d) {
     case ldu:
         return decode_ld(d);
     case st:
-        return decode_st(d);
+        return d.form().has(M::async) ? decode_async_store(d) : decode_st(d);
     case atom:
     case red:
-        return decode_atom(d);
+        return d.form().has(M::async) ? decode_async_store(d) : decode_atom(d);
     case fence:
     case membar:
         return decode_fence(d);
     case bar:
     case barrier:
         return decode_bar(d);
+    case mapa:
+        return decode_mapa(d);
+    case getctarank:
+        return decode_getctarank(d);
     case cp:
         return decode_cp(d);
     case mbarrier:

@@ -27,8 +27,14 @@ void decode_fence(Decoder& d);
 // barriers.cpp
 void decode_bar(Decoder& d);
 
+// clusters.cpp
+void decode_cluster_barrier(Decoder& d);
+void decode_mapa(Decoder& d);
+void decode_getctarank(Decoder& d);
+
 // async_copies.cpp
 void decode_cp(Decoder& d);
+void decode_async_store(Decoder& d); ///< `st.async` and `red.async`.
 
 // mbarriers.cpp
 void decode_mbarrier(Decoder& d);

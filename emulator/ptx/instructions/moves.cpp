@@ -100,6 +100,9 @@ void decode_cvta(Decoder& d) {
 void decode_isspacep(Decoder& d) {
     const Space space = d.form().spaces[0];
     const Value address = d.fit(d.source(d.operand(1)), true), to = d.result(d.operand(0));
+    if (space == Space::shared && d.code().uses_clusters)
+        return d.vectorize(to, {address, d.in_own_shared(d.constant(window::shared))},
+                           [](u64 a, u64 own) { return a - own < max_shared_bytes; });
     if (const u64 base = window_of(space))
         return d.vectorize<MaybeLinear>(to, {address}, [base](u64 a) { return a - base < window::size; });
 

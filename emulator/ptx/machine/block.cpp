@@ -10,6 +10,8 @@ void Block::prepare(Grid& launch, MemoryUnit& worker_memory, DeferredAdds& worke
     memory = &worker_memory;
     deferred_adds = &worker_adds;
     id = 0;
+    cluster = nullptr;
+    rank = 0;
     index_ = {0, 0, 0};
     shared = storage + (0 - reinterpret_cast<std::uintptr_t>(storage)) % cache_line;
     shared_stride = grid->blocks_in_gang > 1 ? static_cast<u32>(grid->shared_room()) : 0;
@@ -45,6 +47,13 @@ void Block::start(BlockId which) {
         observer->block_starts(id);
 }
 
+void Block::start(BlockId which, std::shared_ptr<Cluster> its_cluster, u32 its_rank) {
+    cluster = std::move(its_cluster);
+    rank = its_rank;
+    cluster->add(*this, grid->threads_in_block);
+    start(which);
+}
+
 bool Block::run() {
     for (bool any_ran = true; any_ran && live_warps_ != 0;) {
         if (grid->launch().shuffle_seed != 0)
@@ -55,6 +64,8 @@ bool Block::run() {
             any_ran |= gangs_[i].run();
     }
     if (live_warps_ == 0) {
+        if (cluster)
+            cluster->remove(*this);
         for (Observer* observer : grid->observers)
             observer->block_ends(id);
         return true;
@@ -62,7 +73,7 @@ bool Block::run() {
     bool any_woke = false;
     for (Gang& gang : gangs())
         any_woke |= gang.wake();
-    if (any_woke)
+    if (any_woke || (cluster && cluster->may_release(*this)))
         return false;
     // A stuck warp collective is the likelier cause: it would also keep its warp from reaching a barrier.
     const auto clue = [](const Gang& gang) { return gang.waits_at_collective() ? 2 : gang.live() ? 1 : 0; };
@@ -150,6 +161,8 @@ void Block::complete_if_full(unsigned number) {
 
 void Block::notice_exit(Gang& gang) {
     has_progressed_ = true;
+    if (cluster)
+        cluster->notice_exit(gang);
     live_warps_ &= ~((gang.active_warps & ~gang.live().warps()) << gang.first_thread / warp_size);
     if (live_warps_ == 0)
         return;
@@ -161,6 +174,8 @@ void Block::notice_exit(Gang& gang) {
 }
 
 std::string Block::describe_wait(unsigned thread) const {
+    if (std::string wait = cluster ? cluster->describe_wait(*this, thread) : ""; !wait.empty())
+        return wait;
     const auto holds_it = [&](const Barrier& each) {
         return (each.waiting[thread / warp_size] >> thread % warp_size | each.together >> thread / warp_size) & 1;
     };

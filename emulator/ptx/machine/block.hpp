@@ -1,8 +1,8 @@
 // A running thread block: its gangs, its shared memory and its barriers.
 #pragma once
 
+#include "cluster.hpp"
 #include "deferred_adds.hpp"
-#include "gang.hpp"
 #include "grid.hpp"
 
 #include <utility>
@@ -29,9 +29,12 @@ public:
     /// Once a launch. `storage` has BlockLayout::block_bytes.
     void prepare(Grid& launch, MemoryUnit& worker_memory, DeferredAdds& worker_adds, std::byte* storage);
     void start(BlockId which);
+    /// The same, as one block of a cluster.
+    void start(BlockId which, std::shared_ptr<Cluster> its_cluster, u32 its_rank);
     /// Runs until all its threads have exited, blocked or yielded. True if they have all exited.
     bool run();
-    /// Whether any thread has exited since this was last asked.
+    void note_progress() { has_progressed_ = true; }
+    /// Whether any thread has exited, or passed a barrier of its cluster, since this was last asked.
     bool has_progressed() { return std::exchange(has_progressed_, false); }
 
     u64 value_of(const PreloadedValue& preloaded) const;
@@ -40,6 +43,7 @@ public:
     bool is_in_shared(const std::byte* pointer) const {
         return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(shared) < shared_room_;
     }
+    std::span<Gang> gangs() { return {gangs_.data(), gangs_in_use_}; }
     bool has_one_gang() const { return gangs_in_use_ == 1; }
     /// Counts these lanes in, and blocks those that have to wait. The caller then parks them.
     void arrive(Gang& gang, const Mask& lanes, const Arrival& arrival);
@@ -56,6 +60,8 @@ public:
     unsigned threads = 0;        ///< Includes those of the blocks that share its gang: see BlockLayout::blocks_in_gang.
     std::byte* shared = nullptr; ///< From DecodedKernel::shared_start.
     u32 shared_stride = 0;       ///< From its shared memory to that of the next block in its gang, if there is one.
+    std::shared_ptr<Cluster> cluster; ///< Null unless the kernel uses clusters.
+    u32 rank = 0;                     ///< In its cluster.
 
 private:
     using ByWarp = std::array<u32, max_warps_in_block>;
@@ -69,7 +75,6 @@ private:
         Tally tally;
     };
 
-    std::span<Gang> gangs() { return {gangs_.data(), gangs_in_use_}; }
     void count_warp(Gang& gang, unsigned warp, unsigned number);
     void complete_if_full(unsigned number);
 
@@ -86,7 +91,7 @@ private:
 };
 
 bool differs_by_block(const PreloadedValue& preloaded);
-/// Whether a special register is preloaded. The clocks are not, nor are the cluster registers.
+/// Whether a special register is preloaded. The clocks are not.
 bool is_preloaded(Special special);
 
 } // namespace latecu::ptx

@@ -22,8 +22,8 @@ unsigned lanes_in_gang(const Launch& launch) {
 unsigned blocks_side_by_side(const DecodedKernel& code, const Launch& launch, u32 shared_size) {
     constexpr u32 max_shared_bytes_each = 16 << 10;
     const bool is_observed = !launch.observers.empty() || launch.checks.races || launch.checks.unwritten;
-    if (is_observed || launch.shuffle_seed != 0 || code.has_named_barriers || code.polls || code.shared_start == 0 ||
-        shared_size > max_shared_bytes_each || launch.block.count() != launch.block.x ||
+    if (is_observed || launch.shuffle_seed != 0 || code.has_named_barriers || code.polls || code.uses_clusters ||
+        code.shared_start == 0 || shared_size > max_shared_bytes_each || launch.block.count() != launch.block.x ||
         launch.block.x % warp_size != 0)
         return 1;
     // Every host thread should still get several Blocks to run.
@@ -42,6 +42,7 @@ BlockLayout::BlockLayout(const DecodedKernel& code, const Launch& launch)
         launch.dynamic_shared_bytes == 0 ? code.shared_end : code.dynamic_shared_start + launch.dynamic_shared_bytes;
     shared_size = static_cast<u32>(shared_end - code.shared_start);
     blocks_in_gang = blocks_side_by_side(code, launch, shared_size);
+    blocks_in_cluster = code.uses_clusters ? static_cast<unsigned>(launch.cluster.count()) : 1;
 
     block_bytes = cache_line + shared_room() * blocks_in_gang;
     for (unsigned first = 0; first < threads(); first += lanes())

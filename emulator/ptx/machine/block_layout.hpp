@@ -19,8 +19,9 @@ struct BlockLayout {
     /// Several small blocks may run as one Block with one gang. Each is a row of lanes, with its own shared memory.
     /// They also wait for one another at `__syncthreads`, which a kernel cannot notice.
     unsigned blocks_in_gang = 1;
-    u32 shared_size = 0;         ///< Static and dynamic, from DecodedKernel::shared_start.
-    std::size_t block_bytes = 0; ///< A Block's shared memory, registers and stacks, at any alignment.
+    unsigned blocks_in_cluster = 1; ///< Those that have to run together: 1 unless the kernel uses clusters.
+    u32 shared_size = 0;            ///< Static and dynamic, from DecodedKernel::shared_start.
+    std::size_t block_bytes = 0;    ///< A Block's shared memory, registers and stacks, at any alignment.
 };
 
 } // namespace latecu::ptx

@@ -33,6 +33,10 @@ const Launch& checked(const DecodedKernel& code, const Launch& launch) {
     require(fits(launch.block, most_threads, most_threads) && launch.block.count() <= most_threads,
             "a block has from 1 to 1024 threads");
     require(fits(launch.grid, INT32_MAX, UINT16_MAX), "a grid has from 1 to 2147483647 x 65535 x 65535 blocks");
+    const Dimensions &grid = launch.grid, &cluster = launch.cluster;
+    require(fits(cluster, max_blocks_in_cluster, max_blocks_in_cluster) && cluster.count() <= max_blocks_in_cluster &&
+                grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0,
+            "a cluster has from 1 to 16 blocks, and divides the grid");
     require(launch.parameters.size() >= code.parameter_bytes, "it is given fewer bytes than its parameters take");
     require(launch.variables.size() >= code.module->variables.size() ||
                 std::ranges::none_of(code.preloaded_values,
@@ -49,6 +53,14 @@ Dimensions index_in(const Dimensions& size, u64 number) {
         return {static_cast<u32>(number), 0, 0};
     const u64 row = number / size.x;
     return {static_cast<u32>(number % size.x), static_cast<u32>(row % size.y), static_cast<u32>(row / size.y)};
+}
+
+u64 number_in(const Dimensions& size, const Dimensions& index) {
+    return (u64{index.z} * size.y + index.y) * size.x + index.x;
+}
+
+Dimensions divide(const Dimensions& whole, const Dimensions& part) {
+    return {whole.x / part.x, whole.y / part.y, whole.z / part.z};
 }
 
 std::string describe(Access::Kind kind, unsigned size) {
@@ -72,9 +84,13 @@ u64 mix(u64 a, u64 b) {
 Grid::Grid(const DecodedKernel& kernel, const Launch& launch, Host& host)
     : BlockLayout(kernel, checked(kernel, launch)), code(kernel), variant(choose_variant(launch.vectors)),
       observers(launch.observers.begin(), launch.observers.end()), launch_(launch), host_(host) {
-    launch_.resident_blocks = launch.is_cooperative ? UINT32_MAX : std::max(launch.resident_blocks, 1U);
+    if (!code.uses_clusters)
+        launch_.cluster = {};
+    launch_.resident_blocks =
+        launch.is_cooperative ? UINT32_MAX : std::max(launch.resident_blocks / blocks_in_cluster, 1U);
+    launch_.max_resident_blocks /= blocks_in_cluster;
     launch_.multiprocessors = std::max(launch.multiprocessors, 1U);
-    block_count_ = (launch.grid.count() + blocks_in_gang - 1) / blocks_in_gang;
+    block_count_ = (launch.grid.count() / blocks_in_cluster + blocks_in_gang - 1) / blocks_in_gang;
     shuffled_together_ = code.polls ? std::min<u64>(launch_.resident_blocks, block_count_) : block_count_;
 }
 
@@ -93,7 +109,7 @@ bool Grid::admit_extra_block(std::size_t held, bool is_stuck) {
         return false;
     // Blocks that only look as if they wait must not cost much, on a device of any size.
     constexpr std::size_t max_bytes_unless_stuck = 32 << 20;
-    if (!is_stuck && !launch_.is_cooperative && held * block_bytes >= max_bytes_unless_stuck)
+    if (!is_stuck && !launch_.is_cooperative && held * blocks_in_cluster * block_bytes >= max_bytes_unless_stuck)
         return false;
     const u64 most = is_stuck && may_exceed_residency() ? block_count_ : resident;
     for (u64 extra = extra_blocks_.load(); extra + 1 < most;)
@@ -153,6 +169,13 @@ BlockId Grid::block_at(u64 position) const {
     const u64 first = position - position % shuffled_together_;
     return first + shuffle(position - first, std::min(shuffled_together_, block_count_ - first),
                            mix(launch_.shuffle_seed, first));
+}
+
+BlockId Grid::block_in_cluster_at(u64 position, u32 rank) const {
+    const Dimensions& size = launch_.cluster;
+    const Dimensions cluster = index_in(divide(launch_.grid, size), block_at(position)), within = index_in(size, rank);
+    return number_in(launch_.grid,
+                     {cluster.x * size.x + within.x, cluster.y * size.y + within.y, cluster.z * size.z + within.z});
 }
 
 void Grid::stop(std::exception_ptr reason) noexcept {

@@ -8,7 +8,8 @@
 
 namespace latecu::ptx {
 
-/// Consecutive positions in the order in which blocks start. Grid::block_at gives the block at each.
+/// Consecutive positions in the order in which blocks start. Grid::block_at gives the block at each, or
+/// Grid::block_in_cluster_at the blocks, if the kernel uses clusters.
 struct BlockRange {
     u64 next = 0, end = 0;
 };
@@ -25,6 +26,7 @@ protected:
     ~Tracer() = default;
 };
 
+/// If the kernel uses clusters, it is those that are claimed and resident, and that count as blocks here.
 class Grid final : public LaunchView, public BlockLayout {
 public:
     /// Throws a Fault if the launch does not fit the kernel.
@@ -53,6 +55,7 @@ public:
     /// Claims the next blocks to run. The range is empty once all have been claimed.
     BlockRange claim_blocks();
     BlockId block_at(u64 position) const;
+    BlockId block_in_cluster_at(u64 position, u32 rank) const;
 
     /// Ends the launch. Only the first reason is kept, and it is null for a cancellation.
     void stop(std::exception_ptr reason) noexcept;
@@ -83,6 +86,9 @@ private:
 };
 
 Dimensions index_in(const Dimensions& size, u64 number);
+u64 number_in(const Dimensions& size, const Dimensions& index);
+/// Divides each dimension, rounding down.
+Dimensions divide(const Dimensions& whole, const Dimensions& part);
 /// "a 4-byte read".
 std::string describe(Access::Kind kind, unsigned size);
 /// "0x1f".

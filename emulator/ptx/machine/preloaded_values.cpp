@@ -44,13 +44,20 @@ u32 of_thread(Special special, unsigned thread) {
 
 bool differs_by_block(const PreloadedValue& preloaded) {
     const auto special = static_cast<Special>(preloaded.index);
-    return preloaded.kind == PreloadedValue::Kind::special && (special == Special::ctaid || special == Special::smid);
+    return preloaded.kind == PreloadedValue::Kind::special &&
+           (special == Special::ctaid || special == Special::smid || special == Special::clusterid ||
+            special == Special::cluster_ctaid || special == Special::cluster_ctarank);
 }
 
 bool is_preloaded(Special special) {
     using enum Special;
     constexpr Special others[] = {ntid,
                                   nctaid,
+                                  nclusterid,
+                                  cluster_nctaid,
+                                  cluster_nctarank,
+                                  is_explicit_cluster,
+                                  aggr_smem_size,
                                   nwarpid,
                                   nsmid,
                                   gridid,
@@ -88,6 +95,20 @@ u64 Block::value_of(const PreloadedValue& preloaded) const {
         return component(launch.block, preloaded.value);
     case Special::nctaid:
         return component(launch.grid, preloaded.value);
+    case Special::clusterid:
+        return component(divide(index_, launch.cluster), preloaded.value);
+    case Special::nclusterid:
+        return component(divide(launch.grid, launch.cluster), preloaded.value);
+    case Special::cluster_ctaid:
+        return component(index_in(launch.cluster, rank), preloaded.value);
+    case Special::cluster_nctaid:
+        return component(launch.cluster, preloaded.value);
+    case Special::cluster_ctarank:
+        return rank;
+    case Special::cluster_nctarank:
+        return launch.cluster.count();
+    case Special::is_explicit_cluster:
+        return launch.is_explicit_cluster ? UINT32_MAX : 0;
     case Special::nwarpid:
         return 2 * max_warps_in_block;
     case Special::smid:
@@ -96,6 +117,8 @@ u64 Block::value_of(const PreloadedValue& preloaded) const {
         return launch.multiprocessors;
     case Special::total_smem_size:
         return round_up(grid->code.shared_start + grid->shared_bytes() - reserved_shared_bytes, shared_allocation_unit);
+    case Special::aggr_smem_size:
+        return grid->code.shared_start + grid->shared_bytes();
     case Special::dynamic_smem_size:
         return launch.dynamic_shared_bytes;
     case Special::reserved_smem_offset_end:

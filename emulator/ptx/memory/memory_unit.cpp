@@ -57,8 +57,17 @@ void MemoryUnit::clear_caches() {
 }
 
 void MemoryUnit::switch_to(const Block& block) {
-    shared_ = {
-        block.grid->code.shared_start, block.grid->shared_bytes(), block.shared, 0, block.shared_stride, Space::shared};
+    const u64 start = shared_base_of(block.rank) + block.grid->code.shared_start;
+    shared_ = {start, block.grid->shared_bytes(), block.shared, 0, block.shared_stride, Space::shared};
+}
+
+MemoryRegion MemoryUnit::look_up_in_cluster(const Gang& gang, u64 base, u64 address) {
+    const u32 rank = rank_at(address);
+    const Block* const owner = gang.block->cluster->block(rank);
+    return {.start = base + shared_base_of(rank) + gang.grid->code.shared_start,
+            .size = owner ? gang.grid->shared_bytes() : 0,
+            .data = owner ? owner->shared : nullptr,
+            .space = Space::shared};
 }
 
 MemoryRegion MemoryUnit::look_up_in_host(Gang& gang, u64 address) {
@@ -82,7 +91,7 @@ MemoryRegion MemoryUnit::look_up(Gang& gang, const Op& op, Space space, u64 addr
     u64 base = 0;
     if (space == Space::generic) {
         base = address & ~(window::size - 1);
-        space = base == window::shared       ? Space::shared
+        space = base == window::shared       ? Space::shared_cluster
                 : base == window::local      ? Space::local
                 : base == window::parameters ? Space::param
                                              : Space::global;
@@ -92,6 +101,10 @@ MemoryRegion MemoryUnit::look_up(Gang& gang, const Op& op, Space space, u64 addr
 
     const Grid& grid = *gang.grid;
     switch (space) {
+    case Space::shared_cluster:
+        if (gang.block->cluster)
+            return look_up_in_cluster(gang, base, address);
+        [[fallthrough]];
     case Space::shared:
         return {base + shared_.start, shared_.size, shared_.data, 0, shared_.row_step, space};
     case Space::local:

@@ -122,7 +122,9 @@ public:
 private:
     static constexpr u64 surely_cached = 1 << 20;
 
-    static bool uses_site_cache(Space space) { return space != Space::local && space != Space::param; }
+    static bool uses_site_cache(Space space) {
+        return space == Space::generic || space == Space::global || space == Space::constant;
+    }
     /// The processor prefetches only within a page. If an instruction has twice advanced by the same larger step, as in
     /// a grid-stride loop, this returns that step to prefetch by, and otherwise 0.
     std::uintptr_t predict_step(Site site, const std::byte* to) {
@@ -148,6 +150,8 @@ private:
     bool stride_over_rectangle(Gang& gang, const Op& op, const AccessSpec& spec, const Rectangle& lanes,
                                StridedAccess& found);
     bool stride_over_rows(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found);
+    /// The shared memory of the block whose rank an address has. It is empty if that block is absent.
+    static MemoryRegion look_up_in_cluster(const Gang& gang, u64 base, u64 address);
     MemoryRegion look_up_in_host(Gang& gang, u64 address);
     std::byte* check(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane);
     std::byte* check_partial_word(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane);

@@ -59,6 +59,8 @@ void MemoryUnit::report(Gang& gang, const Op& op, const AccessSpec& spec, const 
                 continue;
             access.unchanged = unchanged.warp(warp) & here;
             access.is_shared = region.space == Space::shared;
+            const Block& own = *gang.block;
+            access.owner = access.is_shared && own.cluster ? own.cluster->block(rank_at(region.start))->id : own.id;
             access.stored = stored.warp(warp) & here;
             access.allocation = {access.is_shared ? 0 : region.start, region.size, region.data, region.is_read_only,
                                  region.written};

@@ -19,6 +19,27 @@ const char* describe_window(u64 address) {
     }
 }
 
+/// For a bad access to shared memory in a cluster. It returns if the fault would be the same in the block's own.
+void refuse_if_remote(const Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane, s64 offset) {
+    const u32 rank = rank_at(address), blocks = gang.grid->blocks_in_cluster;
+    if (rank == gang.block->rank || address % spec.size != 0)
+        return;
+    const std::string access = describe(spec.kind, spec.size);
+    const std::string theirs = "the shared memory of the block of rank " + std::to_string(rank);
+    if (spec.space == Space::shared) {
+        if (rank < blocks)
+            gang.fail(op, lane, Finding::Kind::illegal_instruction,
+                      access + " is to " + theirs + ", which takes .shared::cluster or a generic address");
+        return;
+    }
+    if (gang.block->cluster->block(rank))
+        gang.fail(op, lane, Finding::Kind::remote_access, access + " is out of bounds",
+                  AccessTarget{theirs, gang.grid->shared_bytes(), offset});
+    gang.fail(op, lane, Finding::Kind::remote_access,
+              access + " is to " + theirs +
+                  (rank < blocks ? ", which has exited" : ", in a cluster of " + std::to_string(blocks)));
+}
+
 } // namespace
 
 // A read is given a copy of the word, so loads need no special case.
@@ -75,6 +96,8 @@ void MemoryUnit::refuse(Gang& gang, const Op& op, const AccessSpec& spec, u64 ad
 
     AccessTarget target{"the kernel's parameters", region.size, offset};
     if (region.space == Space::shared) {
+        if (gang.block->cluster)
+            refuse_if_remote(gang, op, spec, address, lane, offset);
         const bool is_inside = region.holds(address, spec.size);
         target = is_inside ? gang.grid->target_in_shared(offset)
                            : AccessTarget{"the block's shared memory", region.size, offset};

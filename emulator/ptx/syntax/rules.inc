@@ -169,6 +169,9 @@
 {"ld", "[weak|volatile|relaxed|acquire] [mmio] [$scope] [$space] [ca|cg|cs|lu|cv] [nc] [$evict1] [$evict2] "
        "[L2::cache_hint] [$prefetch] [$vector] $stored", "=0+* @ ?b64"},
 {"ldu", "[global] [$vector] $stored", "=0+* @"},
+{"st", "async [weak] [cluster] [shared::cluster] mbarrier::complete_tx::bytes [v2|v4] b32|b64|$long|f32|f64", "@ 0* @"},
+{"red", "async relaxed cluster [shared::cluster] mbarrier::complete_tx::bytes $logic|inc|dec|add|min|max b32|u64|$word",
+        "@ 0 @"},
 {"st|red", "async ..."},
 {"st", "bulk ..."},
 {"st", "[weak|volatile|relaxed|release] [mmio] [$scope] [global|local|$param|$shared] [wb|cg|cs|wt] [$evict1] "

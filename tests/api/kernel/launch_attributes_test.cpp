@@ -111,7 +111,7 @@ TALLY_TEST("clusters must divide the grid and fit the device" * clusters) {
     }
 }
 
-GPU_TEST("the blocks of a cluster read each other's shared memory" * test::real_gpu * clusters) {
+GPU_TEST("the blocks of a cluster read each other's shared memory" * clusters) {
     const auto neighbour = Module(gpu, cluster_ptx).kernel<int*>("neighbour");
     const DeviceBuffer<int> found(gpu, 8);
     const DeviceBuffer<int> unused(gpu, 8);

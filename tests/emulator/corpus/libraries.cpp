@@ -99,6 +99,14 @@ TEST_CASE("cooperative groups" * nvcc) {
     });
 }
 
+TEST_CASE("a cluster of cooperative groups" * nvcc) {
+    const Numbers in = numbers(512);
+    for_each_trial("groups", [&](Trial& trial) {
+        if (trial.compiler == "nvcc 90")
+            CHECK(trial.run("count_in_cluster", {.grid = 4, .block = 128, .cluster = 4}, in, 16) == histogram(in));
+    });
+}
+
 TEST_CASE("libcu++'s atomics, barriers and asynchronous copies" * nvcc) {
     const Numbers in = numbers(384), block = numbers(128);
     check("groups", "scan_in_chain", cover(in.size(), 128), in, running_sums(in));

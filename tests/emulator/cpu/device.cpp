@@ -37,10 +37,11 @@ TEST_CASE("the device is the host's processors and memory, and denies what it ca
     const DeviceInfo& device = probe().devices().front();
     CHECK(device.multiprocessors == static_cast<int>(detail::host::cpu_allowance()));
     CHECK(device.total_memory == detail::host::memory().total);
-    for (const Feature feature : {Feature::memory_pools, Feature::graphs, Feature::cooperative_launch})
+    for (const Feature feature :
+         {Feature::memory_pools, Feature::graphs, Feature::cooperative_launch, Feature::cluster_launch})
         CHECK(device.supports(feature));
-    for (const Feature feature : {Feature::cluster_launch, Feature::ipc, Feature::green_contexts, Feature::peer_access,
-                                  Feature::external_memory, Feature::shareable_virtual_memory})
+    for (const Feature feature : {Feature::ipc, Feature::green_contexts, Feature::peer_access, Feature::external_memory,
+                                  Feature::shareable_virtual_memory})
         CHECK_FALSE(device.supports(feature));
     CHECK_CONTAINS(device.why_not(Feature::green_contexts), "not the CPU device");
     CHECK(choose_device({.image = kernels_ptx}));

@@ -230,14 +230,6 @@ SIM_TEST("an instruction that is not implemented is refused at the launch, and s
     CHECK(run(function(module, "fine"), 1, 1) == 0);
 }
 
-TEST_CASE_FIXTURE(Gpu, "a kernel that would see its cluster is refused" * simulator_12) {
-    const auto module = make<sys::Module>(
-        cu().ModuleLoadData, ".version 7.8\n.target sm_90\n.address_size 64\n"
-                             ".entry k() .reqnctapercluster 2 { .reg .b32 %r; mov.u32 %r, %cluster_ctarank; }");
-    GIVES(not_supported, LaunchKernel(function(module, "k"), 2, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr));
-    CHECK_CONTAINS(sim::explanation(), "clusters are not implemented");
-}
-
 const test::Needs hopper{"compute capability 9.0, and cuFuncGetParamInfo", [] {
                              return cu().has("cuFuncGetParamInfo") && cu().Init(0) == sys::success &&
                                     make<int>(cu().DeviceGetAttribute, sys::device_attribute_compute_capability_major,

@@ -68,7 +68,7 @@ SIM_TEST("an image that cannot be loaded gives its code and a log") {
     const Load broken(ptx(".entry k {\n frobnicate; }")), unlinked(ptx(".extern .func f; .entry k { call f; }"));
     CHECK(future.code == sys::error_unsupported_ptx_version);
     CHECK_CONTAINS(future.log, "99.0");
-    CHECK(foreign.code == sys::error_no_binary_for_gpu);
+    CHECK(foreign.code == sys::error_invalid_ptx);
     CHECK_CONTAINS(foreign.log, "sm_120 cannot run on sm_90");
     CHECK(broken.code == sys::error_invalid_ptx);
     CHECK_CONTAINS(broken.log, "line 5; error: 'frobnicate'");

@@ -161,3 +161,24 @@ KERNEL(reverse_with_group) {
         block.sync();
     }
 }
+
+// A histogram of 16 bins, of which each of a cluster's four blocks keeps four.
+#if __CUDA_ARCH__ >= 900
+KERNEL(count_in_cluster) {
+    __shared__ int bins[4];
+    const cg::cluster_group cluster = cg::this_cluster();
+    if (threadIdx.x < 4)
+        bins[threadIdx.x] = 0;
+    cluster.sync();
+    const int bin = in[cluster.thread_rank()] % 16;
+    atomicAdd(cluster.map_shared_rank(bins, bin / 4) + bin % 4, 1);
+    cluster.sync();
+    // A tile of more than one warp works in the shared memory that is reserved before the block's variables.
+    const int threads = cg::reduce(cg::tiled_partition<64>(cg::this_thread_block()), 1, cg::plus<int>());
+    if (cluster.block_rank() == cluster.num_blocks() - 1 && threadIdx.x < 16) {
+        const int* const theirs = cluster.map_shared_rank(bins, threadIdx.x / 4);
+        out[4 * cluster.query_shared_rank(theirs) + threadIdx.x % 4] = theirs[threadIdx.x % 4] * threads / 64;
+    }
+    cluster.barrier_wait(cluster.barrier_arrive());
+}
+#endif

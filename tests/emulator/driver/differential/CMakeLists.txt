@@ -1,6 +1,6 @@
 # The same questions are put to a GPU, whose answers are in gpu-answers.txt, and to both emulated devices.
 latecu_add_program(latecu-driver-differential
-    capture.cpp contexts.cpp fault.cpp graphs.cpp main.cpp memory.cpp modules.cpp rig.cpp seeded.cpp waiting.cpp)
+    capture.cpp clusters.cpp contexts.cpp fault.cpp graphs.cpp main.cpp memory.cpp modules.cpp rig.cpp seeded.cpp waiting.cpp)
 target_link_libraries(latecu-driver-differential PRIVATE latecu::cpu Threads::Threads)
 latecu_embed(latecu-driver-differential gpu_answers gpu-answers.txt)
 set_target_properties(latecu-driver-differential PROPERTIES LATECU_PACK TRUE)

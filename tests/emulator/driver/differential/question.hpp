@@ -26,12 +26,13 @@ Questions module_questions();
 Questions context_questions();
 Questions graph_questions();
 Questions seeded_questions();
+Questions cluster_questions();
 Questions fault_questions();
 
-inline constexpr Topic topics[] = {{"capture", capture_questions}, {"waiting", waiting_questions},
-                                   {"memory", memory_questions},   {"module", module_questions},
-                                   {"context", context_questions}, {"graph", graph_questions},
-                                   {"seeded", seeded_questions},   {"fault", fault_questions}};
+inline constexpr Topic topics[] = {
+    {"capture", capture_questions}, {"waiting", waiting_questions}, {"memory", memory_questions},
+    {"module", module_questions},   {"context", context_questions}, {"graph", graph_questions},
+    {"seeded", seeded_questions},   {"cluster", cluster_questions}, {"fault", fault_questions}};
 
 /// Collects the words of an answer: results, numbers and text.
 class Answer {

@@ -22,8 +22,8 @@ done:
 constexpr std::string_view operations = R"(
 .func (.reg .b32 %r) twice(.reg .b32 %a) { add.u32 %r, %a, %a; ret; }
 .func (.reg .b32 %r) square(.reg .b32 %a) { mul.lo.u32 %r, %a, %a; ret; }
-.func (.reg .b32 %r) clustered(.reg .b32 %a) { mov.u32 %r, %cluster_ctarank; ret; }
-.global .u64 table[4] = {twice, square, clustered, 1234};)";
+.func (.reg .b32 %r) profiled(.reg .b32 %a) { mov.u32 %r, %pm0; ret; }
+.global .u64 table[4] = {twice, square, profiled, 1234};)";
 
 } // namespace
 
@@ -71,7 +71,7 @@ TEST_CASE("calls through pointers") {
         call (%r1), %d0, (%t), unary; st.global.u32 [%mine], %r1;)",
                          operations));
     CHECK_WORDS(device.run({1}, {50}), words(50, [](auto i) { return i % 2 == 0 ? 2 * i : i * i; }));
-    CHECK_CONTAINS(device.fail({1}, {1}, {0}, 2).problem, "cannot run: the register '%cluster_ctarank'");
+    CHECK_CONTAINS(device.fail({1}, {1}, {0}, 2).problem, "cannot run: the register '%pm'");
     CHECK_CONTAINS(device.fail({1}, {1}, {0}, 3).problem, "it calls 0x4d2, which is no function");
 }
 
@@ -118,11 +118,11 @@ TEST_CASE("what is not implemented is refused, only for kernels that reach it") 
         return finding.text();
     };
     CHECK(refusal("setp.eq.u32 %p0, %n, 1; @%p0 call outer;") ==
-          "kernel 'k' at line 6 of the PTX: the instruction 'wgmma.fence.sync.aligned' is not implemented on the CPU");
+          "kernel 'k' at line 6 of the PTX: the instruction 'wgmma.fence.sync.aligned' is not implemented on the CPU. "
+          "Compile the kernel for an older architecture. Programs that generate code for their device avoid it on the "
+          "simulator with LATECU_SIM_GPU=sm_80");
     CHECK_CONTAINS(refusal(".param .b32 r; call (r), cudaDeviceSynchronize, ();"),
-                   "the function 'cudaDeviceSynchronize'");
-    CHECK_CONTAINS(refusal("barrier.cluster.arrive;"), "'barrier.cluster.arrive'");
-    CHECK_CONTAINS(refusal("ld.shared::cluster.u32 %r0, [%r1];"), "'ld.shared::cluster.u32'");
+                   "the function 'cudaDeviceSynchronize' is not implemented on the CPU. Kernels cannot use dynamic");
     // A modifier that would change the meaning is not passed over.
     CHECK_CONTAINS(refusal("vadd.u32.u32.u32.sat %r0, %r1, %r2;"), "vadd.u32.u32.u32.sat");
 }
