@@ -1,7 +1,7 @@
 # latecu::dropin_cudart takes the place of NVIDIA's runtime. All but the exports is the same for CUDA 12 and 13.
 add_library(latecu-runtime-objects OBJECT
     core/entry.cpp core/entry_points.cpp core/errors.cpp core/start.cpp
-    device/devices.cpp device/execution_contexts.cpp device/properties.cpp
+    device/devices.cpp device/execution_contexts.cpp device/properties.cpp device/streams.cpp
     memory/allocation.cpp memory/arrays.cpp memory/channels.cpp
     kernel/functions.cpp kernel/launches.cpp kernel/symbols.cpp
     copy/description.cpp copy/fills.cpp copy/linear.cpp copy/pitched.cpp copy/staged.cpp
@@ -10,6 +10,12 @@ add_library(latecu-runtime-objects OBJECT
     interop/external.cpp interop/graphics.cpp)
 latecu_configure_part(latecu-runtime-objects)
 set_target_properties(latecu-runtime-objects PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+# These are on the path of every call or launch.
+if(NOT MSVC)
+    set_property(SOURCE core/entry.cpp core/start.cpp kernel/launches.cpp kernel/symbols.cpp
+        APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-O2>)
+endif()
 
 foreach(major 12 13)
     set(target latecu-dropin-cudart-${major})

@@ -73,31 +73,28 @@ LATECU_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t
 
 LATECU_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes,
                                                      cudaStream_t* stream) {
-    return enter(Needs::nothing, [&] {
-        const CallConfiguration popped = pop_configuration();
-        *grid = popped.grid, *block = popped.block, *shared_bytes = popped.shared_bytes, *stream = popped.stream;
-    });
+    const CallConfiguration* const popped = pop_configuration();
+    if (popped == nullptr)
+        return record_error(cudaErrorMissingConfiguration);
+    *grid = popped->grid, *block = popped->block, *shared_bytes = popped->shared_bytes, *stream = popped->stream;
+    return cudaSuccess;
 }
 
-#if LATECU_CUDA_MAJOR >= 13
-/// A stub calls this once, ignores a failure, and hands the result only to the next two. So nothing is loaded here,
-/// and each launch reports its own failure.
-LATECU_EXPORT cudaError_t __cudaGetKernel(Symbol** kernel, const void* stub) {
-    return enter(Needs::nothing, [&] { *kernel = find_symbol(stub); });
+/// A stub calls this once, ignores a failure, and hands the result only to the next two. Its own address serves: each
+/// launch then reports its own failure, also one from a destructor that runs after the fatbin has been unregistered.
+LATECU_EXPORT cudaError_t __cudaGetKernel(const void** kernel, const void* stub) {
+    *kernel = stub;
+    return cudaSuccess;
 }
 
-LATECU_EXPORT cudaError_t __cudaLaunchKernel(Symbol* kernel, dim3 grid, dim3 block, void** arguments,
+LATECU_EXPORT cudaError_t __cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
                                              size_t shared_bytes, cudaStream_t stream) {
-    return enter(Needs::context, [&] {
-        require(kernel != nullptr, cudaErrorInvalidDeviceFunction);
-        launch(kernel->kernel(), {grid, block, shared_bytes, stream}, arguments);
-    });
+    return enter(Needs::context, [&] { launch(registered_kernel(stub), {grid, block, shared_bytes, stream}, arguments); });
 }
 
-LATECU_EXPORT cudaError_t __cudaLaunchKernel_ptsz(Symbol* kernel, dim3 grid, dim3 block, void** arguments,
+LATECU_EXPORT cudaError_t __cudaLaunchKernel_ptsz(const void* stub, dim3 grid, dim3 block, void** arguments,
                                                   size_t shared_bytes, cudaStream_t stream) {
-    return __cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, or_per_thread(stream));
+    return __cudaLaunchKernel(stub, grid, block, arguments, shared_bytes, or_per_thread(stream));
 }
-#endif
 
 } // namespace latecu::runtime::exports

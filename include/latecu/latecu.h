@@ -25,6 +25,17 @@ const char* latecu_status_name(latecu_status status);
 /** Loads the driver if no call has yet, and returns its file, or "" if there is none. Valid until exit. */
 const char* latecu_driver_path(void);
 
+/** What latecu::probe() found. No text is null, and all of it is valid until exit. */
+typedef struct latecu_report {
+    int ready;           /**< Whether there is a device to use: a GPU, or the CPU device. */
+    const char* status;  /**< Its name in lower case, such as "no_device". */
+    const char* summary; /**< The outcome in one line. */
+    const char* advice;  /**< What the user can do, or "". */
+} latecu_report;
+
+/** Loads and starts the driver if no call has yet. It is in latecu::latecu, which latecu::dropin_cudart brings. */
+latecu_report latecu_probe(void);
+
 /** When a program that links latecu::cpu runs its kernels there. */
 typedef enum latecu_cpu_use {
     LATECU_CPU_AUTOMATIC, /**< As the variable LATECU_CPU says, and without that wherever no GPU is usable. */

@@ -7,6 +7,7 @@ target_sources(latecu PRIVATE
     ignored_variables.cpp
     image_info.cpp
     probe.cpp
+    probe_in_c.cpp
     requirements.cpp
     requirements_text.cpp
     suitability.cpp

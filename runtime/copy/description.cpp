@@ -6,16 +6,16 @@
 namespace latecu::runtime {
 namespace {
 
-/// `host_kind` is the direction, besides host to host, in which this side is the host's.
+/// `host_kind` is the direction, besides host to host, in which a side is the host's.
+bool is_on_host(cudaMemcpyKind kind, cudaMemcpyKind host_kind) {
+    return kind == host_kind || kind == cudaMemcpyHostToHost;
+}
+
 sys::Memorytype memory_type(const CopySide& side, cudaMemcpyKind kind, cudaMemcpyKind host_kind) {
-    const bool is_host = kind == host_kind || kind == cudaMemcpyHostToHost;
-    if (side.array != nullptr) {
-        require(!is_host, cudaErrorInvalidMemcpyDirection);
-        return sys::memorytype_array;
-    }
-    return is_host                     ? sys::memorytype_host
-           : kind == cudaMemcpyDefault ? sys::memorytype_unified
-                                       : sys::memorytype_device;
+    return side.array != nullptr         ? sys::memorytype_array
+           : is_on_host(kind, host_kind) ? sys::memorytype_host
+           : kind == cudaMemcpyDefault   ? sys::memorytype_unified
+                                         : sys::memorytype_device;
 }
 
 cudaMemcpyKind direction(sys::Memorytype from, sys::Memorytype to) {
@@ -33,6 +33,43 @@ TexelFormat element_of(cudaArray_t to, cudaArray_t from) {
     const TexelFormat element = TexelFormat::of(from != nullptr ? from : to);
     require(to == nullptr || TexelFormat::of(to).element_bytes() == element.element_bytes());
     return element;
+}
+
+void require_pitch(const CopySide& side, cudaExtent extent) {
+    if (side.array != nullptr || (extent.height <= 1 && extent.depth <= 1))
+        return;
+    require(side.memory.pitch >= extent.width && (extent.depth <= 1 || side.memory.ysize >= extent.height),
+            cudaErrorInvalidPitchValue);
+}
+
+/// Whether the direction has each array on the device.
+bool suits(const CopySide& to, const CopySide& from, cudaMemcpyKind kind) {
+    return (to.array == nullptr || !is_on_host(kind, cudaMemcpyDeviceToHost)) &&
+           (from.array == nullptr || !is_on_host(kind, cudaMemcpyHostToDevice));
+}
+
+sys::Memcpy3d box_of(const CopySide& to, const CopySide& from, cudaExtent extent, cudaMemcpyKind kind) {
+    return {.srcXInBytes = from.origin.x,
+            .srcY = from.origin.y,
+            .srcZ = from.origin.z,
+            .srcMemoryType = memory_type(from, kind, cudaMemcpyHostToDevice),
+            .srcHost = from.memory.ptr,
+            .srcDevice = twin<sys::Deviceptr>(from.memory.ptr),
+            .srcArray = twin<sys::Array>(from.array),
+            .srcPitch = from.memory.pitch,
+            .srcHeight = from.memory.ysize,
+            .dstXInBytes = to.origin.x,
+            .dstY = to.origin.y,
+            .dstZ = to.origin.z,
+            .dstMemoryType = memory_type(to, kind, cudaMemcpyDeviceToHost),
+            .dstHost = to.memory.ptr,
+            .dstDevice = twin<sys::Deviceptr>(to.memory.ptr),
+            .dstArray = twin<sys::Array>(to.array),
+            .dstPitch = to.memory.pitch,
+            .dstHeight = to.memory.ysize,
+            .WidthInBytes = extent.width,
+            .Height = extent.height,
+            .Depth = extent.depth};
 }
 
 } // namespace
@@ -61,30 +98,9 @@ CopySide CopySide::in_array(cudaArray_t array, size_t x, size_t y) {
 
 sys::Memcpy3d describe_copy(const CopySide& to, const CopySide& from, cudaExtent extent, cudaMemcpyKind kind) {
     require_direction(kind);
-    for (const CopySide& side : {to, from})
-        require(side.array != nullptr || side.memory.pitch >= extent.width || (extent.height <= 1 && extent.depth <= 1),
-                cudaErrorInvalidPitchValue);
-    return {.srcXInBytes = from.origin.x,
-            .srcY = from.origin.y,
-            .srcZ = from.origin.z,
-            .srcMemoryType = memory_type(from, kind, cudaMemcpyHostToDevice),
-            .srcHost = from.memory.ptr,
-            .srcDevice = twin<sys::Deviceptr>(from.memory.ptr),
-            .srcArray = twin<sys::Array>(from.array),
-            .srcPitch = from.memory.pitch,
-            .srcHeight = from.memory.ysize,
-            .dstXInBytes = to.origin.x,
-            .dstY = to.origin.y,
-            .dstZ = to.origin.z,
-            .dstMemoryType = memory_type(to, kind, cudaMemcpyDeviceToHost),
-            .dstHost = to.memory.ptr,
-            .dstDevice = twin<sys::Deviceptr>(to.memory.ptr),
-            .dstArray = twin<sys::Array>(to.array),
-            .dstPitch = to.memory.pitch,
-            .dstHeight = to.memory.ysize,
-            .WidthInBytes = extent.width,
-            .Height = extent.height,
-            .Depth = extent.depth};
+    require_pitch(to, extent), require_pitch(from, extent);
+    require(suits(to, from, kind), cudaErrorInvalidMemcpyDirection);
+    return box_of(to, from, extent, kind);
 }
 
 sys::Memcpy3d describe_copy(const LinearCopy& copy) {
@@ -92,17 +108,19 @@ sys::Memcpy3d describe_copy(const LinearCopy& copy) {
 }
 
 sys::Memcpy3d describe_copy(const cudaMemcpy3DParms& copy) {
+    require_direction(copy.kind);
     const TexelFormat element = element_of(copy.dstArray, copy.srcArray);
+    // NVIDIA's manual has a position in linear memory count bytes. Its runtime counts texels there too.
     const auto side = [&](cudaArray_t array, const cudaPitchedPtr& memory, cudaPos origin) {
         require((array != nullptr) != (memory.ptr != nullptr));
-        if (array != nullptr)
-            origin = {element.elements(origin.x) * element.element_bytes(), element.elements(origin.y), origin.z};
-        return CopySide{array, memory, origin};
+        return CopySide{array, memory, {element.row_bytes(origin.x), element.elements(origin.y), origin.z}};
     };
+    const CopySide to = side(copy.dstArray, copy.dstPtr, copy.dstPos), from = side(copy.srcArray, copy.srcPtr, copy.srcPos);
     const auto& [width, height, depth] = copy.extent;
-    return describe_copy(side(copy.dstArray, copy.dstPtr, copy.dstPos), side(copy.srcArray, copy.srcPtr, copy.srcPos),
-                         {element.elements(width) * element.element_bytes(), element.elements(height), depth},
-                         copy.kind);
+    require(suits(to, from, copy.kind));
+    for (const CopySide& each : {to, from})
+        require_pitch(each, {width, element.elements(height), depth});
+    return box_of(to, from, {element.row_bytes(width), element.elements(height), depth}, copy.kind);
 }
 
 cudaMemcpy3DParms parameters_of(const sys::Memcpy3d& copy) {
@@ -130,10 +148,8 @@ cudaMemcpy3DParms parameters_of(const sys::Memcpy3d& copy) {
     };
     parameters.extent = {copy.WidthInBytes, copy.Height, copy.Depth};
     in_texels(parameters.extent.width, parameters.extent.height);
-    if (parameters.srcArray != nullptr)
-        in_texels(parameters.srcPos.x, parameters.srcPos.y);
-    if (parameters.dstArray != nullptr)
-        in_texels(parameters.dstPos.x, parameters.dstPos.y);
+    in_texels(parameters.srcPos.x, parameters.srcPos.y);
+    in_texels(parameters.dstPos.x, parameters.dstPos.y);
     return parameters;
 }
 

@@ -18,7 +18,7 @@ void fill_box(const cudaPitchedPtr& memory, int value, cudaExtent extent, Submis
     const auto& [width, height, depth] = extent;
     if (width == 0 || height == 0 || depth == 0)
         return;
-    require(depth == 1 || height <= memory.ysize);
+    require(height <= memory.ysize || (height == 1 && depth == 1));
     const auto start = twin<sys::Deviceptr>(memory.ptr);
     // Whole slices make one run of rows.
     if (height == memory.ysize && height <= SIZE_MAX / depth)
@@ -38,11 +38,11 @@ void cudaMemsetAsync(void* address, int value, size_t bytes, cudaStream_t stream
 }
 
 void cudaMemset2D(void* address, size_t pitch, int value, size_t width, size_t height, cudaStream_t default_stream) {
-    fill_box({address, pitch}, value, {width, height, 1}, Submission::blocking(default_stream));
+    fill_box({address, pitch, width, height}, value, {width, height, 1}, Submission::blocking(default_stream));
 }
 
 void cudaMemset2DAsync(void* address, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream) {
-    fill_box({address, pitch}, value, {width, height, 1}, Submission::async(stream));
+    fill_box({address, pitch, width, height}, value, {width, height, 1}, Submission::async(stream));
 }
 
 void cudaMemset3D(cudaPitchedPtr memory, int value, cudaExtent extent, cudaStream_t default_stream) {

@@ -20,6 +20,12 @@ void copy(const sys::Memcpy3d& box, Submission submission) {
         submission.call(&Driver::Memcpy3D_v2, &Driver::Memcpy3D_v2_ptds, &Driver::Memcpy3DAsync_v2, &box);
 }
 
+/// An empty copy needs no memory on either side.
+void copy(const cudaMemcpy3DParms& parameters, Submission submission) {
+    if (const auto& [width, height, depth] = parameters.extent; width != 0 && height != 0 && depth != 0)
+        copy(describe_copy(parameters), submission);
+}
+
 void copy_rows(const CopySide& to, const CopySide& from, size_t width, size_t height, cudaMemcpyKind kind,
                Submission submission) {
     const sys::Memcpy3d box = describe_copy(to, from, {width, height, 1}, kind);
@@ -49,8 +55,10 @@ public:
             return;
         const sys::Array3dDescriptor shape = get(&Driver::Array3DGetDescriptor_v2, side_.array);
         const TexelFormat texel = TexelFormat::of(shape.Format, shape.NumChannels);
-        row_bytes_ = texel.elements(shape.Width) * texel.element_bytes();
+        row_bytes_ = texel.row_bytes(shape.Width);
         rows_ = std::max<size_t>(texel.elements(shape.Height), 1);
+        if (side_.origin.x == row_bytes_)
+            side_.origin = {0, side_.origin.y + 1, 0};
         require(side_.origin.x < row_bytes_ && side_.origin.y < rows_);
     }
 
@@ -97,11 +105,11 @@ constexpr auto in_array = CopySide::in_array;
 } // namespace
 
 void cudaMemcpy3D(const cudaMemcpy3DParms* parameters, cudaStream_t default_stream) {
-    copy(describe_copy(required(parameters)), Submission::blocking(default_stream));
+    copy(required(parameters), Submission::blocking(default_stream));
 }
 
 void cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t stream) {
-    copy(describe_copy(required(parameters)), Submission::async(stream));
+    copy(required(parameters), Submission::async(stream));
 }
 
 void cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* parameters, cudaStream_t default_stream) {
@@ -146,6 +154,7 @@ void cudaMemcpy2DFromArrayAsync(void* to, size_t pitch, cudaArray_const_t from, 
 void cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x,
                               size_t from_y, size_t width, size_t height, cudaMemcpyKind kind,
                               cudaStream_t default_stream) {
+    require(to != nullptr);
     copy_rows(in_array(to, to_x, to_y), in_array(from, from_x, from_y), width, height, kind,
               Submission::blocking(default_stream));
 }

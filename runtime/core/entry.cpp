@@ -32,9 +32,10 @@ cudaError_t enter(Needs needs, cudaError_t (*work)(const void*), const void* arg
             check(start_driver());
         return work(arguments);
     });
-    // Any thread or library may have reset the context. Finding out this way costs the other calls nothing.
-    if (needs == Needs::context && (code == cudaErrorContextIsDestroyed || code == cudaErrorDeviceUninitialized))
-        code = code_of([&] { return restart_current_context() ? work(arguments) : code; });
+    // The thread may have no context, or any thread or library may have reset it. Finding out this way costs the other
+    // calls nothing.
+    if (needs != Needs::nothing && (code == cudaErrorContextIsDestroyed || code == cudaErrorDeviceUninitialized))
+        code = code_of([&] { return provide_running_context() ? work(arguments) : code; });
     return record_error(code);
 }
 

@@ -8,7 +8,7 @@ namespace latecu::runtime {
 /// What must be running before a function does its work.
 enum class Needs { nothing, driver, context };
 
-/// Does `work(arguments)`. It does so twice if the first try meets a primary context that has been reset.
+/// Does `work(arguments)`. It does so twice if the first try fails for want of a running context.
 cudaError_t enter(Needs needs, cudaError_t (*work)(const void*), const void* arguments) noexcept;
 
 /// Runs a written function.

@@ -14,7 +14,7 @@ void cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsig
                                       cudaDriverEntryPointQueryResult* status, cudaStream_t default_stream) {
     if (flags == cudaEnableDefault)
         flags = default_stream != nullptr ? cudaEnablePerThreadDefaultStream : cudaEnableLegacyStream;
-    require(flags == cudaEnablePerThreadDefaultStream || flags == cudaEnableLegacyStream);
+    require(symbol != nullptr && function != nullptr);
     call(&Driver::GetProcAddress_v2, symbol, function, version, flags, status);
 }
 

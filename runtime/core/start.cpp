@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <optional>
 
 namespace latecu::runtime {
 namespace {
@@ -17,6 +16,8 @@ constexpr int max_devices = 256;
 /// Those that the runtime holds. A reset stops a primary context, but its handle and its count stay.
 constinit std::array<std::atomic<sys::Context>, max_devices> primary_contexts{};
 constinit thread_local int default_device = 0;
+/// The one that was current at the thread's last call.
+constinit thread_local sys::Context known_context = nullptr;
 
 bool is_running(int device) {
     unsigned flags = 0;
@@ -25,17 +26,19 @@ bool is_running(int device) {
     return is_active != 0;
 }
 
-std::optional<int> device_of_primary(sys::Context context) {
+bool is_destroyed(sys::Context context) {
+    unsigned long long id = 0;
+    return try_call(&Driver::CtxGetId, context, &id) == cudaErrorContextIsDestroyed;
+}
+
+std::optional<int> device_that_holds(sys::Context context) {
     for (int device = 0, count = device_count(); device < count; ++device)
         if (primary_contexts[device] == context)
             return device;
     return std::nullopt;
 }
 
-} // namespace
-
-cudaError_t start_driver() noexcept {
-    const Report& report = probe();
+cudaError_t code_of(const Report& report) noexcept {
     switch (report.status()) {
     case ProbeStatus::ready:
         return report.cuda_version() >= oldest_driver ? cudaSuccess : cudaErrorInsufficientDriver;
@@ -46,6 +49,12 @@ cudaError_t start_driver() noexcept {
     default:
         return twin<cudaError_t>(report.code());
     }
+}
+
+} // namespace
+
+cudaError_t start_driver() noexcept {
+    return code_of(probe());
 }
 
 int device_count() {
@@ -68,21 +77,35 @@ sys::Context primary_context(int device) {
     return context;
 }
 
+std::optional<int> device_of_primary(sys::Context current) {
+    if (const std::optional<int> device = device_that_holds(current))
+        return device;
+    // Other code may have started it, and may have reset it since. The driver tells a primary context's handle only to
+    // one who retains it.
+    int device = default_device;
+    try_call(&Driver::CtxGetDevice, &device);
+    if (device < device_count() && primary_contexts[device] == nullptr && (is_running(device) || is_destroyed(current)))
+        primary_context(device);
+    return device_that_holds(current);
+}
+
 sys::Context current_context() {
     sys::Context context = nullptr;
-    if (driver().CtxGetCurrent(&context) == sys::success && context != nullptr) [[likely]]
+    if (driver().CtxGetCurrent(&context) == sys::success && context != nullptr && context == known_context) [[likely]]
         return context;
     check(start_driver());
-    context = primary_context(default_device);
-    call(&Driver::CtxSetCurrent, context);
-    return context;
+    if (context == nullptr)
+        call(&Driver::CtxSetCurrent, context = primary_context(default_device));
+    else if (const std::optional<int> device = device_of_primary(context))
+        primary_context(*device);
+    return known_context = context;
 }
 
 int current_device() {
     const sys::Context context = get(&Driver::CtxGetCurrent);
     if (context == nullptr)
         return default_device;
-    const std::optional<int> device = device_of_primary(context);
+    const std::optional<int> device = device_that_holds(context);
     return device ? *device : get(&Driver::CtxGetDevice);
 }
 
@@ -90,13 +113,21 @@ void set_default_device(int device) noexcept {
     default_device = device;
 }
 
-bool restart_current_context() {
-    const sys::Context context = get(&Driver::CtxGetCurrent);
-    const std::optional<int> device = context != nullptr ? device_of_primary(context) : std::nullopt;
-    if (!device || is_running(*device))
-        return false;
-    call(&Driver::CtxSetCurrent, primary_context(*device));
+bool provide_running_context() {
+    if (const sys::Context context = get(&Driver::CtxGetCurrent)) {
+        if (!is_destroyed(context))
+            return false;
+        require(device_of_primary(context).has_value(), cudaErrorDeviceUninitialized);
+    }
+    known_context = nullptr;
+    current_context();
     return true;
+}
+
+void reset_device(int device) {
+    known_context = nullptr;
+    if (is_running(device))
+        call(&Driver::DevicePrimaryCtxReset_v2, device);
 }
 
 } // namespace latecu::runtime

@@ -6,6 +6,8 @@
 
 #include "runtime/core/failure.hpp"
 
+#include <optional>
+
 namespace latecu::runtime {
 
 /// Starts the driver if nothing has yet. If there is no device, gives the code that NVIDIA's runtime would.
@@ -28,8 +30,14 @@ int current_device();
 /// Sets the device for a thread that has no current context.
 void set_default_device(int device) noexcept;
 
-/// If the current context is a primary one that has been reset, starts it again and returns true.
-bool restart_current_context();
+/// Gives a thread that has no context one, or starts again a primary one that has been reset. Returns whether it did.
+bool provide_running_context();
+
+/// The device whose primary context the current context is, if it is one. The runtime then holds it.
+std::optional<int> device_of_primary(sys::Context current);
+
+/// Destroys all that is in the device's primary context. The next call that needs it starts it again.
+void reset_device(int device);
 
 /// Makes a context current while it lives.
 class ScopedContext {

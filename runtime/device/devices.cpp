@@ -38,39 +38,36 @@ void cudaSetValidDevices(int* devices, int count) {
 
 void cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
     require_device(device);
-    require((flags & ~unsigned{cudaInitDeviceFlagsAreValid}) == 0);
-    if (flags != 0)
+    if ((flags & cudaInitDeviceFlagsAreValid) != 0)
         set_primary_flags(device, device_flags);
     primary_context(device);
 }
 
 void cudaSetDeviceFlags(unsigned flags) {
+    require(device_of_primary(current_context()).has_value(), cudaErrorIncompatibleDriverContext);
     set_primary_flags(current_device(), flags);
 }
 
 void cudaGetDeviceFlags(unsigned* flags) {
-    required(flags) = 0;
-    if (int is_active = 0; try_call(&Driver::CtxGetFlags, flags) != cudaSuccess)
-        call(&Driver::DevicePrimaryCtxGetState, current_device(), flags, &is_active);
-    *flags |= cudaDeviceMapHost;
+    const sys::Context context = get(&Driver::CtxGetCurrent);
+    if (context != nullptr && !device_of_primary(context))
+        return call(&Driver::CtxGetFlags, flags);
+    int is_active = 0;
+    call(&Driver::DevicePrimaryCtxGetState, current_device(), &required(flags), &is_active);
+    if (context == nullptr || is_active != 0)
+        *flags |= cudaDeviceMapHost;
 }
 
+/// Like NVIDIA's, it does nothing on a thread that has not used the device.
 void cudaDeviceReset() {
-    const int device = current_device();
-    unsigned flags = 0;
-    int is_active = 0;
-    call(&Driver::DevicePrimaryCtxGetState, device, &flags, &is_active);
-    if (is_active == 0)
-        return;
-    // Someone else may have started it. The runtime must know its handle, to start it again for the next call.
-    primary_context(device);
-    call(&Driver::DevicePrimaryCtxReset_v2, device);
+    const sys::Context context = get(&Driver::CtxGetCurrent);
+    if (const std::optional<int> device = context != nullptr ? device_of_primary(context) : std::nullopt)
+        reset_device(*device);
 }
 
 void cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
     require_device(peer);
     require(flags == 0);
-    require(peer != current_device(), cudaErrorInvalidDevice);
     call(&Driver::CtxEnablePeerAccess, primary_context(peer), flags);
 }
 
@@ -78,18 +75,11 @@ void cudaDeviceDisablePeerAccess(int peer) {
     call(&Driver::CtxDisablePeerAccess, primary_context(peer));
 }
 
-void cudaStreamCreate(cudaStream_t* stream) {
-    call(&Driver::StreamCreate, stream, cudaStreamDefault);
-}
-
-void cudaEventCreate(cudaEvent_t* event) {
-    call(&Driver::EventCreate, event, cudaEventDefault);
-}
-
 // Only CUDA 12 has these three. The last two served GPUs that had no doubles.
 
 void cudaThreadExit() {
     cudaDeviceReset();
+    call(&Driver::CtxSetCurrent, nullptr);
 }
 
 void cudaSetDoubleForDevice(double*) {}

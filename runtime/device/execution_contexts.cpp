@@ -58,13 +58,15 @@ ExecutionContexts& contexts() {
     return *all;
 }
 
+sys::Context running_context(cudaExecutionContext_t handle) {
+    const ExecutionContext found = contexts().at(handle);
+    return found.green != nullptr ? found.context : primary_context(found.device);
+}
+
 } // namespace
 
 sys::Context context_of(cudaExecutionContext_t handle) {
-    if (handle == nullptr)
-        return current_context();
-    const ExecutionContext found = contexts().at(handle);
-    return found.green != nullptr ? found.context : primary_context(found.device);
+    return handle != nullptr ? running_context(handle) : current_context();
 }
 
 cudaExecutionContext_t execution_context_of(sys::Context context) {
@@ -76,7 +78,7 @@ void cudaDeviceGetExecutionCtx(cudaExecutionContext_t* handle, int device) {
 }
 
 void cudaGreenCtxCreate(cudaExecutionContext_t* handle, cudaDevResourceDesc_t resources, int device, unsigned flags) {
-    require(handle != nullptr && flags == 0);
+    require(handle != nullptr && resources != nullptr && flags == 0);
     primary_context(device);
     const sys::GreenCtx green = get(&Driver::GreenCtxCreate, resources, device, sys::green_ctx_default_stream);
     *handle = contexts().add({get(&Driver::CtxFromGreenCtx, green), device, green});
@@ -94,31 +96,39 @@ void cudaExecutionCtxGetDevice(int* device, cudaExecutionContext_t handle) {
 }
 
 void cudaExecutionCtxGetId(cudaExecutionContext_t handle, unsigned long long* id) {
-    call(&Driver::CtxGetId, context_of(handle), id);
+    call(&Driver::CtxGetId, running_context(handle), id);
 }
 
 void cudaExecutionCtxGetDevResource(cudaExecutionContext_t handle, cudaDevResource* resource,
                                     cudaDevResourceType type) {
-    call(&Driver::CtxGetDevResource, context_of(handle), resource, type);
+    call(&Driver::CtxGetDevResource, running_context(handle), resource, type);
+}
+
+void cudaStreamGetDevResource(cudaStream_t stream, cudaDevResource* resource, cudaDevResourceType type) {
+    if (driver().has(&Driver::StreamGetDevResource))
+        return call(&Driver::StreamGetDevResource, stream, resource, type);
+    sys::Context context = nullptr;
+    call(&Driver::StreamGetCtx, stream, &context);
+    call(&Driver::CtxGetDevResource, context, resource, type);
 }
 
 void cudaExecutionCtxStreamCreate(cudaStream_t* stream, cudaExecutionContext_t handle, unsigned flags, int priority) {
     if (const sys::GreenCtx green = contexts().at(handle).green)
         return call(&Driver::GreenCtxStreamCreate, stream, green, flags | cudaStreamNonBlocking, priority);
-    const ScopedContext scope(context_of(handle));
+    const ScopedContext scope(running_context(handle));
     call(&Driver::StreamCreateWithPriority, stream, flags, priority);
 }
 
 void cudaExecutionCtxSynchronize(cudaExecutionContext_t handle) {
-    call(&Driver::CtxSynchronize_v2, context_of(handle));
+    call(&Driver::CtxSynchronize_v2, running_context(handle));
 }
 
 void cudaExecutionCtxRecordEvent(cudaExecutionContext_t handle, cudaEvent_t event) {
-    call(&Driver::CtxRecordEvent, context_of(handle), event);
+    call(&Driver::CtxRecordEvent, running_context(handle), event);
 }
 
 void cudaExecutionCtxWaitEvent(cudaExecutionContext_t handle, cudaEvent_t event) {
-    call(&Driver::CtxWaitEvent, context_of(handle), event);
+    call(&Driver::CtxWaitEvent, running_context(handle), event);
 }
 
 } // namespace latecu::runtime

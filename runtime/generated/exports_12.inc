@@ -2,16 +2,16 @@
 /* clang-format off */
 // Every function that the headers of CUDA 12 declare. runtime/exports.cpp includes this.
 LATECU_EXPORT cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* desc, cudaExtent* extent, unsigned int* flags, cudaArray_t array) {
-    return enter(Needs::context, [&] { runtime::cudaArrayGetInfo(desc, extent, flags, array); });
+    return enter(Needs::driver, [&] { runtime::cudaArrayGetInfo(desc, extent, flags, array); });
 }
 LATECU_EXPORT cudaError_t cudaArrayGetMemoryRequirements(cudaArrayMemoryRequirements* memoryRequirements, cudaArray_t array, int device) {
-    return forward<&Driver::ArrayGetMemoryRequirements>(Needs::context, memoryRequirements, array, device);
+    return forward<&Driver::ArrayGetMemoryRequirements>(Needs::driver, memoryRequirements, array, device);
 }
 LATECU_EXPORT cudaError_t cudaArrayGetPlane(cudaArray_t* pPlaneArray, cudaArray_t hArray, unsigned int planeIdx) {
     return forward<&Driver::ArrayGetPlane>(Needs::context, pPlaneArray, hArray, planeIdx);
 }
 LATECU_EXPORT cudaError_t cudaArrayGetSparseProperties(cudaArraySparseProperties* sparseProperties, cudaArray_t array) {
-    return forward<&Driver::ArrayGetSparseProperties>(Needs::context, sparseProperties, array);
+    return forward<&Driver::ArrayGetSparseProperties>(Needs::driver, sparseProperties, array);
 }
 LATECU_EXPORT cudaError_t cudaChooseDevice(int* device, const cuda12::cudaDeviceProp* prop) {
     return enter(Needs::driver, [&] { runtime::cudaChooseDevice(device, prop); });
@@ -62,19 +62,19 @@ LATECU_EXPORT cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* pCacheConfig) 
     return forward<&Driver::CtxGetCacheConfig>(Needs::context, pCacheConfig);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* memPool, int device) {
-    return forward<&Driver::DeviceGetDefaultMemPool>(Needs::context, memPool, device);
+    return forward<&Driver::DeviceGetDefaultMemPool>(Needs::driver, memPool, device);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attr, void* value) {
-    return forward<&Driver::DeviceGetGraphMemAttribute>(Needs::context, device, attr, value);
+    return forward<&Driver::DeviceGetGraphMemAttribute>(Needs::driver, device, attr, value);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetLimit(size_t* pValue, cudaLimit limit) {
     return forward<&Driver::CtxGetLimit>(Needs::context, pValue, limit);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* memPool, int device) {
-    return forward<&Driver::DeviceGetMemPool>(Needs::context, memPool, device);
+    return forward<&Driver::DeviceGetMemPool>(Needs::driver, memPool, device);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetNvSciSyncAttributes(void* nvSciSyncAttrList, int device, int flags) {
-    return forward<&Driver::DeviceGetNvSciSyncAttributes>(Needs::driver, nvSciSyncAttrList, device, flags);
+    return forward<&Driver::DeviceGetNvSciSyncAttributes>(Needs::context, nvSciSyncAttrList, device, flags);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attr, int srcDevice, int dstDevice) {
     return forward<&Driver::DeviceGetP2PAttribute>(Needs::driver, value, attr, srcDevice, dstDevice);
@@ -92,10 +92,10 @@ LATECU_EXPORT cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* maxWidthI
     return enter(Needs::driver, [&] { runtime::cudaDeviceGetTexture1DLinearMaxWidth(maxWidthInElements, fmtDesc, device); });
 }
 LATECU_EXPORT cudaError_t cudaDeviceGraphMemTrim(int device) {
-    return forward<&Driver::DeviceGraphMemTrim>(Needs::context, device);
+    return forward<&Driver::DeviceGraphMemTrim>(Needs::driver, device);
 }
 LATECU_EXPORT cudaError_t cudaDeviceRegisterAsyncNotification(int device, cudaAsyncCallback callbackFunc, void* userData, cudaAsyncCallbackHandle_t* callback) {
-    return forward<&Driver::DeviceRegisterAsyncNotification>(Needs::context, device, callbackFunc, userData, callback);
+    return forward<&Driver::DeviceRegisterAsyncNotification>(Needs::driver, device, callbackFunc, userData, callback);
 }
 LATECU_EXPORT cudaError_t cudaDeviceReset() {
     return enter(Needs::driver, [&] { runtime::cudaDeviceReset(); });
@@ -104,13 +104,13 @@ LATECU_EXPORT cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache cacheConfig) {
     return forward<&Driver::CtxSetCacheConfig>(Needs::context, cacheConfig);
 }
 LATECU_EXPORT cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attr, void* value) {
-    return forward<&Driver::DeviceSetGraphMemAttribute>(Needs::context, device, attr, value);
+    return forward<&Driver::DeviceSetGraphMemAttribute>(Needs::driver, device, attr, value);
 }
 LATECU_EXPORT cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     return forward<&Driver::CtxSetLimit>(Needs::context, limit, value);
 }
 LATECU_EXPORT cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t memPool) {
-    return forward<&Driver::DeviceSetMemPool>(Needs::context, device, memPool);
+    return forward<&Driver::DeviceSetMemPool>(Needs::driver, device, memPool);
 }
 LATECU_EXPORT cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) {
     return forward<&Driver::CtxSetSharedMemConfig>(Needs::context, config);
@@ -119,7 +119,7 @@ LATECU_EXPORT cudaError_t cudaDeviceSynchronize() {
     return forward<&Driver::CtxSynchronize>(Needs::context);
 }
 LATECU_EXPORT cudaError_t cudaDeviceUnregisterAsyncNotification(int device, cudaAsyncCallbackHandle_t callback) {
-    return forward<&Driver::DeviceUnregisterAsyncNotification>(Needs::context, device, callback);
+    return forward<&Driver::DeviceUnregisterAsyncNotification>(Needs::driver, device, callback);
 }
 LATECU_EXPORT cudaError_t cudaDriverGetVersion(int* driverVersion) {
     return forward<&Driver::DriverGetVersion>(Needs::nothing, driverVersion);
@@ -164,13 +164,13 @@ LATECU_EXPORT cudaError_t cudaEventDestroy(cudaEvent_t event) {
     return forward<&Driver::EventDestroy_v2>(Needs::context, event);
 }
 LATECU_EXPORT cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {
-    return forward<&Driver::EventElapsedTime>(Needs::context, ms, start, end);
+    return enter(Needs::driver, [&] { runtime::cudaEventElapsedTime(ms, start, end); });
 }
 LATECU_EXPORT cudaError_t cudaEventElapsedTime_v2(float* ms, cudaEvent_t start, cudaEvent_t end) {
-    return forward<&Driver::EventElapsedTime_v2>(Needs::context, ms, start, end);
+    return enter(Needs::driver, [&] { runtime::cudaEventElapsedTime_v2(ms, start, end); });
 }
 LATECU_EXPORT cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return forward<&Driver::EventQuery>(Needs::context, event);
+    return forward<&Driver::EventQuery>(Needs::driver, event);
 }
 LATECU_EXPORT cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return forward<&Driver::EventRecord>(Needs::context, event, stream);
@@ -185,7 +185,7 @@ LATECU_EXPORT cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t s
     return forward<&Driver::EventRecord>(Needs::context, event, or_per_thread(stream));
 }
 LATECU_EXPORT cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return forward<&Driver::EventSynchronize>(Needs::context, event);
+    return forward<&Driver::EventSynchronize>(Needs::driver, event);
 }
 LATECU_EXPORT cudaError_t cudaExternalMemoryGetMappedBuffer(void** devPtr, cudaExternalMemory_t extMem, const cuda12::cudaExternalMemoryBufferDesc* bufferDesc) {
     return enter(Needs::context, [&] { runtime::cudaExternalMemoryGetMappedBuffer(devPtr, extMem, bufferDesc); });
@@ -200,10 +200,10 @@ LATECU_EXPORT cudaError_t cudaFreeArray(cudaArray_t array) {
     return enter(Needs::context, [&] { runtime::cudaFreeArray(array); });
 }
 LATECU_EXPORT cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
-    return forward<&Driver::MemFreeAsync>(Needs::context, devPtr, hStream);
+    return forward<&Driver::MemFreeAsync>(Needs::driver, devPtr, hStream);
 }
 LATECU_EXPORT cudaError_t cudaFreeAsync_ptsz(void* devPtr, cudaStream_t hStream) {
-    return forward<&Driver::MemFreeAsync>(Needs::context, devPtr, or_per_thread(hStream));
+    return forward<&Driver::MemFreeAsync>(Needs::driver, devPtr, or_per_thread(hStream));
 }
 LATECU_EXPORT cudaError_t cudaFreeHost(void* ptr) {
     return enter(Needs::context, [&] { runtime::cudaFreeHost(ptr); });
@@ -215,7 +215,7 @@ LATECU_EXPORT cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const 
     return enter(Needs::context, [&] { runtime::cudaFuncGetAttributes(attr, func); });
 }
 LATECU_EXPORT cudaError_t cudaFuncGetName(const char** name, const void* func) {
-    return enter(Needs::context, [&] { runtime::cudaFuncGetName(name, func); });
+    return enter(Needs::driver, [&] { runtime::cudaFuncGetName(name, func); });
 }
 LATECU_EXPORT cudaError_t cudaFuncGetParamInfo(const void* func, size_t paramIndex, size_t* paramOffset, size_t* paramSize) {
     return enter(Needs::context, [&] { runtime::cudaFuncGetParamInfo(func, paramIndex, paramOffset, paramSize); });
@@ -296,7 +296,7 @@ LATECU_EXPORT cudaError_t cudaGetFuncBySymbol(cudaFunction_t* functionPtr, const
     return enter(Needs::context, [&] { runtime::cudaGetFuncBySymbol(functionPtr, symbolPtr); });
 }
 LATECU_EXPORT cudaError_t cudaGetKernel(cudaKernel_t* kernelPtr, const void* entryFuncAddr) {
-    return enter(Needs::context, [&] { runtime::cudaGetKernel(kernelPtr, entryFuncAddr); });
+    return enter(Needs::driver, [&] { runtime::cudaGetKernel(kernelPtr, entryFuncAddr); });
 }
 LATECU_EXPORT cudaError_t cudaGetLastError() {
     return runtime::cudaGetLastError();
@@ -566,19 +566,19 @@ LATECU_EXPORT cudaError_t cudaGraphNodeGetDependentNodes_v2(cudaGraphNode_t node
     return forward<&Driver::GraphNodeGetDependentNodes_v2>(Needs::context, node, pDependentNodes, edgeData, pNumDependentNodes);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t hGraphExec, cudaGraphNode_t hNode, unsigned int* isEnabled) {
-    return forward<&Driver::GraphNodeGetEnabled>(Needs::context, hGraphExec, hNode, isEnabled);
+    return forward<&Driver::GraphNodeGetEnabled>(Needs::driver, hGraphExec, hNode, isEnabled);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* pType) {
     return forward<&Driver::GraphNodeGetType>(Needs::context, node, pType);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t hGraphExec, cudaGraphNode_t hNode, unsigned int isEnabled) {
-    return forward<&Driver::GraphNodeSetEnabled>(Needs::context, hGraphExec, hNode, isEnabled);
+    return forward<&Driver::GraphNodeSetEnabled>(Needs::driver, hGraphExec, hNode, isEnabled);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* nodeParams) {
     return enter(Needs::context, [&] { runtime::cudaGraphNodeSetParams(node, nodeParams); });
 }
 LATECU_EXPORT cudaError_t cudaGraphReleaseUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned int count) {
-    return forward<&Driver::GraphReleaseUserObject>(Needs::context, graph, object, count);
+    return forward<&Driver::GraphReleaseUserObject>(Needs::driver, graph, object, count);
 }
 LATECU_EXPORT cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to, size_t numDependencies) {
     return forward<&Driver::GraphRemoveDependencies>(Needs::context, graph, from, to, numDependencies);
@@ -587,7 +587,7 @@ LATECU_EXPORT cudaError_t cudaGraphRemoveDependencies_v2(cudaGraph_t graph, cons
     return forward<&Driver::GraphRemoveDependencies_v2>(Needs::context, graph, from, to, edgeData, numDependencies);
 }
 LATECU_EXPORT cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned int count, unsigned int flags) {
-    return forward<&Driver::GraphRetainUserObject>(Needs::context, graph, object, count, flags);
+    return forward<&Driver::GraphRetainUserObject>(Needs::driver, graph, object, count, flags);
 }
 LATECU_EXPORT cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t stream) {
     return forward<&Driver::GraphUpload>(Needs::context, graphExec, stream);
@@ -614,7 +614,7 @@ LATECU_EXPORT cudaError_t cudaGraphicsResourceGetMappedMipmappedArray(cudaMipmap
     return forward<&Driver::GraphicsResourceGetMappedMipmappedArray>(Needs::context, mipmappedArray, resource);
 }
 LATECU_EXPORT cudaError_t cudaGraphicsResourceGetMappedPointer(void** devPtr, size_t* size, cudaGraphicsResource_t resource) {
-    return forward<&Driver::GraphicsResourceGetMappedPointer_v2>(Needs::context, devPtr, size, resource);
+    return forward<&Driver::GraphicsResourceGetMappedPointer_v2>(Needs::driver, devPtr, size, resource);
 }
 LATECU_EXPORT cudaError_t cudaGraphicsResourceSetMapFlags(cudaGraphicsResource_t resource, unsigned int flags) {
     return forward<&Driver::GraphicsResourceSetMapFlags_v2>(Needs::context, resource, flags);
@@ -674,13 +674,13 @@ LATECU_EXPORT cudaError_t cudaIpcOpenMemHandle(void** devPtr, cudaIpcMemHandle_t
     return forward<&Driver::IpcOpenMemHandle_v2>(Needs::context, devPtr, handle, flags);
 }
 LATECU_EXPORT cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attr, int value, int device) {
-    return enter(Needs::context, [&] { runtime::cudaKernelSetAttributeForDevice(kernel, attr, value, device); });
+    return enter(Needs::driver, [&] { runtime::cudaKernelSetAttributeForDevice(kernel, attr, value, device); });
 }
 LATECU_EXPORT cudaError_t cudaLaunchCooperativeKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args, size_t sharedMem, cudaStream_t stream) {
     return enter(Needs::context, [&] { runtime::cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream); });
 }
 LATECU_EXPORT cudaError_t cudaLaunchCooperativeKernelMultiDevice(cuda12::cudaLaunchParams* launchParamsList, unsigned int numDevices, unsigned int flags) {
-    return enter(Needs::context, [&] { runtime::cudaLaunchCooperativeKernelMultiDevice(launchParamsList, numDevices, flags); });
+    return enter(Needs::driver, [&] { runtime::cudaLaunchCooperativeKernelMultiDevice(launchParamsList, numDevices, flags); });
 }
 LATECU_EXPORT cudaError_t cudaLaunchCooperativeKernel_ptsz(const void* func, dim3 gridDim, dim3 blockDim, void** args, size_t sharedMem, cudaStream_t stream) {
     return enter(Needs::context, [&] { runtime::cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, or_per_thread(stream)); });
@@ -704,31 +704,31 @@ LATECU_EXPORT cudaError_t cudaLaunchKernel_ptsz(const void* func, dim3 gridDim, 
     return enter(Needs::context, [&] { runtime::cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, or_per_thread(stream)); });
 }
 LATECU_EXPORT cudaError_t cudaLibraryEnumerateKernels(cudaKernel_t* kernels, unsigned int numKernels, cudaLibrary_t lib) {
-    return forward<&Driver::LibraryEnumerateKernels>(Needs::context, kernels, numKernels, lib);
+    return forward<&Driver::LibraryEnumerateKernels>(Needs::driver, kernels, numKernels, lib);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetGlobal(void** dptr, size_t* bytes, cudaLibrary_t library, const char* name) {
     return forward<&Driver::LibraryGetGlobal>(Needs::context, dptr, bytes, library, name);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetKernel(cudaKernel_t* pKernel, cudaLibrary_t library, const char* name) {
-    return forward<&Driver::LibraryGetKernel>(Needs::context, pKernel, library, name);
+    return forward<&Driver::LibraryGetKernel>(Needs::driver, pKernel, library, name);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetKernelCount(unsigned int* count, cudaLibrary_t lib) {
-    return forward<&Driver::LibraryGetKernelCount>(Needs::context, count, lib);
+    return forward<&Driver::LibraryGetKernelCount>(Needs::driver, count, lib);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetManaged(void** dptr, size_t* bytes, cudaLibrary_t library, const char* name) {
-    return forward<&Driver::LibraryGetManaged>(Needs::context, dptr, bytes, library, name);
+    return forward<&Driver::LibraryGetManaged>(Needs::driver, dptr, bytes, library, name);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetUnifiedFunction(void** fptr, cudaLibrary_t library, const char* symbol) {
-    return forward<&Driver::LibraryGetUnifiedFunction>(Needs::context, fptr, library, symbol);
+    return forward<&Driver::LibraryGetUnifiedFunction>(Needs::driver, fptr, library, symbol);
 }
 LATECU_EXPORT cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption* jitOptions, void** jitOptionsValues, unsigned int numJitOptions, cudaLibraryOption* libraryOptions, void** libraryOptionValues, unsigned int numLibraryOptions) {
-    return forward<&Driver::LibraryLoadData>(Needs::context, library, code, jitOptions, jitOptionsValues, numJitOptions, libraryOptions, libraryOptionValues, numLibraryOptions);
+    return forward<&Driver::LibraryLoadData>(Needs::driver, library, code, jitOptions, jitOptionsValues, numJitOptions, libraryOptions, libraryOptionValues, numLibraryOptions);
 }
 LATECU_EXPORT cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* fileName, cudaJitOption* jitOptions, void** jitOptionsValues, unsigned int numJitOptions, cudaLibraryOption* libraryOptions, void** libraryOptionValues, unsigned int numLibraryOptions) {
-    return forward<&Driver::LibraryLoadFromFile>(Needs::context, library, fileName, jitOptions, jitOptionsValues, numJitOptions, libraryOptions, libraryOptionValues, numLibraryOptions);
+    return forward<&Driver::LibraryLoadFromFile>(Needs::driver, library, fileName, jitOptions, jitOptionsValues, numJitOptions, libraryOptions, libraryOptionValues, numLibraryOptions);
 }
 LATECU_EXPORT cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
-    return forward<&Driver::LibraryUnload>(Needs::context, library);
+    return forward<&Driver::LibraryUnload>(Needs::driver, library);
 }
 LATECU_EXPORT cudaError_t cudaMalloc(void** devPtr, size_t size) {
     return enter(Needs::context, [&] { runtime::cudaMalloc(devPtr, size); });
@@ -743,16 +743,16 @@ LATECU_EXPORT cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelF
     return enter(Needs::context, [&] { runtime::cudaMallocArray(array, desc, width, height, flags); });
 }
 LATECU_EXPORT cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
-    return forward<&Driver::MemAllocAsync>(Needs::context, devPtr, size, hStream);
+    return forward<&Driver::MemAllocAsync>(Needs::driver, devPtr, size, hStream);
 }
 LATECU_EXPORT cudaError_t cudaMallocAsync_ptsz(void** devPtr, size_t size, cudaStream_t hStream) {
-    return forward<&Driver::MemAllocAsync>(Needs::context, devPtr, size, or_per_thread(hStream));
+    return forward<&Driver::MemAllocAsync>(Needs::driver, devPtr, size, or_per_thread(hStream));
 }
 LATECU_EXPORT cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t memPool, cudaStream_t stream) {
-    return forward<&Driver::MemAllocFromPoolAsync>(Needs::context, ptr, size, memPool, stream);
+    return forward<&Driver::MemAllocFromPoolAsync>(Needs::driver, ptr, size, memPool, stream);
 }
 LATECU_EXPORT cudaError_t cudaMallocFromPoolAsync_ptsz(void** ptr, size_t size, cudaMemPool_t memPool, cudaStream_t stream) {
-    return forward<&Driver::MemAllocFromPoolAsync>(Needs::context, ptr, size, memPool, or_per_thread(stream));
+    return forward<&Driver::MemAllocFromPoolAsync>(Needs::driver, ptr, size, memPool, or_per_thread(stream));
 }
 LATECU_EXPORT cudaError_t cudaMallocHost(void** ptr, size_t size) {
     return enter(Needs::context, [&] { runtime::cudaMallocHost(ptr, size); });
@@ -776,37 +776,37 @@ LATECU_EXPORT cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
     return forward<&Driver::MemGetInfo_v2>(Needs::context, free, total);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolCreate(cudaMemPool_t* memPool, const cudaMemPoolProps* poolProps) {
-    return forward<&Driver::MemPoolCreate>(Needs::context, memPool, poolProps);
+    return forward<&Driver::MemPoolCreate>(Needs::driver, memPool, poolProps);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolDestroy(cudaMemPool_t memPool) {
-    return forward<&Driver::MemPoolDestroy>(Needs::context, memPool);
+    return forward<&Driver::MemPoolDestroy>(Needs::driver, memPool);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData* exportData, void* ptr) {
-    return forward<&Driver::MemPoolExportPointer>(Needs::context, exportData, ptr);
+    return forward<&Driver::MemPoolExportPointer>(Needs::driver, exportData, ptr);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolExportToShareableHandle(void* shareableHandle, cudaMemPool_t memPool, cudaMemAllocationHandleType handleType, unsigned int flags) {
-    return forward<&Driver::MemPoolExportToShareableHandle>(Needs::context, shareableHandle, memPool, handleType, flags);
+    return forward<&Driver::MemPoolExportToShareableHandle>(Needs::driver, shareableHandle, memPool, handleType, flags);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t memPool, cudaMemLocation* location) {
-    return forward<&Driver::MemPoolGetAccess>(Needs::context, flags, memPool, location);
+    return forward<&Driver::MemPoolGetAccess>(Needs::driver, flags, memPool, location);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t memPool, cudaMemPoolAttr attr, void* value) {
-    return forward<&Driver::MemPoolGetAttribute>(Needs::context, memPool, attr, value);
+    return forward<&Driver::MemPoolGetAttribute>(Needs::driver, memPool, attr, value);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* memPool, void* shareableHandle, cudaMemAllocationHandleType handleType, unsigned int flags) {
-    return forward<&Driver::MemPoolImportFromShareableHandle>(Needs::context, memPool, shareableHandle, handleType, flags);
+    return forward<&Driver::MemPoolImportFromShareableHandle>(Needs::driver, memPool, shareableHandle, handleType, flags);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolImportPointer(void** ptr, cudaMemPool_t memPool, cudaMemPoolPtrExportData* exportData) {
-    return forward<&Driver::MemPoolImportPointer>(Needs::context, ptr, memPool, exportData);
+    return forward<&Driver::MemPoolImportPointer>(Needs::driver, ptr, memPool, exportData);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolSetAccess(cudaMemPool_t memPool, const cudaMemAccessDesc* descList, size_t count) {
-    return forward<&Driver::MemPoolSetAccess>(Needs::context, memPool, descList, count);
+    return forward<&Driver::MemPoolSetAccess>(Needs::driver, memPool, descList, count);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t memPool, cudaMemPoolAttr attr, void* value) {
-    return forward<&Driver::MemPoolSetAttribute>(Needs::context, memPool, attr, value);
+    return forward<&Driver::MemPoolSetAttribute>(Needs::driver, memPool, attr, value);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolTrimTo(cudaMemPool_t memPool, size_t minBytesToKeep) {
-    return forward<&Driver::MemPoolTrimTo>(Needs::context, memPool, minBytesToKeep);
+    return forward<&Driver::MemPoolTrimTo>(Needs::driver, memPool, minBytesToKeep);
 }
 LATECU_EXPORT cudaError_t cudaMemPrefetchAsync(const void* devPtr, size_t count, int dstDevice, cudaStream_t stream) {
     return forward<&Driver::MemPrefetchAsync>(Needs::context, devPtr, count, dstDevice, stream);
@@ -1013,10 +1013,10 @@ LATECU_EXPORT cudaError_t cudaMemset_ptds(void* devPtr, int value, size_t count)
     return enter(Needs::context, [&] { runtime::cudaMemset(devPtr, value, count, or_per_thread(nullptr)); });
 }
 LATECU_EXPORT cudaError_t cudaMipmappedArrayGetMemoryRequirements(cudaArrayMemoryRequirements* memoryRequirements, cudaMipmappedArray_t mipmap, int device) {
-    return forward<&Driver::MipmappedArrayGetMemoryRequirements>(Needs::context, memoryRequirements, mipmap, device);
+    return forward<&Driver::MipmappedArrayGetMemoryRequirements>(Needs::driver, memoryRequirements, mipmap, device);
 }
 LATECU_EXPORT cudaError_t cudaMipmappedArrayGetSparseProperties(cudaArraySparseProperties* sparseProperties, cudaMipmappedArray_t mipmap) {
-    return forward<&Driver::MipmappedArrayGetSparseProperties>(Needs::context, sparseProperties, mipmap);
+    return forward<&Driver::MipmappedArrayGetSparseProperties>(Needs::driver, sparseProperties, mipmap);
 }
 LATECU_EXPORT cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* dynamicSmemSize, const void* func, int numBlocks, int blockSize) {
     return enter(Needs::context, [&] { runtime::cudaOccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize, func, numBlocks, blockSize); });
@@ -1043,7 +1043,7 @@ LATECU_EXPORT cudaError_t cudaProfilerStart() {
     return forward<&Driver::ProfilerStart>(Needs::context);
 }
 LATECU_EXPORT cudaError_t cudaProfilerStop() {
-    return forward<&Driver::ProfilerStop>(Needs::context);
+    return forward<&Driver::ProfilerStop>(Needs::driver);
 }
 LATECU_EXPORT cudaError_t cudaRuntimeGetVersion(int* runtimeVersion) {
     return enter(Needs::nothing, [&] { runtime::cudaRuntimeGetVersion(runtimeVersion); });
@@ -1052,13 +1052,13 @@ LATECU_EXPORT cudaError_t cudaSetDevice(int device) {
     return enter(Needs::driver, [&] { runtime::cudaSetDevice(device); });
 }
 LATECU_EXPORT cudaError_t cudaSetDeviceFlags(unsigned int flags) {
-    return enter(Needs::driver, [&] { runtime::cudaSetDeviceFlags(flags); });
+    return enter(Needs::context, [&] { runtime::cudaSetDeviceFlags(flags); });
 }
 LATECU_EXPORT cudaError_t cudaSetDoubleForDevice(double* d) {
-    return enter(Needs::context, [&] { runtime::cudaSetDoubleForDevice(d); });
+    return enter(Needs::driver, [&] { runtime::cudaSetDoubleForDevice(d); });
 }
 LATECU_EXPORT cudaError_t cudaSetDoubleForHost(double* d) {
-    return enter(Needs::context, [&] { runtime::cudaSetDoubleForHost(d); });
+    return enter(Needs::driver, [&] { runtime::cudaSetDoubleForHost(d); });
 }
 LATECU_EXPORT cudaError_t cudaSetValidDevices(int* device_arr, int len) {
     return enter(Needs::driver, [&] { runtime::cudaSetValidDevices(device_arr, len); });
@@ -1136,10 +1136,10 @@ LATECU_EXPORT cudaError_t cudaStreamGetCaptureInfo_v3_ptsz(cudaStream_t stream, 
     return forward<&Driver::StreamGetCaptureInfo_v3>(Needs::context, or_per_thread(stream), captureStatus_out, id_out, graph_out, dependencies_out, edgeData_out, numDependencies_out);
 }
 LATECU_EXPORT cudaError_t cudaStreamGetDevice(cudaStream_t hStream, int* device) {
-    return forward<&Driver::StreamGetDevice>(Needs::context, hStream, device);
+    return forward<&Driver::StreamGetDevice>(Needs::driver, hStream, device);
 }
 LATECU_EXPORT cudaError_t cudaStreamGetDevice_ptsz(cudaStream_t hStream, int* device) {
-    return forward<&Driver::StreamGetDevice>(Needs::context, or_per_thread(hStream), device);
+    return forward<&Driver::StreamGetDevice>(Needs::driver, or_per_thread(hStream), device);
 }
 LATECU_EXPORT cudaError_t cudaStreamGetFlags(cudaStream_t hStream, unsigned int* flags) {
     return forward<&Driver::StreamGetFlags>(Needs::context, hStream, flags);
@@ -1202,7 +1202,7 @@ LATECU_EXPORT cudaError_t cudaStreamWaitEvent_ptsz(cudaStream_t stream, cudaEven
     return forward<&Driver::StreamWaitEvent>(Needs::context, or_per_thread(stream), event, flags);
 }
 LATECU_EXPORT cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-    return forward<&Driver::ThreadExchangeStreamCaptureMode>(Needs::driver, mode);
+    return forward<&Driver::ThreadExchangeStreamCaptureMode>(Needs::context, mode);
 }
 LATECU_EXPORT cudaError_t cudaThreadExit() {
     return enter(Needs::driver, [&] { runtime::cudaThreadExit(); });
@@ -1223,13 +1223,13 @@ LATECU_EXPORT cudaError_t cudaThreadSynchronize() {
     return forward<&Driver::CtxSynchronize>(Needs::context);
 }
 LATECU_EXPORT cudaError_t cudaUserObjectCreate(cudaUserObject_t* object_out, void* ptr, cudaHostFn_t destroy, unsigned int initialRefcount, unsigned int flags) {
-    return forward<&Driver::UserObjectCreate>(Needs::context, object_out, ptr, destroy, initialRefcount, flags);
+    return forward<&Driver::UserObjectCreate>(Needs::driver, object_out, ptr, destroy, initialRefcount, flags);
 }
 LATECU_EXPORT cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned int count) {
-    return forward<&Driver::UserObjectRelease>(Needs::context, object, count);
+    return forward<&Driver::UserObjectRelease>(Needs::driver, object, count);
 }
 LATECU_EXPORT cudaError_t cudaUserObjectRetain(cudaUserObject_t object, unsigned int count) {
-    return forward<&Driver::UserObjectRetain>(Needs::context, object, count);
+    return forward<&Driver::UserObjectRetain>(Needs::driver, object, count);
 }
 LATECU_EXPORT cudaError_t cudaVDPAUGetDevice(int* device, VdpDevice vdpDevice, VdpGetProcAddress* vdpGetProcAddress) {
     return forward<&Driver::VDPAUGetDevice>(Needs::context, device, vdpDevice, vdpGetProcAddress);

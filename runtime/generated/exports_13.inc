@@ -2,16 +2,16 @@
 /* clang-format off */
 // Every function that the headers of CUDA 13 declare. runtime/exports.cpp includes this.
 LATECU_EXPORT cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* desc, cudaExtent* extent, unsigned int* flags, cudaArray_t array) {
-    return enter(Needs::context, [&] { runtime::cudaArrayGetInfo(desc, extent, flags, array); });
+    return enter(Needs::driver, [&] { runtime::cudaArrayGetInfo(desc, extent, flags, array); });
 }
 LATECU_EXPORT cudaError_t cudaArrayGetMemoryRequirements(cudaArrayMemoryRequirements* memoryRequirements, cudaArray_t array, int device) {
-    return forward<&Driver::ArrayGetMemoryRequirements>(Needs::context, memoryRequirements, array, device);
+    return forward<&Driver::ArrayGetMemoryRequirements>(Needs::driver, memoryRequirements, array, device);
 }
 LATECU_EXPORT cudaError_t cudaArrayGetPlane(cudaArray_t* pPlaneArray, cudaArray_t hArray, unsigned int planeIdx) {
     return forward<&Driver::ArrayGetPlane>(Needs::context, pPlaneArray, hArray, planeIdx);
 }
 LATECU_EXPORT cudaError_t cudaArrayGetSparseProperties(cudaArraySparseProperties* sparseProperties, cudaArray_t array) {
-    return forward<&Driver::ArrayGetSparseProperties>(Needs::context, sparseProperties, array);
+    return forward<&Driver::ArrayGetSparseProperties>(Needs::driver, sparseProperties, array);
 }
 LATECU_EXPORT cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* prop) {
     return enter(Needs::driver, [&] { runtime::cudaChooseDevice(device, prop); });
@@ -41,13 +41,13 @@ LATECU_EXPORT cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texObject
     return forward<&Driver::TexObjectDestroy>(Needs::context, texObject);
 }
 LATECU_EXPORT cudaError_t cudaDevResourceGenerateDesc(cudaDevResourceDesc_t* phDesc, cudaDevResource* resources, unsigned int nbResources) {
-    return forward<&Driver::DevResourceGenerateDesc>(Needs::context, phDesc, resources, nbResources);
+    return forward<&Driver::DevResourceGenerateDesc>(Needs::driver, phDesc, resources, nbResources);
 }
 LATECU_EXPORT cudaError_t cudaDevSmResourceSplit(cudaDevResource* result, unsigned int nbGroups, const cudaDevResource* input, cudaDevResource* remainder, unsigned int flags, cudaDevSmResourceGroupParams* groupParams) {
-    return forward<&Driver::DevSmResourceSplit>(Needs::context, result, nbGroups, input, remainder, flags, groupParams);
+    return forward<&Driver::DevSmResourceSplit>(Needs::driver, result, nbGroups, input, remainder, flags, groupParams);
 }
 LATECU_EXPORT cudaError_t cudaDevSmResourceSplitByCount(cudaDevResource* result, unsigned int* nbGroups, const cudaDevResource* input, cudaDevResource* remaining, unsigned int flags, unsigned int minCount) {
-    return forward<&Driver::DevSmResourceSplitByCount>(Needs::context, result, nbGroups, input, remaining, flags, minCount);
+    return forward<&Driver::DevSmResourceSplitByCount>(Needs::driver, result, nbGroups, input, remaining, flags, minCount);
 }
 LATECU_EXPORT cudaError_t cudaDeviceCanAccessPeer(int* canAccessPeer, int device, int peerDevice) {
     return forward<&Driver::DeviceCanAccessPeer>(Needs::driver, canAccessPeer, device, peerDevice);
@@ -71,7 +71,7 @@ LATECU_EXPORT cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* pCacheConfig) 
     return forward<&Driver::CtxGetCacheConfig>(Needs::context, pCacheConfig);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* memPool, int device) {
-    return forward<&Driver::DeviceGetDefaultMemPool>(Needs::context, memPool, device);
+    return forward<&Driver::DeviceGetDefaultMemPool>(Needs::driver, memPool, device);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetDevResource(int device, cudaDevResource* resource, cudaDevResourceType type) {
     return forward<&Driver::DeviceGetDevResource>(Needs::driver, device, resource, type);
@@ -80,7 +80,7 @@ LATECU_EXPORT cudaError_t cudaDeviceGetExecutionCtx(cudaExecutionContext_t* ctx,
     return enter(Needs::driver, [&] { runtime::cudaDeviceGetExecutionCtx(ctx, device); });
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attr, void* value) {
-    return forward<&Driver::DeviceGetGraphMemAttribute>(Needs::context, device, attr, value);
+    return forward<&Driver::DeviceGetGraphMemAttribute>(Needs::driver, device, attr, value);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetHostAtomicCapabilities(unsigned int* capabilities, const cudaAtomicOperation* operations, unsigned int count, int device) {
     return forward<&Driver::DeviceGetHostAtomicCapabilities>(Needs::driver, capabilities, operations, count, device);
@@ -89,10 +89,10 @@ LATECU_EXPORT cudaError_t cudaDeviceGetLimit(size_t* pValue, cudaLimit limit) {
     return forward<&Driver::CtxGetLimit>(Needs::context, pValue, limit);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* memPool, int device) {
-    return forward<&Driver::DeviceGetMemPool>(Needs::context, memPool, device);
+    return forward<&Driver::DeviceGetMemPool>(Needs::driver, memPool, device);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetNvSciSyncAttributes(void* nvSciSyncAttrList, int device, int flags) {
-    return forward<&Driver::DeviceGetNvSciSyncAttributes>(Needs::driver, nvSciSyncAttrList, device, flags);
+    return forward<&Driver::DeviceGetNvSciSyncAttributes>(Needs::context, nvSciSyncAttrList, device, flags);
 }
 LATECU_EXPORT cudaError_t cudaDeviceGetP2PAtomicCapabilities(unsigned int* capabilities, const cudaAtomicOperation* operations, unsigned int count, int srcDevice, int dstDevice) {
     return forward<&Driver::DeviceGetP2PAtomicCapabilities>(Needs::driver, capabilities, operations, count, srcDevice, dstDevice);
@@ -113,10 +113,10 @@ LATECU_EXPORT cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* maxWidthI
     return enter(Needs::driver, [&] { runtime::cudaDeviceGetTexture1DLinearMaxWidth(maxWidthInElements, fmtDesc, device); });
 }
 LATECU_EXPORT cudaError_t cudaDeviceGraphMemTrim(int device) {
-    return forward<&Driver::DeviceGraphMemTrim>(Needs::context, device);
+    return forward<&Driver::DeviceGraphMemTrim>(Needs::driver, device);
 }
 LATECU_EXPORT cudaError_t cudaDeviceRegisterAsyncNotification(int device, cudaAsyncCallback callbackFunc, void* userData, cudaAsyncCallbackHandle_t* callback) {
-    return forward<&Driver::DeviceRegisterAsyncNotification>(Needs::context, device, callbackFunc, userData, callback);
+    return forward<&Driver::DeviceRegisterAsyncNotification>(Needs::driver, device, callbackFunc, userData, callback);
 }
 LATECU_EXPORT cudaError_t cudaDeviceReset() {
     return enter(Needs::driver, [&] { runtime::cudaDeviceReset(); });
@@ -125,13 +125,13 @@ LATECU_EXPORT cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache cacheConfig) {
     return forward<&Driver::CtxSetCacheConfig>(Needs::context, cacheConfig);
 }
 LATECU_EXPORT cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attr, void* value) {
-    return forward<&Driver::DeviceSetGraphMemAttribute>(Needs::context, device, attr, value);
+    return forward<&Driver::DeviceSetGraphMemAttribute>(Needs::driver, device, attr, value);
 }
 LATECU_EXPORT cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     return forward<&Driver::CtxSetLimit>(Needs::context, limit, value);
 }
 LATECU_EXPORT cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t memPool) {
-    return forward<&Driver::DeviceSetMemPool>(Needs::context, device, memPool);
+    return forward<&Driver::DeviceSetMemPool>(Needs::driver, device, memPool);
 }
 LATECU_EXPORT cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) {
     return forward<&Driver::CtxSetSharedMemConfig>(Needs::context, config);
@@ -140,7 +140,7 @@ LATECU_EXPORT cudaError_t cudaDeviceSynchronize() {
     return forward<&Driver::CtxSynchronize>(Needs::context);
 }
 LATECU_EXPORT cudaError_t cudaDeviceUnregisterAsyncNotification(int device, cudaAsyncCallbackHandle_t callback) {
-    return forward<&Driver::DeviceUnregisterAsyncNotification>(Needs::context, device, callback);
+    return forward<&Driver::DeviceUnregisterAsyncNotification>(Needs::driver, device, callback);
 }
 LATECU_EXPORT cudaError_t cudaDriverGetVersion(int* driverVersion) {
     return forward<&Driver::DriverGetVersion>(Needs::nothing, driverVersion);
@@ -185,10 +185,10 @@ LATECU_EXPORT cudaError_t cudaEventDestroy(cudaEvent_t event) {
     return forward<&Driver::EventDestroy_v2>(Needs::context, event);
 }
 LATECU_EXPORT cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {
-    return forward<&Driver::EventElapsedTime>(Needs::context, ms, start, end);
+    return enter(Needs::driver, [&] { runtime::cudaEventElapsedTime(ms, start, end); });
 }
 LATECU_EXPORT cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return forward<&Driver::EventQuery>(Needs::context, event);
+    return forward<&Driver::EventQuery>(Needs::driver, event);
 }
 LATECU_EXPORT cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return forward<&Driver::EventRecord>(Needs::context, event, stream);
@@ -203,31 +203,31 @@ LATECU_EXPORT cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t s
     return forward<&Driver::EventRecord>(Needs::context, event, or_per_thread(stream));
 }
 LATECU_EXPORT cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return forward<&Driver::EventSynchronize>(Needs::context, event);
+    return forward<&Driver::EventSynchronize>(Needs::driver, event);
 }
 LATECU_EXPORT cudaError_t cudaExecutionCtxDestroy(cudaExecutionContext_t ctx) {
-    return enter(Needs::context, [&] { runtime::cudaExecutionCtxDestroy(ctx); });
+    return enter(Needs::driver, [&] { runtime::cudaExecutionCtxDestroy(ctx); });
 }
 LATECU_EXPORT cudaError_t cudaExecutionCtxGetDevResource(cudaExecutionContext_t ctx, cudaDevResource* resource, cudaDevResourceType type) {
-    return enter(Needs::context, [&] { runtime::cudaExecutionCtxGetDevResource(ctx, resource, type); });
+    return enter(Needs::driver, [&] { runtime::cudaExecutionCtxGetDevResource(ctx, resource, type); });
 }
 LATECU_EXPORT cudaError_t cudaExecutionCtxGetDevice(int* device, cudaExecutionContext_t ctx) {
-    return enter(Needs::context, [&] { runtime::cudaExecutionCtxGetDevice(device, ctx); });
+    return enter(Needs::driver, [&] { runtime::cudaExecutionCtxGetDevice(device, ctx); });
 }
 LATECU_EXPORT cudaError_t cudaExecutionCtxGetId(cudaExecutionContext_t ctx, unsigned long long* ctxId) {
-    return enter(Needs::context, [&] { runtime::cudaExecutionCtxGetId(ctx, ctxId); });
+    return enter(Needs::driver, [&] { runtime::cudaExecutionCtxGetId(ctx, ctxId); });
 }
 LATECU_EXPORT cudaError_t cudaExecutionCtxRecordEvent(cudaExecutionContext_t ctx, cudaEvent_t event) {
-    return enter(Needs::context, [&] { runtime::cudaExecutionCtxRecordEvent(ctx, event); });
+    return enter(Needs::driver, [&] { runtime::cudaExecutionCtxRecordEvent(ctx, event); });
 }
 LATECU_EXPORT cudaError_t cudaExecutionCtxStreamCreate(cudaStream_t* phStream, cudaExecutionContext_t ctx, unsigned int flags, int priority) {
-    return enter(Needs::context, [&] { runtime::cudaExecutionCtxStreamCreate(phStream, ctx, flags, priority); });
+    return enter(Needs::driver, [&] { runtime::cudaExecutionCtxStreamCreate(phStream, ctx, flags, priority); });
 }
 LATECU_EXPORT cudaError_t cudaExecutionCtxSynchronize(cudaExecutionContext_t ctx) {
-    return enter(Needs::context, [&] { runtime::cudaExecutionCtxSynchronize(ctx); });
+    return enter(Needs::driver, [&] { runtime::cudaExecutionCtxSynchronize(ctx); });
 }
 LATECU_EXPORT cudaError_t cudaExecutionCtxWaitEvent(cudaExecutionContext_t ctx, cudaEvent_t event) {
-    return enter(Needs::context, [&] { runtime::cudaExecutionCtxWaitEvent(ctx, event); });
+    return enter(Needs::driver, [&] { runtime::cudaExecutionCtxWaitEvent(ctx, event); });
 }
 LATECU_EXPORT cudaError_t cudaExternalMemoryGetMappedBuffer(void** devPtr, cudaExternalMemory_t extMem, const cudaExternalMemoryBufferDesc* bufferDesc) {
     return forward<&Driver::ExternalMemoryGetMappedBuffer>(Needs::context, devPtr, extMem, bufferDesc);
@@ -242,10 +242,10 @@ LATECU_EXPORT cudaError_t cudaFreeArray(cudaArray_t array) {
     return enter(Needs::context, [&] { runtime::cudaFreeArray(array); });
 }
 LATECU_EXPORT cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
-    return forward<&Driver::MemFreeAsync>(Needs::context, devPtr, hStream);
+    return forward<&Driver::MemFreeAsync>(Needs::driver, devPtr, hStream);
 }
 LATECU_EXPORT cudaError_t cudaFreeAsync_ptsz(void* devPtr, cudaStream_t hStream) {
-    return forward<&Driver::MemFreeAsync>(Needs::context, devPtr, or_per_thread(hStream));
+    return forward<&Driver::MemFreeAsync>(Needs::driver, devPtr, or_per_thread(hStream));
 }
 LATECU_EXPORT cudaError_t cudaFreeHost(void* ptr) {
     return enter(Needs::context, [&] { runtime::cudaFreeHost(ptr); });
@@ -257,7 +257,7 @@ LATECU_EXPORT cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const 
     return enter(Needs::context, [&] { runtime::cudaFuncGetAttributes(attr, func); });
 }
 LATECU_EXPORT cudaError_t cudaFuncGetName(const char** name, const void* func) {
-    return enter(Needs::context, [&] { runtime::cudaFuncGetName(name, func); });
+    return enter(Needs::driver, [&] { runtime::cudaFuncGetName(name, func); });
 }
 LATECU_EXPORT cudaError_t cudaFuncGetParamCount(const void* func, size_t* paramCount) {
     return enter(Needs::context, [&] { runtime::cudaFuncGetParamCount(func, paramCount); });
@@ -341,7 +341,7 @@ LATECU_EXPORT cudaError_t cudaGetFuncBySymbol(cudaFunction_t* functionPtr, const
     return enter(Needs::context, [&] { runtime::cudaGetFuncBySymbol(functionPtr, symbolPtr); });
 }
 LATECU_EXPORT cudaError_t cudaGetKernel(cudaKernel_t* kernelPtr, const void* entryFuncAddr) {
-    return enter(Needs::context, [&] { runtime::cudaGetKernel(kernelPtr, entryFuncAddr); });
+    return enter(Needs::driver, [&] { runtime::cudaGetKernel(kernelPtr, entryFuncAddr); });
 }
 LATECU_EXPORT cudaError_t cudaGetLastError() {
     return runtime::cudaGetLastError();
@@ -428,7 +428,7 @@ LATECU_EXPORT cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalH
     return enter(Needs::context, [&] { runtime::cudaGraphConditionalHandleCreate(pHandle_out, graph, defaultLaunchValue, flags); });
 }
 LATECU_EXPORT cudaError_t cudaGraphConditionalHandleCreate_v2(cudaGraphConditionalHandle* pHandle_out, cudaGraph_t graph, cudaExecutionContext_t ctx, unsigned int defaultLaunchValue, unsigned int flags) {
-    return enter(Needs::context, [&] { runtime::cudaGraphConditionalHandleCreate_v2(pHandle_out, graph, ctx, defaultLaunchValue, flags); });
+    return enter(Needs::driver, [&] { runtime::cudaGraphConditionalHandleCreate_v2(pHandle_out, graph, ctx, defaultLaunchValue, flags); });
 }
 LATECU_EXPORT cudaError_t cudaGraphCreate(cudaGraph_t* pGraph, unsigned int flags) {
     return forward<&Driver::GraphCreate>(Needs::context, pGraph, flags);
@@ -476,7 +476,7 @@ LATECU_EXPORT cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t graphExec, unsig
     return forward<&Driver::GraphExecGetFlags>(Needs::context, graphExec, flags);
 }
 LATECU_EXPORT cudaError_t cudaGraphExecGetId(cudaGraphExec_t hGraphExec, unsigned int* graphID) {
-    return forward<&Driver::GraphExecGetId>(Needs::context, hGraphExec, graphID);
+    return forward<&Driver::GraphExecGetId>(Needs::driver, hGraphExec, graphID);
 }
 LATECU_EXPORT cudaError_t cudaGraphExecHostNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node, const cudaHostNodeParams* pNodeParams) {
     return forward<&Driver::GraphExecHostNodeSetParams>(Needs::context, hGraphExec, node, pNodeParams);
@@ -521,7 +521,7 @@ LATECU_EXPORT cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t* 
     return forward<&Driver::GraphGetEdges_v2>(Needs::context, graph, from, to, edgeData, numEdges);
 }
 LATECU_EXPORT cudaError_t cudaGraphGetId(cudaGraph_t hGraph, unsigned int* graphID) {
-    return forward<&Driver::GraphGetId>(Needs::context, hGraph, graphID);
+    return forward<&Driver::GraphGetId>(Needs::driver, hGraph, graphID);
 }
 LATECU_EXPORT cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* numNodes) {
     return forward<&Driver::GraphGetNodes>(Needs::context, graph, nodes, numNodes);
@@ -599,7 +599,7 @@ LATECU_EXPORT cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* pNode, cudaG
     return forward<&Driver::GraphNodeFindInClone>(Needs::context, pNode, originalNode, clonedGraph);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeGetContainingGraph(cudaGraphNode_t hNode, cudaGraph_t* phGraph) {
-    return forward<&Driver::GraphNodeGetContainingGraph>(Needs::context, hNode, phGraph);
+    return forward<&Driver::GraphNodeGetContainingGraph>(Needs::driver, hNode, phGraph);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* pDependencies, cudaGraphEdgeData* edgeData, size_t* pNumDependencies) {
     return forward<&Driver::GraphNodeGetDependencies_v2>(Needs::context, node, pDependencies, edgeData, pNumDependencies);
@@ -608,34 +608,34 @@ LATECU_EXPORT cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, c
     return forward<&Driver::GraphNodeGetDependentNodes_v2>(Needs::context, node, pDependentNodes, edgeData, pNumDependentNodes);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t hGraphExec, cudaGraphNode_t hNode, unsigned int* isEnabled) {
-    return forward<&Driver::GraphNodeGetEnabled>(Needs::context, hGraphExec, hNode, isEnabled);
+    return forward<&Driver::GraphNodeGetEnabled>(Needs::driver, hGraphExec, hNode, isEnabled);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeGetLocalId(cudaGraphNode_t hNode, unsigned int* nodeId) {
-    return forward<&Driver::GraphNodeGetLocalId>(Needs::context, hNode, nodeId);
+    return forward<&Driver::GraphNodeGetLocalId>(Needs::driver, hNode, nodeId);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeGetParams(cudaGraphNode_t node, cudaGraphNodeParams* nodeParams) {
     return enter(Needs::context, [&] { runtime::cudaGraphNodeGetParams(node, nodeParams); });
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeGetToolsId(cudaGraphNode_t hNode, unsigned long long* toolsNodeId) {
-    return forward<&Driver::GraphNodeGetToolsId>(Needs::context, hNode, toolsNodeId);
+    return forward<&Driver::GraphNodeGetToolsId>(Needs::driver, hNode, toolsNodeId);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* pType) {
     return forward<&Driver::GraphNodeGetType>(Needs::context, node, pType);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t hGraphExec, cudaGraphNode_t hNode, unsigned int isEnabled) {
-    return forward<&Driver::GraphNodeSetEnabled>(Needs::context, hGraphExec, hNode, isEnabled);
+    return forward<&Driver::GraphNodeSetEnabled>(Needs::driver, hGraphExec, hNode, isEnabled);
 }
 LATECU_EXPORT cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* nodeParams) {
     return enter(Needs::context, [&] { runtime::cudaGraphNodeSetParams(node, nodeParams); });
 }
 LATECU_EXPORT cudaError_t cudaGraphReleaseUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned int count) {
-    return forward<&Driver::GraphReleaseUserObject>(Needs::context, graph, object, count);
+    return forward<&Driver::GraphReleaseUserObject>(Needs::driver, graph, object, count);
 }
 LATECU_EXPORT cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to, const cudaGraphEdgeData* edgeData, size_t numDependencies) {
     return forward<&Driver::GraphRemoveDependencies_v2>(Needs::context, graph, from, to, edgeData, numDependencies);
 }
 LATECU_EXPORT cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned int count, unsigned int flags) {
-    return forward<&Driver::GraphRetainUserObject>(Needs::context, graph, object, count, flags);
+    return forward<&Driver::GraphRetainUserObject>(Needs::driver, graph, object, count, flags);
 }
 LATECU_EXPORT cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t stream) {
     return forward<&Driver::GraphUpload>(Needs::context, graphExec, stream);
@@ -662,7 +662,7 @@ LATECU_EXPORT cudaError_t cudaGraphicsResourceGetMappedMipmappedArray(cudaMipmap
     return forward<&Driver::GraphicsResourceGetMappedMipmappedArray>(Needs::context, mipmappedArray, resource);
 }
 LATECU_EXPORT cudaError_t cudaGraphicsResourceGetMappedPointer(void** devPtr, size_t* size, cudaGraphicsResource_t resource) {
-    return forward<&Driver::GraphicsResourceGetMappedPointer_v2>(Needs::context, devPtr, size, resource);
+    return forward<&Driver::GraphicsResourceGetMappedPointer_v2>(Needs::driver, devPtr, size, resource);
 }
 LATECU_EXPORT cudaError_t cudaGraphicsResourceSetMapFlags(cudaGraphicsResource_t resource, unsigned int flags) {
     return forward<&Driver::GraphicsResourceSetMapFlags_v2>(Needs::context, resource, flags);
@@ -683,7 +683,7 @@ LATECU_EXPORT cudaError_t cudaGraphicsVDPAURegisterVideoSurface(cudaGraphicsReso
     return forward<&Driver::GraphicsVDPAURegisterVideoSurface>(Needs::context, resource, vdpSurface, flags);
 }
 LATECU_EXPORT cudaError_t cudaGreenCtxCreate(cudaExecutionContext_t* phCtx, cudaDevResourceDesc_t desc, int device, unsigned int flags) {
-    return enter(Needs::context, [&] { runtime::cudaGreenCtxCreate(phCtx, desc, device, flags); });
+    return enter(Needs::driver, [&] { runtime::cudaGreenCtxCreate(phCtx, desc, device, flags); });
 }
 LATECU_EXPORT cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned int flags) {
     return enter(Needs::context, [&] { runtime::cudaHostAlloc(pHost, size, flags); });
@@ -725,7 +725,7 @@ LATECU_EXPORT cudaError_t cudaIpcOpenMemHandle(void** devPtr, cudaIpcMemHandle_t
     return forward<&Driver::IpcOpenMemHandle_v2>(Needs::context, devPtr, handle, flags);
 }
 LATECU_EXPORT cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attr, int value, int device) {
-    return enter(Needs::context, [&] { runtime::cudaKernelSetAttributeForDevice(kernel, attr, value, device); });
+    return enter(Needs::driver, [&] { runtime::cudaKernelSetAttributeForDevice(kernel, attr, value, device); });
 }
 LATECU_EXPORT cudaError_t cudaLaunchCooperativeKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args, size_t sharedMem, cudaStream_t stream) {
     return enter(Needs::context, [&] { runtime::cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream); });
@@ -758,31 +758,31 @@ LATECU_EXPORT cudaError_t cudaLaunchKernel_ptsz(const void* func, dim3 gridDim, 
     return enter(Needs::context, [&] { runtime::cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, or_per_thread(stream)); });
 }
 LATECU_EXPORT cudaError_t cudaLibraryEnumerateKernels(cudaKernel_t* kernels, unsigned int numKernels, cudaLibrary_t lib) {
-    return forward<&Driver::LibraryEnumerateKernels>(Needs::context, kernels, numKernels, lib);
+    return forward<&Driver::LibraryEnumerateKernels>(Needs::driver, kernels, numKernels, lib);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetGlobal(void** dptr, size_t* bytes, cudaLibrary_t library, const char* name) {
     return forward<&Driver::LibraryGetGlobal>(Needs::context, dptr, bytes, library, name);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetKernel(cudaKernel_t* pKernel, cudaLibrary_t library, const char* name) {
-    return forward<&Driver::LibraryGetKernel>(Needs::context, pKernel, library, name);
+    return forward<&Driver::LibraryGetKernel>(Needs::driver, pKernel, library, name);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetKernelCount(unsigned int* count, cudaLibrary_t lib) {
-    return forward<&Driver::LibraryGetKernelCount>(Needs::context, count, lib);
+    return forward<&Driver::LibraryGetKernelCount>(Needs::driver, count, lib);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetManaged(void** dptr, size_t* bytes, cudaLibrary_t library, const char* name) {
-    return forward<&Driver::LibraryGetManaged>(Needs::context, dptr, bytes, library, name);
+    return forward<&Driver::LibraryGetManaged>(Needs::driver, dptr, bytes, library, name);
 }
 LATECU_EXPORT cudaError_t cudaLibraryGetUnifiedFunction(void** fptr, cudaLibrary_t library, const char* symbol) {
-    return forward<&Driver::LibraryGetUnifiedFunction>(Needs::context, fptr, library, symbol);
+    return forward<&Driver::LibraryGetUnifiedFunction>(Needs::driver, fptr, library, symbol);
 }
 LATECU_EXPORT cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption* jitOptions, void** jitOptionsValues, unsigned int numJitOptions, cudaLibraryOption* libraryOptions, void** libraryOptionValues, unsigned int numLibraryOptions) {
-    return forward<&Driver::LibraryLoadData>(Needs::context, library, code, jitOptions, jitOptionsValues, numJitOptions, libraryOptions, libraryOptionValues, numLibraryOptions);
+    return forward<&Driver::LibraryLoadData>(Needs::driver, library, code, jitOptions, jitOptionsValues, numJitOptions, libraryOptions, libraryOptionValues, numLibraryOptions);
 }
 LATECU_EXPORT cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* fileName, cudaJitOption* jitOptions, void** jitOptionsValues, unsigned int numJitOptions, cudaLibraryOption* libraryOptions, void** libraryOptionValues, unsigned int numLibraryOptions) {
-    return forward<&Driver::LibraryLoadFromFile>(Needs::context, library, fileName, jitOptions, jitOptionsValues, numJitOptions, libraryOptions, libraryOptionValues, numLibraryOptions);
+    return forward<&Driver::LibraryLoadFromFile>(Needs::driver, library, fileName, jitOptions, jitOptionsValues, numJitOptions, libraryOptions, libraryOptionValues, numLibraryOptions);
 }
 LATECU_EXPORT cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
-    return forward<&Driver::LibraryUnload>(Needs::context, library);
+    return forward<&Driver::LibraryUnload>(Needs::driver, library);
 }
 LATECU_EXPORT cudaError_t cudaLogsCurrent(cudaLogIterator* iterator_out, unsigned int flags) {
     return forward<&Driver::LogsCurrent>(Needs::context, iterator_out, flags);
@@ -812,16 +812,16 @@ LATECU_EXPORT cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelF
     return enter(Needs::context, [&] { runtime::cudaMallocArray(array, desc, width, height, flags); });
 }
 LATECU_EXPORT cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
-    return forward<&Driver::MemAllocAsync>(Needs::context, devPtr, size, hStream);
+    return forward<&Driver::MemAllocAsync>(Needs::driver, devPtr, size, hStream);
 }
 LATECU_EXPORT cudaError_t cudaMallocAsync_ptsz(void** devPtr, size_t size, cudaStream_t hStream) {
-    return forward<&Driver::MemAllocAsync>(Needs::context, devPtr, size, or_per_thread(hStream));
+    return forward<&Driver::MemAllocAsync>(Needs::driver, devPtr, size, or_per_thread(hStream));
 }
 LATECU_EXPORT cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t memPool, cudaStream_t stream) {
-    return forward<&Driver::MemAllocFromPoolAsync>(Needs::context, ptr, size, memPool, stream);
+    return forward<&Driver::MemAllocFromPoolAsync>(Needs::driver, ptr, size, memPool, stream);
 }
 LATECU_EXPORT cudaError_t cudaMallocFromPoolAsync_ptsz(void** ptr, size_t size, cudaMemPool_t memPool, cudaStream_t stream) {
-    return forward<&Driver::MemAllocFromPoolAsync>(Needs::context, ptr, size, memPool, or_per_thread(stream));
+    return forward<&Driver::MemAllocFromPoolAsync>(Needs::driver, ptr, size, memPool, or_per_thread(stream));
 }
 LATECU_EXPORT cudaError_t cudaMallocHost(void** ptr, size_t size) {
     return enter(Needs::context, [&] { runtime::cudaMallocHost(ptr, size); });
@@ -851,46 +851,46 @@ LATECU_EXPORT cudaError_t cudaMemDiscardBatchAsync_ptsz(void** dptrs, size_t* si
     return forward<&Driver::MemDiscardBatchAsync>(Needs::context, dptrs, sizes, count, flags, or_per_thread(stream));
 }
 LATECU_EXPORT cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* memPool, cudaMemLocation* location, cudaMemAllocationType type) {
-    return forward<&Driver::MemGetDefaultMemPool>(Needs::context, memPool, location, type);
+    return forward<&Driver::MemGetDefaultMemPool>(Needs::driver, memPool, location, type);
 }
 LATECU_EXPORT cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
     return forward<&Driver::MemGetInfo_v2>(Needs::context, free, total);
 }
 LATECU_EXPORT cudaError_t cudaMemGetMemPool(cudaMemPool_t* memPool, cudaMemLocation* location, cudaMemAllocationType type) {
-    return forward<&Driver::MemGetMemPool>(Needs::context, memPool, location, type);
+    return forward<&Driver::MemGetMemPool>(Needs::driver, memPool, location, type);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolCreate(cudaMemPool_t* memPool, const cudaMemPoolProps* poolProps) {
-    return forward<&Driver::MemPoolCreate>(Needs::context, memPool, poolProps);
+    return forward<&Driver::MemPoolCreate>(Needs::driver, memPool, poolProps);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolDestroy(cudaMemPool_t memPool) {
-    return forward<&Driver::MemPoolDestroy>(Needs::context, memPool);
+    return forward<&Driver::MemPoolDestroy>(Needs::driver, memPool);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData* exportData, void* ptr) {
-    return forward<&Driver::MemPoolExportPointer>(Needs::context, exportData, ptr);
+    return forward<&Driver::MemPoolExportPointer>(Needs::driver, exportData, ptr);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolExportToShareableHandle(void* shareableHandle, cudaMemPool_t memPool, cudaMemAllocationHandleType handleType, unsigned int flags) {
-    return forward<&Driver::MemPoolExportToShareableHandle>(Needs::context, shareableHandle, memPool, handleType, flags);
+    return forward<&Driver::MemPoolExportToShareableHandle>(Needs::driver, shareableHandle, memPool, handleType, flags);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t memPool, cudaMemLocation* location) {
-    return forward<&Driver::MemPoolGetAccess>(Needs::context, flags, memPool, location);
+    return forward<&Driver::MemPoolGetAccess>(Needs::driver, flags, memPool, location);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t memPool, cudaMemPoolAttr attr, void* value) {
-    return forward<&Driver::MemPoolGetAttribute>(Needs::context, memPool, attr, value);
+    return forward<&Driver::MemPoolGetAttribute>(Needs::driver, memPool, attr, value);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* memPool, void* shareableHandle, cudaMemAllocationHandleType handleType, unsigned int flags) {
-    return forward<&Driver::MemPoolImportFromShareableHandle>(Needs::context, memPool, shareableHandle, handleType, flags);
+    return forward<&Driver::MemPoolImportFromShareableHandle>(Needs::driver, memPool, shareableHandle, handleType, flags);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolImportPointer(void** ptr, cudaMemPool_t memPool, cudaMemPoolPtrExportData* exportData) {
-    return forward<&Driver::MemPoolImportPointer>(Needs::context, ptr, memPool, exportData);
+    return forward<&Driver::MemPoolImportPointer>(Needs::driver, ptr, memPool, exportData);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolSetAccess(cudaMemPool_t memPool, const cudaMemAccessDesc* descList, size_t count) {
-    return forward<&Driver::MemPoolSetAccess>(Needs::context, memPool, descList, count);
+    return forward<&Driver::MemPoolSetAccess>(Needs::driver, memPool, descList, count);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t memPool, cudaMemPoolAttr attr, void* value) {
-    return forward<&Driver::MemPoolSetAttribute>(Needs::context, memPool, attr, value);
+    return forward<&Driver::MemPoolSetAttribute>(Needs::driver, memPool, attr, value);
 }
 LATECU_EXPORT cudaError_t cudaMemPoolTrimTo(cudaMemPool_t memPool, size_t minBytesToKeep) {
-    return forward<&Driver::MemPoolTrimTo>(Needs::context, memPool, minBytesToKeep);
+    return forward<&Driver::MemPoolTrimTo>(Needs::driver, memPool, minBytesToKeep);
 }
 LATECU_EXPORT cudaError_t cudaMemPrefetchAsync(const void* devPtr, size_t count, cudaMemLocation location, unsigned int flags, cudaStream_t stream) {
     return forward<&Driver::MemPrefetchAsync_v2>(Needs::context, devPtr, count, location, flags, stream);
@@ -911,7 +911,7 @@ LATECU_EXPORT cudaError_t cudaMemRangeGetAttributes(void** data, size_t* dataSiz
     return forward<&Driver::MemRangeGetAttributes>(Needs::context, data, dataSizes, attributes, numAttributes, devPtr, count);
 }
 LATECU_EXPORT cudaError_t cudaMemSetMemPool(cudaMemLocation* location, cudaMemAllocationType type, cudaMemPool_t memPool) {
-    return forward<&Driver::MemSetMemPool>(Needs::context, location, type, memPool);
+    return forward<&Driver::MemSetMemPool>(Needs::driver, location, type, memPool);
 }
 LATECU_EXPORT cudaError_t cudaMemcpy(void* dst, const void* src, size_t count, cudaMemcpyKind kind) {
     return enter(Needs::context, [&] { runtime::cudaMemcpy(dst, src, count, kind, nullptr); });
@@ -1112,10 +1112,10 @@ LATECU_EXPORT cudaError_t cudaMemset_ptds(void* devPtr, int value, size_t count)
     return enter(Needs::context, [&] { runtime::cudaMemset(devPtr, value, count, or_per_thread(nullptr)); });
 }
 LATECU_EXPORT cudaError_t cudaMipmappedArrayGetMemoryRequirements(cudaArrayMemoryRequirements* memoryRequirements, cudaMipmappedArray_t mipmap, int device) {
-    return forward<&Driver::MipmappedArrayGetMemoryRequirements>(Needs::context, memoryRequirements, mipmap, device);
+    return forward<&Driver::MipmappedArrayGetMemoryRequirements>(Needs::driver, memoryRequirements, mipmap, device);
 }
 LATECU_EXPORT cudaError_t cudaMipmappedArrayGetSparseProperties(cudaArraySparseProperties* sparseProperties, cudaMipmappedArray_t mipmap) {
-    return forward<&Driver::MipmappedArrayGetSparseProperties>(Needs::context, sparseProperties, mipmap);
+    return forward<&Driver::MipmappedArrayGetSparseProperties>(Needs::driver, sparseProperties, mipmap);
 }
 LATECU_EXPORT cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* dynamicSmemSize, const void* func, int numBlocks, int blockSize) {
     return enter(Needs::context, [&] { runtime::cudaOccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize, func, numBlocks, blockSize); });
@@ -1142,7 +1142,7 @@ LATECU_EXPORT cudaError_t cudaProfilerStart() {
     return forward<&Driver::ProfilerStart>(Needs::context);
 }
 LATECU_EXPORT cudaError_t cudaProfilerStop() {
-    return forward<&Driver::ProfilerStop>(Needs::context);
+    return forward<&Driver::ProfilerStop>(Needs::driver);
 }
 LATECU_EXPORT cudaError_t cudaRuntimeGetVersion(int* runtimeVersion) {
     return enter(Needs::nothing, [&] { runtime::cudaRuntimeGetVersion(runtimeVersion); });
@@ -1151,7 +1151,7 @@ LATECU_EXPORT cudaError_t cudaSetDevice(int device) {
     return enter(Needs::driver, [&] { runtime::cudaSetDevice(device); });
 }
 LATECU_EXPORT cudaError_t cudaSetDeviceFlags(unsigned int flags) {
-    return enter(Needs::driver, [&] { runtime::cudaSetDeviceFlags(flags); });
+    return enter(Needs::context, [&] { runtime::cudaSetDeviceFlags(flags); });
 }
 LATECU_EXPORT cudaError_t cudaSetValidDevices(int* device_arr, int len) {
     return enter(Needs::driver, [&] { runtime::cudaSetValidDevices(device_arr, len); });
@@ -1223,16 +1223,16 @@ LATECU_EXPORT cudaError_t cudaStreamGetCaptureInfo_ptsz(cudaStream_t stream, cud
     return forward<&Driver::StreamGetCaptureInfo_v3>(Needs::context, or_per_thread(stream), captureStatus_out, id_out, graph_out, dependencies_out, edgeData_out, numDependencies_out);
 }
 LATECU_EXPORT cudaError_t cudaStreamGetDevResource(cudaStream_t hStream, cudaDevResource* resource, cudaDevResourceType type) {
-    return forward<&Driver::StreamGetDevResource>(Needs::context, hStream, resource, type);
+    return enter(Needs::driver, [&] { runtime::cudaStreamGetDevResource(hStream, resource, type); });
 }
 LATECU_EXPORT cudaError_t cudaStreamGetDevResource_ptsz(cudaStream_t hStream, cudaDevResource* resource, cudaDevResourceType type) {
-    return forward<&Driver::StreamGetDevResource>(Needs::context, or_per_thread(hStream), resource, type);
+    return enter(Needs::driver, [&] { runtime::cudaStreamGetDevResource(or_per_thread(hStream), resource, type); });
 }
 LATECU_EXPORT cudaError_t cudaStreamGetDevice(cudaStream_t hStream, int* device) {
-    return forward<&Driver::StreamGetDevice>(Needs::context, hStream, device);
+    return forward<&Driver::StreamGetDevice>(Needs::driver, hStream, device);
 }
 LATECU_EXPORT cudaError_t cudaStreamGetDevice_ptsz(cudaStream_t hStream, int* device) {
-    return forward<&Driver::StreamGetDevice>(Needs::context, or_per_thread(hStream), device);
+    return forward<&Driver::StreamGetDevice>(Needs::driver, or_per_thread(hStream), device);
 }
 LATECU_EXPORT cudaError_t cudaStreamGetFlags(cudaStream_t hStream, unsigned int* flags) {
     return forward<&Driver::StreamGetFlags>(Needs::context, hStream, flags);
@@ -1289,16 +1289,16 @@ LATECU_EXPORT cudaError_t cudaStreamWaitEvent_ptsz(cudaStream_t stream, cudaEven
     return forward<&Driver::StreamWaitEvent>(Needs::context, or_per_thread(stream), event, flags);
 }
 LATECU_EXPORT cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-    return forward<&Driver::ThreadExchangeStreamCaptureMode>(Needs::driver, mode);
+    return forward<&Driver::ThreadExchangeStreamCaptureMode>(Needs::context, mode);
 }
 LATECU_EXPORT cudaError_t cudaUserObjectCreate(cudaUserObject_t* object_out, void* ptr, cudaHostFn_t destroy, unsigned int initialRefcount, unsigned int flags) {
-    return forward<&Driver::UserObjectCreate>(Needs::context, object_out, ptr, destroy, initialRefcount, flags);
+    return forward<&Driver::UserObjectCreate>(Needs::driver, object_out, ptr, destroy, initialRefcount, flags);
 }
 LATECU_EXPORT cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned int count) {
-    return forward<&Driver::UserObjectRelease>(Needs::context, object, count);
+    return forward<&Driver::UserObjectRelease>(Needs::driver, object, count);
 }
 LATECU_EXPORT cudaError_t cudaUserObjectRetain(cudaUserObject_t object, unsigned int count) {
-    return forward<&Driver::UserObjectRetain>(Needs::context, object, count);
+    return forward<&Driver::UserObjectRetain>(Needs::driver, object, count);
 }
 LATECU_EXPORT cudaError_t cudaVDPAUGetDevice(int* device, VdpDevice vdpDevice, VdpGetProcAddress* vdpGetProcAddress) {
     return forward<&Driver::VDPAUGetDevice>(Needs::context, device, vdpDevice, vdpGetProcAddress);

@@ -23,6 +23,8 @@ void cudaDeviceReset();
 void cudaEGLStreamProducerPresentFrame(cudaEglStreamConnection* conn, cudaEglFrame eglframe, cudaStream_t* pStream);
 void cudaEGLStreamProducerReturnFrame(cudaEglStreamConnection* conn, cudaEglFrame* eglframe, cudaStream_t* pStream);
 void cudaEventCreate(cudaEvent_t* event);
+void cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end);
+void cudaEventElapsedTime_v2(float* ms, cudaEvent_t start, cudaEvent_t end);
 void cudaExecutionCtxDestroy(cudaExecutionContext_t ctx);
 void cudaExecutionCtxGetDevResource(cudaExecutionContext_t ctx, cudaDevResource* resource, cudaDevResourceType type);
 void cudaExecutionCtxGetDevice(int* device, cudaExecutionContext_t ctx);
@@ -161,6 +163,7 @@ void cudaSetDoubleForDevice(double* d);
 void cudaSetDoubleForHost(double* d);
 void cudaSetValidDevices(int* device_arr, int len);
 void cudaStreamCreate(cudaStream_t* pStream);
+void cudaStreamGetDevResource(cudaStream_t hStream, cudaDevResource* resource, cudaDevResourceType type);
 void cudaThreadExit();
 
 } // namespace latecu::runtime

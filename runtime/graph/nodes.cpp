@@ -132,9 +132,10 @@ void cudaGraphExecNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node
 }
 
 void cudaGraphNodeGetParams(cudaGraphNode_t node, cudaGraphNodeParams* parameters) {
+    require(parameters != nullptr);
     sys::GraphNodeParams found{};
     call(&Driver::GraphNodeGetParams, node, &found);
-    required(parameters) = from_driver(found);
+    *parameters = from_driver(found);
 }
 
 void cudaGraphConditionalHandleCreate_v2(cudaGraphConditionalHandle* handle, cudaGraph_t graph,

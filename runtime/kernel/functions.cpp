@@ -1,4 +1,5 @@
 // Asking about a kernel, and setting its attributes.
+#include "runtime/core/start.hpp"
 #include "runtime/kernel/launches.hpp"
 #include "runtime/kernel/symbols.hpp"
 
@@ -10,20 +11,14 @@ void require_settable(cudaFuncAttribute attribute) {
     require(attribute >= cudaFuncAttributeMaxDynamicSharedMemorySize && attribute < cudaFuncAttributeMax);
 }
 
-Symbol& registered_kernel(const void* stub) {
-    Symbol* const symbol = find_symbol(stub);
-    require(symbol != nullptr && symbol->kind == Symbol::Kind::kernel, cudaErrorInvalidDeviceFunction);
-    return *symbol;
-}
-
 } // namespace
 
 void cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
-    required(kernel) = registered_kernel(stub).kernel();
+    required(kernel) = registered_kernel(stub);
 }
 
 void cudaGetFuncBySymbol(cudaFunction_t* function, const void* stub) {
-    required(function) = get(&Driver::KernelGetFunction, registered_kernel(stub).kernel());
+    required(function) = get(&Driver::KernelGetFunction, registered_kernel(stub));
 }
 
 void cudaFuncGetAttributes(cudaFuncAttributes* out, const void* function) {
@@ -51,7 +46,12 @@ void cudaFuncGetAttributes(cudaFuncAttributes* out, const void* function) {
 
 void cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
     require_settable(attribute);
-    call(&Driver::FuncSetAttribute, function_of(function), attribute, value);
+    const sys::Function loaded = function_of(function);
+    // From CUDA 13 on, the setting outlives a reset.
+    if (cuda_major == 12)
+        call(&Driver::FuncSetAttribute, loaded, attribute, value);
+    else
+        call(&Driver::KernelSetAttribute, attribute, value, kernel_of(function), current_device());
 }
 
 void cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute, int value, int device) {
@@ -68,7 +68,7 @@ void cudaFuncSetSharedMemConfig(const void* function, cudaSharedMemConfig config
 }
 
 void cudaFuncGetName(const char** name, const void* function) {
-    call(&Driver::FuncGetName, name, function_of(function));
+    call(&Driver::KernelGetName, name, kernel_of(function));
 }
 
 void cudaFuncGetParamCount(const void* function, size_t* count) {
@@ -81,7 +81,7 @@ void cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset, si
 
 void cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function, int block_size,
                                                             size_t shared_bytes, unsigned flags) {
-    call(&Driver::OccupancyMaxActiveBlocksPerMultiprocessorWithFlags, blocks, function_of(function), block_size,
+    call(&Driver::OccupancyMaxActiveBlocksPerMultiprocessorWithFlags, blocks, any_function_of(function), block_size,
          shared_bytes, flags);
 }
 
@@ -92,17 +92,17 @@ void cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* func
 }
 
 void cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* function, int blocks, int block_size) {
-    call(&Driver::OccupancyAvailableDynamicSMemPerBlock, shared_bytes, function_of(function), blocks, block_size);
+    call(&Driver::OccupancyAvailableDynamicSMemPerBlock, shared_bytes, any_function_of(function), blocks, block_size);
 }
 
 void cudaOccupancyMaxActiveClusters(int* clusters, const void* function, const cudaLaunchConfig_t* config) {
     const sys::LaunchConfig converted = launch_config(required(config));
-    call(&Driver::OccupancyMaxActiveClusters, clusters, function_of(function), &converted);
+    call(&Driver::OccupancyMaxActiveClusters, clusters, any_function_of(function), &converted);
 }
 
 void cudaOccupancyMaxPotentialClusterSize(int* size, const void* function, const cudaLaunchConfig_t* config) {
     const sys::LaunchConfig converted = launch_config(required(config));
-    call(&Driver::OccupancyMaxPotentialClusterSize, size, function_of(function), &converted);
+    call(&Driver::OccupancyMaxPotentialClusterSize, size, any_function_of(function), &converted);
 }
 
 } // namespace latecu::runtime

@@ -28,27 +28,40 @@ unsigned shared_bytes_of(size_t bytes) {
     return static_cast<unsigned>(std::min<size_t>(bytes, UINT_MAX));
 }
 
-void check_launch(cudaError_t code) {
-    check(code == cudaErrorInvalidValue && cuda_major == 12 ? cudaErrorInvalidConfiguration : code);
+bool fits_device(dim3 grid, dim3 block) {
+    const auto fits = [device = current_device()](unsigned long long size, sys::DeviceAttribute limit) {
+        return size != 0 && size <= static_cast<unsigned>(get(&Driver::DeviceGetAttribute, limit, device));
+    };
+    return fits(grid.x, sys::device_attribute_max_grid_dim_x) && fits(grid.y, sys::device_attribute_max_grid_dim_y) &&
+           fits(grid.z, sys::device_attribute_max_grid_dim_z) && fits(block.x, sys::device_attribute_max_block_dim_x) &&
+           fits(block.y, sys::device_attribute_max_block_dim_y) && fits(block.z, sys::device_attribute_max_block_dim_z) &&
+           fits(1ULL * block.x * block.y * block.z, sys::device_attribute_max_threads_per_block);
+}
+
+/// CUDA 12 has a code of its own for a grid or a block of the wrong size.
+void check_launch(cudaError_t code, dim3 grid, dim3 block) {
+    require(code != cudaErrorInvalidValue || cuda_major != 12 || fits_device(grid, block), cudaErrorInvalidConfiguration);
+    check(code);
 }
 
 } // namespace
 
-void push_configuration(const CallConfiguration& configuration) {
+void push_configuration(const CallConfiguration& configuration) noexcept {
     stack.entries[stack.next++ % ConfigurationStack::max_depth] = configuration;
     stack.depth = std::min(stack.depth + 1, ConfigurationStack::max_depth);
 }
 
-CallConfiguration pop_configuration() {
-    require(stack.depth != 0, cudaErrorMissingConfiguration);
+const CallConfiguration* pop_configuration() noexcept {
+    if (stack.depth == 0)
+        return nullptr;
     --stack.depth;
-    return stack.entries[--stack.next % ConfigurationStack::max_depth];
+    return &stack.entries[--stack.next % ConfigurationStack::max_depth];
 }
 
 void launch(sys::Kernel kernel, const CallConfiguration& configuration, void** arguments) {
     const auto& [grid, block, shared_bytes, stream] = configuration;
     check_launch(try_call(&Driver::LaunchKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                          shared_bytes_of(shared_bytes), stream, arguments, nullptr));
+                          shared_bytes_of(shared_bytes), stream, arguments, nullptr), grid, block);
 }
 
 sys::LaunchConfig launch_config(const cudaLaunchConfig_t& config) {
@@ -75,13 +88,13 @@ void cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
     sys::LaunchConfig converted = launch_config(required(config));
     if (converted.hStream == nullptr)
         converted.hStream = default_stream;
-    check_launch(try_call(&Driver::LaunchKernelEx, &converted, kernel_of(function), arguments, nullptr));
+    check_launch(try_call(&Driver::LaunchKernelEx, &converted, kernel_of(function), arguments, nullptr), config->gridDim, config->blockDim);
 }
 
 void cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                                  cudaStream_t stream) {
     check_launch(try_call(&Driver::LaunchCooperativeKernel, kernel_of(function), grid.x, grid.y, grid.z, block.x,
-                          block.y, block.z, shared_bytes_of(shared_bytes), stream, arguments));
+                          block.y, block.z, shared_bytes_of(shared_bytes), stream, arguments), grid, block);
 }
 
 void cudaLaunchCooperativeKernelMultiDevice(cuda12::cudaLaunchParams* launches, unsigned count, unsigned flags) {
@@ -94,7 +107,7 @@ void cudaLaunchCooperativeKernelMultiDevice(cuda12::cudaLaunchParams* launches, 
         converted.push_back({function_of(function), grid.x, grid.y, grid.z, block.x, block.y, block.z,
                              shared_bytes_of(shared_bytes), stream, arguments});
     }
-    check_launch(try_call(&Driver::LaunchCooperativeKernelMultiDevice, converted.data(), count, flags));
+    call(&Driver::LaunchCooperativeKernelMultiDevice, converted.data(), count, flags);
 }
 
 } // namespace latecu::runtime

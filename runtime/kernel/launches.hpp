@@ -13,8 +13,9 @@ struct CallConfiguration {
 };
 
 /// Each thread has a stack of them, since a launch's arguments are evaluated after the push and may launch too.
-void push_configuration(const CallConfiguration& configuration);
-CallConfiguration pop_configuration();
+void push_configuration(const CallConfiguration& configuration) noexcept;
+/// Null if there is none. Valid until the next push.
+const CallConfiguration* pop_configuration() noexcept;
 
 void launch(sys::Kernel kernel, const CallConfiguration& configuration, void** arguments);
 

@@ -8,6 +8,7 @@
 
 #include <forward_list>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 namespace latecu::runtime {
@@ -31,8 +32,8 @@ public:
         keys_.emplace(&symbol.fatbin, key);
     }
 
-    void remove(const Fatbin& fatbin) {
-        const std::lock_guard lock(mutex_);
+    void remove(Fatbin& fatbin) {
+        const std::lock_guard no_visit(removal_mutex_), lock(mutex_);
         for (auto [key, last_key] = keys_.equal_range(&fatbin); key != last_key; ++key)
             for (auto [entry, last] = symbols_.equal_range(key->second); entry != last;)
                 entry = &entry->second->fatbin == &fatbin ? symbols_.erase(entry) : std::next(entry);
@@ -48,15 +49,50 @@ public:
         return found != symbols_.end() ? found->second : nullptr;
     }
 
+    /// None of them can be removed meanwhile, but symbols can be added and found.
+    template <class Visit>
+    void for_each_fatbin(Visit visit) {
+        const std::lock_guard no_removal(removal_mutex_);
+        std::set<Fatbin*> all;
+        for (const std::lock_guard lock(mutex_); const auto& [fatbin, key] : keys_)
+            all.insert(fatbin);
+        for (Fatbin* const fatbin : all)
+            visit(*fatbin);
+    }
+
 private:
+    std::mutex removal_mutex_;
     std::mutex mutex_;
     std::unordered_multimap<const void*, Symbol*> symbols_;
-    std::unordered_multimap<const Fatbin*, const void*> keys_;
+    std::unordered_multimap<Fatbin*, const void*> keys_;
 };
+
+constinit std::atomic<std::uint64_t> removed_fatbins = 0;
 
 SymbolTable& table() {
     static detail::Immortal<SymbolTable> symbols;
     return *symbols;
+}
+
+/// Null unless the address is a registered kernel's stub. A thread remembers its latest, so that launches take no lock.
+sys::Kernel find_kernel(const void* stub) {
+    struct Remembered {
+        const void* stub;
+        sys::Kernel kernel;
+        std::uint64_t removals;
+    };
+    constexpr size_t count = 61; // A prime, since stubs are aligned.
+    constinit thread_local Remembered latest[count]{};
+
+    Remembered& remembered = latest[twin<std::uintptr_t>(stub) % count];
+    const std::uint64_t removals = removed_fatbins.load(std::memory_order_acquire);
+    if (remembered.stub == stub && remembered.removals == removals) [[likely]]
+        return remembered.kernel;
+    Symbol* const symbol = table().find(stub);
+    if (symbol == nullptr || symbol->kind != Symbol::Kind::kernel || symbol->host_address != stub)
+        return nullptr;
+    remembered = {stub, symbol->kernel(), removals};
+    return remembered.kernel;
 }
 
 struct Variable {
@@ -65,7 +101,7 @@ struct Variable {
 };
 
 Variable variable_of(const void* host_address) {
-    Symbol* const symbol = find_symbol(host_address);
+    Symbol* const symbol = table().find(host_address);
     require(symbol != nullptr && symbol->kind != Symbol::Kind::kernel, cudaErrorInvalidSymbol);
     Variable variable;
     const auto look_up =
@@ -103,24 +139,44 @@ struct Fatbin::Images {
     std::forward_list<detail::KernelRegistration> registrations;
 };
 
-Fatbin::Fatbin(const void* wrapper)
-    : wrapper_(wrapper), images_(std::make_unique<Images>(*static_cast<const FatbinWrapper*>(wrapper))) {}
+Fatbin::Fatbin(const void* wrapper) : wrapper_(wrapper) {}
 
 Fatbin::~Fatbin() {
     table().remove(*this);
+    ++removed_fatbins;
     // At exit the driver may have shut down, and then says so harmlessly.
     if (library_ != nullptr)
         driver().LibraryUnload(library_);
 }
 
 void Fatbin::add(Symbol::Kind kind, const void* host_address, const char* name) {
+    if (kind == Symbol::Kind::kernel && !images_)
+        images_ = std::make_unique<Images>(*static_cast<const FatbinWrapper*>(wrapper_));
     table().add(host_address, symbols_.emplace_back(*this, kind, host_address, name));
 }
 
 sys::Library Fatbin::library() {
     if (const sys::Library loaded = library_.load(std::memory_order_acquire))
         return loaded;
-    const sys::Library loaded = get(&Driver::LibraryLoadData, wrapper_, nullptr, nullptr, 0, nullptr, nullptr, 0);
+    // A program asks for eager loading so that no later launch has to wait for a kernel that is running.
+    if (get(&Driver::ModuleGetLoadingMode) == sys::module_eager_loading) {
+        table().for_each_fatbin([](Fatbin& each) {
+            try {
+                each.load();
+            } catch (const Failure&) { // Its own first use says so.
+            }
+        });
+    }
+    return load();
+}
+
+sys::Library Fatbin::load() {
+    if (const sys::Library loaded = library_.load(std::memory_order_acquire))
+        return loaded;
+    // This spares the driver a copy.
+    sys::LibraryOption option = sys::library_binary_is_preserved;
+    void* value = twin<void*>(1);
+    const sys::Library loaded = get(&Driver::LibraryLoadData, wrapper_, nullptr, nullptr, 0, &option, &value, 1);
     return detail::publish(library_, loaded, driver().LibraryUnload);
 }
 
@@ -135,23 +191,34 @@ void Fatbin::bind_managed_variables() {
     }
 }
 
-Symbol* find_symbol(const void* host_address) {
-    return table().find(host_address);
+sys::Kernel registered_kernel(const void* stub) {
+    const sys::Kernel kernel = find_kernel(stub);
+    require(kernel != nullptr, cudaErrorInvalidDeviceFunction);
+    return kernel;
 }
 
 sys::Kernel kernel_of(const void* function) {
-    Symbol* const symbol = find_symbol(function);
-    require(function != nullptr && (symbol == nullptr || symbol->kind == Symbol::Kind::kernel),
-            cudaErrorInvalidDeviceFunction);
-    return symbol != nullptr ? symbol->kernel() : twin<sys::Kernel>(function);
+    require(function != nullptr, cudaErrorInvalidDeviceFunction);
+    const sys::Kernel kernel = find_kernel(function);
+    return kernel != nullptr ? kernel : twin<sys::Kernel>(function);
 }
 
 sys::Function function_of(const void* function) {
     return get(&Driver::KernelGetFunction, kernel_of(function));
 }
 
+sys::Function any_function_of(const void* function) {
+    const sys::Kernel kernel = kernel_of(function);
+    sys::Function loaded = nullptr;
+    const cudaError_t code = try_call(&Driver::KernelGetFunction, &loaded, kernel);
+    if (code == cudaErrorInvalidResourceHandle)
+        return twin<sys::Function>(function);
+    check(code);
+    return loaded;
+}
+
 const void* stub_of(sys::Kernel kernel) {
-    const Symbol* const symbol = find_symbol(kernel);
+    const Symbol* const symbol = table().find(kernel);
     return symbol != nullptr ? symbol->host_address : kernel;
 }
 

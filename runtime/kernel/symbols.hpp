@@ -49,20 +49,25 @@ public:
 private:
     struct Images;
 
+    sys::Library load();
+
     const void* wrapper_;
-    std::unique_ptr<Images> images_;
+    std::unique_ptr<Images> images_; ///< Null unless it has a kernel.
     std::deque<Symbol> symbols_;
     std::atomic<sys::Library> library_ = nullptr;
 };
 
-/// Null if nothing is registered at that address.
-Symbol* find_symbol(const void* host_address);
+/// The kernel that a stub stands for. Anything else fails.
+sys::Kernel registered_kernel(const void* stub);
 
 /// The kernel that an argument names: a registered one, or a cudaKernel_t or cudaFunction_t, which is not checked.
 sys::Kernel kernel_of(const void* function);
 
 /// The same kernel in the current context.
 sys::Function function_of(const void* function);
+
+/// The same, where the argument may be a cudaFunction_t already.
+sys::Function any_function_of(const void* function);
 
 /// The stub of a registered kernel that has been loaded, or else the kernel itself.
 const void* stub_of(sys::Kernel kernel);

@@ -1,5 +1,6 @@
-// Linear memory, and what kind a pointer is. Unlike the driver, the runtime allocates zero bytes and frees null.
+// Linear memory, and what kind a pointer is. Unlike the driver, the runtime allocates zero bytes.
 #include "runtime/core/cuda12.hpp"
+#include "runtime/core/start.hpp"
 
 #include <iterator>
 
@@ -47,10 +48,10 @@ void cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent extent) {
 }
 
 void cudaFree(void* address) {
-    if (address != nullptr)
-        call(&Driver::MemFree_v2, address);
-    else // Programs do this to start the context, which after a reset takes a call that notices.
-        get(&Driver::CtxGetLimit, sys::limit_stack_size);
+    // Programs free null to start the context, and the driver might not notice that it has been reset.
+    if (address == nullptr)
+        provide_running_context();
+    call(&Driver::MemFree_v2, address);
 }
 
 void cudaFreeHost(void* address) {

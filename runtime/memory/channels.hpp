@@ -21,11 +21,15 @@ struct TexelFormat {
     cudaChannelFormatDesc description() const;
 
     bool is_integer() const { return kind == cudaChannelFormatKindSigned || kind == cudaChannelFormatKindUnsigned; }
+    bool is_float() const {
+        return kind == cudaChannelFormatKindFloat || format == sys::ad_format_bc6h_uf16 || format == sys::ad_format_bc6h_sf16;
+    }
 
     /// Copies move whole elements: texels, or blocks of them.
     size_t element_bytes() const { return block_bytes != 0 ? block_bytes : bits * channels / 8; }
     size_t element_side() const { return block_bytes != 0 ? 4 : 1; }
     size_t elements(size_t texels) const { return (texels + element_side() - 1) / element_side(); }
+    size_t row_bytes(size_t texels) const;
 };
 
 } // namespace latecu::runtime

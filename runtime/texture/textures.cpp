@@ -10,6 +10,7 @@ namespace {
 sys::ResourceDesc to_driver(const cudaResourceDesc& resource) {
     sys::ResourceDesc converted{.resType = twin<sys::Resourcetype>(resource.resType), .flags = resource.flags};
     if (resource.resType == cudaResourceTypeArray) {
+        require(resource.res.array.array != nullptr, cudaErrorInvalidResourceHandle);
         converted.res.array = {twin<sys::Array>(resource.res.array.array)};
     } else if (resource.resType == cudaResourceTypeMipmappedArray) {
         converted.res.mipmap = {twin<sys::MipmappedArray>(resource.res.mipmap.mipmap)};
@@ -80,9 +81,15 @@ To with_settings_of(const From& from) {
     return to;
 }
 
-/// A view may have integers decoded as floats or compressed blocks, and then the checks are the driver's.
-bool reads_as_stored(const cudaResourceViewDesc* view) {
-    return view == nullptr || view->format < cudaResViewFormatHalf1;
+/// Integers are read as they are or, up to 16 bits, normalised. The other formats each have one way. As in NVIDIA's
+/// runtime, a view has no say in this.
+void require_readable(const TexelFormat& texel, const cudaTextureDesc& settings) {
+    const bool is_normalised = settings.readMode != cudaReadModeElementType;
+    if (!texel.is_integer())
+        return require(is_normalised != texel.is_float(), cudaErrorInvalidNormSetting);
+    const bool gives_floats = is_normalised && texel.bits <= 16;
+    require(gives_floats || settings.filterMode != cudaFilterModeLinear, cudaErrorInvalidFilterSetting);
+    require(gives_floats || !is_normalised, cudaErrorInvalidNormSetting);
 }
 
 } // namespace
@@ -96,13 +103,9 @@ void cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDes
         converted.flags |= settings->*field != 0 ? flag : 0;
 
     const TexelFormat texel = texel_of(source);
-    if (settings->readMode != cudaReadModeElementType) {
-        require(!reads_as_stored(view) || (texel.bits <= 16 && texel.kind != cudaChannelFormatKindFloat),
-                cudaErrorInvalidNormSetting);
-    } else if (texel.is_integer()) {
-        require(settings->filterMode != cudaFilterModeLinear || !reads_as_stored(view), cudaErrorInvalidFilterSetting);
+    require_readable(texel, *settings);
+    if (texel.is_integer() && settings->readMode == cudaReadModeElementType)
         converted.flags |= sys::trsf_read_as_integer;
-    }
     call(&Driver::TexObjectCreate, texture, &source, &converted, view);
 }
 
@@ -113,7 +116,7 @@ void cudaGetTextureObjectTextureDesc(cudaTextureDesc* settings, cudaTextureObjec
         settings->*field = (found.flags & flag) != 0;
     const TexelFormat texel = texel_of(get(&Driver::TexObjectGetResourceDesc, texture));
     const bool is_as_stored =
-        (found.flags & sys::trsf_read_as_integer) != 0 || texel.kind == cudaChannelFormatKindFloat;
+        (found.flags & sys::trsf_read_as_integer) != 0 || texel.is_float();
     settings->readMode = is_as_stored ? cudaReadModeElementType : cudaReadModeNormalizedFloat;
 }
 

@@ -32,7 +32,7 @@ target_link_libraries(latecu-bench-dropin PRIVATE latecu::dropin latecu::headers
 set_target_properties(latecu-bench-dropin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 latecu_add_program(latecu-bench-linked
-    linked/main.cpp linked/call_loop.cpp linked/calls.cpp linked/copies.cpp linked/launches.cpp)
+    linked/main.cpp linked/call_loop.cpp linked/calls.cpp linked/copies.cpp linked/launches.cpp linked/runtimes.cpp)
 latecu_embed(latecu-bench-linked tick_ptx linked/tick.ptx)
 target_compile_definitions(latecu-bench-linked PRIVATE CALL_LOOP=call_directly)
 target_link_libraries(latecu-bench-linked PRIVATE
@@ -41,6 +41,21 @@ target_link_libraries(latecu-bench-linked PRIVATE
 set_target_properties(latecu-bench-linked PROPERTIES
     LATECU_PACK_ONLY TRUE BUILD_WITH_INSTALL_RPATH TRUE INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
 add_dependencies(latecu-bench latecu-bench-linked)
+
+# The same object with each runtime, which again needs a library for each.
+set(source ${CMAKE_CURRENT_SOURCE_DIR}/linked/runtime_work.cu)
+add_custom_command(OUTPUT runtime_work.o DEPENDS ${source} linked/runtime_work.hpp VERBATIM COMMAND
+    ${CUDAToolkit_NVCC_EXECUTABLE} -O2 -arch=sm_75 -Xcompiler=-fPIC,-fvisibility=hidden -c ${source} -o runtime_work.o)
+add_custom_target(latecu-bench-runtime-work DEPENDS runtime_work.o)
+foreach(way linked dropin)
+    add_library(latecu-bench-cudart-${way} MODULE runtime_work.o)
+    set_target_properties(latecu-bench-cudart-${way} PROPERTIES
+        LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    add_dependencies(latecu-bench-cudart-${way} latecu-bench-runtime-work)
+    add_dependencies(latecu-bench-linked latecu-bench-cudart-${way})
+endforeach()
+target_link_libraries(latecu-bench-cudart-linked PRIVATE CUDA::cudart_static)
+target_link_libraries(latecu-bench-cudart-dropin PRIVATE latecu::dropin_cudart_${CUDAToolkit_VERSION_MAJOR})
 
 # cuBLAS, linked and through its drop-in. Each is opened at run time, so that the other rows do not need it.
 if(TARGET CUDA::cublas AND TARGET latecu::dropin_cublas)

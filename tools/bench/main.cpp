@@ -56,7 +56,7 @@ Rows rows_of(const std::string& group, const Toolchain& toolchain, bool is_quick
 } // namespace
 
 int main(int argc, char** argv) try {
-    const std::vector<std::string> all{"calls",      "launches", "allocation", "copies",    "crowds",
+    const std::vector<std::string> all{"calls",      "launches", "allocation", "copies", "runtime", "crowds",
                                        "first-copy", "example",  "loading",    "footprint", "cpu"};
     std::vector<std::string> groups = all;
     Toolchain toolchain{"c++", SOURCE_DIR, TOOLKIT_DIR};

@@ -49,10 +49,11 @@ class Runtime:
 
     def parameters(self, function: Item, major: int) -> list[tuple[str, str]]:
         old = {item["name"] for item in self.resized_in_13} if major == 12 else set()
-        return [
-            (re.sub(r"\w+", lambda word: f"cuda12::{word[0]}" if word[0] in old else word[0], type_), name)
-            for type_, name in function["parameters"]
-        ]
+
+        def qualified(word: re.Match[str]) -> str:
+            return f"cuda12::{word[0]}" if word[0] in old else word[0]
+
+        return [(re.sub(r"\w+", qualified, type_), name) for type_, name in function["parameters"]]
 
     def takes_default_stream(self, function: Item) -> bool:
         """One with a per-thread variant and no stream among its parameters is told which default stream is meant."""

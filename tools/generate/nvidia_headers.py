@@ -13,6 +13,7 @@ from registry import Item, read_json, split_export
 
 Cursor = Any
 Kind = cindex.CursorKind
+TypeKind = cindex.TypeKind
 
 # This is how NVIDIA's headers show superseded and per-thread variants side by side.
 EVERY_VARIANT = ["__CUDA_API_VERSION_INTERNAL", "__CUDA_API_VERSION_INTERNAL_ODR"]
@@ -181,13 +182,13 @@ def parameters(cursor: Cursor) -> list[list[str]]:
 
 def describe_type(typedef: Cursor) -> Item:
     type_ = typedef.underlying_typedef_type
-    if type_.kind == cindex.TypeKind.POINTER:
+    if type_.kind == TypeKind.POINTER:
         target = type_.get_pointee().get_canonical()
-        if target.kind == cindex.TypeKind.FUNCTIONPROTO:
+        if target.kind == TypeKind.FUNCTIONPROTO:
             returns = spell(type_.get_pointee().get_result())
             return {"kind": "callback", "returns": returns, "parameters": parameters(typedef)}
         return {"kind": "handle", "tag": target.get_declaration().spelling}
-    if type_.kind != cindex.TypeKind.ELABORATED:
+    if type_.kind != TypeKind.ELABORATED:
         return {"kind": "alias", "type": spell(type_)}
     declaration = type_.get_declaration()
     if declaration.kind == Kind.ENUM_DECL:
@@ -211,7 +212,7 @@ def describe_fields(record: Cursor) -> Iterator[Item]:
             raise HeaderError(f"{record.spelling}.{field.spelling} is a bit-field")
         item: Item = {"name": field.spelling, "offset": field.get_field_offsetof() // 8}
         type_ = field.type
-        if type_.kind == cindex.TypeKind.CONSTANTARRAY:
+        if type_.kind == TypeKind.CONSTANTARRAY:
             item["count"], type_ = type_.element_count, type_.element_type
         if any(c.kind == Kind.ALIGNED_ATTR for c in field.get_children()):
             item["align"] = record.type.get_align()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from library import CUDA_MAJORS
-from nvidia_headers import STAND_INS, Cursor, HeaderError, Kind, Release, cindex, header, parse, spell
+from nvidia_headers import STAND_INS, Cursor, HeaderError, Kind, Release, TypeKind, header, parse, spell
 from registry import Item, read_json
 
 HEADERS = [f"cuda_{name}.h" for name in ("runtime_api", "gl_interop", "egl_interop", "vdpau_interop", "profiler_api")]
@@ -54,7 +54,7 @@ def describe_record(record: Cursor) -> Item:
         type_ = field.type
         if field.is_bitfield():
             item["bits"] = field.get_bitfield_width()
-        if type_.kind == cindex.TypeKind.CONSTANTARRAY:
+        if type_.kind == TypeKind.CONSTANTARRAY:
             item["count"], type_ = type_.element_count, type_.element_type
         inner = type_.get_declaration()
         is_nested = inner.kind in (Kind.STRUCT_DECL, Kind.UNION_DECL) and not inner.spelling
@@ -65,9 +65,9 @@ def describe_record(record: Cursor) -> Item:
 
 def describe_typedef(typedef: Cursor) -> Item:
     type_ = typedef.underlying_typedef_type
-    if type_.kind == cindex.TypeKind.POINTER:
+    if type_.kind == TypeKind.POINTER:
         target = type_.get_pointee().get_canonical()
-        if target.kind == cindex.TypeKind.FUNCTIONPROTO:
+        if target.kind == TypeKind.FUNCTIONPROTO:
             return {"kind": "callback", "parameters": parameters(typedef)}
         if not target.get_declaration().is_definition():
             return {"kind": "handle", "tag": target.get_declaration().spelling}

@@ -17,6 +17,7 @@ Rows call_rows(latecu::ContextRef gpu);
 Rows allocation_rows(latecu::ContextRef gpu);
 Rows launch_rows(latecu::ContextRef gpu);
 Rows copy_rows(latecu::ContextRef gpu);
+Rows runtime_rows(latecu::ContextRef gpu);
 
 /// The rivals check their calls too, as real code does.
 inline void must(CUresult result) {

@@ -1,0 +1,43 @@
+# The same questions are put to NVIDIA's runtime on a GPU, and to latecu's there and on both emulated devices.
+latecu_add_cuda_object(kernels kernels.cu -arch=sm_75 -gencode=arch=compute_75,code=sm_90)
+latecu_add_cuda_object(foreign foreign.cu -gencode=arch=compute_75,code=sm_75)
+add_custom_target(latecu-runtime-differential-kernels DEPENDS ${kernels} ${foreign})
+
+foreach(major 12 13)
+    # The newest of NVIDIA's packages has functions that the toolkit's headers may lack.
+    latecu_find_nvidia(headers "cuda-cudart-dev_*-${major}.*/targets/*/include")
+    if(CUDAToolkit_VERSION_MAJOR EQUAL major)
+        list(PREPEND headers ${CUDAToolkit_INCLUDE_DIRS})
+    endif()
+    if(NOT headers)
+        latecu_skip_test(runtime-differential-${major} runtime "the headers of CUDA ${major}, in LATECU_NVIDIA_DIR")
+        continue()
+    endif()
+    list(REVERSE headers)
+    list(GET headers 0 newest)
+
+    set(questions latecu-runtime-questions-${major})
+    add_library(${questions} OBJECT copies.cpp devices.cpp graphs.cpp interop.cpp launches.cpp lifetime.cpp main.cpp
+        memory.cpp processes.cpp scene.cpp streams.cpp textures.cpp trials.cpp)
+    latecu_configure_target(${questions})
+    target_include_directories(${questions} SYSTEM PRIVATE ${newest} ${CUDAToolkit_INCLUDE_DIRS})
+    target_compile_options(${questions} PRIVATE -Wno-deprecated-declarations)
+    target_link_libraries(${questions} PUBLIC latecu::latecu Threads::Threads)
+    foreach(file emulated-answers gpu-answers-12 gpu-answers-13 our-answers)
+        string(REPLACE - _ name ${file})
+        latecu_embed(${questions} ${name} ${file}.txt)
+    endforeach()
+
+    set(program latecu-runtime-differential-${major})
+    latecu_add_program(${program} ${kernels} ${foreign})
+    target_link_libraries(${program} PRIVATE ${questions} latecu::dropin_cudart_${major} latecu::cpu)
+    add_dependencies(${program} latecu-runtime-differential-kernels)
+    latecu_add_runtime_tests(runtime-differential-${major} ${program})
+
+    set(LATECU_NVIDIA_CUDART_${major} "" CACHE FILEPATH "NVIDIA's libcudart.so.${major}, to record its answers")
+    if(LATECU_NVIDIA_CUDART_${major})
+        latecu_add_program(${program}-nvidia ${kernels} ${foreign})
+        target_link_libraries(${program}-nvidia PRIVATE ${questions} ${LATECU_NVIDIA_CUDART_${major}})
+        add_dependencies(${program}-nvidia latecu-runtime-differential-kernels)
+    endif()
+endforeach()
