@@ -1,5 +1,6 @@
 // Hands the checks to each kernel that runs, and prints what they find.
 #include "emulator/sim/checks.hpp"
+#include "emulator/driver/core/finding.hpp"
 #include "emulator/driver/core/run_report.hpp"
 #include "emulator/sim/simulator.hpp"
 #include "support/text.hpp"
@@ -22,10 +23,11 @@ void Simulator::configure_launch(ptx::Launch& launch) {
     launch.budget = settings.budget;
 }
 
-void Simulator::report_finding(const std::string& finding) {
-    // latecu-run hears of it as a fault.
-    if (singleton<CheckSettings>().checks.print && !has_run_report())
-        print_finding(finding);
+bool Simulator::on_finding(const Finding& finding) {
+    add_to_run_report(RecordKind::finding, finding.message);
+    if (active_checks().print && !has_run_report())
+        print_finding(finding.message);
+    return finding.kind == Finding::Kind::faults || !active_checks().keep_going;
 }
 
 void control_checks(Controls& controls) {

@@ -58,11 +58,16 @@ void turn_on_check(std::string_view word) {
     const bool all = is_word(word, "all") || is_on == true;
     const bool races = all || is_word(word, "races");
     const bool init = all || is_word(word, "init");
-    require(races || init || is_word(word, "none") || is_on == false, "all, races, init or none was expected");
+    const bool streams = all || is_word(word, "streams");
+    const bool leaks = is_word(word, "leaks");
+    const bool any = races || init || streams || leaks;
+    require(any || is_word(word, "none") || is_on == false, "all, races, init, streams, leaks or none was expected");
     sim::Checks& checks = singleton<CheckSettings>().checks;
     checks.races |= races;
     checks.init |= init;
-    checks.print |= races || init;
+    checks.streams |= streams;
+    checks.leaks |= leaks;
+    checks.print |= any;
 }
 
 /// The driver's own spelling of a function's name, or else the name as it is.

@@ -23,11 +23,8 @@ const struct Shutdown {
     ~Shutdown() { exiting = true; }
 } shutdown;
 
-// Controls are only ever added at the end, so these serve a program that was built with fewer.
 bool asks_for_controls(const sys::Uuid& uuid) {
-    constexpr std::size_t last = sizeof uuid.bytes - 1;
-    return std::memcmp(uuid.bytes, sim::detail::controls_uuid, last) == 0 && uuid.bytes[last] >= '1' &&
-           uuid.bytes[last] <= sim::detail::controls_uuid[last];
+    return std::memcmp(uuid.bytes, sim::detail::controls_uuid, sizeof uuid.bytes) == 0;
 }
 
 } // namespace

@@ -27,7 +27,8 @@ public:
     const Signature* stand_in_signature(const std::string& kernel) override;
     std::function<void()> stand_in(const std::shared_ptr<const PreparedLaunch>& launch) override;
     void configure_launch(ptx::Launch& launch) override;
-    void report_finding(const std::string& finding) override;
+
+    bool on_finding(const Finding& finding) override;
 };
 
 void control_failures(Controls& controls);

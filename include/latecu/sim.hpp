@@ -56,9 +56,26 @@ inline Checks checks() {
     return current;
 }
 
-/// Turns checks on or off. A finding fails the launch, as a GPU's fault would.
+/// Turns checks on or off. Unless `keep_going` is set, a finding fails the launch, as a GPU's fault would.
 inline void set_checks(Checks wanted) {
     detail::control(&detail::Controls::set_checks, &wanted);
+}
+
+/// A mistake at one place in the program.
+struct Finding {
+    std::string kind;        ///< "races", "init", "streams" or "faults".
+    std::string text;        ///< The message, and then the call stacks on further lines.
+    std::uint64_t count = 0; ///< How often it was made.
+};
+
+/// What has been found and not suppressed since the last call, in order. Work that has yet to run is not waited for.
+inline std::vector<Finding> take_findings() {
+    std::vector<Finding> all;
+    detail::control(&detail::Controls::take_findings, &all,
+                    [](void* list, const char* kind, const char* text, std::uint64_t count) {
+                        static_cast<std::vector<Finding>*>(list)->push_back({kind, text, count});
+                    });
+    return all;
 }
 
 /// Any seed but 0 shuffles the order in which blocks and warps run, the same way each time. LATECU_SIM_SEED sets it
@@ -234,6 +251,17 @@ inline std::vector<Leak> leaks() {
                         static_cast<std::vector<Leak>*>(list)->push_back({function, handle, bytes});
                     });
     return all;
+}
+
+/// Tells the `leaks` check that an object, or the memory at an address, is kept until exit on purpose. `leaks()` still
+/// lists it. On any other driver it does nothing.
+inline void ignore_leak(std::uint64_t handle) {
+    if (active())
+        detail::control(&detail::Controls::ignore_leak, handle);
+}
+
+inline void ignore_leak(const void* handle) {
+    ignore_leak(reinterpret_cast<std::uintptr_t>(handle));
 }
 
 /// How many retains of a device's primary context have yet to be released.

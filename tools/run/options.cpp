@@ -19,7 +19,8 @@ constexpr struct {
     const char *option, *value_name, *variable, *help;
     bool is_list = false;
 } simulator_options[] = {
-    {"--check", "CHECKS", "LATECU_SIM_CHECK", "What to look for: all (the default), races, init or none", true},
+    {"--check", "CHECKS", "LATECU_SIM_CHECK",
+     "What to look for: all (the default: races, init and streams), leaks or none", true},
     {"--gpu", "sm_NN", "LATECU_SIM_GPU", "The GPU to simulate, from sm_75 to sm_90 (the default)"},
     {"--devices", "COUNT", "LATECU_SIM_DEVICES", "The number of GPUs"},
     {"--seed", "NUMBER", "LATECU_SIM_SEED", "Shuffle the order of blocks and warps, repeatably"},

@@ -1,5 +1,6 @@
 // Records the first fault, and cancels the work that is running.
 #include "emulator/driver/core/faults.hpp"
+#include "emulator/driver/core/personality.hpp"
 #include "emulator/driver/core/process.hpp"
 #include "emulator/driver/core/run_report.hpp"
 
@@ -15,18 +16,33 @@ struct Kernels {
     std::condition_variable_any one_ended;
 };
 
-} // namespace
-
-void set_fault(sys::Result code, const std::string& cause) {
+void stop_all_work(sys::Result code, const std::string& cause) {
     auto& process = this_process();
     if (process.fault != sys::success)
         return;
     process.fault = code;
     process.fault_cause = cause;
-    if (code != sys::error_deinitialized) // That one only stops what is still running at exit.
-        add_to_run_report(RecordKind::finding, cause);
     for (RunningWork* kernel : singleton<Kernels>().running)
         kernel->cancel();
+}
+
+} // namespace
+
+bool Personality::on_finding(const Finding& finding) {
+    add_to_run_report(RecordKind::finding, finding.message);
+    return true;
+}
+
+void report_finding(const Finding& finding) {
+    if (personality().on_finding(finding))
+        stop_all_work(finding.code, finding.message);
+}
+
+void set_fault(sys::Result code, const std::string& cause) {
+    if (code == sys::error_deinitialized) // That one only stops what is still running at exit.
+        stop_all_work(code, cause);
+    else if (this_process().fault == sys::success)
+        report_finding({.message = cause, .code = code});
 }
 
 void report_fault() {

@@ -2,11 +2,14 @@
 // it.
 #pragma once
 
+#include "emulator/driver/core/finding.hpp"
 #include "emulator/driver/core/refusal.hpp"
 
 namespace latecu::emulator {
 
-/// Records a fault, unless there has been one already.
+/// Reports a finding, and sets a fault unless the personality lets the program go on. For a caller that holds the lock.
+void report_finding(const Finding& finding);
+/// Reports a fault that has no place, unless there has been a fault already.
 void set_fault(sys::Result code, const std::string& cause);
 /// Refuses if there has been a fault.
 void report_fault();

@@ -9,6 +9,7 @@ void assign_handle(const std::shared_ptr<Object>& object, Object* parent, Owner 
     object->id = last += 0x10;
     object->alive = true;
     object->created_by = owner == Owner::program ? this_call().function : nullptr;
+    object->created_at = owner == Owner::program ? current_host_stack() : nullptr;
     object->parent = parent;
     if (parent)
         parent->children.insert(object->id);
@@ -32,6 +33,8 @@ void destroy(Object& object) {
             dying = find_object(*dying->children.rbegin());
             dying->alive = false;
         }
+        if (dying->created_at)
+            dying->destroyed_at = current_host_stack();
         dying->on_destroy();
         if (dying->parent)
             dying->parent->children.erase(dying->id);

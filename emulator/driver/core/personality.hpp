@@ -1,6 +1,7 @@
 // The hooks by which the simulator and the CPU device each adapt the emulated driver.
 #pragma once
 
+#include "emulator/driver/core/host_stack.hpp"
 #include "emulator/driver/core/refusal.hpp"
 #include "emulator/ptx/host/host.hpp"
 #include "emulator/ptx/host/launch.hpp"
@@ -18,6 +19,7 @@ namespace latecu::emulator {
 struct Allocation;
 struct Device;
 struct Entry;
+struct Finding;
 struct Mark;
 struct Model;
 struct PreparedLaunch;
@@ -86,8 +88,12 @@ public:
     virtual void configure_launch(ptx::Launch& /*launch*/) {}
     /// Runs a kernel to its end, on any threads. By default only this thread works on it.
     virtual void execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept;
-    /// Called with the message of a kernel that faulted or failed a check.
-    virtual void report_finding(const std::string& /*finding*/) {}
+
+    /// Tells whoever is listening of a finding. True if it is to set a fault, which one of Kind::faults always must.
+    virtual bool on_finding(const Finding& finding);
+    /// This thread's call stack, if findings are to show one. Use `current_host_stack`, which remembers it for the
+    /// call.
+    virtual HostStack capture_host_stack() { return nullptr; }
 
 protected:
     ~Personality() = default;

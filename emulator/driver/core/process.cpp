@@ -37,4 +37,11 @@ Call& this_call() {
     return call;
 }
 
+HostStack current_host_stack() {
+    Call& call = this_call();
+    if (!call.stack && !call.on_driver_thread)
+        call.stack = personality().capture_host_stack();
+    return call.stack;
+}
+
 } // namespace latecu::emulator

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emulator/driver/core/adaptive_mutex.hpp"
+#include "emulator/driver/core/host_stack.hpp"
 #include "emulator/driver/core/refusal.hpp"
 
 #include <atomic>
@@ -60,6 +61,7 @@ inline std::atomic<bool> exiting = false;
 /// The call that this thread is in. It has no destructor, so it can be used while the thread or the process ends.
 struct Call {
     const char* function = "";
+    HostStack stack = nullptr;      ///< Once `current_host_stack` has captured it.
     bool per_thread_stream = false; ///< Whether the null stream means the thread's own.
     bool will_fail = false;         ///< Whether it will report a failure whatever it does.
     bool in_user_code = false;      ///< Whether this thread is running a kernel or a callback.

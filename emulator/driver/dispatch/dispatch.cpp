@@ -95,6 +95,7 @@ sys::Result dispatch(Export which, void (*invoke)(AnyFunction, const void*), con
 
         forget_ended_threads();
         this_call().function = entry.name.data();
+        this_call().stack = nullptr;
         this_call().per_thread_stream = entry.is_per_thread();
         this_call().will_fail = injected != sys::success || this_process().fault != sys::success;
         if (entry.unsafe_during_capture)

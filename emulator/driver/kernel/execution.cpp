@@ -123,9 +123,7 @@ void run(const AcceptedLaunch& accepted) {
     try {
         RunningKernel(accepted, launch, block_memory).run();
     } catch (const ptx::Fault& fault) {
-        const std::string finding = in_source_names(fault.what());
-        personality().report_finding(finding);
-        set_fault(code_for(fault.finding.kind), finding);
+        report_finding({.message = in_source_names(fault.what()), .code = code_for(fault.finding.kind)});
     }
 }
 

@@ -40,11 +40,15 @@ struct GlTexture {
     unsigned levels = 1;
 };
 
-/// The checks of kernels that cost time. Bounds, alignment, the stack and barriers are always checked.
+/// The checks that cost time, and what a finding does. Bounds, alignment, the stack and barriers are always checked.
 struct Checks {
-    bool races = false; ///< Between the threads of one launch, on shared and global memory.
-    bool init = false;  ///< Reads of what was never written. It covers memory that is allocated while it is on.
-    bool print = false; ///< Whether every finding is also written to standard error.
+    bool races = false;   ///< Between the threads of one launch, on shared and global memory.
+    bool init = false;    ///< Reads of what was never written. It covers memory that is allocated while it is on.
+    bool streams = false; ///< Between launches, copies and fills that nothing orders.
+    bool leaks = false;   ///< Memory and objects that are made while it is on, and are still there at exit.
+    bool print = false;   ///< Whether findings, and a summary at exit, are also written to standard error.
+    /// Whether the program goes on after a finding of `races`, `init` or `streams`. Otherwise that is a fault.
+    bool keep_going = false;
 };
 
 /// For a member of `Readings` that the GPU does not support.
@@ -65,8 +69,8 @@ struct Readings {
 
 namespace detail {
 
-/// Asking `cuGetExportTable` for this UUID yields the `Controls`. Its last character counts additions to them.
-inline constexpr char controls_uuid[] = "latecu.sim.ctl.2";
+/// Asking `cuGetExportTable` for this UUID yields the `Controls`. Its last character is their version.
+inline constexpr char controls_uuid[] = "latecu.sim.ctl.3";
 
 struct Parameter {
     std::size_t size, alignment;
@@ -113,8 +117,6 @@ struct Controls {
     sys::Result (*create_gl_texture)(const GlTexture*, unsigned* name);
     sys::Result (*gl_contents)(unsigned name, unsigned layer, unsigned level, std::byte** data, std::size_t* size);
     sys::Result (*delete_gl_object)(unsigned name);
-
-    // Programs that were built with fewer still run, so new ones go at the end. These came with the second version.
     const char* (*explanation_of)(sys::Result); ///< Empty unless that was this thread's latest refusal.
     sys::Result (*unregister_kernel)(const char* name);
     sys::Result (*fail_allocations)(std::uint64_t skip, std::uint64_t times);
@@ -124,6 +126,9 @@ struct Controls {
     sys::Result (*set_instruction_budget)(std::uint64_t instructions);
     sys::Result (*set_readings)(int device, const Readings*);
     sys::Result (*set_nvml_failure)(int status);
+    sys::Result (*take_findings)(void* list,
+                                 void (*add)(void* list, const char* kind, const char* text, std::uint64_t count));
+    sys::Result (*ignore_leak)(std::uint64_t handle);
 };
 
 } // namespace detail

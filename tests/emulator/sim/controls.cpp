@@ -72,7 +72,7 @@ TEST_CASE("the environment sets the devices and fails a function" * simulator) {
     CHECK_CONTAINS(start("LATECU_SIM_FAIL", "cuInnit:802"), "code 0, 1 devices, LATECU_SIM_FAIL=cuInnit:802: ");
     CHECK_CONTAINS(start("LATECU_SIM_FAIL", "cuInnit:802"), "no function \"cuInnit\"");
     CHECK_CONTAINS(start("LATECU_SIM_CHECK", "init,race"),
-                   "code 0, 1 devices, LATECU_SIM_CHECK=race: all, races, init or none");
+                   "code 0, 1 devices, LATECU_SIM_CHECK=race: all, races, init, streams, leaks or none");
     CHECK_CONTAINS(start("LATECU_SIM_SEED", "-1"), "code 0, 1 devices, LATECU_SIM_SEED=-1: a whole number");
     CHECK_CONTAINS(start("LATECU_SIM_BUDGET", "1e6"), "code 0, 1 devices, LATECU_SIM_BUDGET=1e6: a whole number");
     CHECK_CONTAINS(start("LATECU_SIM_NVML", "temperature=90,heat=1"), "code 0, 1 devices, LATECU_SIM_NVML=heat=1: ");
@@ -116,7 +116,7 @@ SIM_TEST("one control fails every kind of allocation") {
     OK(MemAlloc_v2(&address, 1));
 }
 
-SIM_TEST("a program that was built for the first controls is given them") {
+SIM_TEST("only a program that was built for this version of the controls is given them") {
     const auto ask = [](const char* name) {
         sys::Uuid uuid{};
         std::memcpy(&uuid, name, sizeof uuid);
@@ -124,9 +124,9 @@ SIM_TEST("a program that was built for the first controls is given them") {
         cu().GetExportTable(&table, &uuid);
         return table;
     };
-    CHECK(ask("latecu.sim.ctl.1") == &sim::detail::controls());
+    CHECK(ask(sim::detail::controls_uuid) == &sim::detail::controls());
+    CHECK(ask("latecu.sim.ctl.1") == nullptr);
     CHECK(ask("latecu.sim.ctl.9") == nullptr);
-    CHECK(offsetof(sim::detail::Controls, delete_gl_object) == 19 * sizeof(void*));
 }
 
 SIM_TEST("the nth call fails, and calls are counted but controls are not") {
