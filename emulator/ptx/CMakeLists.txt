@@ -3,9 +3,9 @@ add_library(latecu-ptx OBJECT
     arithmetic/doubles.cpp
     syntax/body.cpp syntax/constants.cpp syntax/declarations.cpp syntax/grammar.cpp syntax/instructions.cpp
     syntax/keywords.cpp syntax/operands.cpp syntax/parse.cpp syntax/queries.cpp syntax/scopes.cpp syntax/tokens.cpp
-    host/fault.cpp
+    host/byte_set.cpp host/fault.cpp
     simd/geometry.cpp simd/vectors.cpp
-    code/decoded_kernel.cpp
+    code/decoded_kernel.cpp code/footprint.cpp
     machine/block.cpp machine/block_layout.cpp machine/cluster.cpp machine/deferred_adds.cpp machine/gang.cpp
     machine/grid.cpp machine/preloaded_values.cpp machine/registers.cpp machine/stacks.cpp machine/warp_collectives.cpp
     memory/host_atomics.cpp memory/memory_unit.cpp memory/observed_accesses.cpp memory/out_of_bounds.cpp
@@ -20,6 +20,7 @@ add_library(latecu-ptx OBJECT
     instructions/collectives.cpp
     instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/mbarriers.cpp
     instructions/moves.cpp instructions/printf.cpp instructions/system.cpp
+    checks/checker.cpp checks/footprint_recorder.cpp checks/paged_bits.cpp
     checks/access_shadow.cpp checks/contiguous_accesses.cpp checks/happens_before.cpp checks/races.cpp
     checks/speculative_loads.cpp checks/uninitialized_shadow.cpp checks/unwritten.cpp
     execution.cpp program.cpp worker.cpp)

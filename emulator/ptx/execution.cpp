@@ -1,7 +1,7 @@
 // Sets up a launch's Grid and its checks, and hands host threads to Workers.
 #include "execution.hpp"
 
-#include "checks/checks.hpp"
+#include "checks/checker.hpp"
 #include "worker.hpp"
 
 namespace latecu::ptx {
@@ -12,12 +12,8 @@ Workspace::~Workspace() = default;
 
 Execution::Execution(const DecodedKernel& kernel, const Launch& launch, Host& host)
     : grid_(std::make_unique<Grid>(kernel, launch, host)) {
-    if (launch.checks.races)
-        add_race_check(*grid_, checks_);
-    if (launch.checks.unwritten)
-        add_unwritten_check(*grid_, checks_);
-    for (const auto& check : checks_)
-        grid_->observers.push_back(check.get());
+    if (launch.checks.any())
+        checker_ = std::make_unique<Checker>(*grid_);
     for (Observer* observer : grid_->observers)
         observer->launch_starts(*grid_);
 }
@@ -39,6 +35,14 @@ void Execution::cancel() noexcept {
 
 void Execution::finish() const {
     grid_->rethrow();
+}
+
+std::vector<Finding> Execution::findings() const {
+    return {};
+}
+
+Footprint Execution::take_footprint() {
+    return checker_ ? checker_->take_footprint() : Footprint{};
 }
 
 MemoryNeeds memory_needs(const DecodedKernel& kernel, const Launch& launch) {

@@ -1,11 +1,13 @@
 // The executor's interface: runs one launch of a kernel on one or more host threads.
 #pragma once
 
-#include "host/observer.hpp"
+#include "host/footprint.hpp"
+#include "host/host.hpp"
 #include "program.hpp"
 
 namespace latecu::ptx {
 
+class Checker;
 class Grid;
 class Worker;
 
@@ -36,10 +38,15 @@ public:
     void cancel() noexcept;
     /// Call it once every `work` has returned. Throws the first Fault, or whatever else ended the launch.
     void finish() const;
+    /// What the checks found, whether or not a Fault then ended the launch: each place once, in the order in which they
+    /// were first reached. Call it once every `work` has returned.
+    std::vector<Finding> findings() const;
+    /// The bytes that the launch has accessed, if Checks::footprint asked for them. Call it once, likewise.
+    Footprint take_footprint();
 
 private:
-    std::vector<std::unique_ptr<Observer>> checks_;
     std::unique_ptr<Grid> grid_;
+    std::unique_ptr<Checker> checker_; ///< Null if the launch has no checks.
 };
 
 /// What a launch cannot do without, so that a driver can refuse it before it starts.

@@ -85,11 +85,13 @@ void move_bytes(const CheckedCopy& copy) {
     }
     const Extent extent = copy.extent;
     WriteTracker* const record = copy.to.allocation ? copy.to.allocation->written.get() : nullptr;
+    const WriteTracker* const source = copy.from.allocation ? copy.from.allocation->written.get() : nullptr;
     const auto move = [&](std::size_t row, std::size_t offset, std::size_t size) {
         std::byte* const place = row_start(copy.to, extent, row) + offset;
-        std::memmove(place, row_start(copy.from, extent, row) + offset, size);
+        const std::byte* const from = row_start(copy.from, extent, row) + offset;
+        std::memmove(place, from, size);
         if (record)
-            record->mark(place, size);
+            record->mark_copied(place, from, size, source);
     };
     const std::size_t rows = extent.height * extent.depth;
     const std::span read = span_of(copy.from, extent), written = span_of(copy.to, extent);

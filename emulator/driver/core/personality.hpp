@@ -32,6 +32,10 @@ using AnyFunction = void (*)();
 class WriteTracker : public ptx::WrittenBytes {
 public:
     virtual ~WriteTracker() = default;
+    /// Marks the bytes that a copy has just written, but for those that were unwritten where they came from. `source`
+    /// is null if nothing tracks that memory.
+    virtual void mark_copied(const std::byte* to, const std::byte* from, std::size_t size,
+                             const WriteTracker* source) = 0;
     /// Makes these bytes unwritten again, since they are about to be reused.
     virtual void forget(std::byte* data, std::size_t size) = 0;
 };

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace latecu::emulator::platform {
 
@@ -15,6 +16,10 @@ bool commit(std::byte* start, std::size_t size);
 void decommit(std::byte* start, std::size_t size);
 /// Undoes `reserve`.
 void release(std::byte* start, std::size_t size);
+
+/// Makes the start of a committed range read as a pattern, while it still costs memory only as it is written. Returns
+/// how many bytes that covers, which may be none. `fill` writes the pattern, whose length divides that of a page.
+std::size_t fill_on_demand(std::span<std::byte> range, void (*fill)(std::byte* start, std::size_t size));
 
 /// Asks that a usable range be kept in huge pages, which are quicker to fault in and to look up.
 void prefer_huge_pages(std::byte* start, std::size_t size);

@@ -5,7 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdio>
+#include <memory>
 #include <system_error>
+#include <vector>
 
 #ifdef __ELF__
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
@@ -39,6 +42,21 @@ void decommit(std::byte* start, std::size_t size) {
 
 void release(std::byte* start, std::size_t size) {
     munmap(start, size);
+}
+
+// Each part of the range becomes a private mapping of one file that holds the pattern.
+std::size_t fill_on_demand(std::span<std::byte> range, void (*fill)(std::byte* start, std::size_t size)) {
+    constexpr std::size_t part = 4 << 20;
+    std::vector<std::byte> pattern(part);
+    fill(pattern.data(), part);
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+    if (!file || std::fwrite(pattern.data(), part, 1, file.get()) != 1 || std::fflush(file.get()) != 0)
+        return 0;
+    std::size_t done = 0;
+    while (range.size() - done >= part && mmap(&range[done], part, PROT_READ | PROT_WRITE,
+                                               (sparse & ~MAP_ANON) | MAP_FIXED, fileno(file.get()), 0) != MAP_FAILED)
+        done += part;
+    return done;
 }
 
 void prefer_huge_pages([[maybe_unused]] std::byte* start, [[maybe_unused]] std::size_t size) {

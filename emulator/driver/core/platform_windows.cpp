@@ -21,6 +21,11 @@ void release(std::byte* start, std::size_t) {
     VirtualFree(start, 0, MEM_RELEASE);
 }
 
+// Windows cannot map a file over part of a reserved range.
+std::size_t fill_on_demand(std::span<std::byte> /*range*/, void (* /*fill*/)(std::byte* start, std::size_t size)) {
+    return 0;
+}
+
 void prefer_huge_pages(std::byte*, std::size_t) {}
 
 std::chrono::microseconds shortest_sleep() {

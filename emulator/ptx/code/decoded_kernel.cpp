@@ -21,6 +21,11 @@ SourcePosition DecodedKernel::place(Site site) const {
     return place_of(*module, *sites[site]);
 }
 
+std::vector<StackFrame> DecodedKernel::stack(Site site) const {
+    const SourcePosition at = place(site);
+    return {{.function = name(), .file = at.file, .line = at.line, .ptx_line = at.ptx_line}};
+}
+
 // The name is mixed in so that a pointer from another module is refused, and not taken for one of this module's.
 u64 address_of_function(const Module& module, Index function) {
     u32 hash = 0;

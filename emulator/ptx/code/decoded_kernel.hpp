@@ -50,6 +50,8 @@ struct SharedVariable {
 
 struct DecodedKernel {
     SourcePosition place(Site site) const;
+    /// The frames that the code alone tells: those up to the function that the instruction has been inlined into.
+    std::vector<StackFrame> stack(Site site) const;
     std::string name() const { return std::string(module->functions[routines.front().function].name); }
 
     const Module* module = nullptr;

@@ -13,6 +13,10 @@ std::string SourcePosition::text() const {
     return file + ':' + std::to_string(line) + (inlined_from.empty() ? "" : " (inlined from " + inlined_from + ')');
 }
 
+bool is_same_line(const StackFrame& a, const StackFrame& b) {
+    return a.file == b.file && (a.file.empty() ? a.ptx_line == b.ptx_line : a.line == b.line);
+}
+
 std::string Finding::text() const {
     std::string all = "kernel '" + kernel + '\'';
     if (place)

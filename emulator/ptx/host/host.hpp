@@ -17,6 +17,10 @@ public:
     virtual void mark(const std::byte* data, std::size_t size) = 0;
     /// How many of these bytes have never been written.
     virtual std::size_t missing(const std::byte* data, std::size_t size) const = 0;
+    /// A bit for each of 64 bytes, which start at a multiple of that in their allocation: whether it has been marked.
+    virtual std::uint64_t marks(const std::byte* line) const = 0;
+    /// Takes back the marks of those of the 64 bytes whose bits are set.
+    virtual void unmark(const std::byte* line, std::uint64_t bytes) = 0;
 
 protected:
     ~WrittenBytes() = default;

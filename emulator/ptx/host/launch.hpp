@@ -1,6 +1,7 @@
 // The description of one launch: its sizes, its parameters, and the device that it runs on.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -20,7 +21,14 @@ struct Dimensions {
 
 /// The checks that cost time. Bounds, alignment, the stack and barriers are always checked.
 struct Checks {
-    bool races = false, unwritten = false;
+    /// Whether the launch is searched for mistakes. If so, overruns of variables, split barriers and masks that leave
+    /// out their caller are found as well.
+    bool find_mistakes() const { return races || unwritten; }
+    bool any() const { return find_mistakes() || footprint; }
+
+    bool races = false;     ///< And reads of what an asynchronous copy has yet to deliver.
+    bool unwritten = false; ///< And values that are shuffled from a lane that takes no part.
+    bool footprint = false; ///< See Execution::take_footprint.
 };
 
 /// The SIMD instruction set to use. Results are the same with each. One that the processor lacks counts as `best`.
@@ -51,6 +59,10 @@ struct Launch {
     std::uint64_t shuffle_seed = 0; ///< Any but 0 shuffles the order of blocks and warps.
     std::uint64_t budget = 0;       ///< About how many instructions any one thread may run. 0 is no limit.
     Checks checks;
+    /// A launch with checks runs on the first thread that works on it. Once it has lasted for `head_start`, it starts
+    /// threads of its own, to make up this many. Its results and its findings are those that one thread would give.
+    std::uint32_t checking_threads = 1;
+    std::chrono::microseconds head_start{2000};
     std::span<Observer* const> observers; ///< Besides those of `checks`.
     Vectors vectors = Vectors::best;
 };

@@ -21,7 +21,7 @@ unsigned lanes_in_gang(const Launch& launch) {
 
 unsigned blocks_side_by_side(const DecodedKernel& code, const Launch& launch, u32 shared_size) {
     constexpr u32 max_shared_bytes_each = 16 << 10;
-    const bool is_observed = !launch.observers.empty() || launch.checks.races || launch.checks.unwritten;
+    const bool is_observed = !launch.observers.empty() || launch.checks.any();
     if (is_observed || launch.shuffle_seed != 0 || code.has_named_barriers || code.polls || code.uses_clusters ||
         code.shared_start == 0 || shared_size > max_shared_bytes_each || launch.block.count() != launch.block.x ||
         launch.block.x % warp_size != 0)

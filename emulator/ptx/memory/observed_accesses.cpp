@@ -62,8 +62,12 @@ void MemoryUnit::report(Gang& gang, const Op& op, const AccessSpec& spec, const 
             const Block& own = *gang.block;
             access.owner = access.is_shared && own.cluster ? own.cluster->block(rank_at(region.start))->id : own.id;
             access.stored = stored.warp(warp) & here;
-            access.allocation = {access.is_shared ? 0 : region.start, region.size, region.data, region.is_read_only,
-                                 region.written};
+            access.allocation = {access.is_shared ? 0 : region.start,
+                                 region.size,
+                                 region.data,
+                                 region.is_read_only,
+                                 region.written,
+                                 region.is_heap_block};
             for (Observer* observer : gang.grid->observers)
                 observer->accessed(access);
         }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emulator/ptx/execution.hpp"
+#include "emulator/ptx/host/observer.hpp"
 #include "tests/harness/test.hpp"
 
 #include <cstring>

@@ -20,6 +20,8 @@ struct Watched : Device, ptx::WrittenBytes {
         return size -
                static_cast<std::size_t>(std::distance(written.lower_bound(data), written.lower_bound(data + size)));
     }
+    std::uint64_t marks(const std::byte* /*line*/) const override { return 0; }
+    void unmark(const std::byte* /*line*/, std::uint64_t /*bytes*/) override {}
     ptx::Allocation find(std::uint64_t address) override {
         ptx::Allocation found = Device::find(address);
         found.written = found.size == 256 ? this : nullptr;
