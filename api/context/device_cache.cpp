@@ -2,6 +2,7 @@
 #include "api/context/device_cache.hpp"
 
 #include "api/core/plugin/at_unload.hpp"
+#include "api/core/simulator.hpp"
 #include "support/immortal.hpp"
 
 #include <latecu/context.hpp>
@@ -87,7 +88,7 @@ void release_caches() {
     if (forked())
         return;
     std::optional<DestructionLimit> without_waiting;
-    if (!host::is_being_unloaded())
+    if (!must_free_everything())
         without_waiting.emplace(Cost::slow);
     staging_slot().release();
     for (DeviceSlots& slots : device_slots())

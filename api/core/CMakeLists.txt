@@ -5,6 +5,7 @@ target_sources(latecu PRIVATE
     error.cpp
     region.cpp
     resource.cpp
+    simulator.cpp
     stream_resource.cpp
     thread_state.cpp)
 

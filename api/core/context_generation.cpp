@@ -3,6 +3,7 @@
 
 #include "api/core/owned.hpp"
 #include "api/core/plugin/at_unload.hpp"
+#include "api/core/simulator.hpp"
 #include "support/immortal.hpp"
 
 #include <algorithm>
@@ -53,8 +54,8 @@ sys::Result get_buffer_id(ContextGeneration::Id& id, sys::Deviceptr address) noe
     return try_call<&Driver::PointerGetAttributes>(1U, &attribute, &answer, address);
 }
 
-void release_sentinels_if_unloading() {
-    if (host::is_being_unloaded())
+void release_sentinels_at_unload() {
+    if (must_free_everything())
         release_sentinels();
 }
 
@@ -69,7 +70,7 @@ ContextGeneration ContextGeneration::current(sys::Context context) {
     }
     if (ContextGeneration held = Sentinels::get().find(context); held.sentinel_ && !held.has_ended())
         return held;
-    at_unload<release_sentinels_if_unloading>();
+    at_unload<release_sentinels_at_unload>();
     Sentinels::get().remove_if([](const ContextGeneration& held) { return held.has_ended(); });
     ContextGeneration generation = with_new_sentinel(context);
     Sentinels::get().add(generation);

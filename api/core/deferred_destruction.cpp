@@ -3,6 +3,7 @@
 
 #include "api/core/capture.hpp"
 #include "api/core/plugin/at_unload.hpp"
+#include "api/core/simulator.hpp"
 #include "api/core/stream_resource.hpp"
 #include "support/immortal.hpp"
 
@@ -246,8 +247,8 @@ void destroy_queued(Cost call, bool force) noexcept {
     } while (this_thread.has_deferred && call != Cost::quick);
 }
 
-void destroy_all_if_unloading() {
-    if (host::is_being_unloaded())
+void destroy_all_at_unload() {
+    if (must_free_everything())
         force_destroy_deferred();
 }
 
@@ -264,7 +265,7 @@ void force_destroy_deferred() noexcept {
 }
 
 void destroy_deferred_at_unload() noexcept {
-    at_unload<destroy_all_if_unloading>();
+    at_unload<destroy_all_at_unload>();
 }
 
 DestructionLimit::DestructionLimit(Cost limit) noexcept : enclosing_(this_thread.destruction_limit) {

@@ -1,15 +1,13 @@
 // Turns a driver's result into an Error with advice, and reports the errors that cannot be thrown.
 #include "api/core/call.hpp"
+#include "api/core/simulator.hpp"
 #include "loader/core/find_driver.hpp"
 #include "support/environment/variable.hpp"
 
-#include <latecu/detail/publish.hpp>
 #include <latecu/detail/region.hpp>
 #include <latecu/launch.hpp>
-#include <latecu/sim/interface.hpp>
 
 #include <atomic>
-#include <cstring>
 
 namespace latecu {
 namespace {
@@ -99,28 +97,9 @@ std::string advice_for(sys::Result result, const char* function, bool is_explain
     }
 }
 
-const void* ask_for_simulator() noexcept {
-    sys::Uuid uuid{};
-    std::memcpy(&uuid, sim::detail::controls_uuid, sizeof uuid);
-    const void* controls = nullptr;
-    return detail::table.GetExportTable(&controls, &uuid) == sys::success ? controls : nullptr;
-}
-
-/// The simulator's controls, or null on any other driver. The driver is asked once.
-const sim::detail::Controls* simulator() noexcept {
-    static constinit std::atomic<const void*> answer{nullptr};
-    const void* const other_driver = &answer; // Null would mean that it has not been asked.
-    const void* controls = answer;
-    if (controls == nullptr && !detail::forked() && !detail::table.is_cpu() && detail::table.version() != 0) {
-        const void* const found = ask_for_simulator();
-        controls = detail::publish(answer, found != nullptr ? found : other_driver, [](const void* /*same*/) {});
-    }
-    return controls != other_driver ? static_cast<const sim::detail::Controls*>(controls) : nullptr;
-}
-
 /// What the simulator or the CPU device says of this thread's latest failure, if that was with `result`.
 std::string explanation_of(sys::Result result) {
-    if (const sim::detail::Controls* const controls = simulator())
+    if (const sim::detail::Controls* const controls = detail::simulator())
         return controls->explanation_of(result);
     sys::Result latest = sys::success;
     const char* const explanation = detail::table.is_cpu() ? detail::driver_facts().cpu->explanation(&latest) : "";
@@ -141,7 +120,7 @@ Error make_error(sys::Result result, const char* function, std::string_view deta
         if (!sentences.empty())
             message.append(1, ' ').append(sentences);
     if (!message.ends_with(explanation)) // A compiler's log may have said it.
-        message += detail::text(" The {} says: {}", simulator() ? "simulator" : "CPU device", explanation);
+        message += detail::text(" The {} says: {}", detail::simulator() ? "simulator" : "CPU device", explanation);
     return {result, function, message};
 }
 
