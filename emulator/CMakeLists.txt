@@ -1,4 +1,5 @@
 # Each folder uses only those before it.
+add_subdirectory(findings)
 add_subdirectory(ptx)
 add_subdirectory(driver)
 add_subdirectory(sim)

@@ -11,7 +11,7 @@ add_library(latecu-emulator-objects OBJECT
     copy/boxes.cpp copy/copies.cpp copy/fills.cpp copy/rows.cpp
     kernel/compiled_image.cpp kernel/code_selection.cpp kernel/execution.cpp kernel/functions.cpp kernel/jit.cpp kernel/launches.cpp
     kernel/libraries.cpp kernel/linker.cpp kernel/modules.cpp kernel/memory_view.cpp kernel/unpack.cpp
-    kernel/block_memory.cpp kernel/device_runtime.cpp kernel/legacy_launches.cpp
+    kernel/block_memory.cpp kernel/device_runtime.cpp kernel/findings.cpp kernel/legacy_launches.cpp
     graph/capture.cpp graph/graphs.cpp graph/instances.cpp graph/node_work.cpp graph/schedule.cpp
     graph/user_objects.cpp
     dispatch/driver.cpp dispatch/entries.cpp dispatch/dispatch.cpp dispatch/shut_down.cpp

@@ -5,8 +5,6 @@
 
 #include <latecu/sim/interface.hpp>
 
-#include <string_view>
-
 namespace latecu::emulator {
 
 struct CheckSettings {
@@ -18,8 +16,5 @@ struct CheckSettings {
 inline const sim::Checks& active_checks() {
     return singleton<CheckSettings>().checks;
 }
-
-/// Writes one line to standard error.
-void print_finding(std::string_view finding);
 
 } // namespace latecu::emulator

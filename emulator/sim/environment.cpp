@@ -3,6 +3,7 @@
 #include "emulator/sim/checks.hpp"
 #include "emulator/sim/gpu_models.hpp"
 #include "emulator/sim/readings.hpp"
+#include "emulator/sim/report.hpp"
 #include "emulator/sim/simulator.hpp"
 #include "support/environment/ignored_setting.hpp"
 #include "support/environment/variable.hpp"
@@ -53,6 +54,12 @@ Integer whole_number(std::string_view text) {
     return *number;
 }
 
+bool switch_value(std::string_view text) {
+    const std::optional<bool> is_on = detail::parse_switch(text);
+    require(is_on.has_value(), "1 or 0 was expected");
+    return *is_on;
+}
+
 void turn_on_check(std::string_view word) {
     const std::optional<bool> is_on = detail::parse_switch(word);
     const bool all = is_word(word, "all") || is_on == true;
@@ -62,6 +69,7 @@ void turn_on_check(std::string_view word) {
     const bool leaks = is_word(word, "leaks");
     const bool any = races || init || streams || leaks;
     require(any || is_word(word, "none") || is_on == false, "all, races, init, streams, leaks or none was expected");
+    require(!leaks || can_check_leaks(), "leaks are not checked on this system");
     sim::Checks& checks = singleton<CheckSettings>().checks;
     checks.races |= races;
     checks.init |= init;
@@ -85,16 +93,25 @@ void make_function_fail(std::string_view setting) {
     inject(function.c_str(), static_cast<sys::Result>(whole_number<int>(setting)), 0, UINT64_MAX);
 }
 
+void read_checks_and_reporting() {
+    read_list("LATECU_SIM_CHECK", turn_on_check);
+    read_variable("LATECU_SIM_KEEP_GOING",
+                  [](std::string_view value) { singleton<CheckSettings>().checks.keep_going = switch_value(value); });
+    read_variable("LATECU_SIM_BREAK", [](std::string_view value) { set_break_on_findings(switch_value(value)); });
+    read_variable("LATECU_SIM_SUPPRESSIONS", read_suppressions);
+    read_variable("LATECU_SIM_SARIF", add_findings_to_sarif);
+    // Whoever asked for one of these must hear that it is off, even from a program that shows no report.
+    for (const Environment::Ignored& setting : singleton<Environment>().ignored)
+        print_note(detail::text("{}={} was ignored: {}", setting.name, setting.value, setting.reason));
+}
+
 } // namespace
 
 void read_environment() {
     if (std::exchange(singleton<Environment>().has_been_read, true))
         return;
-    read_list("LATECU_SIM_CHECK", turn_on_check);
-    // Whoever asked for a check must hear that it is off, even from a program that shows no report.
-    for (const Environment::Ignored& check : singleton<Environment>().ignored)
-        print_finding(detail::text("{}={} was ignored: {}", check.name, detail::printable(check.value), check.reason));
-
+    report_at_exit();
+    read_checks_and_reporting();
     read_variable("LATECU_SIM_GPU", choose_gpu_model);
     read_variable("LATECU_SIM_DEVICES", [](std::string_view value) { set_device_count(whole_number<int>(value)); });
     read_variable("LATECU_SIM_FAIL", make_function_fail);

@@ -1,4 +1,4 @@
-// The controls that configure the simulated devices, and the list of leaks.
+// The controls that configure the simulated devices.
 #include "emulator/driver/device/devices.hpp"
 #include "emulator/sim/gpu_models.hpp"
 #include "emulator/sim/simulator.hpp"
@@ -26,13 +26,6 @@ void control_machine(Controls& controls) {
     controls.set_peer_access = [](bool possible) { return control([&] { allow_peer_access(possible); }); };
     controls.primary_context_holds = [](int gpu, int* count) {
         return control([&] { *count = device(gpu).primary_retain_count; });
-    };
-    controls.list_leaks = [](void* list, void (*add)(void*, const char*, std::uint64_t, std::size_t)) {
-        return control([&] {
-            for (const auto& [id, object] : singleton<Objects>())
-                if (object->created_by)
-                    add(list, object->created_by, object->public_handle(), object->bytes());
-        });
     };
 }
 

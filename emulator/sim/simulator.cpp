@@ -12,16 +12,11 @@ struct AllControls : Controls {
     AllControls() : Controls{} {
         explanation = []() -> const char* { return last_refusal().text; };
         explanation_of = [](sys::Result code) { return last_refusal().code == code ? last_refusal().text : ""; };
-        for (const auto part : {control_failures, control_machine, control_patience, control_checks, control_stand_ins,
-                                control_graphics, control_readings})
+        for (const auto part : {control_failures, control_machine, control_patience, control_checks, control_findings,
+                                control_leaks, control_stand_ins, control_graphics, control_readings})
             part(*this);
     }
 };
-
-// Like the real driver, this one shuts down before the exit handlers that were registered before it was loaded.
-const struct Shutdown {
-    ~Shutdown() { exiting = true; }
-} shutdown;
 
 bool asks_for_controls(const sys::Uuid& uuid) {
     return std::memcmp(uuid.bytes, sim::detail::controls_uuid, sizeof uuid.bytes) == 0;

@@ -29,12 +29,15 @@ public:
     void configure_launch(ptx::Launch& launch) override;
 
     bool on_finding(const Finding& finding) override;
+    HostStack capture_host_stack() override;
 };
 
 void control_failures(Controls& controls);
 void control_machine(Controls& controls);
 void control_patience(Controls& controls);
 void control_checks(Controls& controls);
+void control_findings(Controls& controls);
+void control_leaks(Controls& controls);
 void control_stand_ins(Controls& controls);
 void control_graphics(Controls& controls);
 void control_readings(Controls& controls);

@@ -63,7 +63,7 @@ inline void set_checks(Checks wanted) {
 
 /// A mistake at one place in the program.
 struct Finding {
-    std::string kind;        ///< "races", "init", "streams" or "faults".
+    std::string kind;        ///< "races", "init", "overruns", "sync", "streams" or "faults".
     std::string text;        ///< The message, and then the call stacks on further lines.
     std::uint64_t count = 0; ///< How often it was made.
 };

@@ -38,9 +38,12 @@ int skip_unmet_tests() {
 std::string without_findings(const std::string& errors) {
     std::istringstream lines(errors);
     std::string rest;
-    for (std::string line; std::getline(lines, line);)
-        if (!line.starts_with("latecu-sim: "))
+    bool is_in_finding = false;
+    for (std::string line; std::getline(lines, line);) {
+        is_in_finding = line.starts_with("latecu-sim: ") || (is_in_finding && line.starts_with("    "));
+        if (!is_in_finding)
             rest += line + '\n';
+    }
     return rest;
 }
 

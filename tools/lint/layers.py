@@ -28,8 +28,10 @@ ORDER: dict[str, tuple[str, ...]] = {
     "loader": ("generated", "core", "search", "diagnosis", "late", "trace", "cpu", "dropin"),
     "api": ("core", "context", "stream", "memory", "copy", "kernel", "graph", "texture", "interop"),
     "runtime": ("generated", "core", "device", "memory", "kernel", "copy", "graph", "texture", "interop"),
-    "emulator": ("ptx", "driver", "sim", "cpu"),
+    "emulator": ("findings", "ptx", "driver", "sim", "cpu"),
 }
+# latecu-run collects the findings of the simulators in other processes, with the code that they use themselves.
+EXCEPTIONS = {(Path("tools/run"), Path("emulator/findings"))}
 INCLUDE = re.compile(r'^\s*#\s*include "([^"]+)"', re.MULTILINE)
 
 
@@ -49,7 +51,7 @@ def includes(root: Path, source: Path) -> Iterator[Path]:
 def is_allowed(source: Path, header: Path) -> bool:
     place = source.parts[0]
     if header.parts[0] != place:
-        return header.parts[0] in USES[place]
+        return header.parts[0] in USES[place] or (source.parent, header.parent) in EXCEPTIONS
     order = ORDER.get(place, ())
     if source.parts[1] in order and header.parts[1] in order:
         return order.index(header.parts[1]) <= order.index(source.parts[1])

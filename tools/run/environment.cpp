@@ -18,6 +18,14 @@ std::string get(const char* variable) {
     return value != nullptr ? value : "";
 }
 
+/// As the simulator reads a variable.
+std::string get_trimmed(const char* variable) {
+    constexpr const char* spaces = " \t\r\n";
+    std::string value = get(variable);
+    value.erase(value.find_last_not_of(spaces) + 1);
+    return value.erase(0, value.find_first_not_of(spaces));
+}
+
 void set(const std::string& variable, const std::string& value) {
     if (::setenv(variable.c_str(), value.c_str(), 1) != 0)
         throw std::system_error(errno, std::generic_category(), "cannot set " + variable);
@@ -102,9 +110,20 @@ void select_device(const Options& options, const LibraryFolders& folders) {
     set("LATECU_CPU", "0");
     if (!options.cpu)
         set("LATECU_SIM_CHECK", "all");
+    if (!options.cpu && get_trimmed("LATECU_SIM_KEEP_GOING").empty())
+        set("LATECU_SIM_KEEP_GOING", "1");
     for (const SimulatorSetting& setting : options.settings)
         set(setting.variable, setting.value);
     check_device(options);
+    // Child processes may have other working folders.
+    if (const std::string file = get_trimmed("LATECU_SIM_SUPPRESSIONS"); !file.empty())
+        set("LATECU_SIM_SUPPRESSIONS", fs::absolute(file));
+}
+
+fs::path take_sarif_path(const Options& options) {
+    const std::string inherited = get_trimmed("LATECU_SIM_SARIF");
+    ::unsetenv("LATECU_SIM_SARIF");
+    return options.sarif.empty() ? inherited : options.sarif;
 }
 
 void preload_libraries(const LibraryFolders& folders) {

@@ -26,6 +26,10 @@ LibraryFolders with_plain_paths(const LibraryFolders& folders, const TemporaryFo
 /// simulator would ignore.
 void select_device(const Options& options, const LibraryFolders& folders);
 
+/// The SARIF file that the options or LATECU_SIM_SARIF name, if any. This process writes it for the whole run, so the
+/// variable is removed.
+std::filesystem::path take_sarif_path(const Options& options);
+
 /// Sets the dynamic linker's variables in this process.
 void preload_libraries(const LibraryFolders& folders);
 

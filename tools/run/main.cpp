@@ -41,9 +41,10 @@ void wait_for_orphans(ProcessTree& processes, RunReport& report) {
 Outcome run_program(const Options& options) try {
     const TemporaryFolder temporary;
     const LibraryFolders folders = with_plain_paths(find_libraries(options), temporary);
+    const std::filesystem::path sarif = take_sarif_path(options);
     select_device(options, folders);
     preload_libraries(folders);
-    RunReport report(temporary.path() / "report");
+    RunReport report(temporary.path() / "report", sarif);
     report_to(temporary.path() / "report");
 
     ProcessTree processes(options.command);
@@ -52,7 +53,7 @@ Outcome run_program(const Options& options) try {
         report.print_new_records();
     }
     wait_for_orphans(processes, report);
-    report.print_summary();
+    report.finish();
 
     const int status = *processes.status();
     if (WIFSIGNALED(status))

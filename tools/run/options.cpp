@@ -8,7 +8,8 @@ namespace {
 constexpr const char* footer = R"(Examples:
   nvcc -cudart shared -lineinfo test.cu -o test
   latecu-run -- ./test
-  latecu-run --check races --seed 7 -- ctest
+  latecu-run --check all,leaks --sarif findings.sarif -- ctest
+  latecu-run --break -- gdb ./test
   latecu-run --cpu -- python train.py
 
 Exit status: the program's. If that is 0, it is 1 after a finding or a kernel that could not run.
@@ -21,6 +22,7 @@ constexpr struct {
 } simulator_options[] = {
     {"--check", "CHECKS", "LATECU_SIM_CHECK",
      "What to look for: all (the default: races, init and streams), leaks or none", true},
+    {"--suppressions", "FILE", "LATECU_SIM_SUPPRESSIONS", "Accept the findings that the rules in this file match"},
     {"--gpu", "sm_NN", "LATECU_SIM_GPU", "The GPU to simulate, from sm_75 to sm_90 (the default)"},
     {"--devices", "COUNT", "LATECU_SIM_DEVICES", "The number of GPUs"},
     {"--seed", "NUMBER", "LATECU_SIM_SEED", "Shuffle the order of blocks and warps, repeatably"},
@@ -28,6 +30,19 @@ constexpr struct {
     {"--fail", "FUNCTION:CODE", "LATECU_SIM_FAIL", "Make a driver function fail, as in cuMemAlloc:2"},
     {"--nvml", "READINGS", "LATECU_SIM_NVML", "Set NVML's readings, as in temperature=95", true},
 };
+
+constexpr struct {
+    const char *option, *variable, *value, *help;
+} simulator_flags[] = {
+    {"--halt-on-error", "LATECU_SIM_KEEP_GOING", "0", "Make the first finding a fault, which later calls return"},
+    {"--break", "LATECU_SIM_BREAK", "1", "Stop in the debugger at each finding, if PROGRAM is or runs under one"},
+};
+
+// An unset variable in a script must not turn the checks off.
+void refuse_if_blank(const char* option, const std::string& value) {
+    if (value.find_first_not_of(", \t\r\n") == std::string::npos)
+        throw CLI::ValidationError(option, "the value is empty");
+}
 
 class HelpFormatter : public CLI::Formatter {
 public:
@@ -65,9 +80,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments) 
     CLI::Option* const cpu = app.add_flag("--cpu", options.cpu, "Use the CPU device, which is fast and checks little");
     for (const auto& each : simulator_options) {
         const auto keep = [&options, &each](const std::string& value) {
-            // An unset variable in a script must not turn the checks off.
-            if (value.find_first_not_of(", \t\r\n") == std::string::npos)
-                throw CLI::ValidationError(each.option, "the value is empty");
+            refuse_if_blank(each.option, value);
             options.settings.push_back({each.option, each.variable, value});
         };
         CLI::Option* const option = app.add_option_function<std::string>(each.option, keep, each.help);
@@ -75,6 +88,16 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments) 
         if (each.is_list)
             option->join(',');
     }
+    for (const auto& each : simulator_flags) {
+        const auto keep = [&options, &each] { options.settings.push_back({each.option, each.variable, each.value}); };
+        app.add_flag_callback(each.option, keep, each.help)->group("The simulator")->excludes(cpu);
+    }
+    const auto keep_sarif = [&](const std::string& file) {
+        refuse_if_blank("--sarif", file);
+        options.sarif = file;
+    };
+    app.add_option_function<std::string>("--sarif", keep_sarif, "Also write the findings to a SARIF file, for CI")
+        ->type_name("FILE");
     app.add_option("--cuda", options.cuda_version, "The driver's CUDA version: 11.4, 12.0 or 13.2 (the default)")
         ->type_name("VERSION")
         ->check(CLI::IsMember({"11.4", "12.0", "13.2"}).description(""))

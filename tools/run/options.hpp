@@ -16,6 +16,7 @@ struct Options {
     bool cpu = false;
     std::string cuda_version = "13.2"; ///< The simulated driver's.
     std::vector<SimulatorSetting> settings;
+    std::string sarif;                ///< The file to write; empty for none.
     std::vector<std::string> command; ///< The program and its arguments.
 };
 

@@ -29,7 +29,7 @@ void stop_all_work(sys::Result code, const std::string& cause) {
 } // namespace
 
 bool Personality::on_finding(const Finding& finding) {
-    add_to_run_report(RecordKind::finding, finding.message);
+    add_to_run_report(RecordKind::fault, finding.message);
     return true;
 }
 

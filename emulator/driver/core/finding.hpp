@@ -2,26 +2,19 @@
 #pragma once
 
 #include "emulator/driver/core/host_stack.hpp"
+#include "emulator/findings/frame.hpp"
+#include "emulator/findings/kind.hpp"
 
 #include <latecu/sys/types.hpp>
 
-#include <cstdint>
-#include <string>
 #include <vector>
 
 namespace latecu::emulator {
 
-/// One function on a kernel's call stack or the host's. What is not known is empty, or 0.
-struct Frame {
-    std::string function; ///< Demangled.
-    std::string file;
-    std::uint32_t line = 0;
-    std::string position; ///< For code with no line information: "line 345 of the PTX", "libapp.so+0x1a2b".
-};
+using findings::Frame;
 
 struct Finding {
-    /// The check that found it. A fault is what is always checked, and what no work can go on after.
-    enum class Kind : std::uint8_t { races, init, streams, leaks, faults };
+    using Kind = findings::Kind;
 
     /// An access, a call or an allocation that has a part in the mistake.
     struct Side {

@@ -27,7 +27,7 @@ struct Object : std::enable_shared_from_this<Object> {
     bool alive = false;
     const char* created_by = nullptr; ///< The export that made it; null unless the program has to destroy it.
     HostStack created_at = nullptr, destroyed_at = nullptr; ///< Null unless the program has to destroy it.
-    bool may_leak = false; ///< Whether it is kept until exit on purpose, or the program tried to destroy it at exit.
+    bool may_leak = false;                                  ///< Whether it is kept until exit on purpose.
     Object* parent = nullptr;
     std::set<Id> children;
 };

@@ -47,6 +47,8 @@ struct Unlocked {
 struct Process {
     bool initialized = false;
     bool forked = false;
+    bool frees_at_exit =
+        false; ///< Whether calls that free, and those that they need, still work once `exiting` is set.
     sys::Result fault = sys::success; ///< The first fault, which later calls report.
     std::string fault_cause;
     std::size_t calls = 0;     ///< How many threads are in a driver call.

@@ -1,6 +1,6 @@
 #include "emulator/driver/core/run_report.hpp"
 #include "emulator/driver/core/platform.hpp"
-#include "emulator/driver/core/refusal.hpp"
+#include "emulator/driver/core/process.hpp"
 #include "support/environment/variable.hpp"
 #include "support/text.hpp"
 
@@ -14,17 +14,15 @@ namespace latecu::emulator {
 namespace {
 
 constexpr const char* report_variable = "LATECU_RUN_REPORT";
-constexpr const char* kind_names[] = {"start", "finding", "unrunnable", "note"};
+constexpr const char* kind_names[] = {"start", "fault", "entry", "repeat", "unrunnable", "note"};
 
-/// "name: ", or nothing where the system does not say.
-std::string program_label() {
+std::string read_program_name() {
     std::array<char, 32> name{};
     if (std::FILE* const file = std::fopen("/proc/self/comm", "r")) {
         name[std::fread(name.data(), 1, name.size() - 1, file)] = '\0';
         std::fclose(file);
     }
-    const std::string_view trimmed = detail::trimmed(name.data());
-    return trimmed.empty() ? "" : detail::printable(trimmed) + ": ";
+    return detail::printable(detail::trimmed(name.data()));
 }
 
 /// In one write, so that the lines of several processes do not mix.
@@ -50,14 +48,26 @@ bool has_run_report() {
     return detail::EnvironmentVariable(report_variable).is_set();
 }
 
-void add_to_run_report(RecordKind kind, std::string_view text) noexcept try {
+const std::string& program_name() {
+    struct Name {
+        std::string text = read_program_name();
+    };
+    return singleton<Name>().text;
+}
+
+bool append_to_run_report(RecordKind kind, std::string_view text) {
     const detail::EnvironmentVariable path(report_variable);
-    if (!path.is_set())
-        return;
-    const std::string message = program_label() + detail::printable(text);
     const char* const kind_name = kind_names[static_cast<std::size_t>(kind)];
+    return path.is_set() && append(path.c_str(), detail::text("{} {} {}\n", kind_name, platform::process_id(), text));
+}
+
+void add_to_run_report(RecordKind kind, std::string_view text) noexcept try {
+    if (!has_run_report())
+        return;
+    const std::string name = read_program_name();
+    const std::string message = (name.empty() ? "" : name + ": ") + detail::printable(text);
     // A process may outlive latecu-run, and its file.
-    if (!append(path.c_str(), detail::text("{} {} {}\n", kind_name, platform::process_id(), message)) && !text.empty())
+    if (!append_to_run_report(kind, message) && !text.empty())
         std::fprintf(stderr, "latecu-run: %s\n", message.c_str());
 } catch (const std::bad_alloc&) {
     std::fputs("latecu-run: a record was lost, since the host is out of memory\n", stderr);

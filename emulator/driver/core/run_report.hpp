@@ -5,6 +5,7 @@
 
 #include <latecu/sys/types.hpp>
 
+#include <string>
 #include <string_view>
 
 namespace latecu::emulator {
@@ -12,7 +13,9 @@ namespace latecu::emulator {
 /// The file has these names.
 enum class RecordKind {
     start,      ///< The process has started the driver.
-    finding,    ///< Work faulted, or a check found a mistake. The run fails.
+    fault,      ///< Work faulted on the CPU device. The run fails.
+    entry,      ///< The simulator has a finding at a new place. The text is from findings::record_of.
+    repeat,     ///< It has more at a known one. The text is the place's fingerprint, and a count.
     unrunnable, ///< The program has code that the device cannot run. The run fails.
     note,
 };
@@ -20,7 +23,13 @@ enum class RecordKind {
 /// Whether latecu-run is listening. It then does the printing.
 bool has_run_report();
 
-/// Does nothing unless latecu-run is listening.
+/// The name of this process, made printable. Empty where the system does not say.
+const std::string& program_name();
+
+/// Adds a record whose text is one line already. False if latecu-run is not listening, or no longer.
+bool append_to_run_report(RecordKind kind, std::string_view text);
+
+/// Adds a message, after the program's name. Does nothing unless latecu-run is listening.
 void add_to_run_report(RecordKind kind, std::string_view text = {}) noexcept;
 
 /// Adds a call that was refused, if that is for something which the device lacks.

@@ -42,7 +42,8 @@ void admit(const Entry& entry) {
         return;
     const auto& process = this_process();
     require(!process.forked, sys::error_not_initialized, "this process was forked after cuInit");
-    require(!exiting, sys::error_deinitialized, "the process is exiting");
+    const bool is_for_freeing = entry.releases || entry.ignores_fault;
+    require(!exiting || (process.frees_at_exit && is_for_freeing), sys::error_deinitialized, "the process is exiting");
     require(process.initialized || entry.which == Export::Init, sys::error_not_initialized, "cuInit has not succeeded");
     require(!this_call().in_user_code, sys::error_not_permitted, "a callback or a kernel may not call the driver");
 }

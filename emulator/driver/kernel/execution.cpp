@@ -1,49 +1,11 @@
 // Describes a launch to the executor, reserves its memory, and turns its faults into the driver's error codes.
 #include "emulator/driver/kernel/execution.hpp"
+#include "emulator/driver/kernel/findings.hpp"
 #include "emulator/driver/kernel/memory_view.hpp"
 #include "emulator/ptx/execution.hpp"
-#include "support/demangle.hpp"
 
 namespace latecu::emulator {
 namespace {
-
-// The error that a GPU gives. What would hang a GPU gives a timeout, and what a GPU would not notice gives a launch
-// failure.
-sys::Result code_for(ptx::Finding::Kind kind) {
-    using Kind = ptx::Finding::Kind;
-    switch (kind) {
-    case Kind::unsupported:
-        return sys::error_not_supported;
-    case Kind::invalid_launch:
-        return sys::error_launch_out_of_resources;
-    case Kind::illegal_address:
-    case Kind::stack_overflow:
-        return sys::error_illegal_address;
-    case Kind::out_of_memory:
-        return sys::error_out_of_memory;
-    case Kind::misaligned:
-        return sys::error_misaligned_address;
-    case Kind::illegal_instruction:
-        return sys::error_illegal_instruction;
-    case Kind::assertion:
-        return sys::error_assert;
-    case Kind::deadlock:
-    case Kind::budget:
-        return sys::error_launch_timeout;
-    default:
-        return sys::error_launch_failed;
-    }
-}
-
-// A finding quotes kernels and variables as the PTX names them.
-std::string in_source_names(std::string text) {
-    for (std::size_t start = 0; (start = text.find("'_Z", start)) != text.npos;) {
-        ++start;
-        const std::size_t size = text.find('\'', start) - start;
-        text.replace(start, size, detail::demangle(text.substr(start, size)));
-    }
-    return text;
-}
 
 ptx::Launch describe(const PreparedLaunch& prepared) {
     // A hand-written grid barrier that works on a large GPU should work here, however few cores the host has.
@@ -79,6 +41,7 @@ struct AcceptedLaunch {
     ptx::Launch launch;
     std::size_t block_bytes;
     std::shared_ptr<BlockMemoryPool::Chunk> reserved;
+    HostStack stack; ///< Of the launch, or of the call that made the node of a graph.
 };
 
 // As on a GPU, a launch that the device has no memory for fails at once, and the context stays usable.
@@ -88,18 +51,27 @@ AcceptedLaunch accept(const std::shared_ptr<const PreparedLaunch>& prepared, con
     const ptx::MemoryNeeds needs = ptx::memory_needs(code, with_current_settings(launch, context));
     if (needs.uses_heap)
         heap_of(context);
-    return {prepared, code, launch, needs.block_bytes, BlockMemoryPool::of(context)->reserve(needs, *context.device)};
+    return {prepared,
+            code,
+            launch,
+            needs.block_bytes,
+            BlockMemoryPool::of(context)->reserve(needs, *context.device),
+            current_host_stack()};
 }
 
 class RunningKernel final : public RunningWork {
 public:
     RunningKernel(const AcceptedLaunch& accepted, const ptx::Launch& launch, BlockMemoryLoan& block_memory)
-        : launch_(launch), memory_view_(*accepted.prepared, block_memory),
+        : launch_(launch), stack_(accepted.stack), memory_view_(*accepted.prepared, block_memory),
           execution_(accepted.code, launch_, memory_view_) {}
 
     void run() {
-        const Unlocked unlocked;
-        personality().execute(execution_, launch_);
+        {
+            const Unlocked unlocked;
+            personality().execute(execution_, launch_);
+        }
+        for (const ptx::Finding& found : execution_.findings())
+            report_finding(translate(found, stack_));
         execution_.finish();
     }
 
@@ -108,6 +80,7 @@ private:
     bool uses(sys::Deviceptr address, std::size_t size) const override { return memory_view_.uses(address, size); }
 
     ptx::Launch launch_;
+    HostStack stack_;
     KernelMemoryView memory_view_;
     ptx::Execution execution_;
 };
@@ -123,7 +96,7 @@ void run(const AcceptedLaunch& accepted) {
     try {
         RunningKernel(accepted, launch, block_memory).run();
     } catch (const ptx::Fault& fault) {
-        report_finding({.message = in_source_names(fault.what()), .code = code_for(fault.finding.kind)});
+        report_finding(translate(fault.finding, accepted.stack));
     }
 }
 
@@ -135,7 +108,8 @@ std::function<void()> prepare_execution(const std::shared_ptr<const PreparedLaun
         const ptx::DecodedKernel& code = properties.code->require_program().kernel(properties.signature.function);
         return [accepted = accept(prepared, code)] { run(accepted); };
     } catch (const ptx::Fault& fault) {
-        refuse(code_for(fault.finding.kind), in_source_names(fault.what()));
+        const Finding finding = translate(fault.finding, nullptr);
+        refuse(finding.code, finding.message);
     }
 }
 

@@ -1,5 +1,9 @@
-latecu_add_program(latecu-sim-tests checks.cpp controls.cpp gpu_models.cpp stand_ins.cpp)
-target_link_libraries(latecu-sim-tests PRIVATE latecu::latecu latecu-test-support)
+latecu_add_program(latecu-sim-tests checks.cpp controls.cpp findings.cpp gpu_models.cpp leaks.cpp stand_ins.cpp)
+target_link_libraries(latecu-sim-tests PRIVATE latecu::latecu latecu-test-support nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+if(TARGET latecu-test-plugin)
+    add_dependencies(latecu-sim-tests latecu-test-plugin)
+    set_property(SOURCE leaks.cpp PROPERTY COMPILE_DEFINITIONS PLUGIN_PATH="$<TARGET_FILE:latecu-test-plugin>")
+endif()
 
 foreach(simulator latecu-sim-11.4 latecu-sim-12.0 latecu-sim)
     add_dependencies(latecu-sim-tests ${simulator})
