@@ -44,14 +44,12 @@ std::string uri_of(const fs::path& path) {
     return uri;
 }
 
-// SARIF takes braces for placeholders, and a backslash or square brackets for parts of a link.
+// SARIF takes braces for placeholders, unless they are doubled.
 Json message_of(std::string_view text) {
     std::string escaped;
     for (const char letter : text) {
         if (letter == '{' || letter == '}')
             escaped += letter;
-        else if (letter == '[' || letter == ']' || letter == '\\')
-            escaped += '\\';
         escaped += letter;
     }
     return {{"text", escaped}};
@@ -75,8 +73,11 @@ public:
             frames.insert(frames.end(), side.host_frames.begin(), side.host_frames.end());
             if (frames.empty())
                 continue;
-            // SARIF wants a result's stacks to differ, which their labels ensure.
-            result["stacks"].push_back(stack_of(side.label, frames));
+            // SARIF wants a result's stacks to differ.
+            Json& stacks = result["stacks"];
+            Json stack = stack_of(side.label, frames);
+            if (std::find(stacks.begin(), stacks.end(), stack) == stacks.end())
+                stacks.push_back(std::move(stack));
             if (const Frame* const frame = best_of(frames)) {
                 places.push_back(location_of(*frame));
                 places.back()["message"] = message_of(side.label);

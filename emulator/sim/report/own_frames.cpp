@@ -31,24 +31,19 @@ bool is_latecu(const HostCall& call) {
            !is_in_latecus_header(call.symbol->frames.back());
 }
 
-/// A drop-in's function, or one of the templates and helpers that cuda_runtime.h puts around those.
-bool is_cuda_function(std::string_view name) {
-    const bool is_template = detail::take_prefix(name, "cudaError ");
-    const bool has_c_linkage = name.find('(') == std::string_view::npos;
-    if (name.starts_with("__cuda"))
-        return true;
-    return (is_template || has_c_linkage) && (detail::take_prefix(name, "cuda") || detail::take_prefix(name, "cu")) &&
-           !name.empty() && name.front() >= 'A' && name.front() <= 'Z';
+/// Whether a name is like those of CUDA's functions: "cuInit", "cudaMalloc".
+bool is_cuda_name(std::string_view name) {
+    return (detail::take_prefix(name, "cuda") || detail::take_prefix(name, "cu")) && !name.empty() &&
+           name.front() >= 'A' && name.front() <= 'Z';
 }
 
-bool is_launch_stub(const Frame& frame) {
-    return frame.function.find("__device_stub_") != std::string::npos;
-}
-
-/// Whether a frame is part of the way from the program's last own call into the driver.
-bool leads_to_driver(const Frame& frame) {
-    return is_launch_stub(frame) || is_cuda_function(frame.function) ||
-           ends_with_any(frame.file, {"/cuda_runtime.h", "/crt/device_functions.h", ".stub.c"});
+/// Whether it is in a launch's stub, or in one of the templates that cuda_runtime.h puts around the runtime's
+/// functions.
+bool is_cuda_glue(const Frame& frame) {
+    std::string_view name = frame.function;
+    return ends_with_any(frame.file, {"/cuda_runtime.h", "/crt/device_functions.h", ".stub.c"}) ||
+           name.find("__device_stub_") != std::string_view::npos || name.starts_with("__cuda") ||
+           (detail::take_prefix(name, "cudaError ") && is_cuda_name(name));
 }
 
 bool is_in_system_library(const HostCall& call) {
@@ -74,10 +69,11 @@ std::span<const HostCall> without_start_up(std::span<const HostCall> calls) {
 std::vector<Frame> programs_frames(std::span<const HostCall> calls) {
     std::vector<Frame> frames;
     for (const HostCall& call : without_start_up(calls)) {
-        if (is_latecu(call))
+        const bool is_drop_in = frames.empty() && is_cuda_name(call.symbol->name);
+        if (is_drop_in || is_latecu(call))
             continue;
         for (const Frame& frame : call.symbol->frames)
-            if (!is_in_latecus_header(frame) && !(frames.empty() && leads_to_driver(frame)))
+            if (!is_in_latecus_header(frame) && !(frames.empty() && is_cuda_glue(frame)))
                 frames.push_back(frame);
     }
     while (frames.size() > 1 && is_in_standard_header(frames.back()))

@@ -28,10 +28,18 @@ std::vector<Frame> printable_frames(std::vector<Frame> frames) {
     return frames;
 }
 
+/// The host has a function of each kernel's name, which only launches it. Where that has been inlined, it may be named
+/// without its namespaces and its parameters.
+bool is_stub_of(const std::string& kernel, const std::string& function) {
+    const auto bare = [](const std::string& name) { return "::" + name.substr(0, name.find('<')); };
+    if (kernel.empty() || function.find('(') != std::string::npos)
+        return !kernel.empty() && function == kernel;
+    return bare(kernel.substr(0, kernel.rfind('('))).ends_with(bare(function));
+}
+
 findings::Side resolve(const Finding::Side& side) {
     std::vector<Frame> host = frames_of(side.host);
-    // The host has a function of each kernel's name, which only launches it.
-    if (host.size() > 1 && !side.kernel.empty() && host.front().function == side.kernel)
+    if (host.size() > 1 && is_stub_of(side.kernel, host.front().function))
         host.erase(host.begin());
     return {printable(side.label), printable(side.kernel), printable_frames(side.kernel_frames),
             printable_frames(std::move(host)), side.is_context};

@@ -1,5 +1,4 @@
 #include "emulator/sim/report/symbolizer.hpp"
-#include "emulator/driver/core/run_report.hpp"
 #include "support/demangle.hpp"
 #include "support/text.hpp"
 
@@ -7,6 +6,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <span>
 
 namespace latecu::emulator {
@@ -43,7 +43,9 @@ int add_image(dl_phdr_info* info, std::size_t /*size*/, void* images) {
 } // namespace
 
 std::string LoadedImage::name() const {
-    return path.empty() ? program_name() : path.substr(path.rfind('/') + 1);
+    std::error_code ignored;
+    const std::string whole = path.empty() ? std::filesystem::read_symlink("/proc/self/exe", ignored).native() : path;
+    return whole.substr(whole.rfind('/') + 1);
 }
 
 // Not dladdr, which takes a lock that a plugin holds while its constructors call the driver.

@@ -78,7 +78,9 @@ TEST_CASE("leaks are listed at exit, each place once" * simulator) {
                    "a device allocation was never freed, nor were 2 more from the same place (300 bytes in all)");
     CHECK_CONTAINS(errors, "a stream was never destroyed [leaks]");
     CHECK_CONTAINS(errors, "summary: 2 findings");
-    CHECK_CONTAINS(leaks_of("leak a wrapper's buffer"), "(100 bytes) [leaks]");
+    const std::string wrappers = leaks_of("leak a wrapper's buffer");
+    CHECK_CONTAINS(wrappers, "(100 bytes) [leaks]");
+    CHECK(wrappers.find("latecu::") == std::string::npos);
     CHECK(leaks_of("leak memory and objects", "all") == "");
 }
 
