@@ -89,7 +89,9 @@ LATECU_EXPORT cudaError_t __cudaGetKernel(const void** kernel, const void* stub)
 
 LATECU_EXPORT cudaError_t __cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
                                              size_t shared_bytes, cudaStream_t stream) {
-    return enter(Needs::context, [&] { launch(registered_kernel(stub), {grid, block, shared_bytes, stream}, arguments); });
+    return enter(Needs::context, [&] {
+        launch(registered_kernel(stub), {grid, block, shared_bytes, stream}, arguments);
+    });
 }
 
 LATECU_EXPORT cudaError_t __cudaLaunchKernel_ptsz(const void* stub, dim3 grid, dim3 block, void** arguments,

@@ -115,7 +115,8 @@ sys::Memcpy3d describe_copy(const cudaMemcpy3DParms& copy) {
         require((array != nullptr) != (memory.ptr != nullptr));
         return CopySide{array, memory, {element.row_bytes(origin.x), element.elements(origin.y), origin.z}};
     };
-    const CopySide to = side(copy.dstArray, copy.dstPtr, copy.dstPos), from = side(copy.srcArray, copy.srcPtr, copy.srcPos);
+    const CopySide to = side(copy.dstArray, copy.dstPtr, copy.dstPos),
+                   from = side(copy.srcArray, copy.srcPtr, copy.srcPos);
     const auto& [width, height, depth] = copy.extent;
     require(suits(to, from, copy.kind));
     for (const CopySide& each : {to, from})

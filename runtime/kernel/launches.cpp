@@ -34,13 +34,15 @@ bool fits_device(dim3 grid, dim3 block) {
     };
     return fits(grid.x, sys::device_attribute_max_grid_dim_x) && fits(grid.y, sys::device_attribute_max_grid_dim_y) &&
            fits(grid.z, sys::device_attribute_max_grid_dim_z) && fits(block.x, sys::device_attribute_max_block_dim_x) &&
-           fits(block.y, sys::device_attribute_max_block_dim_y) && fits(block.z, sys::device_attribute_max_block_dim_z) &&
+           fits(block.y, sys::device_attribute_max_block_dim_y) &&
+           fits(block.z, sys::device_attribute_max_block_dim_z) &&
            fits(1ULL * block.x * block.y * block.z, sys::device_attribute_max_threads_per_block);
 }
 
 /// CUDA 12 has a code of its own for a grid or a block of the wrong size.
 void check_launch(cudaError_t code, dim3 grid, dim3 block) {
-    require(code != cudaErrorInvalidValue || cuda_major != 12 || fits_device(grid, block), cudaErrorInvalidConfiguration);
+    require(code != cudaErrorInvalidValue || cuda_major != 12 || fits_device(grid, block),
+            cudaErrorInvalidConfiguration);
     check(code);
 }
 
@@ -61,7 +63,8 @@ const CallConfiguration* pop_configuration() noexcept {
 void launch(sys::Kernel kernel, const CallConfiguration& configuration, void** arguments) {
     const auto& [grid, block, shared_bytes, stream] = configuration;
     check_launch(try_call(&Driver::LaunchKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                          shared_bytes_of(shared_bytes), stream, arguments, nullptr), grid, block);
+                          shared_bytes_of(shared_bytes), stream, arguments, nullptr),
+                 grid, block);
 }
 
 sys::LaunchConfig launch_config(const cudaLaunchConfig_t& config) {
@@ -88,13 +91,15 @@ void cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
     sys::LaunchConfig converted = launch_config(required(config));
     if (converted.hStream == nullptr)
         converted.hStream = default_stream;
-    check_launch(try_call(&Driver::LaunchKernelEx, &converted, kernel_of(function), arguments, nullptr), config->gridDim, config->blockDim);
+    check_launch(try_call(&Driver::LaunchKernelEx, &converted, kernel_of(function), arguments, nullptr),
+                 config->gridDim, config->blockDim);
 }
 
 void cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                                  cudaStream_t stream) {
     check_launch(try_call(&Driver::LaunchCooperativeKernel, kernel_of(function), grid.x, grid.y, grid.z, block.x,
-                          block.y, block.z, shared_bytes_of(shared_bytes), stream, arguments), grid, block);
+                          block.y, block.z, shared_bytes_of(shared_bytes), stream, arguments),
+                 grid, block);
 }
 
 void cudaLaunchCooperativeKernelMultiDevice(cuda12::cudaLaunchParams* launches, unsigned count, unsigned flags) {

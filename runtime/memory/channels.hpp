@@ -22,7 +22,8 @@ struct TexelFormat {
 
     bool is_integer() const { return kind == cudaChannelFormatKindSigned || kind == cudaChannelFormatKindUnsigned; }
     bool is_float() const {
-        return kind == cudaChannelFormatKindFloat || format == sys::ad_format_bc6h_uf16 || format == sys::ad_format_bc6h_sf16;
+        return kind == cudaChannelFormatKindFloat || format == sys::ad_format_bc6h_uf16 ||
+               format == sys::ad_format_bc6h_sf16;
     }
 
     /// Copies move whole elements: texels, or blocks of them.

@@ -115,8 +115,7 @@ void cudaGetTextureObjectTextureDesc(cudaTextureDesc* settings, cudaTextureObjec
     for (const auto& [field, flag] : switches)
         settings->*field = (found.flags & flag) != 0;
     const TexelFormat texel = texel_of(get(&Driver::TexObjectGetResourceDesc, texture));
-    const bool is_as_stored =
-        (found.flags & sys::trsf_read_as_integer) != 0 || texel.is_float();
+    const bool is_as_stored = (found.flags & sys::trsf_read_as_integer) != 0 || texel.is_float();
     settings->readMode = is_as_stored ? cudaReadModeElementType : cudaReadModeNormalizedFloat;
 }
 

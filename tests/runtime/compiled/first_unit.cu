@@ -31,23 +31,37 @@ __global__ void read_last(int* word, char offset, Table table) {
     *word = table.words[999] + offset;
 }
 
-/// Uses the runtime before main and after it. By then, the driver may have shut down.
-const struct Global {
-    Global() { multiply<2><<<1, 1>>>(word, 21); }
-    ~Global() {
-        multiply<2><<<1, 1>>>(word, 1);
-        const cudaError_t code = cudaFree(word);
+/// Made before the driver starts, and so destroyed after it may have shut down.
+const struct Outermost {
+    ~Outermost() {
+        void* memory = nullptr;
+        const cudaError_t code = cudaMalloc(&memory, sizeof(int));
         if (code != cudaSuccess && code != cudaErrorCudartUnloading)
+            std::abort();
+        cudaFree(memory);
+    }
+} outermost;
+
+/// Launches before main and after it. It keeps no memory between the two, since a test may reset the device.
+const struct Global {
+    static int doubled(int value) {
+        int* const word = new_word();
+        multiply<2><<<1, 1>>>(word, value);
+        return value_of(word);
+    }
+
+    ~Global() {
+        if (doubled(4) != 8)
             std::abort();
     }
 
-    int* word = new_word();
+    int before_main = doubled(21);
 } global;
 
 } // namespace
 
 int first_unit::before_main() {
-    return value_of(global.word);
+    return global.before_main;
 }
 
 int first_unit::by_template() {

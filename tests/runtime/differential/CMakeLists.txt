@@ -17,8 +17,8 @@ foreach(major 12 13)
     list(GET headers 0 newest)
 
     set(questions latecu-runtime-questions-${major})
-    add_library(${questions} OBJECT copies.cpp devices.cpp graphs.cpp interop.cpp launches.cpp lifetime.cpp main.cpp
-        memory.cpp processes.cpp scene.cpp streams.cpp textures.cpp trials.cpp)
+    add_library(${questions} OBJECT copies.cpp devices.cpp graphics.cpp graphs.cpp interop.cpp launches.cpp
+        lifetime.cpp main.cpp memory.cpp processes.cpp scene.cpp streams.cpp textures.cpp trials.cpp)
     latecu_configure_target(${questions})
     target_include_directories(${questions} SYSTEM PRIVATE ${newest} ${CUDAToolkit_INCLUDE_DIRS})
     target_compile_options(${questions} PRIVATE -Wno-deprecated-declarations)

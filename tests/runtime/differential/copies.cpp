@@ -41,7 +41,8 @@ char* pattern() {
 /// The code of a failure, or else a hash of the bytes.
 std::string outcome(cudaError_t code, const char* bytes, std::size_t size) {
     const auto mix = [](long long hash, char byte) { return (hash * 31 + (byte & 0xFF)) % 1'000'003; };
-    return code != cudaSuccess ? std::to_string(code) : '#' + std::to_string(std::accumulate(bytes, bytes + size, 0LL, mix));
+    return code != cudaSuccess ? std::to_string(code)
+                               : '#' + std::to_string(std::accumulate(bytes, bytes + size, 0LL, mix));
 }
 
 /// Each of these runs a copy or a fill into zeros, and gives its outcome.
@@ -79,7 +80,8 @@ void ask_for_consecutive_array_bytes(Answer& answer) {
              {8, 1, 16}, {8, 1, 500}, {0, 0, 1024}, {4, 0, 1024}, {128, 0, 4}, {0, 8, 4}, {2, 0, 4}, {0, 0, 6}}) {
         const std::size_t x = place[0], y = place[1], bytes = place[2];
         write_array(answer, [&] { return cudaMemcpyToArray(array(), x, y, pattern(), bytes, up); });
-        write_memory(answer, [&] { return cudaMemcpyFromArray(device_memory(), patterned_array(), x, y, bytes, across); });
+        write_memory(answer,
+                     [&] { return cudaMemcpyFromArray(device_memory(), patterned_array(), x, y, bytes, across); });
     }
 }
 
@@ -115,7 +117,12 @@ void ask_for_3d_copies(Answer& answer) {
     copy([](Copy& c) { from_array(c), c.kind = up; });
     copy([](Copy& c) { from_array(c), c.extent.width = 14; });
     copy([](Copy& c) { from_array(c), c.dstPtr.pitch = 16; });
-    const Copy to_array{.srcPos = {3, 1}, .srcPtr = {pattern(), 100}, .dstArray = array(), .dstPos = {2, 3}, .extent = {5, 4, 1}, .kind = up};
+    const Copy to_array{.srcPos = {3, 1},
+                        .srcPtr = {pattern(), 100},
+                        .dstArray = array(),
+                        .dstPos = {2, 3},
+                        .extent = {5, 4, 1},
+                        .kind = up};
     write_array(answer, [&] { return cudaMemcpy3D(&to_array); });
 }
 
@@ -124,7 +131,8 @@ void ask_for_fills(Answer& answer) {
     write_memory(answer, [] { return cudaMemset2D(device_memory(), 8, 1, 16, 1); });
     write_memory(answer, [] { return cudaMemset2D(device_memory(), 8, 1, 16, 2); });
     write_memory(answer, [] { return cudaMemset2D(device_memory() + 1, 13, 1, 7, 3); });
-    for (const cudaExtent extent : {cudaExtent{64, 4, 2}, {10, 3, 3}, {pitch, 4, 2}, {10, 5, 1}, {10, 5, 2}, {600, 1, 1}})
+    for (const cudaExtent extent :
+         {cudaExtent{64, 4, 2}, {10, 3, 3}, {pitch, 4, 2}, {10, 5, 1}, {10, 5, 2}, {600, 1, 1}})
         write_memory(answer, [&] { return cudaMemset3D(box(), 1, extent); });
     for (const cudaExtent extent : {cudaExtent{10, 3, 2}, {10, 3, 1}, {10, 1, 2}, {10, 1, 1}})
         write_memory(answer, [&] { return cudaMemset3D({device_memory(), pitch, 0, 0}, 1, extent); });
@@ -148,7 +156,8 @@ void ask_for_large_copies(Answer& answer) {
     for (int round = 0; round < 2; ++round) {
         std::iota(sent.begin(), sent.end(), round);
         // Each copy must come after the work before it, and before the work after it.
-        answer << cudaMemsetAsync(device, 0, bytes, stream()) << cudaMemcpyAsync(device, sent.data(), bytes, up, stream());
+        answer << cudaMemsetAsync(device, 0, bytes, stream())
+               << cudaMemcpyAsync(device, sent.data(), bytes, up, stream());
         launch_store(1, 1, 0, stream(), device, sent[0] = -1);
         answer << cudaMemcpyAsync(received.data(), device, bytes, cudaMemcpyDefault, stream()) << (received == sent);
     }
@@ -169,7 +178,8 @@ void add_copy_questions(Questions& questions) {
     ASK(cudaMemcpy, device_memory(), pinned_memory(), 64, up);
     ASK_ABOUT("down", cudaMemcpy, pageable_memory(), device_memory(), 64, down);
     ASK_ABOUT("by default", cudaMemcpy, device_memory(), other_device_memory(), 64, cudaMemcpyDefault);
-    ASK_ABOUT("within the host", cudaMemcpy, pageable_memory(), pageable_memory() + 64, Count{64}, cudaMemcpyHostToHost);
+    ASK_ABOUT("within the host", cudaMemcpy, pageable_memory(), pageable_memory() + 64, Count{64},
+              cudaMemcpyHostToHost);
     ASK(cudaMemcpyAsync, device_memory(), pinned_memory(), 64, up, stream());
     ASK_ABOUT("within the host", cudaMemcpyAsync, pinned_memory(), pinned_memory() + 64, Count{64},
               cudaMemcpyHostToHost, stream());
@@ -235,11 +245,14 @@ void add_copy_questions(Questions& questions) {
         write_array(answer, [] { return cudaMemcpy2DToArray(array(), 8, 2, pattern(), 50, 40, 3, up); });
         write_array(answer, [] { return cudaMemcpy2DToArray(array(), 0, 0, pattern(), 8, 16, 1, up); });
         write_array(answer, [] { return cudaMemcpy2DToArray(array(), 0, 0, pattern(), 0, 16, 1, up); });
-        write_array(answer, [] { return cudaMemcpy2DArrayToArray(array(), 4, 1, patterned_array(), 8, 2, 64, 4, across); });
+        write_array(answer,
+                    [] { return cudaMemcpy2DArrayToArray(array(), 4, 1, patterned_array(), 8, 2, 64, 4, across); });
     });
     questions.add("the bytes of copies along arrays", ask_for_consecutive_array_bytes);
     questions.add("the bytes of a copy along two arrays", [](Answer& answer) {
-        write_array(answer, [] { return cudaMemcpyArrayToArray(array(), 4, 1, patterned_array({20, 10, 0}), 8, 2, 400, across); });
+        write_array(answer, [] {
+            return cudaMemcpyArrayToArray(array(), 4, 1, patterned_array({20, 10, 0}), 8, 2, 400, across);
+        });
     });
     questions.add("the bytes of copies in three dimensions", ask_for_3d_copies);
     questions.add("the bytes of a copy of compressed blocks", [](Answer& answer) {

@@ -147,6 +147,13 @@ void add_device_questions(Questions& questions) {
         for (const int code : {0, 1, 2, 3, 4, 9, 35, 98, 100, 201, 209, 400, 500, 700, 801, 999, 12345})
             answer << cudaGetErrorName(static_cast<cudaError_t>(code));
     });
+#if CUDART_VERSION >= 13020
+    questions.add("the name of every code", [](Answer& answer) {
+        for (int code = 0; code <= cudaErrorApiFailureBase; ++code)
+            if (const std::string name = cudaGetErrorName(static_cast<cudaError_t>(code)); name.starts_with("cuda"))
+                answer << std::to_string(code) + '=' + name;
+    });
+#endif
     questions.add("cudaGetErrorString", [](Answer& answer) {
         // The other meanings are in latecu's own words, but for those that a GPU's driver has.
         for (const int code : {0, 12345})
@@ -188,7 +195,8 @@ void add_device_questions(Questions& questions) {
     ASK(cudaDeviceGetExecutionCtx, unread, 0);
     ASK(cudaDeviceGetDevResource, 0, unread, cudaDevResourceTypeSm);
     ASK(cudaDevSmResourceSplitByCount, unread, kept(1U), multiprocessors(), unread, 0, 8);
-    ASK(cudaDevSmResourceSplit, unread, Count{1}, multiprocessors(), unread, 0, kept<cudaDevSmResourceGroupParams>({8}));
+    ASK(cudaDevSmResourceSplit, unread, Count{1}, multiprocessors(), unread, 0,
+        kept<cudaDevSmResourceGroupParams>({8}));
     ASK(cudaDevResourceGenerateDesc, unread, some_multiprocessors(), Count{1});
     ASK(cudaGreenCtxCreate, unread, description(), 0, 0);
     ASK(cudaExecutionCtxDestroy, new_green_context());

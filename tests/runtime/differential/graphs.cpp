@@ -6,9 +6,10 @@ namespace differential {
 namespace {
 
 constexpr cudaGraphNodeType kernel = cudaGraphNodeTypeKernel, copy = cudaGraphNodeTypeMemcpy,
-                            fill = cudaGraphNodeTypeMemset, host = cudaGraphNodeTypeHost, child = cudaGraphNodeTypeGraph,
-                            empty = cudaGraphNodeTypeEmpty, wait = cudaGraphNodeTypeWaitEvent,
-                            record = cudaGraphNodeTypeEventRecord, allocation = cudaGraphNodeTypeMemAlloc;
+                            fill = cudaGraphNodeTypeMemset, host = cudaGraphNodeTypeHost,
+                            child = cudaGraphNodeTypeGraph, empty = cudaGraphNodeTypeEmpty,
+                            wait = cudaGraphNodeTypeWaitEvent, record = cudaGraphNodeTypeEventRecord,
+                            allocation = cudaGraphNodeTypeMemAlloc;
 constexpr cudaMemcpyKind across = cudaMemcpyDeviceToDevice;
 
 #if CUDART_VERSION < 13000
@@ -85,7 +86,9 @@ int run_and_read(cudaGraphExec_t runnable) {
 }
 
 void describe(Answer& answer, const cudaKernelNodeParams& launch) {
-    answer << (launch.func == store ? "the stub" : launch.func == make(cudaGetKernel, store) ? "the kernel" : "other")
+    answer << (launch.func == store                        ? "the stub"
+               : launch.func == make(cudaGetKernel, store) ? "the kernel"
+                                                           : "other")
            << launch.gridDim.x << launch.blockDim.z << *static_cast<int*>(launch.kernelParams[1]);
 }
 
@@ -117,8 +120,8 @@ void describe_copy_node(Answer& answer, cudaGraphNode_t which) {
     cudaMemcpy3DParms found;
     std::memset(&found, 1, sizeof found);
     must(cudaGraphMemcpyNodeGetParams(which, &found));
-    answer << found.kind << found.extent.width << found.extent.height
-           << found.extent.depth << found.srcPos.x << found.dstPos.x << (found.dstArray != nullptr);
+    answer << found.kind << found.extent.width << found.extent.height << found.extent.depth << found.srcPos.x
+           << found.dstPos.x << (found.dstArray != nullptr);
     for (const cudaPitchedPtr& side : {found.srcPtr, found.dstPtr})
         answer << (side.ptr != nullptr) << side.pitch << side.xsize << side.ysize;
 }
@@ -127,7 +130,8 @@ void ask_for_conditional_node(Answer& answer) {
     for (const unsigned condition : {0U, 1U}) {
         const cudaGraph_t outer = new_graph();
         cudaGraphNodeParams* const parameters = any_node(cudaGraphNodeTypeConditional);
-        parameters->conditional.handle = make(cudaGraphConditionalHandleCreate, outer, condition, cudaGraphCondAssignDefault);
+        parameters->conditional.handle =
+            make(cudaGraphConditionalHandleCreate, outer, condition, cudaGraphCondAssignDefault);
         parameters->conditional.size = 1;
         make(add_any_node, outer, nullptr, nullptr, 0, parameters);
         make(add_any_node, parameters->conditional.phGraph_out[0], nullptr, nullptr, 0, any_node(kernel, 21));
@@ -151,8 +155,10 @@ void add_node_questions(Questions& questions) {
 
     ASK(cudaGraphAddMemcpyNode, unread, graph(), list(), Count{1}, kept(copy_3d()));
     ASK(cudaGraphAddMemcpyNode1D, unread, graph(), list(), Count{1}, device_memory(), other_device_memory(), 4, across);
-    ASK(cudaGraphAddMemcpyNodeToSymbol, unread, graph(), list(), Count{1}, device_variable, device_memory(), 4, 4, across);
-    ASK(cudaGraphAddMemcpyNodeFromSymbol, unread, graph(), list(), Count{1}, device_memory(), device_variable, 4, 4, across);
+    ASK(cudaGraphAddMemcpyNodeToSymbol, unread, graph(), list(), Count{1}, device_variable, device_memory(), 4, 4,
+        across);
+    ASK(cudaGraphAddMemcpyNodeFromSymbol, unread, graph(), list(), Count{1}, device_memory(), device_variable, 4, 4,
+        across);
     ASK(cudaGraphMemcpyNodeGetParams, node(copy), unread);
     ASK(cudaGraphMemcpyNodeSetParams, node(copy), kept(copy_3d()));
     ASK(cudaGraphMemcpyNodeSetParams1D, node(copy), device_memory(), other_device_memory(), 4, across);
@@ -163,9 +169,12 @@ void add_node_questions(Questions& questions) {
         row->extent = {64, 1, 1};
         return row;
     }());
-    ASK(cudaGraphExecMemcpyNodeSetParams1D, executable(copy), node(copy), device_memory(), other_device_memory(), 4, across);
-    ASK(cudaGraphExecMemcpyNodeSetParamsToSymbol, executable(copy), node(copy), device_variable, device_memory(), 4, 4, across);
-    ASK(cudaGraphExecMemcpyNodeSetParamsFromSymbol, executable(copy), node(copy), device_memory(), device_variable, 4, 4, across);
+    ASK(cudaGraphExecMemcpyNodeSetParams1D, executable(copy), node(copy), device_memory(), other_device_memory(), 4,
+        across);
+    ASK(cudaGraphExecMemcpyNodeSetParamsToSymbol, executable(copy), node(copy), device_variable, device_memory(), 4, 4,
+        across);
+    ASK(cudaGraphExecMemcpyNodeSetParamsFromSymbol, executable(copy), node(copy), device_memory(), device_variable, 4,
+        4, across);
 
     ASK(cudaGraphAddMemsetNode, unread, graph(), list(), Count{1}, kept(fill_node()));
     ASK(cudaGraphMemsetNodeGetParams, node(fill), unread);

@@ -13,7 +13,8 @@ constexpr std::size_t shared_bytes = 2 << 20;
 /// Describes memory that the driver has exported as a file descriptor, as Vulkan would.
 cudaExternalMemoryHandleDesc* exported_memory() {
     const latecu::Driver& cu = latecu::driver();
-    const sys::MemAllocationProp properties{sys::mem_allocation_type_pinned, sys::mem_handle_type_posix_file_descriptor,
+    const sys::MemAllocationProp properties{sys::mem_allocation_type_pinned,
+                                            sys::mem_handle_type_posix_file_descriptor,
                                             {sys::mem_location_type_device, 0}};
     sys::MemGenericAllocationHandle memory = 0;
     int descriptor = 0;

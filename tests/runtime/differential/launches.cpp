@@ -60,7 +60,8 @@ void ask_about_kernel(Questions& questions, const std::string& what, const void*
         questions.add(function + (" of " + what), [=](Answer& answer) { answer << call(kernel()); });
     };
     add("cudaLaunchKernel", [](const void* f) { return cudaLaunchKernel(f, 1, 1, store_arguments(), 0, nullptr); });
-    add("cudaLaunchKernelExC", [](const void* f) { return cudaLaunchKernelExC(configuration(), f, store_arguments()); });
+    add("cudaLaunchKernelExC",
+        [](const void* f) { return cudaLaunchKernelExC(configuration(), f, store_arguments()); });
     add("cudaFuncGetAttributes", [](const void* f) { return cudaFuncGetAttributes(unread, f); });
     add("cudaFuncSetAttribute",
         [](const void* f) { return cudaFuncSetAttribute(f, cudaFuncAttributePreferredSharedMemoryCarveout, -1); });
@@ -149,7 +150,8 @@ void add_kernel_questions(Questions& questions) {
     questions.add("launches of too deep a block", [](Answer& answer) { ask_for_launches(answer, 1, {1, 1, 65}, 0); });
     questions.add("launches of too tall a grid", [](Answer& answer) { ask_for_launches(answer, {1, 65536}, 1, 0); });
     questions.add("launches of a large grid", [](Answer& answer) { ask_for_launches(answer, 20'000, 1, 0); });
-    questions.add("launches with too much shared memory", [](Answer& answer) { ask_for_launches(answer, 1, 1, 49153); });
+    questions.add("launches with too much shared memory",
+                  [](Answer& answer) { ask_for_launches(answer, 1, 1, 49153); });
     questions.add("launches with 4 GiB of shared memory",
                   [](Answer& answer) { ask_for_launches(answer, 1, 1, std::size_t{1} << 32); });
     questions.add("launches with more shared memory allowed", [](Answer& answer) {

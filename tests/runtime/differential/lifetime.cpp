@@ -95,7 +95,11 @@ void ask_for_calls_after_reset(Answer& answer) {
         [] { return cudaMallocHost(unread, 4); },
         [] { return cudaGetSymbolAddress(unread, device_variable); },
         [] { return cudaFuncGetAttributes(unread, store); },
-        [] { return cudaGraphAddKernelNode(unread, new_graph(), nullptr, 0, kept<cudaKernelNodeParams>({const_cast<void*>(store), 1, 1, 0, new void*[2]{unread, unread}})); },
+        [] {
+            return cudaGraphAddKernelNode(
+                unread, new_graph(), nullptr, 0,
+                kept<cudaKernelNodeParams>({const_cast<void*>(store), 1, 1, 0, new void* [2] { unread, unread }}));
+        },
         [] { return launch_store(0, 1, 0, nullptr, nullptr, 0), cudaGetLastError(); }};
     must(cudaSetDevice(0));
     for (const auto& call : calls)
@@ -171,11 +175,12 @@ void ask_for_fault(Answer& answer) {
     on_new_thread([&] { answer << cudaGetLastError() << cudaMalloc(unread, 4) << cudaGetDevice(unread) << "then"; });
     launch_store(1, 1, 0, nullptr, memory, 0);
     answer << cudaGetLastError() << cudaGetDeviceCount(unread) << cudaGetDevice(unread) << cudaSetDevice(0)
-           << cudaGetDeviceFlags(unread) << cudaGetDeviceProperties(unread, 0) << cudaPointerGetAttributes(unread, memory)
-           << cudaMalloc(unread, 4) << cudaMalloc(unread, 0) << cudaMemcpy(memory, memory + 4, 0, cudaMemcpyDefault)
-           << cudaMemset(memory, 0, 4) << cudaEventQuery(done) << cudaStreamQuery(idle)
-           << cudaFuncGetAttributes(unread, store) << cudaGetSymbolAddress(unread, device_variable) << cudaFree(nullptr)
-           << cudaFree(memory) << cudaStreamDestroy(idle);
+           << cudaGetDeviceFlags(unread) << cudaGetDeviceProperties(unread, 0)
+           << cudaPointerGetAttributes(unread, memory) << cudaMalloc(unread, 4) << cudaMalloc(unread, 0)
+           << cudaMemcpy(memory, memory + 4, 0, cudaMemcpyDefault) << cudaMemset(memory, 0, 4) << cudaEventQuery(done)
+           << cudaStreamQuery(idle) << cudaFuncGetAttributes(unread, store)
+           << cudaGetSymbolAddress(unread, device_variable) << cudaFree(nullptr) << cudaFree(memory)
+           << cudaStreamDestroy(idle);
 }
 
 void ask_for_reset_after_fault(Answer& answer) {

@@ -1,7 +1,7 @@
 // Asks the runtime that it is linked with every question, and fails unless it answers as NVIDIA's did on a GPU.
 //
-//     latecu-runtime-differential-13 [TEXT]       compares, for the questions whose names contain the text
-//     latecu-runtime-differential-13 --record     prints the answers; docs/testing.md says how to renew the files
+//     latecu-runtime-differential-13 [TEXT]             compares, for a topic or the names that contain the text
+//     latecu-runtime-differential-13 --record [TEXT]    prints the answers; docs/testing.md says how to renew the files
 #include "question.hpp"
 
 #include "emulated_answers.h"
@@ -31,13 +31,23 @@ std::multimap<std::string, std::string> lines_of(std::span<const unsigned char> 
     return answers;
 }
 
-std::vector<Question> questions_containing(std::string_view text) {
+constexpr std::pair<const char*, void (*)(Questions&)> topics[] = {
+    {"devices", add_device_questions},   {"memory", add_memory_questions},   {"copies", add_copy_questions},
+    {"launches", add_kernel_questions},  {"streams", add_stream_questions},  {"graphs", add_graph_questions},
+    {"textures", add_texture_questions}, {"interop", add_interop_questions}, {"graphics", add_graphics_questions},
+    {"lifetime", add_lifetime_questions}};
+
+/// Those of a topic, or else those whose names contain the text.
+std::vector<Question> questions_about(std::string_view text) {
     Questions questions;
-    for (const auto add :
-         {add_device_questions, add_memory_questions, add_copy_questions, add_kernel_questions, add_stream_questions,
-          add_graph_questions, add_texture_questions, add_interop_questions, add_lifetime_questions})
+    for (const auto& [topic, add] : topics) {
+        questions.topic = topic;
         add(questions);
-    std::erase_if(questions.all, [&](const Question& each) { return each.name.find(text) == std::string::npos; });
+    }
+    const bool is_topic = std::ranges::count(questions.all, text, &Question::topic) != 0;
+    std::erase_if(questions.all, [&](const Question& each) {
+        return is_topic ? each.topic != text : each.name.find(text) == std::string::npos;
+    });
     return questions.all;
 }
 
@@ -57,7 +67,7 @@ bool has_code(const std::string& answer, cudaError_t code) {
 }
 
 void record(std::string_view text) {
-    ask_all(questions_containing(text), [](const Question& question, const std::string& answer) {
+    ask_all(questions_about(text), [](const Question& question, const std::string& answer) {
         if (!answer.empty())
             std::cout << question.name << ": " << answer << std::endl;
     });
@@ -79,7 +89,7 @@ bool compare(std::string_view text) {
     };
 
     // Where NVIDIA's runtime crashes, there is no answer to keep to.
-    std::vector<Question> questions = questions_containing(text);
+    std::vector<Question> questions = questions_about(text);
     std::erase_if(questions, [&](const Question& each) { return nvidias[each.name] == "crash"; });
 
     int same = 0, listed = 0, not_modelled = 0, unknown = 0, different = 0;

@@ -31,7 +31,9 @@ void* exported_pool() {
 void describe_pointer(Answer& answer, const void* address) {
     cudaPointerAttributes found;
     std::memset(&found, 1, sizeof found);
-    const auto name = [&](const void* other) { return other == nullptr ? "null" : other == address ? "same" : "other"; };
+    const auto name = [&](const void* other) {
+        return other == nullptr ? "null" : other == address ? "same" : "other";
+    };
     answer << cudaPointerGetAttributes(&found, address) << found.type << found.device << name(found.devicePointer)
            << name(found.hostPointer);
 }

@@ -12,12 +12,12 @@
 namespace differential {
 namespace {
 
-constexpr unsigned seconds_for_a_question = 8;
+constexpr unsigned seconds_for_a_question = 30;
 
 /// Writes a line for each question, for as long as the process is fit to answer.
 void answer_some(std::span<const Question> questions, int output) {
     for (const Question& question : questions) {
-        if (question.has_own_process && &question != questions.data())
+        if (&question != questions.data() && (question.has_own_process || question.topic != questions.front().topic))
             return;
         alarm(seconds_for_a_question);
         Answer answer;

@@ -28,15 +28,20 @@ struct Question {
     std::function<void(Answer&)> ask;
     /// Whether it needs a process that has not used CUDA, or leaves one that nothing else can use.
     bool has_own_process = false;
+    /// Each topic starts in a new process, so its answers are the same when it is asked alone.
+    std::string topic;
 };
 
 class Questions {
 public:
-    void add(std::string name, std::function<void(Answer&)> ask) { all.push_back({std::move(name), std::move(ask)}); }
+    void add(std::string name, std::function<void(Answer&)> ask) {
+        all.push_back({std::move(name), std::move(ask), false, topic});
+    }
     void add_with_own_process(std::string name, std::function<void(Answer&)> ask) {
-        all.push_back({std::move(name), std::move(ask), true});
+        all.push_back({std::move(name), std::move(ask), true, topic});
     }
 
+    std::string topic; ///< Of those that are added next.
     std::vector<Question> all;
 };
 
@@ -48,6 +53,7 @@ void add_stream_questions(Questions& questions);
 void add_graph_questions(Questions& questions);
 void add_texture_questions(Questions& questions);
 void add_interop_questions(Questions& questions);
+void add_graphics_questions(Questions& questions);
 void add_lifetime_questions(Questions& questions);
 
 /// Asks them in child processes, and passes on each answer in order. One that ends its process is answered "crash".

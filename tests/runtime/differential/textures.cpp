@@ -6,8 +6,8 @@
 namespace differential {
 namespace {
 
-constexpr cudaChannelFormatKind signed_kind = cudaChannelFormatKindSigned, unsigned_kind = cudaChannelFormatKindUnsigned,
-                                float_kind = cudaChannelFormatKindFloat;
+constexpr cudaChannelFormatKind signed_kind = cudaChannelFormatKindSigned,
+                                unsigned_kind = cudaChannelFormatKindUnsigned, float_kind = cudaChannelFormatKindFloat;
 
 cudaMipmappedArray_t new_mipmap(unsigned flags = 0) {
     return make(cudaMallocMipmappedArray, &word_texel, cudaExtent{256, 256, 0}, 3, flags);
@@ -48,8 +48,23 @@ std::string text_of(const cudaChannelFormatDesc& texel) {
 
 /// Gives each layout of channels that an array of the kind can have, as it is read back, and the codes of the rest.
 void ask_for_formats(Answer& answer, cudaChannelFormatKind kind) {
-    const cudaChannelFormatDesc layouts[] = {{8},  {8, 8},   {8, 8, 8},    {8, 8, 8, 8},     {16},    {16, 16}, {16, 16, 16}, {16, 16, 16, 16},
-                                             {32}, {32, 32}, {32, 32, 32}, {32, 32, 32, 32}, {10, 10, 10, 2}, {8, 16}, {0, 8}, {64}, {}};
+    const cudaChannelFormatDesc layouts[] = {{8},
+                                             {8, 8},
+                                             {8, 8, 8},
+                                             {8, 8, 8, 8},
+                                             {16},
+                                             {16, 16},
+                                             {16, 16, 16},
+                                             {16, 16, 16, 16},
+                                             {32},
+                                             {32, 32},
+                                             {32, 32, 32},
+                                             {32, 32, 32, 32},
+                                             {10, 10, 10, 2},
+                                             {8, 16},
+                                             {0, 8},
+                                             {64},
+                                             {}};
     for (cudaChannelFormatDesc texel : layouts) {
         texel.f = kind;
         cudaArray_t made = nullptr;
@@ -61,7 +76,8 @@ void ask_for_formats(Answer& answer, cudaChannelFormatKind kind) {
 
 void ask_for_shapes(Answer& answer) {
     for (const unsigned flags : {0, cudaArrayLayered, cudaArrayCubemap, cudaArrayCubemap | cudaArrayLayered}) {
-        for (const cudaExtent extent : {cudaExtent{8, 0, 0}, {8, 8, 0}, {8, 0, 6}, {8, 8, 6}, {8, 4, 6}, {8, 8, 12}, {0, 0, 0}})
+        for (const cudaExtent extent :
+             {cudaExtent{8, 0, 0}, {8, 8, 0}, {8, 0, 6}, {8, 8, 6}, {8, 4, 6}, {8, 8, 12}, {0, 0, 0}})
             answer << cudaMalloc3DArray(unread, &word_texel, extent, flags);
         answer << std::to_string(cudaMallocArray(unread, &word_texel, 8, 8, flags)) + ',';
     }
@@ -88,8 +104,17 @@ void ask_for_modes(Answer& answer, const cudaResourceDesc* resource, const cudaR
 
 void ask_for_settings(Answer& answer) {
     const cudaTextureDesc given{{cudaAddressModeBorder, cudaAddressModeMirror, cudaAddressModeClamp},
-                                cudaFilterModeLinear, cudaReadModeNormalizedFloat, 1, {1, 0, 1, 0}, 1, 4,
-                                cudaFilterModeLinear, 1, 2, 3, 1};
+                                cudaFilterModeLinear,
+                                cudaReadModeNormalizedFloat,
+                                1,
+                                {1, 0, 1, 0},
+                                1,
+                                4,
+                                cudaFilterModeLinear,
+                                1,
+                                2,
+                                3,
+                                1};
     const cudaResourceDesc* const resource = resource_of(new_array({8, 8, 8, 8, unsigned_kind}));
     const cudaTextureDesc found =
         make(cudaGetTextureObjectTextureDesc, make(cudaCreateTextureObject, resource, &given, nullptr));
@@ -110,8 +135,8 @@ void ask_for_resources(Answer& answer) {
            << pitched.width << pitched.height << pitched.pitchInBytes
            << (read_back(resource_of(array())).res.array.array == array())
            << (make(cudaGetSurfaceObjectResourceDesc, new_surface()).res.array.array == array());
-    for (const cudaResourceDesc* const bad : {resource_of(nullptr), linear_resource({7}),
-                                              kept<cudaResourceDesc>({std::bit_cast<cudaResourceType>(7)})})
+    for (const cudaResourceDesc* const bad :
+         {resource_of(nullptr), linear_resource({7}), kept<cudaResourceDesc>({std::bit_cast<cudaResourceType>(7)})})
         answer << cudaCreateTextureObject(unread, bad, unread, nullptr) << cudaCreateSurfaceObject(unread, bad);
     answer << cudaCreateSurfaceObject(unread, linear_resource());
 }
@@ -149,11 +174,14 @@ void add_texture_questions(Questions& questions) {
         questions.add("the formats of kind " + std::to_string(kind),
                       [=](Answer& answer) { ask_for_formats(answer, static_cast<cudaChannelFormatKind>(kind)); });
     questions.add("the shapes of arrays", ask_for_shapes);
-    for (const cudaChannelFormatDesc texel :
-         {cudaChannelFormatDesc{8, 0, 0, 0, unsigned_kind}, {16, 16, 0, 0, signed_kind}, word_texel,
-          {16, 0, 0, 0, float_kind}, {32, 0, 0, 0, float_kind}, {8, 0, 0, 0, cudaChannelFormatKindUnsignedNormalized8X1},
-          {8, 8, 8, 8, cudaChannelFormatKindUnsignedBlockCompressed1},
-          {16, 16, 16, 0, cudaChannelFormatKindUnsignedBlockCompressed6H}})
+    for (const cudaChannelFormatDesc texel : {cudaChannelFormatDesc{8, 0, 0, 0, unsigned_kind},
+                                              {16, 16, 0, 0, signed_kind},
+                                              word_texel,
+                                              {16, 0, 0, 0, float_kind},
+                                              {32, 0, 0, 0, float_kind},
+                                              {8, 0, 0, 0, cudaChannelFormatKindUnsignedNormalized8X1},
+                                              {8, 8, 8, 8, cudaChannelFormatKindUnsignedBlockCompressed1},
+                                              {16, 16, 16, 0, cudaChannelFormatKindUnsignedBlockCompressed6H}})
         questions.add("the modes of an array of " + text_of(texel),
                       [=](Answer& answer) { ask_for_modes(answer, resource_of(new_array(texel))); });
     questions.add("the modes of linear memory", [](Answer& answer) { ask_for_modes(answer, linear_resource()); });

@@ -41,8 +41,11 @@ void add_with_runtime(std::span<const float> a, std::span<const float> b, std::s
 
 int main(int argc, char** argv) try {
     using namespace bench;
-    const std::map<std::string, Rows (*)(latecu::ContextRef)> groups{
-        {"calls", call_rows}, {"allocation", allocation_rows}, {"launches", launch_rows}, {"copies", copy_rows}, {"runtime", runtime_rows}};
+    const std::map<std::string, Rows (*)(latecu::ContextRef)> groups{{"calls", call_rows},
+                                                                     {"allocation", allocation_rows},
+                                                                     {"launches", launch_rows},
+                                                                     {"copies", copy_rows},
+                                                                     {"runtime", runtime_rows}};
     const std::string group = argc == 2 ? argv[1] : "";
     if (group == "example") {
         std::printf("%.9f\n", time_second_call(add_with_runtime));

@@ -44,12 +44,13 @@ Rows call_rows(const Runtimes& runtimes, latecu::ContextRef gpu) {
     constexpr Rounds rounds{.timed = 601, .warm_up = 10};
     // Few enough that the driver's queue never fills.
     constexpr unsigned launches = 200;
-    Rows rows{runtimes.compare({"<<<...>>> through the runtime's drop-in", "ns"}, rounds,
-                               [&](const RuntimeWork& work) { return time_each(work.launch, launches, counter.data()); }),
-              runtimes.compare({"cudaEventRecord through the drop-in", "ns"}, rounds,
-                               [&](const RuntimeWork& work) { return time_each(work.record, 1000, event.native()); }),
-              runtimes.compare({"cudaStreamQuery through the drop-in", "ns"}, rounds,
-                               [&](const RuntimeWork& work) { return time_each(work.query, 1000); })};
+    Rows rows{
+        runtimes.compare({"<<<...>>> through the runtime's drop-in", "ns"}, rounds,
+                         [&](const RuntimeWork& work) { return time_each(work.launch, launches, counter.data()); }),
+        runtimes.compare({"cudaEventRecord through the drop-in", "ns"}, rounds,
+                         [&](const RuntimeWork& work) { return time_each(work.record, 1000, event.native()); }),
+        runtimes.compare({"cudaStreamQuery through the drop-in", "ns"}, rounds,
+                         [&](const RuntimeWork& work) { return time_each(work.query, 1000); })};
     std::array<unsigned, 1> ticks{};
     stream.copy(counter, ticks);
     verify(ticks[0] == 2 * launches * (rounds.timed + rounds.warm_up), "the launches");
