@@ -17,6 +17,8 @@ public:
     void disown() noexcept override;
     ~StreamResource() override;
 
+    StreamPin plugin_pin;
+
 private:
     using List = std::list<StreamResource*>;
 

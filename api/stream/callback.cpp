@@ -2,6 +2,7 @@
 #include "api/stream/callback.hpp"
 
 #include "api/core/capture.hpp"
+#include "api/core/stream_resource.hpp"
 #include "support/host/host.hpp"
 
 namespace latecu {
@@ -77,6 +78,8 @@ void StreamBase::submit(Callback* callback) const {
         const CallbackScope marked;
         return run_and_destroy(std::move(owned), status);
     }
+    auto* const ours = dynamic_cast<StreamResource*>(Access::anchor(*this).resource);
+    StreamPin::prepare(ours != nullptr ? &ours->plugin_pin : nullptr);
     // Unlike a host function, this kind of callback also runs after a fault, so the callable is always destroyed.
     auto enqueued = std::make_unique<QueuedCallback>(std::move(owned));
     call<&Driver::StreamAddCallback>(native_, &QueuedCallback::run, enqueued.get(), 0U);

@@ -28,10 +28,10 @@ std::atomic<void*> plugin_handle{nullptr};
 std::atomic<bool> is_pinned_for_good{false};
 std::atomic<pthread_t> releasing_thread{};
 
-constinit thread_local bool is_loading_thread = false;
+constinit thread_local bool has_loaded_plugin = false, has_opened_plugin = false;
 
 [[gnu::constructor(101)]] void note_loading_thread() {
-    is_loading_thread = true;
+    has_loaded_plugin = true;
 }
 
 bool is_in_executable() noexcept {
@@ -63,13 +63,14 @@ void join_at_unload() {
 PluginPin::PluginPin() noexcept {
     if (!is_needed())
         return;
-    // Any other thread may be one that the plugin's destructors join. It would deadlock with dlclose() if it kept
-    // coming back for the linker's lock, so it takes one reference and never gives that up.
-    is_counted_ = is_loading_thread && __cxa_thread_atexit_impl != nullptr;
+    // A thread that comes back with one new stream after another may do so for as long as the plugin is loaded.
+    const bool comes_back = !has_loaded_plugin && has_opened_plugin && pin_count == 0;
+    is_counted_ = !comes_back && __cxa_thread_atexit_impl != nullptr;
     if (!is_counted_) {
-        is_pinned_for_good = open_own_plugin() != nullptr;
+        pin_for_good();
     } else if (pin_count++ == 0) {
         at_unload<join_at_unload>();
+        has_opened_plugin = true;
         plugin_handle = open_own_plugin();
     }
 }
@@ -87,6 +88,14 @@ PluginPin::~PluginPin() {
 
 bool PluginPin::is_needed() noexcept {
     return !is_in_executable() && !is_pinned_for_good;
+}
+
+bool PluginPin::is_loading_thread() noexcept {
+    return has_loaded_plugin;
+}
+
+void PluginPin::pin_for_good() noexcept {
+    is_pinned_for_good = open_own_plugin() != nullptr;
 }
 
 void PluginPin::wait_for_release() noexcept {

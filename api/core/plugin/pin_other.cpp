@@ -19,6 +19,12 @@ bool PluginPin::is_needed() noexcept {
     return false;
 }
 
+bool PluginPin::is_loading_thread() noexcept {
+    return true;
+}
+
+void PluginPin::pin_for_good() noexcept {}
+
 void PluginPin::wait_for_release() noexcept {}
 
 } // namespace latecu::detail

@@ -93,7 +93,7 @@ TEST_CASE("a plugin that is closed with callbacks queued stays until they have r
     }
 }
 
-TEST_CASE("a plugin whose callbacks another thread enqueued stays loaded") {
+TEST_CASE("a plugin stays loaded with a static stream on which another thread has enqueued a callback") {
     if (!test::isolated(no_leak_check))
         return;
     Plugin plugin;
