@@ -9,6 +9,7 @@
 #include "loader/core/trial.hpp"
 #include "loader/late/access.hpp"
 #include "loader/search/messages.hpp"
+#include "support/environment/variable.hpp"
 
 #include <latecu/late_library.hpp>
 #include <latecu/latecu.h>
@@ -169,7 +170,7 @@ void search_during_check(const LateLibraryOptions& options, std::chrono::millise
     static std::chrono::milliseconds longest;
     longest = patience;
     std::thread other([slow = options]() mutable {
-        slow.path = std::getenv("SUBJECT_REJECTS");
+        slow.path = detail::EnvironmentVariable("SUBJECT_REJECTS").text();
         slow.check = [](const LateLibrary&) -> std::string {
             checking.set_value();
             searched.get_future().wait_for(longest);

@@ -104,7 +104,8 @@ def check_findings(run: Runner) -> None:
 
 def check_options(run: Runner) -> None:
     settings = ["--devices", "2", "--gpu", "sm_86", "--cuda", "12.0", "--seed", "7", "--nvml", "temperature=95"]
-    run.passes(*settings, "./client", printing="2 x latecu simulated GPU, sm_86, CUDA 12000\n", what="settings arrive")
+    described = "2 x latecu simulated GeForce RTX 3090, sm_86, CUDA 12000\n"
+    run.passes(*settings, "./client", printing=described, what="settings arrive")
     expect(
         run("--fail", "cuInit:802", "./client")[1], "0 x none, sm_00, CUDA 13020\n", "a function can be made to fail"
     )

@@ -3,7 +3,7 @@ function(latecu_add_runtime_tests name program)
     set_target_properties(${program} PROPERTIES LATECU_PACK TRUE)
     add_dependencies(${program} latecu-sim)
     latecu_add_test(${name} LABEL sim COMMAND ${program} ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
-    latecu_add_test(${name}-cpu LABEL emulator/cpu COMMAND ${program} ENVIRONMENT LATECU_CPU=1)
+    latecu_add_test(${name}-cpu LABEL cpu COMMAND ${program} ENVIRONMENT LATECU_CPU=1)
 endfunction()
 
 # These need no toolkit, and so run in every configuration.

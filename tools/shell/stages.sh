@@ -223,7 +223,7 @@ stage_tsan() {
 # cross STAGE
 cross() {
     "configure_$1"
-    if [[ $mode == ci ]]; then run_tests "$1" loader libraries/dropin emulator/{cpu,ptx/arithmetic}; else run_tests "$1"; fi
+    if [[ $mode == ci ]]; then run_tests "$1" loader libraries/dropin runtime emulator/{cpu,ptx/arithmetic}; else run_tests "$1"; fi
 }
 
 stage_old_glibc() {
