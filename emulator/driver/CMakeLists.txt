@@ -5,15 +5,15 @@ add_library(latecu-emulator-objects OBJECT
     stream/events.cpp stream/queue.cpp stream/streams.cpp
     context/contexts.cpp context/settings.cpp stream/stream_attributes.cpp
     memory/allocating.cpp memory/heap.cpp memory/managed.cpp memory/memory.cpp memory/pointers.cpp memory/pools.cpp
-    memory/block_cache.cpp memory/storage.cpp memory/stream_values.cpp memory/virtual_memory.cpp
+    memory/block_cache.cpp memory/graph_memory.cpp memory/storage.cpp memory/stream_values.cpp memory/virtual_memory.cpp
     texture/addressing.cpp texture/arrays.cpp texture/filter.cpp texture/level_of_detail.cpp texture/references.cpp
-    texture/texel_format.cpp texture/texture_unit.cpp texture/textures.cpp
-    copy/boxes.cpp copy/copies.cpp copy/fills.cpp copy/rows.cpp
+    texture/texel_format.cpp texture/texture_unit.cpp texture/textures.cpp texture/views.cpp
+    copy/batches.cpp copy/boxes.cpp copy/copies.cpp copy/fills.cpp copy/rows.cpp
     kernel/compiled_image.cpp kernel/code_selection.cpp kernel/execution.cpp kernel/functions.cpp kernel/jit.cpp kernel/launches.cpp
     kernel/libraries.cpp kernel/linker.cpp kernel/modules.cpp kernel/memory_view.cpp kernel/unpack.cpp
     kernel/block_memory.cpp kernel/device_runtime.cpp kernel/findings.cpp kernel/legacy_launches.cpp
-    graph/capture.cpp graph/graphs.cpp graph/instances.cpp graph/node_work.cpp graph/schedule.cpp
-    graph/user_objects.cpp
+    graph/capture.cpp graph/conditions.cpp graph/dot.cpp graph/graphs.cpp graph/instances.cpp graph/launch.cpp
+    graph/node_work.cpp graph/nodes.cpp graph/schedule.cpp graph/topology.cpp graph/update.cpp graph/user_objects.cpp
     dispatch/driver.cpp dispatch/entries.cpp dispatch/dispatch.cpp dispatch/shut_down.cpp
     core/run_report.cpp core/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 latecu_configure_target(latecu-emulator-objects)

@@ -1,7 +1,8 @@
 # The simulated driver. The model is compiled once, and linked for each CUDA version with the exports that it had.
 add_library(latecu-sim-model OBJECT
     checks.cpp environment.cpp failures.cpp gpu_models.cpp late_work.cpp machine.cpp nvml.cpp opengl.cpp quarantine.cpp
-    readings.cpp simulator.cpp stand_ins.cpp unwritten.cpp)
+    readings.cpp simulator.cpp stand_ins.cpp unwritten.cpp
+    streams/check.cpp streams/conflict.cpp streams/task_order.cpp streams/use_history.cpp)
 latecu_configure_target(latecu-sim-model)
 set_target_properties(latecu-sim-model PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
 target_link_libraries(latecu-sim-model PRIVATE latecu-emulator-objects)

@@ -19,6 +19,8 @@ public:
 
     bool is_lenient() const override { return false; }
     void on_work_queued(const Mark& end) override;
+    bool records_tasks() const override;
+    std::shared_ptr<TaskRecord> record_task(const Stream& stream) override;
 
     void poison_memory(std::span<std::byte> fresh) override;
     std::shared_ptr<WriteTracker> track_writes(std::span<std::byte> fresh) override;

@@ -24,23 +24,6 @@ void require_sm_count(sys::ExecAffinityType type) {
     require(type == sys::exec_affinity_type_sm_count, sys::error_unsupported_exec_affinity, "unknown kind of affinity");
 }
 
-// No graph has memory of its own, since no graph has an allocation node.
-void model_graph_memory(Model& cu) {
-    cu.DeviceGetGraphMemAttribute = [](sys::Device gpu, sys::GraphMemAttribute attribute, void* out) {
-        device(gpu);
-        require(attribute >= 0 && attribute <= sys::graph_mem_attr_reserved_mem_high, "unknown attribute");
-        write_attribute<std::uint64_t>(out, 0);
-    };
-    cu.DeviceSetGraphMemAttribute = [](sys::Device gpu, sys::GraphMemAttribute attribute, void* value) {
-        device(gpu);
-        require(
-            (attribute == sys::graph_mem_attr_used_mem_high || attribute == sys::graph_mem_attr_reserved_mem_high) &&
-                required(static_cast<const std::uint64_t*>(value)) == 0,
-            "only a high-water mark can be set, and only to 0");
-    };
-    cu.DeviceGraphMemTrim = [](sys::Device gpu) { device(gpu); };
-}
-
 // The only notification says that a GPU under WDDM is over its budget, so none is ever sent.
 struct NotificationCallback : Object {
     using Handle = sys::AsyncCallbackHandle;
@@ -63,7 +46,6 @@ void model_notifications(Model& cu) {
 } // namespace
 
 void model_context_settings(Model& cu) {
-    model_graph_memory(cu);
     model_notifications(cu);
 
     cu.CtxGetLimit = [](std::size_t* value, sys::Limit limit) { required(value) = current_context()->limit(limit); };

@@ -59,6 +59,15 @@ std::span<std::byte> span_of(const Box& box, Extent extent) {
     return {box.data, row_start(box, extent, extent.height * extent.depth - 1) + extent.width};
 }
 
+void record_use(MemoryUse kind, const Box& box, Extent extent) {
+    TaskRecord* const task = running_task();
+    if (!task || box.is_pageable())
+        return;
+    const std::shared_ptr<ContextObject> owner = box.array ? box.array : box.allocation;
+    for (std::size_t row = 0; row < extent.height * extent.depth; ++row)
+        task->use(kind, owner, row_start(box, extent, row), extent.width);
+}
+
 } // namespace
 
 CheckedCopy check_copy(const CopyRequest& request) {
@@ -84,6 +93,8 @@ void move_bytes(const CheckedCopy& copy) {
             box->array->require_usable();
     }
     const Extent extent = copy.extent;
+    record_use(MemoryUse::read, copy.from, extent);
+    record_use(MemoryUse::write, copy.to, extent);
     WriteTracker* const record = copy.to.allocation ? copy.to.allocation->written.get() : nullptr;
     const WriteTracker* const source = copy.from.allocation ? copy.from.allocation->written.get() : nullptr;
     const auto move = [&](std::size_t row, std::size_t offset, std::size_t size) {

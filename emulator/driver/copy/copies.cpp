@@ -1,8 +1,6 @@
 // The copy functions, and when each of them returns.
 #include "emulator/driver/copy/copies.hpp"
-#include "emulator/driver/copy/boxes.hpp"
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/memory/batches.hpp"
 
 namespace latecu::emulator {
 namespace {
@@ -216,47 +214,6 @@ void copy_peer_async(sys::Deviceptr to, sys::Context to_context, sys::Deviceptr 
     copy_async(on_device(from), on_device(to), {size}, stream);
 }
 
-// The hints among a copy's attributes only affect speed. All is checked before anything is queued.
-void copy_batch(sys::Deviceptr* to, sys::Deviceptr* from, std::size_t* sizes, std::size_t count,
-                sys::MemcpyAttributes* attributes, std::size_t* firsts, std::size_t attribute_count,
-                std::size_t* failed, sys::Stream where) {
-    write_if_given(failed, SIZE_MAX);
-    const auto stream = batch_stream(where);
-    require(to && from && sizes, "a list is null");
-    const BatchSettings settings(attributes, firsts, attribute_count, count);
-    std::vector<CheckedCopy> copies;
-    for (std::size_t i = 0; i < count; ++i) {
-        write_if_given(failed, i);
-        const sys::MemcpySrcAccessOrder order = settings[i].srcAccessOrder;
-        require(order >= sys::memcpy_src_access_order_stream && order <= sys::memcpy_src_access_order_any,
-                "unknown order of access to the source");
-        require(sizes[i] > 0, "a copy of the batch is empty");
-        copies.push_back(check_copy({anywhere(from[i]), anywhere(to[i]), {sizes[i]}}));
-    }
-    write_if_given(failed, SIZE_MAX);
-    for (std::size_t i = 0; i < count; ++i) {
-        if (settings[i].srcAccessOrder == sys::memcpy_src_access_order_during_api_call)
-            stage(*stream, copies[i]);
-        else
-            submit(*stream, stream_work(copies[i]));
-    }
-}
-
-void model_batches(Model& cu) {
-    using sys::Deviceptr, std::size_t;
-    cu.MemcpyBatchAsync = copy_batch;
-    cu.MemcpyBatchAsync_v2 = [](Deviceptr* to, Deviceptr* from, size_t* sizes, size_t count,
-                                sys::MemcpyAttributes* attributes, size_t* firsts, size_t attribute_count,
-                                sys::Stream stream) {
-        copy_batch(to, from, sizes, count, attributes, firsts, attribute_count, nullptr, stream);
-    };
-    cu.MemcpyWithAttributesAsync = [](Deviceptr to, Deviceptr from, size_t size, sys::MemcpyAttributes* attributes,
-                                      sys::Stream stream) {
-        size_t first = 0;
-        copy_batch(&to, &from, &size, 1, attributes, &first, 1, nullptr, stream);
-    };
-}
-
 void model_linear_copies(Model& cu) {
     using sys::Deviceptr;
     cu.Memcpy = [](Deviceptr to, Deviceptr from, std::size_t size) { copy(anywhere(from), anywhere(to), {size}); };
@@ -310,6 +267,13 @@ void model_array_copies(Model& cu) {
 
 } // namespace
 
+void submit_copy(Stream& stream, const CheckedCopy& copy, bool reads_source_now) {
+    if (reads_source_now)
+        stage(stream, copy);
+    else
+        submit(stream, stream_work(copy));
+}
+
 Work copy_work(const sys::Memcpy3d& copy) {
     const CopyRequest request = read_request(copy);
     require(!request.extent.empty(), "the copy is empty");
@@ -321,7 +285,7 @@ Work copy_work(const sys::Memcpy3d& copy) {
 void model_copies(Model& cu) {
     model_linear_copies(cu);
     model_array_copies(cu);
-    model_batches(cu);
+    model_copy_batches(cu);
 
     cu.Memcpy2D_v2 = cu.Memcpy2DUnaligned_v2 = copy_blocking;
     cu.Memcpy3D_v2 = copy_blocking;

@@ -19,6 +19,8 @@ void store_rows(const Range& range, const sys::MemsetNodeParams& fill) {
             written->mark(place, size);
     };
     const std::size_t width = fill.width * sizeof(T);
+    for (std::size_t row = 0; running_task() && row < fill.height; ++row)
+        range.record_use(MemoryUse::write, row * fill.pitch, width);
     for_each_row(width, fill.height, {{start, (fill.height - 1) * fill.pitch + width}}, std::ref(store));
 }
 

@@ -16,6 +16,7 @@ class Execution;
 
 namespace latecu::emulator {
 
+class TaskRecord;
 struct Allocation;
 struct Device;
 struct Entry;
@@ -24,6 +25,7 @@ struct Mark;
 struct Model;
 struct PreparedLaunch;
 struct Signature;
+struct Stream;
 enum class Export : std::size_t;
 
 using AnyFunction = void (*)();
@@ -63,6 +65,9 @@ public:
     virtual bool is_lenient() const { return true; }
     /// Work has been queued up to `end`. A thread that waits for it will run it; `hurry` starts it without one.
     virtual void on_work_queued(const Mark& end);
+    /// Whether a check follows the order of tasks, and if so the record for one that is being queued in a stream.
+    virtual bool records_tasks() const { return false; }
+    virtual std::shared_ptr<TaskRecord> record_task(const Stream& /*stream*/) { return nullptr; }
     /// Whether a launch returns only when its work is done.
     virtual bool launches_block() const { return false; }
     /// Has a thread of the driver's run a job soon, with the lock held. By default each job gets a new thread.

@@ -12,6 +12,8 @@ namespace latecu::emulator::platform {
 std::byte* reserve(std::size_t size);
 /// Makes part of a reserved range usable. It reads as zeros, and costs memory only as it is touched.
 bool commit(std::byte* start, std::size_t size);
+/// Gives back the memory behind a usable range, which stays usable. Its contents become undefined.
+void discard(std::byte* start, std::size_t size);
 /// Undoes `commit`.
 void decommit(std::byte* start, std::size_t size);
 /// Undoes `reserve`.

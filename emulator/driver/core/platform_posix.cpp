@@ -36,6 +36,10 @@ bool commit(std::byte* start, std::size_t size) {
     return mprotect(start, size, PROT_READ | PROT_WRITE) == 0;
 }
 
+void discard(std::byte* start, std::size_t size) {
+    madvise(start, size, MADV_DONTNEED);
+}
+
 void decommit(std::byte* start, std::size_t size) {
     static_cast<void>(mmap(start, size, PROT_NONE, sparse | MAP_FIXED, -1, 0));
 }

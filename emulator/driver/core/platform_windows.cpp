@@ -13,6 +13,10 @@ bool commit(std::byte* start, std::size_t size) {
     return VirtualAlloc(start, size, MEM_COMMIT, PAGE_READWRITE) != nullptr;
 }
 
+void discard(std::byte* start, std::size_t size) {
+    VirtualAlloc(start, size, MEM_RESET, PAGE_READWRITE);
+}
+
 void decommit(std::byte* start, std::size_t size) {
     VirtualFree(start, size, MEM_DECOMMIT);
 }

@@ -35,6 +35,7 @@ struct Device {
     std::shared_ptr<Context> primary;
     int primary_retain_count = 0;
     std::shared_ptr<Pool> default_pool, current_pool;
+    std::shared_ptr<Object> graph_reserve; ///< See memory/graph_memory.cpp.
 };
 
 /// Bytes that count as used on a device, until this is destroyed.
@@ -83,7 +84,7 @@ struct Context : Object {
 
 /// An object that belongs to a context, and is destroyed with it.
 struct ContextObject : Object {
-    bool is_usable() const { return alive || free_is_queued; }
+    bool is_usable() const { return (alive || free_is_queued) && has_storage; }
     /// For queued work that is about to use the object: faults if it has gone.
     void require_usable() const {
         require(is_usable(), sys::error_illegal_address, "what it uses was freed before it ran");
@@ -93,6 +94,7 @@ struct ContextObject : Object {
 
     std::shared_ptr<Context> context;
     bool free_is_queued = false; ///< Whether a stream has yet to reach its stream-ordered free.
+    bool has_storage = true;     ///< A graph's memory has none until its allocation node runs, and after its free.
 };
 
 template <class T>

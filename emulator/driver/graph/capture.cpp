@@ -1,6 +1,7 @@
 // Stream capture, and what it forbids while it lasts.
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/graph/graphs.hpp"
+#include "emulator/driver/kernel/launches.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -14,7 +15,7 @@ struct Capture {
     bool owns_graph = true;                       // False if the program gave it.
     std::vector<std::shared_ptr<Stream>> streams; // The first began it. Empty once it has ended.
     bool is_invalidated = false;
-    std::set<Id> earlier_nodes;               // Those that the graph had before.
+    std::set<Id> joined;                      // The nodes that the first stream has waited for.
     std::vector<sys::GraphNode> listed_tails; // These back what cuStreamGetCaptureInfo returns.
     std::vector<sys::GraphEdgeData> listed_edges;
 };
@@ -51,36 +52,46 @@ void forbid_where(Forbids forbids, sys::Result code, const char* why) {
     require(!is_forbidden, code, why);
 }
 
+// Makes the stream's next node depend on more nodes.
+void add_tails(Stream& stream, const Edges& tails) {
+    Capture& capture = *stream.capture;
+    for (const Edge& edge : tails.in_order()) {
+        stream.capture_tails.add(edge);
+        if (capture.streams.front().get() == &stream)
+            capture.joined.insert(edge.node);
+    }
+}
+
 // The nodes go into `graph`, after `tails`, or into a new graph if it is null.
 void begin(sys::Stream where, sys::StreamCaptureMode mode, const std::shared_ptr<Graph>& graph = nullptr,
-           std::set<Id> tails = {}) {
+           const Edges& tails = {}) {
     const auto stream = get_stream(where);
     require_mode(mode);
     require(!stream->is_legacy(), sys::error_stream_capture_unsupported, "the legacy stream cannot be captured");
     require(!stream->capture, sys::error_illegal_state, "the stream is already being captured");
     stream->capture = std::make_shared<Capture>(
         Capture{graph ? graph : create<Graph>(nullptr, Owner::driver), mode, this_thread_state().id, !graph, {stream}});
-    stream->capture->earlier_nodes = stream->capture->graph->children;
-    stream->capture_tails = std::move(tails);
+    ++stream->capture->graph->captures;
+    add_tails(*stream, tails);
     singleton<Captures>().insert(stream->capture);
 }
 
-// Whether every captured node leads to the tail of the stream that began the capture.
+// Whether no stream that forked from the first has been left with a node that nothing waits for.
 bool is_joined(const Capture& capture) {
-    std::set<Id> loose = capture.graph->children;
-    for (const Id id : capture.graph->children)
-        for (const Id before : static_cast<const Node&>(*find_object(id)).after)
-            loose.erase(before);
-    std::erase_if(loose, [&](Id id) { return capture.earlier_nodes.contains(id); });
-    const auto& tails = capture.streams.front()->capture_tails;
-    return std::includes(tails.begin(), tails.end(), loose.begin(), loose.end());
+    const auto is_waited_for = [&](const Edge& tail) {
+        return capture.joined.contains(tail.node) || !node_with(tail.node).dependents.empty();
+    };
+    return std::ranges::all_of(capture.streams, [&](const auto& stream) {
+        return std::ranges::all_of(stream->capture_tails.in_order(), is_waited_for);
+    });
 }
 
 void close(const std::shared_ptr<Capture>& capture) {
     for (const auto& stream : std::exchange(capture->streams, {})) {
         stream->capture.reset();
-        stream->capture_tails.clear();
+        stream->capture_tails = {};
     }
+    --capture->graph->captures;
     singleton<Captures>().erase(capture);
 }
 
@@ -97,8 +108,10 @@ void end(sys::Stream where, sys::Graph* out) {
     const bool was_valid = is_valid(*capture), joined = was_valid && is_joined(*capture);
     close(capture);
     if (is_right_thread && joined && out && !this_call().will_fail) {
-        if (capture->owns_graph)
+        if (capture->owns_graph) {
             capture->graph->created_by = this_call().function;
+            capture->graph->created_at = current_host_stack();
+        }
         *out = handle(*capture->graph);
         return;
     }
@@ -110,7 +123,8 @@ void end(sys::Stream where, sys::Graph* out) {
 }
 
 void describe(sys::Stream where, sys::StreamCaptureStatus* status, std::uint64_t* id, sys::Graph* graph,
-              const sys::GraphNode** tails, std::size_t* tail_count) {
+              const sys::GraphNode** tails, const sys::GraphEdgeData** edges, std::size_t* tail_count) {
+    require(!edges || tails, "the data of edges comes only with their nodes");
     const auto stream = get_stream(where);
     const auto capture = stream->capture;
     for (const auto& other : singleton<Captures>())
@@ -122,34 +136,54 @@ void describe(sys::Stream where, sys::StreamCaptureStatus* status, std::uint64_t
     if (*status != sys::stream_capture_status_active)
         return;
     capture->listed_tails.clear();
-    for (const Id tail : stream->capture_tails)
-        capture->listed_tails.push_back(handle(static_cast<const Node&>(*find_object(tail))));
+    capture->listed_edges.clear();
+    for (const Edge& tail : stream->capture_tails.in_order()) {
+        require(!tails || edges || tail.is_plain(), sys::error_lossy_query,
+                "a dependency has data, which the call has no place for");
+        capture->listed_tails.push_back(handle(node_with(tail.node)));
+        capture->listed_edges.push_back(tail.data);
+    }
     write_if_given(id, capture->graph->id);
     write_if_given(graph, handle(*capture->graph));
     write_if_given(tails, capture->listed_tails.data());
+    write_if_given(edges, capture->listed_edges.data());
     write_if_given(tail_count, capture->listed_tails.size());
 }
 
-void update_tails(sys::Stream where, sys::GraphNode* nodes, std::size_t count, unsigned flags) {
+void update_tails(sys::Stream where, sys::GraphNode* nodes, const sys::GraphEdgeData* data, std::size_t count,
+                  unsigned flags) {
     const auto stream = get_stream(where);
     require(stream->capture != nullptr, sys::error_illegal_state, "the stream is not being captured");
+    require(flags <= sys::stream_set_capture_dependencies, "unknown flags");
     require_valid_capture(*stream);
-    std::set<Id> tails = nodes_of(*stream->capture->graph, nodes, count);
-    if (flags == sys::stream_add_capture_dependencies)
-        tails.merge(stream->capture_tails);
-    stream->capture_tails = std::move(tails);
+    const Edges tails = edges_from(*stream->capture->graph, nodes, data, count);
+    if (flags == sys::stream_set_capture_dependencies)
+        stream->capture_tails = {};
+    add_tails(*stream, tails);
+}
+
+// A kernel that may overlap the one before it in its stream has a programmatic edge from that one.
+Edges dependencies_of(const Work& work, const Edges& tails) {
+    constexpr auto may_overlap = sys::launch_attribute_programmatic_stream_serialization;
+    if (!work.launch || !work.launch->attributes.contains(may_overlap) ||
+        work.launch->attributes.at(may_overlap).programmaticStreamSerializationAllowed == 0)
+        return tails;
+    Edges edges;
+    for (Edge edge : tails.in_order()) {
+        if (edge.is_plain() && node_with(edge.node).work.launch)
+            edge.data = {sys::graph_kernel_node_port_programmatic, 0, sys::graph_dependency_type_programmatic};
+        edges.add(edge);
+    }
+    return edges;
 }
 
 } // namespace
 
 void Stream::on_destroy() {
-    if (const auto open = capture) {
-        open->is_invalidated = true;
-        if (open->streams.front().get() == this) {
-            close(open);
-            if (open->owns_graph)
-                destroy(*open->graph);
-        }
+    if (const auto open = capture; open && open->streams.front().get() == this) {
+        close(open);
+        if (open->owns_graph)
+            destroy(*open->graph);
     }
 }
 
@@ -174,10 +208,14 @@ InvalidateOnFailure::~InvalidateOnFailure() {
 
 void capture_work(Stream& stream, Work work) {
     require_valid_capture(stream);
-    stream.capture_tails = {add_node(*stream.capture->graph, std::move(work), stream.capture_tails)->id};
+    const Edges dependencies = dependencies_of(work, stream.capture_tails);
+    Edges tails;
+    tails.add({add_node(*stream.capture->graph, std::move(work), dependencies)->id});
+    stream.capture_tails = {};
+    add_tails(stream, tails);
 }
 
-void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture, const std::set<Id>& nodes) {
+void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture, const Edges& nodes) {
     require_open(*capture);
     if (stream.is_legacy())
         fail_capture(*capture, sys::error_stream_capture_implicit, "the legacy stream cannot join a capture");
@@ -186,7 +224,7 @@ void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture, const
                      sys::error_stream_capture_merge, "two captures cannot be merged");
     if (!std::exchange(stream.capture, capture))
         capture->streams.push_back(share(stream));
-    stream.capture_tails.insert(nodes.begin(), nodes.end());
+    add_tails(stream, nodes);
 }
 
 void forbid_during_capture() {
@@ -225,11 +263,10 @@ void model_capture(Model& cu) {
     using sys::StreamCaptureStatus;
     cu.StreamBeginCapture = [](sys::Stream stream) { begin(stream, sys::stream_capture_mode_global); };
     cu.StreamBeginCapture_v2 = [](sys::Stream stream, sys::StreamCaptureMode mode) { begin(stream, mode); };
-    // An edge's data can only let a kernel start early, which it need not do.
     cu.StreamBeginCaptureToGraph = [](sys::Stream stream, sys::Graph which, const sys::GraphNode* after,
-                                      const sys::GraphEdgeData*, std::size_t count, sys::StreamCaptureMode mode) {
+                                      const sys::GraphEdgeData* data, std::size_t count, sys::StreamCaptureMode mode) {
         const auto graph = get_graph(which);
-        begin(stream, mode, graph, nodes_of(*graph, after, count));
+        begin(stream, mode, graph, edges_from(*graph, after, data, count));
     };
     cu.StreamEndCapture = end;
     cu.ThreadExchangeStreamCaptureMode = [](sys::StreamCaptureMode* mode) {
@@ -237,27 +274,18 @@ void model_capture(Model& cu) {
         std::swap(*mode, thread_mode);
     };
     cu.StreamIsCapturing = [](sys::Stream stream, StreamCaptureStatus* status) {
-        describe(stream, status, nullptr, nullptr, nullptr, nullptr);
+        describe(stream, status, nullptr, nullptr, nullptr, nullptr, nullptr);
     };
     cu.StreamGetCaptureInfo = [](sys::Stream stream, StreamCaptureStatus* status, std::uint64_t* id) {
-        describe(stream, status, id, nullptr, nullptr, nullptr);
+        describe(stream, status, id, nullptr, nullptr, nullptr, nullptr);
     };
-    cu.StreamGetCaptureInfo_v2 = describe;
-    cu.StreamGetCaptureInfo_v3 = [](sys::Stream stream, StreamCaptureStatus* status, std::uint64_t* id,
-                                    sys::Graph* graph, const sys::GraphNode** tails, const sys::GraphEdgeData** edges,
-                                    std::size_t* count) {
-        require(!edges || tails, "the data of edges comes only with their nodes");
-        describe(stream, status, id, graph, tails, count);
-        if (!edges || *status != sys::stream_capture_status_active)
-            return;
-        Capture& capture = *get_stream(stream)->capture;
-        capture.listed_edges.resize(capture.listed_tails.size());
-        *edges = capture.listed_edges.data();
-    };
-    cu.StreamUpdateCaptureDependencies = update_tails;
-    cu.StreamUpdateCaptureDependencies_v2 = [](sys::Stream stream, sys::GraphNode* nodes, const sys::GraphEdgeData*,
-                                               std::size_t count,
-                                               unsigned flags) { update_tails(stream, nodes, count, flags); };
+    cu.StreamGetCaptureInfo_v2 = [](sys::Stream stream, StreamCaptureStatus* status, std::uint64_t* id,
+                                    sys::Graph* graph, const sys::GraphNode** tails,
+                                    std::size_t* count) { describe(stream, status, id, graph, tails, nullptr, count); };
+    cu.StreamGetCaptureInfo_v3 = describe;
+    cu.StreamUpdateCaptureDependencies = [](sys::Stream stream, sys::GraphNode* nodes, std::size_t count,
+                                            unsigned flags) { update_tails(stream, nodes, nullptr, count, flags); };
+    cu.StreamUpdateCaptureDependencies_v2 = update_tails;
 }
 
 } // namespace latecu::emulator

@@ -1,117 +1,121 @@
 #include "emulator/driver/graph/schedule.hpp"
 #include "emulator/driver/core/personality.hpp"
-
-#include <algorithm>
+#include "emulator/driver/graph/conditions.hpp"
 
 namespace latecu::emulator {
 namespace {
 
-// A topological sort that writes child graphs out in place. They nest to any depth, so it keeps its own stack.
+[[noreturn]] void refuse_graph(sys::GraphInstantiateResult result, const Node* node, std::string why) {
+    throw InstantiationRefusal{{sys::error_invalid_value, std::move(why)}, result, node ? handle(*node) : nullptr};
+}
+
+/// Who starts a graph's nodes on a GPU.
+enum class Launcher { host, conditional_node, kernel };
+
+bool uses_pageable_memory(const sys::Memcpy3d& copy) {
+    const auto is_pageable = [](sys::Memorytype type, const void* on_host, sys::Deviceptr elsewhere) {
+        return type != sys::memorytype_array &&
+               !find_allocation(type == sys::memorytype_host ? address_of(on_host) : elsewhere);
+    };
+    return is_pageable(copy.srcMemoryType, copy.srcHost, copy.srcDevice) ||
+           is_pageable(copy.dstMemoryType, copy.dstHost, copy.dstDevice);
+}
+
+bool can_start(Launcher launcher, const Work& work) {
+    switch (work.type) {
+    case sys::graph_node_type_kernel:
+    case sys::graph_node_type_memset:
+    case sys::graph_node_type_graph:
+        return true;
+    case sys::graph_node_type_memcpy:
+        return launcher == Launcher::host || !uses_pageable_memory(work.params_as<sys::Memcpy3d>());
+    case sys::graph_node_type_empty:
+    case sys::graph_node_type_conditional:
+        return launcher != Launcher::kernel;
+    default:
+        return launcher == Launcher::host;
+    }
+}
+
+/// A topological sort of one graph.
 class Sorter {
 public:
     Schedule sort(const Graph& graph) && {
-        enter(graph, nullptr);
-        while (!stack_.empty()) {
-            if (stack_.back().ready.empty())
-                leave();
-            else
-                add_ready_node();
+        for (const Id id : graph.children)
+            if (node_with(id).dependencies.empty())
+                ready_.insert(id);
+        while (!ready_.empty()) {
+            // The simulator takes the newest, so that a missing edge gives wrong data.
+            const auto next = personality().is_lenient() ? ready_.begin() : std::prev(ready_.end());
+            add_step(node_with(ready_.extract(next).value()));
         }
+        for (const Id id : graph.children) {
+            if (!step_of_.contains(id))
+                refuse_graph(sys::graph_instantiate_invalid_structure, &node_with(id), "the graph has a cycle");
+            if (node_with(id).dependents.empty())
+                schedule_.sinks.push_back(step_of_.at(id));
+        }
+        schedule_.branch_count = branch_ends_.size();
         return std::move(schedule_);
     }
 
 private:
-    struct OpenGraph {
-        const Node* owner; // Null for the outermost.
-        std::size_t nodes_left;
-        std::set<Id> ready;
-    };
-
-    void enter(const Graph& graph, const Node* owner) {
-        auto& user_objects = schedule_.user_objects;
-        user_objects.insert(user_objects.end(), graph.user_objects.begin(), graph.user_objects.end());
-        stack_.push_back({owner, graph.children.size()});
-        for (const Id id : graph.children)
-            if (node_with(id).after.empty())
-                stack_.back().ready.insert(id);
-    }
-
-    void add_ready_node() {
-        OpenGraph& graph = stack_.back();
-        // The simulator takes the newest, so that a missing edge gives wrong data.
-        const auto next = personality().is_lenient() ? graph.ready.begin() : std::prev(graph.ready.end());
-        const Node& node = node_with(graph.ready.extract(next).value());
-        --graph.nodes_left;
-        std::set<std::size_t> after;
-        for (const Id dependency : node.after)
-            after.insert(last_step_of_.at(dependency));
-        if (after.empty() && graph.owner)
-            after.insert(last_step_of_.at(graph.owner->id));
-        add_step(node, std::move(after));
-        if (node.child_graph)
-            enter(*node.child_graph, &node);
-        else
-            release_dependents(node);
-    }
-
-    void leave() {
-        require(stack_.back().nodes_left == 0, "the graph has a cycle");
-        const Node* const owner = stack_.back().owner;
-        stack_.pop_back();
-        if (!owner)
-            return;
-        std::set<std::size_t> after{last_step_of_.at(owner->id)};
-        for (const Id id : owner->child_graph->children)
-            if (node_with(id).dependents.empty())
-                after.insert(last_step_of_.at(id));
-        add_step(*owner, std::move(after));
-        release_dependents(*owner);
-    }
-
-    void release_dependents(const Node& node) {
-        for (const Id id : node.dependents)
-            if (++dependencies_met_[id] == node_with(id).after.size())
-                stack_.back().ready.insert(id);
+    void add_step(const Node& node) {
+        Step step{node.id, node.work};
+        for (const Edge& edge : node.dependencies.in_order())
+            step.dependencies.push_back({step_of_.at(edge.node), edge.data});
+        step.branch = branch_for(step);
+        branch_ends_[step.branch] = step_of_[node.id] = schedule_.steps.size();
+        schedule_.steps.push_back(std::move(step));
+        for (const Edge& edge : node.dependents.in_order())
+            if (++dependencies_met_[edge.node] == node_with(edge.node).dependencies.size())
+                ready_.insert(edge.node);
     }
 
     // A step extends a branch that ends with one of its dependencies, or else starts a new one. So a branch never
     // orders two steps that the graph leaves unordered.
-    void add_step(const Node& node, std::set<std::size_t> after) {
-        std::vector<Step>& steps = schedule_.steps;
-        const auto extended = std::find_if(after.rbegin(), after.rend(),
-                                           [&](std::size_t step) { return branch_ends_[steps[step].branch] == step; });
-        const std::size_t branch = extended != after.rend() ? steps[*extended].branch : schedule_.branch_count++;
-        branch_ends_.resize(schedule_.branch_count);
-        branch_ends_[branch] = last_step_of_[node.id] = steps.size();
-        steps.push_back({node.id, std::move(after), node.work, branch});
+    std::size_t branch_for(const Step& step) {
+        for (const Step::Dependency& dependency : step.dependencies)
+            if (const std::size_t branch = schedule_.steps[dependency.step].branch;
+                branch_ends_[branch] == dependency.step)
+                return branch;
+        branch_ends_.emplace_back();
+        return branch_ends_.size() - 1;
     }
 
     Schedule schedule_;
-    std::vector<OpenGraph> stack_;
-    std::map<Id, std::size_t> last_step_of_, dependencies_met_;
+    std::set<Id> ready_;
+    std::map<Id, std::size_t> step_of_, dependencies_met_;
     std::vector<std::size_t> branch_ends_;
 };
 
 } // namespace
 
-Schedule make_schedule(const Graph& graph) {
-    return Sorter().sort(graph);
-}
-
-// This thread takes the steps in the schedule's order, but for those that a runner has started first.
-void run_schedule(const Schedule& schedule, const std::shared_ptr<Context>& context) {
-    std::vector<std::shared_ptr<Stream>> branches(schedule.branch_count);
-    std::ranges::generate(branches, [&] { return make_internal_stream(context); });
-    Marks ends;
-    ends.reserve(schedule.steps.size());
-    for (const Step& step : schedule.steps) {
-        Marks after;
-        for (const std::size_t dependency : step.after)
-            if (schedule.steps[dependency].branch != step.branch)
-                after.push_back(ends[dependency]);
-        ends.push_back(enqueue(*branches[step.branch], step.is_enabled ? step.work : Work{}, std::move(after)));
+Executable make_executable(const Graph& graph, bool is_for_device_launch) {
+    Executable executable;
+    std::vector<std::pair<const Graph*, Launcher>> graphs{
+        {&graph, is_for_device_launch ? Launcher::kernel : Launcher::host}};
+    while (executable.schedules.size() < graphs.size()) {
+        const auto [next, launcher] = graphs[executable.schedules.size()];
+        std::ranges::copy(next->user_objects, std::back_inserter(executable.user_objects));
+        for (Step& step : executable.schedules.emplace_back(Sorter().sort(*next)).steps) {
+            const Node& node = node_with(step.node);
+            if (!can_start(launcher, step.work))
+                refuse_graph(
+                    sys::graph_instantiate_node_operation_not_supported, &node,
+                    "the node '" + step.work.label +
+                        "' needs the host, so it can be in no conditional body and no graph for device launch");
+            for (const sys::Graph subgraph : node.subgraphs) {
+                step.subgraphs.push_back(graphs.size());
+                graphs.emplace_back(get_graph(subgraph).get(), step.work.type == sys::graph_node_type_conditional
+                                                                   ? Launcher::conditional_node
+                                                                   : launcher);
+            }
+        }
+        if (!std::ranges::all_of(next->conditions, &Condition::has_node))
+            refuse_graph(sys::graph_instantiate_conditional_handle_unused, nullptr, "a conditional handle has no node");
     }
-    finish(ends);
+    return executable;
 }
 
 } // namespace latecu::emulator

@@ -75,6 +75,8 @@ public:
         execution_.finish();
     }
 
+    ptx::Footprint take_footprint() { return execution_.take_footprint(); }
+
 private:
     void cancel() override { execution_.cancel(); }
     bool uses(sys::Deviceptr address, std::size_t size) const override { return memory_view_.uses(address, size); }
@@ -92,9 +94,13 @@ void run(const AcceptedLaunch& accepted) {
     if (accepted.reserved)
         report_fault(); // It may have waited for its memory, and so missed being cancelled.
     ptx::Launch launch = with_current_settings(accepted.launch, *function.context);
+    launch.checks.footprint = running_task() != nullptr;
     launch.number = ++function.context->launches;
     try {
-        RunningKernel(accepted, launch, block_memory).run();
+        RunningKernel kernel(accepted, launch, block_memory);
+        kernel.run();
+        if (launch.checks.footprint)
+            running_task()->ran_kernel(*accepted.prepared, kernel.take_footprint());
     } catch (const ptx::Fault& fault) {
         report_finding(translate(fault.finding, accepted.stack));
     }

@@ -99,6 +99,7 @@ std::shared_ptr<const PreparedLaunch> prepare(const Launch& launch, const std::s
         prepared->arguments.push_back(prepared->packed.data() + parameter.offset);
     prepared->launch.arguments = prepared->arguments.data();
     prepared->launch.extra = nullptr;
+    prepared->launch.context = handle(*function->context);
     prepared->cluster = checked_cluster(launch, function->properties);
     for (const auto& [name, id] : function->module->references)
         prepared->references[id] = static_cast<const Binding&>(*find_object(id)).sampler;
@@ -118,6 +119,13 @@ constexpr const char* no_references = "a kernel that uses a texture or surface r
 
 bool uses_references(const Launch& launch, const std::shared_ptr<Context>& context) {
     return get_function(launch.function, context)->properties.signature.uses_references;
+}
+
+Launch with_priority_of(const Stream& stream, Launch launch) {
+    sys::LaunchAttributeValue value{};
+    value.priority = stream.priority;
+    launch.attributes.try_emplace(sys::launch_attribute_priority, value);
+    return launch;
 }
 
 Launch read_config(const sys::LaunchConfig& config, sys::Function function, void** arguments, void** extra) {
@@ -198,7 +206,9 @@ void apply_attribute(Launch& launch, sys::LaunchAttributeID id, const sys::Launc
     case sys::launch_attribute_nvlink_util_centric_scheduling:
         break;
     case sys::launch_attribute_device_updatable_kernel_node:
-        refuse(sys::error_not_supported, "CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE is not modelled");
+        require(value.deviceUpdatableKernelNode.deviceUpdatable == 0, sys::error_not_supported,
+                "CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE is not modelled");
+        break;
     case sys::launch_attribute_portable_cluster_size_mode:
         refuse(sys::error_not_supported, "CU_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE is not modelled");
     case sys::launch_attribute_shared_memory_mode:
@@ -232,7 +242,7 @@ void launch_on(sys::Stream where, const Launch& launch) {
     const InvalidateOnFailure guard(*stream);
     if (stream->capture && uses_references(launch, stream->context))
         fail_capture(*stream->capture, sys::error_stream_capture_unsupported, no_references);
-    submit(*stream, launch_work(launch, stream->context));
+    submit(*stream, launch_work(stream->capture ? with_priority_of(*stream, launch) : launch, stream->context));
     // These may fire while the kernel runs, but need not before it ends.
     for (const auto& [id, value] : launch.attributes) {
         if (id == sys::launch_attribute_programmatic_event)

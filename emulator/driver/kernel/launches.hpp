@@ -15,6 +15,7 @@ struct Launch {
     bool cooperative = false;
     ptx::Dimensions cluster{0, 0, 0};
     std::map<int, sys::LaunchAttributeValue> attributes{}; ///< As they were given.
+    sys::Context context = nullptr;                        ///< The kernel's, once the launch is prepared.
 };
 
 /// A launch with everything that it will need, however long it waits and however often a graph repeats it.

@@ -1,6 +1,6 @@
 // Plain, pinned and registered memory.
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/memory/memory.hpp"
+#include "emulator/driver/memory/graph_memory.hpp"
 
 namespace latecu::emulator {
 namespace {
@@ -114,7 +114,9 @@ void model_memory(Model& cu) {
         *pitch = padded;
     };
     cu.MemFree_v2 = [](sys::Deviceptr address) {
-        if (address != 0)
+        if (const auto allocation = find_allocation(address); allocation && allocation->kind == Allocation::in_graph)
+            GraphMemory::at(address)->free_now();
+        else if (address != 0)
             free_allocation(address, {Allocation::plain, Allocation::pooled, Allocation::managed});
     };
 }

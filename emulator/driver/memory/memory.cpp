@@ -63,7 +63,7 @@ void Allocation::on_destroy() {
 
 void Allocation::release_storage() {
     // Only storage that the driver owns can be quarantined. Other addresses may be reused at once.
-    const bool owns_storage = created_by && kind != registered && kind != mapped;
+    const bool owns_storage = created_by && kind != registered && kind != mapped && kind != in_graph;
     if (!owns_storage || !personality().quarantine(*this))
         forget(*this);
 }
@@ -173,7 +173,7 @@ sys::MemAccessFlags access_to(const Allocation& allocation, const Context& conte
         return found == access.end() ? sys::mem_access_flags_prot_none : found->second;
     };
     const bool is_local = allocation.device == context.device;
-    if (allocation.kind == Allocation::mapped)
+    if (allocation.kind == Allocation::mapped || (allocation.kind == Allocation::in_graph && !is_local))
         return granted(allocation.access);
     if (allocation.kind == Allocation::pooled && !is_local)
         return granted(allocation.pool->access);
@@ -183,9 +183,9 @@ sys::MemAccessFlags access_to(const Allocation& allocation, const Context& conte
 }
 
 std::string describe_allocation(const Allocation& allocation) {
-    constexpr const char* kinds[] = {"a device allocation",    "a stream-ordered allocation",
-                                     "a managed allocation",   "a pinned host allocation",
-                                     "registered host memory", "a mapping of virtual memory"};
+    constexpr const char* kinds[] = {
+        "a device allocation",    "a stream-ordered allocation", "a managed allocation", "a pinned host allocation",
+        "registered host memory", "a mapping of virtual memory", "a graph's allocation"};
     return allocation.variable.empty() ? kinds[allocation.kind] : "the variable '" + allocation.variable + "'";
 }
 
@@ -204,6 +204,11 @@ std::byte* Range::use() const {
     if (allocation && !allocation->is_usable())
         refuse(sys::error_illegal_address, describe_allocation(*allocation) + " that it uses was freed before it ran");
     return data;
+}
+
+void Range::record_use(MemoryUse kind, std::size_t offset, std::size_t size) const {
+    if (TaskRecord* const task = running_task(); task && allocation)
+        task->use(kind, allocation, data + offset, size);
 }
 
 Range unified_range(sys::Deviceptr address, std::size_t size) {

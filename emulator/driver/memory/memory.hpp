@@ -8,6 +8,11 @@
 
 namespace latecu::emulator {
 
+class GraphMemory;
+
+/// The step in which pools, and the memory for graphs, grow.
+constexpr std::size_t pool_growth = 2 << 20;
+
 /// What the advice on a managed range has been, and where it was last sent.
 struct Advice {
     bool read_mostly = false;
@@ -18,12 +23,14 @@ struct Advice {
 
 /// It is alive until the program frees it. After a stream-ordered free, earlier work can still use its memory.
 struct Allocation : ContextObject {
-    enum Kind { plain, pooled, managed, pinned, registered, mapped };
+    enum Kind { plain, pooled, managed, pinned, registered, mapped, in_graph };
 
     void on_destroy() override;
     void release_storage() override;
     std::uint64_t public_handle() const override { return address; }
     std::size_t bytes() const override { return size; }
+    /// Whether calls that ask about its address find it.
+    bool is_live() const { return alive && is_allocated; }
     bool on_host() const { return kind == pinned || kind == registered; }
     bool host_can_address() const { return on_host() || kind == managed; }
 
@@ -41,9 +48,17 @@ struct Allocation : ContextObject {
     std::shared_ptr<Pool> pool;
     std::shared_ptr<PoolBlock> block;             ///< Pooled: its storage, if the pool reuses storage.
     std::map<std::size_t, Advice> advice;         ///< Managed: runs of pages, by their offsets.
-    std::map<int, sys::MemAccessFlags> access;    ///< Mapped: by device.
+    std::map<int, sys::MemAccessFlags> access;    ///< Mapped, or in a graph: by device.
     std::vector<std::weak_ptr<Allocation>> spans; ///< Mapped: ranges that also cover its neighbours. They die with it.
+    std::weak_ptr<GraphMemory> graph_memory;
+    bool is_allocated = true; ///< In a graph: only from a launch that allocates it to a call that frees it.
 };
+
+/// Tells a check, if one is following the task that this thread runs, that the task uses all of an allocation.
+inline void record_use(MemoryUse kind, const std::shared_ptr<Allocation>& allocation) {
+    if (TaskRecord* const task = running_task())
+        task->use(kind, allocation, allocation->storage.get(), allocation->size);
+}
 
 /// Gives an allocation an address and a handle. It belongs to `parent`.
 std::shared_ptr<Allocation> add_allocation(Allocation::Kind kind, const std::shared_ptr<Context>& context,
@@ -93,6 +108,8 @@ struct Range {
     /// The bytes, for queued work; it faults if they have been freed since.
     std::byte* use() const;
     WriteTracker* written() const { return allocation ? allocation->written.get() : nullptr; }
+    /// Tells a check, if one is following this thread's task, that the task uses these of its bytes.
+    void record_use(MemoryUse kind, std::size_t offset, std::size_t size) const;
     bool on_host() const { return !allocation || allocation->on_host(); }
 
     std::byte* data = nullptr;

@@ -82,6 +82,7 @@ void describe_pointer(void* out, sys::PointerAttribute attribute, sys::Deviceptr
 void model_pointers(Model& cu) {
     cu.PointerGetAttribute = [](void* out, sys::PointerAttribute attribute, sys::Deviceptr address) {
         const auto allocation = get_allocation(address);
+        require(allocation->is_live(), "the graph's memory is not allocated");
         require(attribute != sys::pointer_attribute_host_pointer || allocation->host_can_address(),
                 "the host cannot address device memory");
         describe_pointer(out, attribute, address, allocation.get());
@@ -92,7 +93,7 @@ void model_pointers(Model& cu) {
         const auto allocation = find_allocation(address);
         for (unsigned i = 0; i < count; ++i)
             describe_pointer(out[i], attributes[i], address,
-                             allocation && allocation->alive ? allocation.get() : nullptr);
+                             allocation && allocation->is_live() ? allocation.get() : nullptr);
     };
     cu.PointerSetAttribute = [](const void* value, sys::PointerAttribute attribute, sys::Deviceptr address) {
         require(attribute == sys::pointer_attribute_sync_memops, "this attribute cannot be set");
@@ -106,7 +107,7 @@ void model_pointers(Model& cu) {
         if (!base && !size)
             return; // The driver does not even look.
         const auto allocation = find_allocation(address);
-        require(allocation && allocation->alive, sys::error_not_found, "the address is in no allocation");
+        require(allocation && allocation->is_live(), sys::error_not_found, "the address is in no allocation");
         write_if_given(base, allocation->address);
         write_if_given(size, allocation->size);
     };

@@ -1,6 +1,6 @@
 // Stream-ordered memory and the pools that it comes from.
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/memory/memory.hpp"
+#include "emulator/driver/memory/graph_memory.hpp"
 
 #include <algorithm>
 #include <span>
@@ -8,8 +8,6 @@
 
 namespace latecu::emulator {
 namespace {
-
-constexpr std::size_t pool_growth = 2 << 20;
 
 std::shared_ptr<Pool> create_pool(Device& gpu, Owner owner) {
     gpu.require_feature(sys::device_attribute_memory_pools_supported);
@@ -46,16 +44,30 @@ Device& device_with_pools(const sys::MemLocation* location, sys::MemAllocationTy
     return device_at(required(location));
 }
 
-void require_uncaptured(const Stream& stream) {
-    if (stream.capture)
-        fail_capture(*stream.capture, sys::error_not_supported, "allocation nodes are not modelled");
-    forbid_during_capture();
+// The node takes from the pool only its device, and which others have access.
+sys::Deviceptr capture_allocation(const Pool& pool, std::size_t size, Stream& stream) {
+    const auto on_device = [](int ordinal) { return sys::MemLocation{sys::mem_location_type_device, ordinal}; };
+    std::vector<sys::MemAccessDesc> grants;
+    grants.reserve(pool.access.size());
+    for (const auto& [ordinal, flags] : pool.access)
+        grants.push_back({on_device(ordinal), flags});
+    const auto memory = GraphMemory::create(
+        {.poolProps = {.allocType = sys::mem_allocation_type_pinned, .location = on_device(pool.device->ordinal)},
+         .accessDescs = grants.data(),
+         .accessDescCount = grants.size(),
+         .bytesize = size});
+    capture_work(stream, memory->allocation_work());
+    return memory->params().dptr;
 }
 
-sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size, const Stream& stream) {
-    require_uncaptured(stream);
+sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size, Stream& stream) {
+    if (stream.capture)
+        return size == 0 ? 0 : capture_allocation(*pool, size, stream);
+    forbid_during_capture();
     if (size == 0)
         return 0;
+    if (personality().records_tasks())
+        forbid_implicit_capture(stream);
     require(size <= pool->device->total_memory && (pool->max_size == 0 || pool->used + size <= pool->max_size),
             sys::error_out_of_memory, "the allocation is larger than the pool can grow");
     const std::size_t reserved = std::max(pool->reserved.bytes(), round_up(pool->used + size, pool_growth));
@@ -72,6 +84,9 @@ sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size
     pool->used += size;
     pool->used_high = std::max<std::uint64_t>(pool->used_high, pool->used);
     pool->reserved_high = std::max<std::uint64_t>(pool->reserved_high, pool->reserved.bytes());
+    if (personality().records_tasks())
+        enqueue(stream,
+                {.label = "allocation", .run = [allocation] { record_use(MemoryUse::allocation, allocation); }});
     return allocation->address;
 }
 
@@ -79,8 +94,12 @@ void free_async(sys::Deviceptr address, sys::Stream where) {
     const auto stream = get_stream(where);
     if (address == 0)
         return;
-    require_uncaptured(*stream);
+    if (stream->capture)
+        return GraphMemory::at(address)->free_in(*stream);
+    forbid_during_capture();
     const auto allocation = get_allocation(address);
+    if (allocation->kind == Allocation::in_graph)
+        return GraphMemory::at(address)->free_in(*stream);
     require(allocation->kind != Allocation::managed, sys::error_not_supported,
             "managed memory cannot be freed in a stream's order");
     require(allocation->address == address && allocation->created_by &&
@@ -88,10 +107,11 @@ void free_async(sys::Deviceptr address, sys::Stream where) {
             "the pointer is not the start of a device allocation");
     const std::shared_ptr<Pool> pool = allocation->pool;
     if (!pool) {
-        free_in_order(*stream, {allocation});
+        free_in_order(*stream, {allocation}, [allocation] { record_use(MemoryUse::free, allocation); });
         return;
     }
     free_in_order(*stream, {allocation}, [pool, allocation] {
+        record_use(MemoryUse::free, allocation);
         pool->being_freed -= allocation->size;
         if (const auto block = std::exchange(allocation->block, nullptr))
             pool->cache.end_freeing(block, *allocation);

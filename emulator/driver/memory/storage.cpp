@@ -29,7 +29,7 @@ std::shared_ptr<std::byte> from_pages(std::size_t size) {
 }
 
 std::shared_ptr<std::byte> claim(std::size_t size) {
-    auto storage = size <= largest_on_heap ? from_heap(size) : from_pages(size);
+    auto storage = make_untouched_storage(size);
     personality().commit_memory({storage.get(), size});
     return storage;
 }
@@ -38,6 +38,10 @@ std::shared_ptr<std::byte> claim(std::size_t size) {
 
 std::size_t gap_after(std::size_t size) {
     return std::clamp<std::size_t>(size, 2 << 10, 1 << 30);
+}
+
+std::shared_ptr<std::byte> make_untouched_storage(std::size_t size) {
+    return size <= largest_on_heap ? from_heap(size) : from_pages(size);
 }
 
 std::shared_ptr<std::byte> make_storage(std::size_t size) {

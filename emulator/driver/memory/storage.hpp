@@ -17,5 +17,7 @@ std::size_t gap_after(std::size_t size);
 /// Its contents are undefined.
 std::shared_ptr<std::byte> make_storage(std::size_t size);
 std::shared_ptr<std::byte> make_zeros(std::size_t size);
+/// For memory that may not be needed yet. The Personality neither commits nor poisons it.
+std::shared_ptr<std::byte> make_untouched_storage(std::size_t size);
 
 } // namespace latecu::emulator

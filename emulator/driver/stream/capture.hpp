@@ -2,7 +2,7 @@
 // these functions also invalidates the capture that caused it.
 #pragma once
 
-#include "emulator/driver/core/objects.hpp"
+#include "emulator/driver/stream/edges.hpp"
 
 #include <exception>
 
@@ -16,7 +16,7 @@ struct Work;
 /// Adds work to a captured stream's graph.
 void capture_work(Stream& stream, Work work);
 /// Makes `stream` follow some nodes of a capture, joining the capture if need be.
-void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture, const std::set<Id>& nodes);
+void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture, const Edges& nodes);
 
 /// Invalidates a capture, and refuses the call.
 [[noreturn]] void fail_capture(Capture& capture, sys::Result code, const char* why);

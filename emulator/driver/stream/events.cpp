@@ -1,19 +1,9 @@
 // Events: recording them, waiting for them and timing them.
+#include "emulator/driver/stream/events.hpp"
 #include "emulator/driver/core/model.hpp"
-#include "emulator/driver/stream/queue.hpp"
 
 namespace latecu::emulator {
 namespace {
-
-struct Event : ContextObject {
-    using Handle = sys::Event;
-
-    unsigned flags = 0;
-    Marks marks;                             // Empty until it is recorded.
-    std::shared_ptr<Clock::time_point> time; // Of the latest record; an earlier one may still be queued.
-    std::shared_ptr<Capture> capture;        // Set if the latest record was captured.
-    std::set<Id> capture_tails;
-};
 
 Marks marks_to_wait_for(sys::Event which) {
     const auto event = get<Event>(which);
@@ -30,10 +20,13 @@ Marks marks_to_query(sys::Event which) {
     return marks;
 }
 
-void record(Event& event, Stream& stream, Marks after) {
-    const auto time = std::make_shared<Clock::time_point>();
-    event.marks = {enqueue(stream, {.run = [time, &clock = stream.clock] { *time = clock; }}, std::move(after))};
-    event.time = time;
+// With the flag that says so, a capture gets a node for the record or the wait, which each launch then makes.
+void capture_external(sys::GraphNodeType type, sys::Event which, Stream& stream, unsigned flags) {
+    static_assert(unsigned{sys::event_record_external} == sys::event_wait_external);
+    require(flags == sys::event_record_external, "unknown flags");
+    require(stream.capture != nullptr, sys::error_illegal_state, "an external event needs a stream that is captured");
+    get<Event>(which);
+    capture_work(stream, event_work(type, which));
 }
 
 // Records the event in a stream of its own, which waits for all those of the context.
@@ -42,8 +35,7 @@ void record_context(sys::Context where, sys::Event which) {
     const auto event = get<Event>(which);
     require(event->context == context, sys::error_invalid_handle, "the event belongs to another context");
     forbid_during_capture(*context);
-    record(*event, *make_internal_stream(context), tails(*context));
-    event->capture = nullptr;
+    event->record(*make_internal_stream(context), tails(*context));
 }
 
 // All later work of the context follows its barrier stream, which follows the event.
@@ -60,6 +52,20 @@ void make_context_wait(sys::Context where, sys::Event which) {
 
 } // namespace
 
+Mark Event::record(Stream& stream, Marks after) {
+    const auto now = std::make_shared<Clock::time_point>();
+    marks = {enqueue(stream, {.run = [now, &clock = stream.clock] { *now = clock; }}, std::move(after))};
+    time = now;
+    capture = nullptr;
+    return marks.front();
+}
+
+Work event_work(sys::GraphNodeType type, sys::Event which) {
+    return {.type = type,
+            .label = type == sys::graph_node_type_event_record ? "event record" : "event wait",
+            .params = std::make_shared<NodeParams>(get<Event>(which, sys::error_invalid_value))};
+}
+
 void record_event(sys::Event which, sys::Stream where) {
     const auto event = get<Event>(which);
     const auto stream = get_stream(where);
@@ -67,7 +73,7 @@ void record_event(sys::Event which, sys::Stream where) {
             "the event and the stream belong to different contexts");
     require_valid_capture(*stream);
     if (!stream->capture)
-        record(*event, *stream, {});
+        event->record(*stream);
     event->capture = stream->capture;
     event->capture_tails = stream->capture_tails;
 }
@@ -86,7 +92,8 @@ void model_events(Model& cu) {
     cu.EventDestroy = cu.EventDestroy_v2 = [](sys::Event event) { destroy(*get<Event>(event)); };
     cu.EventRecord = record_event;
     cu.EventRecordWithFlags = [](sys::Event event, sys::Stream stream, unsigned flags) {
-        require(flags == 0, sys::error_not_supported, "event nodes are not modelled");
+        if (flags != 0)
+            return capture_external(sys::graph_node_type_event_record, event, *get_stream(stream), flags);
         record_event(event, stream);
     };
     cu.CtxRecordEvent = record_context;
@@ -105,7 +112,8 @@ void model_events(Model& cu) {
     cu.StreamWaitEvent = [](sys::Stream where, sys::Event which, unsigned flags) {
         const auto stream = get_stream(where);
         const auto event = get<Event>(which);
-        require(flags == 0, sys::error_not_supported, "event nodes are not modelled");
+        if (flags != 0)
+            return capture_external(sys::graph_node_type_wait_event, which, *stream, flags);
         require_valid_capture(*stream);
         const InvalidateOnFailure guard(*stream);
         if (event->capture)

@@ -20,15 +20,20 @@ struct Scheduler {
     bool lacks_threads = false;    // Whether the last such request failed.
     // By context and id, the blocking streams with tasks that the legacy stream's last task does not wait for.
     std::map<std::pair<Id, Id>, Stream*> ahead_of_legacy;
+    // Streams with a record of a task that the host has not waited for. Their work orders later work even if it has
+    // run.
+    std::map<Id, std::shared_ptr<Stream>> unseen;
     std::condition_variable_any value_written;
 };
 
-bool is_reached(const Mark& mark) {
-    return mark.stream->completed >= mark.count;
+thread_local TaskRecord* this_threads_task = nullptr;
+
+bool has_open_work(const Stream& stream) {
+    return !stream.tasks.empty() || stream.last_record;
 }
 
 Mark tail(Stream& stream) {
-    return {share(stream), stream.submitted};
+    return {share(stream), stream.submitted, stream.last_record};
 }
 
 // The first dependency of the stream's next task that has not been reached, if any.
@@ -97,7 +102,7 @@ void wait_while_crowded() {
 // A stream stays in the list of busy ones until its runner leaves.
 void run_stream(const std::shared_ptr<Stream>& stream) {
     while (needs_runner(*stream) && !pending_mark(*stream)) {
-        finish({{stream, stream->completed + 1}});
+        reach({stream, stream->completed + 1});
         run_finalizers();
     }
     stream->has_runner = false;
@@ -142,39 +147,84 @@ void wait_until_ready(const Work& work) {
     }
 }
 
+void start_record(const Stream& stream, const Task& task) {
+    std::vector<TaskRecord*> predecessors{stream.last_ended_record.get()};
+    for (const Mark& mark : task.after)
+        predecessors.push_back(mark.record.get());
+    std::erase(predecessors, nullptr);
+    task.record->start(predecessors);
+}
+
+// Returns what the task has yet to wait for, if it is not done.
+Marks run(const Stream& stream, const Task& task) {
+    const Work& work = task.work;
+    Marks continuation;
+    this_threads_task = task.record.get();
+    try {
+        if (task.record)
+            start_record(stream, task);
+        if (work.resume && this_process().fault == sys::success)
+            continuation = work.resume();
+        if (work.ready)
+            wait_until_ready(work);
+        if (work.run && (work.despite_fault || this_process().fault == sys::success))
+            work.run();
+    } catch (const Refusal& refusal) {
+        set_fault(refusal.code, work.label + ": " + refusal.why);
+    } catch (const std::exception& error) {
+        set_fault(sys::error_launch_failed, work.label + ": " + error.what());
+    }
+    this_threads_task = nullptr;
+    if (task.record)
+        task.record->end(work);
+    return continuation;
+}
+
 void run_first_task(Stream& stream) {
-    const Task& task = stream.tasks.front();
+    Scheduler& scheduler = singleton<Scheduler>();
+    Task& task = stream.tasks.front();
     stream.clock = std::max(stream.clock, task.submitted);
     for (const Mark& mark : task.after)
         stream.clock = std::max(stream.clock, mark.stream->clock);
 
     const auto start = Clock::now();
     stream.running_since = start;
-    singleton<Scheduler>().running_kernels += task.work.launch ? 1 : 0;
-    try {
-        if (task.work.ready)
-            wait_until_ready(task.work);
-        if (task.work.run && (task.work.despite_fault || this_process().fault == sys::success))
-            task.work.run();
-    } catch (const Refusal& refusal) {
-        set_fault(refusal.code, task.work.label + ": " + refusal.why);
-    } catch (const std::exception& error) {
-        set_fault(sys::error_launch_failed, task.work.label + ": " + error.what());
-    }
+    scheduler.running_kernels += task.work.launch ? 1 : 0;
+    Marks continuation = run(stream, task);
     const auto end = Clock::now();
     stream.clock = std::min(stream.clock + (end - start) + 1us, end);
     stream.running_since.reset();
-    singleton<Scheduler>().running_kernels -= task.work.launch ? 1 : 0;
+    scheduler.running_kernels -= task.work.launch ? 1 : 0;
 
-    if (task.work.type == sys::graph_node_type_batch_mem_op && task.work.run)
-        singleton<Scheduler>().value_written.notify_all();
+    if (!continuation.empty()) {
+        task.after = std::move(continuation);
+        task.marks_reached = 0;
+        return;
+    }
+    if (task.work.type == sys::graph_node_type_batch_mem_op)
+        scheduler.value_written.notify_all();
+    stream.last_ended_record = std::move(task.record);
     stream.tasks.pop_front();
     ++stream.completed;
-    if (stream.tasks.empty())
-        singleton<Scheduler>().ahead_of_legacy.erase({stream.context->id, stream.id});
+    if (!has_open_work(stream))
+        scheduler.ahead_of_legacy.erase({stream.context->id, stream.id});
     if (stream.tasks.empty() && !stream.has_runner)
-        singleton<Scheduler>().busy.erase(stream.id);
+        scheduler.busy.erase(stream.id);
     announce_progress(stream);
+}
+
+// The marks have been reached.
+void show_to_host(const Marks& marks) {
+    Scheduler& scheduler = singleton<Scheduler>();
+    for (const Mark& mark : marks) {
+        Stream& stream = *mark.stream;
+        if (mark.record)
+            mark.record->show_to_host();
+        if (mark.count == stream.submitted && scheduler.unseen.erase(stream.id) != 0) {
+            stream.last_record = stream.last_ended_record = nullptr;
+            scheduler.ahead_of_legacy.erase({stream.context->id, stream.id});
+        }
+    }
 }
 
 // While it lives, a thread is waiting for the mark, and runs the stream's tasks in place of a runner.
@@ -200,24 +250,6 @@ private:
     std::multiset<std::uint64_t>::iterator entry_;
 };
 
-// Streams can wait for each other in a chain of any length, so this keeps its own stack.
-void reach(const Mark& goal) {
-    if (is_reached(goal))
-        return;
-    std::forward_list<Waiter> stack;
-    for (stack.emplace_front(goal); !stack.empty();) {
-        Stream& stream = *stack.front().mark.stream;
-        if (is_reached(stack.front().mark))
-            stack.pop_front();
-        else if (const Mark* pending = pending_mark(stream))
-            stack.emplace_front(*pending);
-        else if (stream.running_since)
-            stream.progress.wait(driver_lock());
-        else
-            run_first_task(stream);
-    }
-}
-
 // Whether the work before a mark stands still, because no thread could be started for it.
 bool lacks_runner(const Mark& mark) {
     if (is_reached(mark) || !singleton<Scheduler>().lacks_threads)
@@ -238,22 +270,21 @@ Marks implicit_marks(const Stream& stream) {
     Marks marks;
     // The driver's own streams, such as a graph's branches, carry work that was asked for before now.
     const bool is_internal = !stream.created_by && !stream.is_blocking();
-    if (const auto& barrier = stream.context->barrier_stream; barrier && !barrier->tasks.empty() && !is_internal)
+    if (const auto& barrier = stream.context->barrier_stream; barrier && has_open_work(*barrier) && !is_internal)
         marks.push_back(tail(*barrier));
     if (stream.is_legacy()) {
         for (auto [other, end] = streams_ahead_of_legacy(*stream.context); other != end; ++other)
             marks.push_back(tail(*other->second));
     } else if (const auto& legacy = stream.context->legacy_stream;
-               stream.is_blocking() && legacy && !legacy->tasks.empty()) {
+               stream.is_blocking() && legacy && has_open_work(*legacy)) {
         marks.push_back(tail(*legacy));
     }
     return marks;
 }
 
 void limit_queue_length(Stream& stream) {
-    constexpr std::size_t most_tasks = 1 << 16;
-    if (stream.tasks.size() > most_tasks)
-        reach({share(stream), stream.submitted - most_tasks / 2});
+    if (stream.tasks.size() > max_queued_tasks)
+        reach({share(stream), stream.submitted - max_queued_tasks / 2});
 }
 
 } // namespace
@@ -266,11 +297,24 @@ std::shared_ptr<Stream> make_internal_stream(const std::shared_ptr<Context>& con
     return stream;
 }
 
+std::shared_ptr<Stream> make_branch(Stream& stream) {
+    auto branch = make_internal_stream(stream.context);
+    branch->trunk = stream.trunk ? stream.trunk : share(stream);
+    return branch;
+}
+
+TaskRecord* running_task() {
+    return this_threads_task;
+}
+
 Mark enqueue(Stream& stream, Work work, Marks after) {
     forbid_implicit_capture(stream);
     for (Mark& mark : implicit_marks(stream))
         after.push_back(std::move(mark));
-    stream.tasks.push_back({std::move(work), std::move(after), Clock::now()});
+    stream.last_record = personality().record_task(stream);
+    if (stream.last_record && !stream.trunk)
+        singleton<Scheduler>().unseen.try_emplace(stream.id, share(stream));
+    stream.tasks.push_back({std::move(work), std::move(after), Clock::now(), stream.last_record});
     ++stream.submitted;
     singleton<Scheduler>().busy.emplace(stream.id, share(stream));
     if (stream.is_legacy()) {
@@ -330,17 +374,43 @@ Marks tails(const Context& context) {
     for (const auto& [id, stream] : singleton<Scheduler>().busy)
         if (stream->context.get() == &context)
             marks.push_back(tail(*stream));
+    for (const auto& [id, stream] : singleton<Scheduler>().unseen)
+        if (stream->context.get() == &context && !singleton<Scheduler>().busy.contains(id))
+            marks.push_back(tail(*stream));
     return marks;
+}
+
+// Streams can wait for each other in a chain of any length, so this keeps its own stack.
+void reach(const Mark& goal) {
+    if (is_reached(goal))
+        return;
+    std::forward_list<Waiter> stack;
+    for (stack.emplace_front(goal); !stack.empty();) {
+        Stream& stream = *stack.front().mark.stream;
+        if (is_reached(stack.front().mark))
+            stack.pop_front();
+        else if (const Mark* pending = pending_mark(stream))
+            stack.emplace_front(*pending);
+        else if (stream.running_since)
+            stream.progress.wait(driver_lock());
+        else
+            run_first_task(stream);
+    }
 }
 
 void finish(const Marks& marks) {
     for (const Mark& mark : marks)
         reach(mark);
+    show_to_host(marks);
 }
 
 void wait_for(const Marks& marks) {
     finish(marks);
     report_fault();
+}
+
+bool is_reached(const Mark& mark) {
+    return mark.stream->completed >= mark.count;
 }
 
 bool are_reached(const Marks& marks) {
@@ -349,7 +419,7 @@ bool are_reached(const Marks& marks) {
 
 void poll(const Marks& marks) {
     if (are_reached(marks))
-        return;
+        return show_to_host(marks);
     for (const Mark& mark : marks)
         hurry(mark);
     personality().expedite_background_jobs();

@@ -9,13 +9,14 @@
 #include "emulator/driver/core/user_code.hpp"
 #include "emulator/driver/device/threads.hpp"
 #include "emulator/driver/stream/capture.hpp"
+#include "emulator/driver/stream/task_record.hpp"
 
+#include <any>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
 #include <optional>
-#include <variant>
 
 namespace latecu::emulator {
 
@@ -24,34 +25,50 @@ using Clock = std::chrono::steady_clock;
 struct Capture;
 struct Launch;
 
-using NodeParams = std::variant<sys::Memcpy3d, sys::MemsetNodeParams, sys::HostNodeParams>;
-
-/// Something for a stream to do, now or as a node of a graph. Its functions are called with the lock held.
-struct Work {
-    sys::GraphNodeType type = sys::graph_node_type_empty;
-    std::string label;
-    std::function<void()> run;                ///< A refusal from it is a fault.
-    std::function<bool()> ready;              ///< If set, the stream stalls until it is true.
-    bool despite_fault = false;               ///< Whether it runs even after a fault, which drops other work.
-    std::shared_ptr<const Launch> launch;     ///< If it is a kernel.
-    std::vector<std::uint64_t> fixed;         ///< What updating an executable graph may not change.
-    std::shared_ptr<const NodeParams> params; ///< If it is a node of one of those types: what a program can read back.
-};
-
 /// A position in a stream, as an event records one: just after the stream's first `count` tasks.
 struct Mark {
     std::shared_ptr<Stream> stream;
     std::uint64_t count = 0;
+    std::shared_ptr<TaskRecord> record{}; ///< Of the last of those, if it has one.
 };
 using Marks = std::vector<Mark>;
+
+/// What a node was made from, for a program to read back. The function that makes each type of node chooses its type.
+using NodeParams = std::any;
+
+/// Something for a stream to do, now or as a node of a graph. Its functions are called with the lock held.
+struct Work {
+    template <class Params>
+    const Params& params_as() const {
+        const Params* const found = std::any_cast<Params>(params.get());
+        require(found != nullptr, "the node is of another type");
+        return *found;
+    }
+
+    sys::GraphNodeType type = sys::graph_node_type_empty;
+    std::string label;
+    std::function<void()> run;   ///< A refusal from it is a fault.
+    std::function<bool()> ready; ///< If set, the stream stalls until it is true.
+    /// If set, it is called until it returns no marks, and the stream waits for those that it returns. So work can
+    /// queue more work and wait for it, to any depth, with no thread's stack to hold its place.
+    std::function<Marks()> resume;
+    bool despite_fault = false;               ///< Whether it runs even after a fault, which drops other work.
+    std::shared_ptr<const Launch> launch;     ///< If it is a kernel.
+    std::vector<std::uint64_t> fixed;         ///< What updating an executable graph may not change.
+    std::shared_ptr<const NodeParams> params; ///< If it is a node.
+};
 
 /// Work in a stream's queue.
 struct Task {
     Work work;
     Marks after; ///< What it waits for in other streams.
     Clock::time_point submitted;
+    std::shared_ptr<TaskRecord> record;
     std::size_t marks_reached = 0; ///< How many of `after`, from the first, are known to have been reached.
 };
+
+/// A call that would leave more than this many in one stream waits, as on a GPU.
+constexpr std::size_t max_queued_tasks = 1 << 16;
 
 constexpr int least_priority = 0, greatest_priority = -5;
 
@@ -77,9 +94,12 @@ struct Stream : ContextObject {
     std::condition_variable_any progress; ///< Wakes those threads.
     std::size_t staged_bytes = 0;         ///< Of pageable memory, held for copies that are still queued.
     std::optional<Clock::time_point> running_since; ///< Set while some thread is in the first task.
-    Clock::time_point clock; ///< When a GPU that started each task on time would have ended the last one.
+    Clock::time_point clock;       ///< When a GPU that started each task on time would have ended the last one.
+    std::shared_ptr<Stream> trunk; ///< If it is a branch of a graph: the stream that the graph was launched in.
+    /// Of the last task queued and the last one ended, until the host has waited for all of them.
+    std::shared_ptr<TaskRecord> last_record, last_ended_record;
     std::shared_ptr<Capture> capture;
-    std::set<Id> capture_tails; ///< The nodes that the next captured one follows.
+    Edges capture_tails; ///< The nodes that the next captured one follows.
 };
 
 /// The stream behind a handle, which may name one of the current context's default streams.
@@ -87,6 +107,9 @@ std::shared_ptr<Stream> get_stream(sys::Stream stream);
 
 /// A non-blocking stream for the driver's own use. It has no handle, and lasts as long as its work.
 std::shared_ptr<Stream> make_internal_stream(const std::shared_ptr<Context>& context);
+
+/// The same for a branch of a graph that is launched in `stream`, or that is nested in a node of it.
+std::shared_ptr<Stream> make_branch(Stream& stream);
 
 void record_event(sys::Event which, sys::Stream where);
 
@@ -107,8 +130,11 @@ Marks tails(Stream& stream);
 /// The end of every stream of a context.
 Marks tails(const Context& context);
 
+bool is_reached(const Mark& mark);
 bool are_reached(const Marks& marks);
-/// Runs the work up to these marks. Lets go of the lock meanwhile.
+/// Runs the work up to a mark, for a reason of the driver's own. Lets go of the lock meanwhile.
+void reach(const Mark& goal);
+/// The same for a wait that the program can count on.
 void finish(const Marks& marks);
 /// The same, and then reports any fault.
 void wait_for(const Marks& marks);

@@ -52,7 +52,7 @@ void model_callbacks(Model& cu) {
         const auto run = [=] {
             call_on_driver_thread([=, status = this_process().fault] { callback(where, status, data); });
         };
-        enqueue(*stream, {.label = "callback", .run = run, .despite_fault = true});
+        enqueue(*stream, {.type = sys::graph_node_type_host, .label = "callback", .run = run, .despite_fault = true});
     };
 }
 

@@ -117,7 +117,6 @@ void model_objects(Model& cu) {
     cu.TexObjectCreate = [](sys::TexObject* out, const sys::ResourceDesc* resource, const sys::TextureDesc* settings,
                             const sys::ResourceViewDesc* view) {
         auto& result = required(out);
-        require(!view, sys::error_not_supported, "resource views are not modelled");
         Sampler sampler = make_sampler(required(resource), required(settings), *current_context()->device);
         for (const sys::AddressMode mode : settings->addressMode)
             checked(mode);
@@ -126,7 +125,11 @@ void model_objects(Model& cu) {
         require(!(checked_texture_flags(settings->flags) & sys::trsf_seamless_cubemap) ||
                     (sampler.levels.front().shape.Flags & sys::array3d_cubemap),
                 "only a cubemap can be seamless");
+        if (view)
+            apply_view(sampler, *view);
         result = create_object<TextureObject>(*resource, std::move(sampler));
+        if (view)
+            get<TextureObject>(result)->view = *view;
     };
     cu.TexObjectDestroy = destroy_object<TextureObject>;
     cu.TexObjectGetResourceDesc = [](sys::ResourceDesc* out, sys::TexObject texture) {
@@ -140,7 +143,8 @@ void model_objects(Model& cu) {
     // Only a texture with a view has one to give. For any other the driver succeeds, and writes nothing.
     cu.TexObjectGetResourceViewDesc = [](sys::ResourceViewDesc* out, sys::TexObject texture) {
         required(out);
-        get_object<TextureObject>(texture);
+        if (const auto& view = get_object<TextureObject>(texture)->view)
+            *out = *view;
     };
 
     cu.SurfObjectCreate = [](sys::SurfObject* out, const sys::ResourceDesc* resource) {

@@ -27,6 +27,7 @@ struct Sampler {
 };
 
 Sampler make_sampler(const sys::ResourceDesc& resource, const sys::TextureDesc& settings, const Device& gpu);
+void apply_view(Sampler& sampler, const sys::ResourceViewDesc& view);
 Sampler make_surface(const sys::ResourceDesc& resource, const Device& gpu);
 
 /// These refuse a value that means nothing, or that is not modelled.
@@ -42,6 +43,8 @@ struct Binding : ContextObject {
 
 struct TextureObject : Binding {
     using Handle = sys::TexObject;
+
+    std::optional<sys::ResourceViewDesc> view;
 };
 
 struct SurfaceObject : Binding {

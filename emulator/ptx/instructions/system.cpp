@@ -1,5 +1,8 @@
-// `trap`, `alloca`, cache hints, and calls of the functions that a driver provides: malloc, free, assert and printf.
+// `trap`, `alloca`, cache hints, and calls of the functions that a driver provides: malloc, free, assert, printf and
+// cudaGraphSetConditional.
 #include "instructions.hpp"
+
+#include <atomic>
 
 namespace latecu::ptx {
 namespace {
@@ -55,6 +58,16 @@ void release(Gang& gang, const Op& op) {
     gang.memory->clear_caches();
 }
 
+// The sources are the handle, which is the address of a word of device memory, and the value for that word.
+void set_conditional(Gang& gang, const Op& op) {
+    constexpr AccessSpec store{.size = sizeof(u32), .kind = Access::Kind::write, .order = Order::relaxed};
+    for (const unsigned lane : gang.active) {
+        std::byte* const word = gang.memory->access(gang, op, store, gang.get(op.source(0), lane), lane);
+        std::atomic_ref(*reinterpret_cast<u32*>(word))
+            .store(static_cast<u32>(gang.get(op.source(1), lane)), std::memory_order_relaxed);
+    }
+}
+
 void emit_allocation(Decoder& d, const Values& result, Value size, Value alignment) {
     d.code().uses_heap = true;
     d.emit(handlers<allocate>, result, {size, alignment});
@@ -97,6 +110,8 @@ bool decode_system_call(Decoder& d, std::string_view name, const Values& results
         emit_allocation(d, result, arguments[0], arguments[1]);
     else if (name == "free" && arguments.size() == 1)
         d.emit(handlers<release>, {}, arguments);
+    else if (name == "cudaGraphSetConditional" && arguments.size() == 2)
+        d.emit(handlers<set_conditional>, {}, arguments);
     else
         return false;
     return true;

@@ -50,7 +50,8 @@ std::vector<std::string_view> undefined_names(const Module& module) {
     const auto use = [&](bool is_function, Index index) {
         if (is_function) {
             const std::string_view name = module.functions[index].name;
-            const bool is_provided = name == "vprintf" || name == "malloc" || name == "free" || name.starts_with("__");
+            const bool is_provided = name == "vprintf" || name == "malloc" || name == "free" ||
+                                     name == "cudaGraphSetConditional" || name.starts_with("__");
             if (module.functions[index].linkage == Linkage::external && !is_provided)
                 names.push_back(name);
         } else if (const Variable& variable = module.variables[index];

@@ -56,8 +56,9 @@ TEST_CASE_FIXTURE(Images, "a texture has address modes, filters and normalised v
 
     const auto square = array_of<std::uint8_t>({2, 2, 0, sys::ad_format_unsigned_int8, 1, 0}, {0, 255, 255, 255});
     sys::TextureDesc smooth{.filterMode = sys::tr_filter_mode_linear};
-    CHECK(sample(square, smooth, {1, 1}) == 0.75F);
-    CHECK(sample(square, smooth, {0.75, 0.5}) == 0.25F);
+    // A GPU rounds what it filters from bytes to 16 bits, so these are not quite 0.75 and 0.25.
+    CHECK(sample(square, smooth, {1, 1}) == 49151 / 65535.0F);
+    CHECK(sample(square, smooth, {0.75, 0.5}) == 16384 / 65535.0F);
     CHECK(sample(array_of<std::uint16_t>({1, 0, 0, sys::ad_format_half, 1, 0}, {0xC100}), {}, {}) == -2.5F);
 }
 
@@ -173,9 +174,10 @@ TEST_CASE_FIXTURE(Images, "what is not modelled of textures is refused by name" 
     const sys::TextureDesc plain{}, undocumented{.flags = 4};
     GIVES(not_supported, TexObjectCreate(&texture, &resource, &undocumented, nullptr));
     CHECK_CONTAINS(sim::explanation(), "flags 4 and 8");
-    const sys::ResourceViewDesc view{};
-    GIVES(not_supported, TexObjectCreate(&texture, &resource, &plain, &view));
-    CHECK_CONTAINS(sim::explanation(), "resource views");
+    const sys::ResourceDesc blocks = array_of<double>({1, 1, 0, sys::ad_format_float, 2, 0}, {1});
+    const sys::ResourceViewDesc view{sys::res_view_format_unsigned_bc1, 4, 4};
+    GIVES(not_supported, TexObjectCreate(&texture, &blocks, &plain, &view));
+    CHECK_CONTAINS(sim::explanation(), "block-compressed views");
 }
 
 DRIVER_TEST("a linear texture of small elements may be wider than the attribute says") {

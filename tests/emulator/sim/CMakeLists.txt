@@ -1,4 +1,4 @@
-latecu_add_program(latecu-sim-tests checks.cpp controls.cpp findings.cpp gpu_models.cpp leaks.cpp stand_ins.cpp)
+latecu_add_program(latecu-sim-tests between_streams.cpp checks.cpp controls.cpp findings.cpp gpu_models.cpp leaks.cpp stand_ins.cpp)
 target_link_libraries(latecu-sim-tests PRIVATE latecu::latecu latecu-test-support nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(TARGET latecu-test-plugin)
     add_dependencies(latecu-sim-tests latecu-test-plugin)

@@ -1,6 +1,8 @@
 # The same questions are put to a GPU, whose answers are in gpu-answers.txt, and to both emulated devices.
 latecu_add_program(latecu-driver-differential
-    capture.cpp clusters.cpp contexts.cpp fault.cpp graphs.cpp main.cpp memory.cpp modules.cpp rig.cpp seeded.cpp waiting.cpp)
+    arrays.cpp capture.cpp clusters.cpp contexts.cpp fault.cpp main.cpp memory.cpp modules.cpp rig.cpp seeded.cpp
+    waiting.cpp graphs/allocations.cpp graphs/builder.cpp graphs/captures.cpp graphs/conditionals.cpp graphs/edges.cpp
+    graphs/events.cpp graphs/node_types.cpp)
 target_link_libraries(latecu-driver-differential PRIVATE latecu::cpu Threads::Threads)
 latecu_embed(latecu-driver-differential gpu_answers gpu-answers.txt)
 set_target_properties(latecu-driver-differential PROPERTIES LATECU_PACK TRUE)
@@ -8,4 +10,4 @@ set_target_properties(latecu-driver-differential PROPERTIES LATECU_PACK TRUE)
 add_dependencies(latecu-driver-differential latecu-sim)
 latecu_add_test(driver-differential LABEL sim COMMAND latecu-driver-differential
     ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
-latecu_add_test(driver-differential-cpu LABEL emulator/cpu COMMAND latecu-driver-differential ENVIRONMENT LATECU_CPU=1)
+latecu_add_test(driver-differential-cpu LABEL cpu COMMAND latecu-driver-differential ENVIRONMENT LATECU_CPU=1)

@@ -25,14 +25,31 @@ Questions memory_questions();
 Questions module_questions();
 Questions context_questions();
 Questions graph_questions();
+Questions node_questions();
+Questions edge_questions();
+Questions event_node_questions();
+Questions conditional_questions();
+Questions allocation_questions();
+Questions array_questions();
 Questions seeded_questions();
 Questions cluster_questions();
 Questions fault_questions();
 
-inline constexpr Topic topics[] = {
-    {"capture", capture_questions}, {"waiting", waiting_questions}, {"memory", memory_questions},
-    {"module", module_questions},   {"context", context_questions}, {"graph", graph_questions},
-    {"seeded", seeded_questions},   {"cluster", cluster_questions}, {"fault", fault_questions}};
+inline constexpr Topic topics[] = {{"capture", capture_questions},
+                                   {"waiting", waiting_questions},
+                                   {"memory", memory_questions},
+                                   {"module", module_questions},
+                                   {"context", context_questions},
+                                   {"graph", graph_questions},
+                                   {"allocation", allocation_questions},
+                                   {"node", node_questions},
+                                   {"edge", edge_questions},
+                                   {"event", event_node_questions},
+                                   {"conditional", conditional_questions},
+                                   {"array", array_questions},
+                                   {"seeded", seeded_questions},
+                                   {"cluster", cluster_questions},
+                                   {"fault", fault_questions}};
 
 /// Collects the words of an answer: results, numbers and text.
 class Answer {

@@ -1,5 +1,5 @@
 // What can be read back from a capture and from the nodes of a graph.
-#include "question.hpp"
+#include "../question.hpp"
 
 namespace differential {
 namespace {
