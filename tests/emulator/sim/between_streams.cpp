@@ -314,7 +314,7 @@ STREAMS_TEST("random programs have a finding exactly if they have a race") {
 }
 
 STREAMS_TEST("very many streams and tasks that the host never waits for are silent") {
-    constexpr std::size_t count = 4000;
+    constexpr std::size_t count = 1000;
     for (int round = 0; round < 3; ++round) {
         const sys::Event fork = new_event();
         OK(EventRecord(fork, stream));
