@@ -10,8 +10,8 @@ add_library(latecu-ptx OBJECT
     machine/grid.cpp machine/preloaded_values.cpp machine/registers.cpp machine/stacks.cpp machine/warp_collectives.cpp
     memory/host_atomics.cpp memory/memory_unit.cpp memory/observed_accesses.cpp memory/out_of_bounds.cpp
     decode/allocate_slots.cpp decode/assemble.cpp decode/control_flow.cpp decode/decoder.cpp
-    decode/hoist_invariants.cpp decode/kernel_builder.cpp decode/order_blocks.cpp decode/relax_nans.cpp
-    decode/remove_dead_code.cpp
+    decode/hoist_invariants.cpp decode/kernel_builder.cpp decode/local_depot.cpp decode/order_blocks.cpp
+    decode/relax_nans.cpp decode/remove_dead_code.cpp
     instructions/compute/bits.cpp instructions/compute/comparisons.cpp instructions/compute/compute.cpp
     instructions/compute/conversions.cpp instructions/compute/float_helpers.cpp instructions/compute/floats.cpp
     instructions/compute/index_arithmetic.cpp instructions/compute/integers.cpp instructions/compute/video.cpp
@@ -20,10 +20,12 @@ add_library(latecu-ptx OBJECT
     instructions/collectives.cpp
     instructions/images.cpp instructions/instructions.cpp instructions/loads_and_stores.cpp instructions/mbarriers.cpp
     instructions/moves.cpp instructions/printf.cpp instructions/system.cpp
-    checks/checker.cpp checks/footprint_recorder.cpp checks/paged_bits.cpp
-    checks/access_shadow.cpp checks/contiguous_accesses.cpp checks/happens_before.cpp checks/races.cpp
-    checks/speculative_loads.cpp checks/uninitialized_shadow.cpp checks/unwritten.cpp
-    execution.cpp program.cpp worker.cpp)
+    checks/checker.cpp checks/early_reads.cpp checks/footprint_recorder.cpp checks/overruns.cpp
+    checks/uninitialized_shadow.cpp checks/undo_log.cpp checks/unwritten.cpp checks/warps.cpp
+    checks/races/access_shadow.cpp checks/races/backlog.cpp checks/races/contiguous_accesses.cpp
+    checks/races/happens_before.cpp checks/races/races.cpp checks/races/speculative_loads.cpp
+    checks/state/findings.cpp checks/state/paged_bits.cpp
+    execution.cpp program.cpp speculation.cpp worker.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     target_sources(latecu-ptx PRIVATE arithmetic/float_mode_x86.cpp simd/vectors_x86.cpp)
 else()

@@ -1,21 +1,31 @@
 // Sets up a launch's Grid and its checks, and hands host threads to Workers.
 #include "execution.hpp"
 
-#include "checks/checker.hpp"
+#include "speculation.hpp"
 #include "worker.hpp"
 
 namespace latecu::ptx {
+namespace {
+
+const DecodedKernel& code_for(const DecodedKernel& kernel, const Launch& launch) {
+    return launch.checks.find_mistakes() ? kernel.program->instrumented_kernel(kernel.routines.front().function)
+                                         : kernel;
+}
+
+} // namespace
 
 Workspace::Workspace() : worker_(std::make_unique<Worker>()) {}
 
 Workspace::~Workspace() = default;
 
 Execution::Execution(const DecodedKernel& kernel, const Launch& launch, Host& host)
-    : grid_(std::make_unique<Grid>(kernel, launch, host)) {
-    if (launch.checks.any())
-        checker_ = std::make_unique<Checker>(*grid_);
-    for (Observer* observer : grid_->observers)
-        observer->launch_starts(*grid_);
+    : grid_(std::make_unique<Grid>(code_for(kernel, launch), launch, host)) {
+    if (!launch.checks.any())
+        return;
+    const bool speculates = may_speculate(*grid_);
+    checker_ = std::make_unique<Checker>(*grid_, launch.checks.footprint || speculates);
+    if (speculates)
+        speculate_after_head_start(*grid_, *checker_);
 }
 
 Execution::~Execution() = default;
@@ -38,17 +48,17 @@ void Execution::finish() const {
 }
 
 std::vector<Finding> Execution::findings() const {
-    return {};
+    return checker_ ? checker_->findings().list() : std::vector<Finding>{};
 }
 
 Footprint Execution::take_footprint() {
-    return checker_ ? checker_->take_footprint() : Footprint{};
+    return grid_->launch().checks.footprint ? checker_->footprint() : Footprint{};
 }
 
 MemoryNeeds memory_needs(const DecodedKernel& kernel, const Launch& launch) {
     const u64 blocks = launch.grid.count();
     const bool may_all_wait = launch.is_cooperative || (kernel.polls && blocks <= launch.resident_blocks);
-    const BlockLayout layout(kernel, launch);
+    const BlockLayout layout(code_for(kernel, launch), launch);
     return {.block_bytes = layout.block_bytes,
             .blocks_at_once = may_all_wait ? blocks : layout.blocks_in_cluster,
             .borrows_first_block = layout.block_bytes > Worker::max_kept_bytes,

@@ -15,7 +15,7 @@ struct Program::Decoded {
 };
 
 Program::Program(Module module)
-    : module_(std::move(module)), decoded_(std::make_unique<Decoded[]>(module_.functions.size())) {}
+    : module_(std::move(module)), decoded_(std::make_unique<Decoded[]>(2 * module_.functions.size())) {}
 
 Program::~Program() = default;
 
@@ -31,11 +31,21 @@ void Program::initialize(Index variable, std::byte* bytes, std::span<const std::
 }
 
 const DecodedKernel& Program::kernel(Index function) const {
-    Decoded& decoded = decoded_[function];
+    return decoded(function, false);
+}
+
+const DecodedKernel& Program::instrumented_kernel(Index function) const {
+    return decoded(function, true);
+}
+
+const DecodedKernel& Program::decoded(Index function, bool is_instrumented) const {
+    Decoded& decoded = decoded_[2 * std::size_t{function} + is_instrumented];
     if (!decoded.is_ready.load(std::memory_order_acquire)) {
         const std::lock_guard lock(decoding_);
-        if (!decoded.code)
-            decoded.code = decode_kernel(module_, function, instruction_set);
+        if (!decoded.code) {
+            decoded.code = decode_kernel(module_, function, instruction_set, is_instrumented);
+            decoded.code->program = this;
+        }
         decoded.is_ready.store(true, std::memory_order_release);
     }
     return *decoded.code;

@@ -27,12 +27,16 @@ public:
     /// Decodes one of Module::functions when it is first asked for. Throws a Fault of kind `unsupported` if the kernel
     /// reaches, by calls, an instruction that is not implemented.
     const DecodedKernel& kernel(Index function) const;
+    /// The same kernel, decoded for the checks that find mistakes.
+    const DecodedKernel& instrumented_kernel(Index function) const;
 
 private:
     struct Decoded;
 
+    const DecodedKernel& decoded(Index function, bool is_instrumented) const;
+
     Module module_;
-    std::unique_ptr<Decoded[]> decoded_;
+    std::unique_ptr<Decoded[]> decoded_; ///< Two for each function.
     mutable std::mutex decoding_;
 };
 

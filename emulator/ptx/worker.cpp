@@ -55,6 +55,8 @@ void Worker::run_blocks(Grid& grid) {
                 std::swap(blocks_[unfinished++], blocks_[i]);
         }
         running_ = unfinished;
+        if (running_ == 0 && grid.between_blocks)
+            grid.between_blocks();
 
         idle_rounds = has_progressed ? 0 : idle_rounds + 1;
         idle_slices = has_progressed ? 0 : idle_slices + running_;

@@ -15,13 +15,13 @@ namespace {
 
 using namespace bench;
 
-Rows cpu_rows(bool is_quick) {
+Rows rows_without_gpu(const std::string& group, bool is_quick) {
     const std::filesystem::path program = beside_program("latecu-bench-cpu");
     if (!exists(program))
-        return {{.name = "cpu", .skipped = "latecu-bench-cpu is not there; it is built where there is nvcc or clang"}};
+        return {{.name = group, .skipped = "latecu-bench-cpu is not there; it is built where there is nvcc or clang"}};
     Rows rows;
     for (const char* cores : {"one-core", "all-cores"}) {
-        std::vector<std::string> command{program, cores};
+        std::vector<std::string> command{program, group, cores};
         if (is_quick)
             command.emplace_back("--quick");
         for (Row& row : from_json_text(output_of(command)).rows)
@@ -31,8 +31,8 @@ Rows cpu_rows(bool is_quick) {
 }
 
 Rows rows_of(const std::string& group, const Toolchain& toolchain, bool is_quick) {
-    if (group == "cpu")
-        return cpu_rows(is_quick);
+    if (group == "cpu" || group == "checks")
+        return rows_without_gpu(group, is_quick);
     if (group == "loading")
         return loading_rows();
     if (group == "footprint")
@@ -56,19 +56,19 @@ Rows rows_of(const std::string& group, const Toolchain& toolchain, bool is_quick
 } // namespace
 
 int main(int argc, char** argv) try {
-    const std::vector<std::string> all{"calls",      "launches", "allocation", "copies", "runtime", "crowds",
-                                       "first-copy", "example",  "loading",    "footprint", "cpu"};
+    const std::vector<std::string> all{"calls",      "launches", "allocation", "copies",    "runtime", "crowds",
+                                       "first-copy", "example",  "loading",    "footprint", "cpu",     "checks"};
     std::vector<std::string> groups = all;
     Toolchain toolchain{"c++", SOURCE_DIR, TOOLKIT_DIR};
     bool json = false, is_quick = false;
     std::string sample;
     std::size_t bytes = 0;
 
-    CLI::App app("Times latecu beside the directly linked driver and the CUDA runtime, and its CPU device beside plain "
-                 "loops. It checks every result.");
+    CLI::App app("Times latecu beside the directly linked driver and the CUDA runtime, and its CPU device and the "
+                 "simulator's checks beside plain loops. It checks every result.");
     app.add_option("groups", groups, "The rows to measure; by default, all")->check(CLI::IsMember(all));
     app.add_flag("--json", json, "Print JSON instead of a table");
-    app.add_flag("--quick", is_quick, "For cpu: check results on small data, whose times mean little");
+    app.add_flag("--quick", is_quick, "For cpu and checks: check results on small data, whose times mean little");
     app.add_option("--compiler", toolchain.compiler, "For footprint: the C++ compiler")->capture_default_str();
     app.add_option("--source-dir", toolchain.source_dir, "For footprint: latecu's sources")->capture_default_str();
     app.add_option("--toolkit-dir", toolchain.toolkit_dir, "For footprint: a CUDA toolkit")->capture_default_str();

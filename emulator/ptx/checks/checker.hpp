@@ -1,4 +1,4 @@
-// The checks that a launch has asked for.
+// The checks that a launch has asked for, for the blocks that one host thread runs.
 #pragma once
 
 #include "checks.hpp"
@@ -9,12 +9,17 @@ namespace latecu::ptx {
 class Checker {
 public:
     /// Makes them observe the grid.
-    explicit Checker(Grid& grid);
+    Checker(Grid& grid, bool records_footprint);
 
-    Footprint take_footprint() { return recorder_.footprint(); }
+    const Findings& findings() const { return findings_; }
+    Footprint footprint() const;
+    /// Adds that of blocks which another host thread ran.
+    void add_footprint(Footprint footprint) { elsewhere_.merge(std::move(footprint)); }
 
 private:
+    Findings findings_;
     FootprintRecorder recorder_;
+    Footprint elsewhere_;
     Observers checks_;
 };
 

@@ -26,11 +26,16 @@ void FootprintRecorder::accessed(const Access& access) {
     Recent& recent = recent_[access.site % recent_.size()];
     if (recent.address != access.allocation.address || recent.reach->site != access.site)
         recent = look_up(access);
-    for (const unsigned lane : Bits{access.threads.lanes}) {
-        recent.bytes->add(access.offsets[lane], access.size);
-        recent.reach->first = std::min(recent.reach->first, access.offsets[lane]);
-        recent.reach->end = std::max(recent.reach->end, access.offsets[lane] + access.size);
-    }
+    recent.reach->first = std::min(recent.reach->first, access.lowest);
+    recent.reach->end = std::max(recent.reach->end, access.end);
+    if (access.unused_quarters == 0)
+        return access.for_each_range([&](u64 offset, u64 size) { recent.bytes->add(offset, size); });
+    const u64 quarter = access.size / 4;
+    access.for_each_range([&](u64 offset, u64 size) {
+        for (u64 i = 0; i * quarter < size; ++i)
+            if ((access.unused_quarters >> i % 4 & 1) == 0)
+                recent.bytes->add(offset + i * quarter, quarter);
+    });
 }
 
 Footprint FootprintRecorder::footprint() const {

@@ -3,7 +3,7 @@
 
 #include "../host/footprint.hpp"
 #include "../machine/grid.hpp"
-#include "paged_bits.hpp"
+#include "state/paged_bits.hpp"
 
 #include <map>
 

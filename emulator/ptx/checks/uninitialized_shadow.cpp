@@ -83,7 +83,7 @@ const Origin* UninitializedShadow::origin_in_any_lane(const Gang& gang, Slot slo
     return lanes ? origin_in(slot, lanes.first()) : nullptr;
 }
 
-void UninitializedShadow::before(Gang& gang, const Op& op) {
+void UninitializedShadow::before(const Gang& gang, const Op& op) {
     if (is<Stacks::call>(op))
         return call(gang, op);
     if (is<Stacks::leave>(op))
@@ -101,8 +101,6 @@ void UninitializedShadow::before(Gang& gang, const Op& op) {
     if (!(lanes &= gang.active) || op.results == 0)
         return;
     const Form& form = *gang.grid->code.sites[op.site]->form;
-    if (form.opcode == Opcode::shfl && op.sources == 4)
-        return shuffle(gang, op);
     const Propagation rule = propagation_of(form);
     if (rule == Propagation::none)
         return;
@@ -134,22 +132,35 @@ const Origin* UninitializedShadow::result_origin(const Gang& gang, const Op& op,
 }
 
 // Shuffling the lanes' numbers shows where each value goes.
-void UninitializedShadow::shuffle(Gang& gang, const Op& op) {
-    if (!gang.has_members(op))
-        return;
-    for (const unsigned warp : Bits{gang.active_warps}) {
-        const unsigned first = warp * warp_size;
-        u32 sources[4][warp_size]{}, from[warp_size]{};
-        for (const unsigned lane : Bits{gang.active.warp(warp)})
-            for (const unsigned i : {0, 2, 3})
-                sources[i][lane] = static_cast<u32>(gang.get(op.source(i), first + lane));
-        std::iota(sources[1], sources[1] + warp_size, 1U);
-        op.state<Collective>().exchange(
-            {gang.active.warp(warp), sources[0], {sources[1], sources[2], sources[3]}, {from, nullptr}});
-        for (const unsigned lane : Bits{gang.active.warp(warp)})
-            if (const Origin* origin = from[lane] == 0 ? nullptr : origin_in(op.source(1), first + from[lane] - 1))
-                add(op.result(), first + lane, *origin);
+void UninitializedShadow::shuffle(const Gang& gang, unsigned warp, u32 lanes, const Op* const* ops) {
+    const unsigned first = warp * warp_size;
+    u32 sources[4][warp_size]{}, from[warp_size]{};
+    for (const unsigned lane : Bits{lanes})
+        for (const unsigned i : {0, 2, 3})
+            sources[i][lane] = static_cast<u32>(gang.get(ops[lane]->source(i), first + lane));
+    std::iota(sources[1], sources[1] + warp_size, 0U);
+    ops[*Bits{lanes}]->state<Collective>().exchange(
+        {whole_warp, sources[0], {sources[1], sources[2], sources[3]}, {from, nullptr}});
+    for (const unsigned lane : Bits{lanes}) {
+        const Op& op = *ops[lane];
+        const unsigned other = from[lane];
+        if (other != lane && ((lanes & sources[0][lane]) >> other & 1) == 0)
+            add(op.result(), first + lane,
+                {.address = other,
+                 .site = op.site,
+                 .thread = static_cast<u16>(gang.first_thread + first + lane),
+                 .is_shuffled = true});
+        else if (const Origin* origin = origin_in(ops[other]->source(1), first + other))
+            add(op.result(), first + lane, *origin);
     }
+}
+
+void UninitializedShadow::trust(unsigned lane, Origin origin) {
+    for (Register& each : registers_)
+        if (each.lanes.has(lane) && each.origins[lane].is_same_read(origin))
+            each.lanes -= Mask::of_warp(lane / warp_size, 1U << lane % warp_size);
+    for (auto byte = local_.lower_bound({lane, 0}); byte != local_.end() && byte->first.first == lane;)
+        byte = byte->second.is_same_read(origin) ? local_.erase(byte) : std::next(byte);
 }
 
 void UninitializedShadow::after(const Op& op, const Mask& lanes) {

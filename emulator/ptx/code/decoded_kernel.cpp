@@ -22,8 +22,26 @@ SourcePosition DecodedKernel::place(Site site) const {
 }
 
 std::vector<StackFrame> DecodedKernel::stack(Site site) const {
-    const SourcePosition at = place(site);
-    return {{.function = name(), .file = at.file, .line = at.line, .ptx_line = at.ptx_line}};
+    std::vector<StackFrame> frames;
+    for (; site != no_index; site = scopes[site].call) {
+        Index at = sites[site]->location;
+        do {
+            const Location location = at == no_index ? Location{} : module->locations[at];
+            at = location.inlined_at;
+            StackFrame frame{.ptx_line = sites[site]->line, .is_inlined = at != no_index};
+            if (!frame.is_inlined)
+                frame.function = scopes[site].function->name;
+            else if (location.function != no_index)
+                frame.function = module->inlined_functions[location.function];
+            if (location.file < module->files.size() && location.line != 0) {
+                frame.file = module->files[location.file];
+                frame.line = location.line;
+                frame.column = location.column;
+            }
+            frames.push_back(std::move(frame));
+        } while (at != no_index);
+    }
+    return frames;
 }
 
 // The name is mixed in so that a pointer from another module is refused, and not taken for one of this module's.

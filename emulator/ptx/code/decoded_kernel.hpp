@@ -7,6 +7,8 @@
 
 namespace latecu::ptx {
 
+class Program;
+
 /// The value of a read-only register, which is loaded before a block starts.
 struct PreloadedValue {
     enum class Kind : u8 {
@@ -31,6 +33,12 @@ struct FrameRange {
     u32 offset = 0, size = 0;
 };
 
+/// A variable in shared memory, or in a frame.
+struct PlacedVariable {
+    std::string_view name; ///< Empty if the compiler has dropped it.
+    u64 address = 0, size = 0;
+};
+
 /// The decoded form of the kernel, or of a function that it may call.
 struct Routine {
     Index function = 0;
@@ -40,12 +48,15 @@ struct Routine {
     u32 frame_bytes = 0, frame_alignment = 16;
     u32 stack_bytes = 0; ///< The least that a GPU's frame would take: it passes arguments in registers.
     std::vector<FrameRange> parameters, results;
+    std::vector<PlacedVariable> local_variables; ///< By rising offset, in an instrumented kernel.
     std::string refusal; ///< Why it could not be decoded. Only a call through a pointer can reach such a routine.
 };
 
-struct SharedVariable {
-    std::string_view name;
-    u64 address = 0, size = 0;
+/// The function that an instruction is in.
+struct SiteScope {
+    const Function* function = nullptr;
+    Index routine = 0;
+    Site call = no_index; ///< If the decoder has inlined the function: where it is called.
 };
 
 struct DecodedKernel {
@@ -54,7 +65,11 @@ struct DecodedKernel {
     std::vector<StackFrame> stack(Site site) const;
     std::string name() const { return std::string(module->functions[routines.front().function].name); }
 
+    const Program* program = nullptr;
     const Module* module = nullptr;
+    /// Whether it was decoded for the checks. It then has redzones between its shared variables and between its local
+    /// ones, and ops that do nothing but inform observers.
+    bool is_instrumented = false;
     std::vector<Routine> routines; ///< The kernel is first.
     /// For each signature that is called through a pointer: the routines that have it, in the order of their functions.
     std::vector<std::vector<Index>> pointer_targets;
@@ -65,6 +80,7 @@ struct DecodedKernel {
     std::vector<Op> prologue;
     std::vector<u64> live_slots; ///< For each op, a hash set of the slots that are live there: bit `slot % 64` of each.
     std::vector<const Instruction*> sites;
+    std::vector<SiteScope> scopes; ///< By site.
 
     /// Slots are numbered in this order: the preloaded values, the slots of 32 bits, and those of 64.
     std::vector<PreloadedValue> preloaded_values;
@@ -72,7 +88,8 @@ struct DecodedKernel {
     u32 max_results = 2, max_sources = 4; ///< The most that any op has. Handlers may count on at least these.
 
     u64 parameter_bytes = 0;
-    std::vector<SharedVariable> shared_variables;
+    std::vector<PlacedVariable> shared_variables; ///< By rising address.
+    u64 shared_redzone_bytes = 0;
     u64 shared_start = 0, shared_end = 0, dynamic_shared_start = 0;
     u64 callee_frame_bytes = 0;      ///< The frames of its deepest chain of calls, if none of them recurses.
     u64 static_stack_bytes = 0;      ///< The sum of Routine::stack_bytes.
@@ -82,6 +99,10 @@ struct DecodedKernel {
     bool has_named_barriers = false; ///< Whether it uses any barrier other than plain `__syncthreads`.
     bool polls = false;              ///< Whether it reads memory in a way that could wait for another thread.
     bool uses_clusters = false;      ///< Whether it can tell which cluster a block is in. If not, blocks run singly.
+    bool has_local_redzones = false;
+    /// Whether the order of its blocks may matter though no two make plain accesses to the same bytes, or a block may
+    /// do what cannot be undone: by atomics that do not commute, by fences, on surfaces, or by calling the driver.
+    bool needs_block_order = false;
 
     std::vector<Slot> operands;                    ///< What Op::slots points into.
     std::vector<std::shared_ptr<const void>> kept; ///< What the ops' states point to.

@@ -35,6 +35,7 @@ void Decoder::begin_instruction(const Instruction* instruction) {
 void Decoder::start_new_site() {
     site_ = static_cast<Site>(code().sites.size());
     code().sites.push_back(instruction_);
+    code().scopes.push_back({&function_, routine_, caller_ ? caller_->site_ : no_index});
 }
 
 void Decoder::decode_function() {
@@ -51,6 +52,8 @@ void Decoder::decode_function() {
         emit_ir_op({.run = handlers<Stacks::frame_address>}, IrOp::Kind::pure, {frame_}, {});
         routine.stack_bytes = sizeof(u64);
     }
+    if (code().is_instrumented)
+        depot_.emplace(module_, function_);
     lay_out_frame(routine.parameters, routine.results);
     decode_body();
 }
@@ -159,6 +162,22 @@ u32 Decoder::make_room(u64 size, u64 alignment) {
     return static_cast<u32>(start);
 }
 
+u32 Decoder::place_local(Index index) {
+    const Variable& variable = module_.variables[index];
+    if (!depot_)
+        return make_room(variable.size, variable.alignment);
+    std::vector<PlacedVariable>& placed = code().routines[routine_].local_variables;
+    if (!placed.empty() && placed.back().address + placed.back().size + variable.size < max_local_bytes / 2)
+        make_room(local_redzone(placed.back().size), 1);
+    const std::vector<PlacedVariable> parts =
+        depot_->is(index) ? depot_->variables() : std::vector{PlacedVariable{variable.name, 0, variable.size}};
+    const u32 start = make_room(parts.back().address + parts.back().size, variable.alignment);
+    for (const PlacedVariable& part : parts)
+        placed.push_back({part.name, start + part.address, part.size});
+    code().has_local_redzones |= placed.size() > 1;
+    return start;
+}
+
 // A frame holds a function's parameters and results, what it passes to others, and last its local variables, so that
 // running off the end of those is caught.
 void Decoder::lay_out_frame(const std::vector<FrameRange>& parameters, const std::vector<FrameRange>& results) {
@@ -176,7 +195,7 @@ void Decoder::lay_out_frame(const std::vector<FrameRange>& parameters, const std
         if (const Variable& variable = module_.variables[index]; variable.space == Space::param) {
             frame_places_.emplace_back(index, arguments + static_cast<u32>(variable.offset));
         } else if (variable.space == Space::local) {
-            frame_places_.emplace_back(index, make_room(variable.size, variable.alignment));
+            frame_places_.emplace_back(index, place_local(index));
             code().routines[routine_].stack_bytes += static_cast<u32>(variable.size);
         }
     std::ranges::sort(frame_places_);
@@ -277,6 +296,7 @@ void Decoder::call_inline(const Function& callee, const Call& call) {
 }
 
 void Decoder::call_provided(const Function& callee, const Call& call) {
+    code().needs_block_order |= callee.name != "__assertfail";
     Values arguments, returned;
     for (const FrameRange extent : call.arguments)
         load(arguments.emplace_back(temporary(true)), extent, Type::b64);

@@ -202,6 +202,10 @@ Value Decoder::plus(Value value, u64 offset, bool is_wide) {
     return fit(sum, is_wide);
 }
 
+u64 Decoder::value_of(const Operand& operand) const {
+    return depot_ ? depot_->value_of(*instruction_, operand) : operand.value;
+}
+
 Value Decoder::address_of(const Operand& operand) {
     const Variable& variable = module_.variables[operand.index];
     if (const auto place = place_in_frame(operand.index))
@@ -229,7 +233,7 @@ Value Decoder::source(const Operand& operand) {
         value = plus(value_of_register(operand.index), operand.selector_digits == 0 ? operand.value : 0, is_wide);
         break;
     case Operand::Kind::immediate:
-        value = constant(operand.type == Type::pred ? to_lane(operand.value != 0) : operand.value);
+        value = constant(operand.type == Type::pred ? to_lane(operand.value != 0) : value_of(operand));
         break;
     case Operand::Kind::special:
         return fit(special(static_cast<Special>(operand.index), operand.value), is_wide);
@@ -312,7 +316,7 @@ bool Decoder::is_address_of_compare_and_swap(const Operand& operand) const {
 }
 
 Address Decoder::address(const Operand& operand, Space space) {
-    Address address{.spec = {.offset = static_cast<s64>(operand.value), .space = space}};
+    Address address{.spec = {.offset = static_cast<s64>(value_of(operand)), .space = space}};
     if (operand.kind == Operand::Kind::reg) {
         address.base = value_of_register(operand.index);
         address.spec.is_wide = ir_.is_wide[address.base.id];

@@ -5,6 +5,7 @@
 #include "../machine/lanewise.hpp"
 #include "../memory/memory_unit.hpp"
 #include "ir.hpp"
+#include "local_depot.hpp"
 
 namespace latecu::ptx {
 
@@ -177,6 +178,7 @@ private:
     Value widened_later(Value to, bool is_signed);
     Value value_of_register(Index reg) const { return {first_register_ + reg}; }
     Value upper_half(Index reg);
+    u64 value_of(const Operand& operand) const;
     Value address_of(const Operand& operand);
     Value plus(Value value, u64 offset, bool is_wide);
     void finish_instruction();
@@ -185,6 +187,7 @@ private:
     void decode_body();
     void begin_instruction(const Instruction* instruction);
     void lay_out_frame(const std::vector<FrameRange>& parameters, const std::vector<FrameRange>& results);
+    u32 place_local(Index variable);
     u32 make_room(u64 size, u64 alignment);
     std::optional<u32> place_in_frame(Index variable) const;
     u32 new_block();
@@ -226,6 +229,7 @@ private:
     u32 block_ = 0;
     std::vector<u32> block_at_; ///< By instruction, for those with labels.
     Value frame_;
+    std::optional<LocalDepot> depot_;                 ///< In an instrumented kernel.
     std::vector<std::pair<Index, u32>> frame_places_; ///< Sorted by variable.
 };
 

@@ -53,9 +53,11 @@ bool may_use_clusters(const Module& module, Index kernel) {
 
 } // namespace
 
-std::unique_ptr<DecodedKernel> decode_kernel(const Module& module, Index function, const InstructionSet& instructions) {
+std::unique_ptr<DecodedKernel> decode_kernel(const Module& module, Index function, const InstructionSet& instructions,
+                                             bool is_instrumented) {
     auto code = std::make_unique<DecodedKernel>();
     code->module = &module;
+    code->is_instrumented = is_instrumented;
     code->parameter_bytes = parameter_bytes(module, module.functions[function]);
     code->shared_start = code->shared_end = reserved_shared_bytes;
     code->uses_clusters = may_use_clusters(module, function);
@@ -91,7 +93,7 @@ void KernelBuilder::link(Index kernel) {
 
     if (uses_shared_memory_by_number())
         code.shared_start = 0;
-    code.dynamic_shared_start = round_up(code.shared_end, dynamic_alignment_);
+    code.dynamic_shared_start = round_up(code.shared_end + shared_redzone(), dynamic_alignment_);
     assemble(functions_, code);
 }
 
@@ -185,11 +187,20 @@ Value KernelBuilder::value_of(const PreloadedValue& preloaded) {
     return found->second;
 }
 
+// Being a multiple of 128 bytes, it leaves each variable as well or as badly aligned as it would be without.
+u64 KernelBuilder::shared_redzone() const {
+    if (!code.is_instrumented || code.shared_variables.empty() || code.shared_end > max_shared_bytes / 2)
+        return 0;
+    return round_up(std::min<u64>(code.shared_variables.back().size, 4096), 128);
+}
+
 u64 KernelBuilder::place_in_shared(Index index) {
     const Variable& variable = module.variables[index];
-    const auto [found, is_new] = shared_places_.emplace(index, round_up(code.shared_end, variable.alignment));
+    const u64 redzone = shared_redzone();
+    const auto [found, is_new] = shared_places_.emplace(index, round_up(code.shared_end + redzone, variable.alignment));
     if (is_new && found->second + variable.size <= max_shared_bytes) {
         code.shared_variables.push_back({variable.name, found->second, variable.size});
+        code.shared_redzone_bytes += redzone;
         code.shared_end = found->second + variable.size;
     }
     return found->second;

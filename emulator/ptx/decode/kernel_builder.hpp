@@ -9,7 +9,8 @@
 namespace latecu::ptx {
 
 /// Throws a Fault if the kernel reaches something that is not implemented.
-std::unique_ptr<DecodedKernel> decode_kernel(const Module& module, Index function, const InstructionSet& instructions);
+std::unique_ptr<DecodedKernel> decode_kernel(const Module& module, Index function, const InstructionSet& instructions,
+                                             bool is_instrumented);
 
 /// What the decoders of one kernel's functions share.
 class KernelBuilder {
@@ -46,6 +47,8 @@ private:
     static Sizes sizes_of(const std::vector<FrameRange>& parameters, const std::vector<FrameRange>& results);
     std::map<Sizes, Targets> find_pointer_targets() const;
     bool uses_shared_memory_by_number() const;
+    /// The size of the redzone after the last shared variable so far.
+    u64 shared_redzone() const;
 
     std::deque<IrFunction> functions_; ///< By routine.
     std::map<Index, Index> routines_;

@@ -1,4 +1,5 @@
-// `cp.async`, `cp.async.bulk`, `st.async` and `red.async`. Here each is complete as soon as it is issued.
+// `cp.async`, `cp.async.bulk`, `st.async` and `red.async`. Here each is complete as soon as it is issued, and
+// it is left to a check to notice a missing wait.
 #include "instructions.hpp"
 
 #include <cstring>
@@ -66,6 +67,21 @@ void copy_in_bulk(Gang& gang, const Op& op) {
     }
 }
 
+void report_group_operation(Gang& gang, const Op& op) {
+    for (Observer* observer : gang.grid->observers)
+        observer->copy_group_operated(gang, op.state<CopyGroupOperation>());
+}
+
+// A wait with `.read` is only for the sources to have been read, and so delivers nothing.
+void decode_group_operation(Decoder& d, Modifier what) {
+    const CopyGroupOperation operation{.is_bulk = d.take(M::bulk),
+                                       .commits = what != M::wait_group,
+                                       .waits = !d.take(M::read_) && what != M::commit_group,
+                                       .pending = what == M::wait_group ? static_cast<u32>(d.operand(0).value) : 0};
+    if (d.code().is_instrumented)
+        d.emit(handlers<report_group_operation>, {}, {}, operation);
+}
+
 void decode_bulk_copy(Decoder& d) {
     d.ignore({M::l2_cache_hint});
     if (d.take(M::prefetch))
@@ -99,8 +115,8 @@ void decode_async_store(Decoder& d) {
 
 void decode_cp(Decoder& d) {
     d.take(M::async);
-    if (d.take_one({M::commit_group, M::wait_group, M::wait_all}))
-        return d.ignore({M::bulk, M::read_});
+    if (const auto what = d.take_one({M::commit_group, M::wait_group, M::wait_all}))
+        return decode_group_operation(d, *what);
     if (d.take(M::bulk))
         return decode_bulk_copy(d);
     if (d.take(M::mbarrier) && d.take(M::arrive)) {

@@ -27,11 +27,19 @@ void update_partial_word(Gang& gang, const Op& op, unsigned lane, std::byte* wor
     }
 }
 
+// Observers need to see what memory held before an update, but whether a compare-and-swap stores is known only after.
+void report_update(Gang& gang, const Op& op, const Mask& failed = {}) {
+    const AccessSpec& spec = op.state<Update>().spec;
+    gang.memory->report(gang, op, spec, gang.memory->addresses(gang, op.source(), spec), gang.active, failed);
+}
+
 /// `Combine` gives the new value from the old, the operands, and whether it is in shared memory.
 template <class T, class Combine>
 void update_at(Gang& gang, const Op& op, const Pointers pointers) {
     using Word = BitsOf<T>;
     const auto& [spec, compares] = op.state<Update>();
+    if (gang.is_observed && !compares)
+        report_update(gang, op);
     const auto a = gang.read<Lane<T>>(op.source(1), 1), b = gang.read<Lane<T>>(op.source(op.sources - 1U), 2);
     Lane<T>* const found = gang.scratch<Lane<T>>();
     const auto apply = [=](T old, std::size_t lane, bool is_shared) {
@@ -69,12 +77,12 @@ void update_at(Gang& gang, const Op& op, const Pointers pointers) {
         }
     }
 
-    if (gang.is_observed) {
-        Mask stored;
+    if (gang.is_observed && compares) {
+        Mask failed;
         for (const unsigned lane : gang.active)
-            if (!compares || static_cast<Word>(found[lane]) == static_cast<Word>(a[lane]))
-                stored.add(lane);
-        gang.memory->report(gang, op, spec, gang.memory->addresses(gang, op.source(), spec), gang.active, stored);
+            if (static_cast<Word>(found[lane]) != static_cast<Word>(a[lane]))
+                failed.add(lane);
+        report_update(gang, op, failed);
     }
     gang.commit_all(op);
 }
@@ -118,7 +126,9 @@ void update_128(Gang& gang, const Op& op) {
     const auto& [spec, compares] = op.state<Update>();
     const u64* addresses = gang.memory->addresses(gang, op.source(), spec);
     const Pointers pointers = gang.memory->locate(gang, op, spec, addresses);
-    Mask stored;
+    if (gang.is_observed && !compares)
+        report_update(gang, op);
+    Mask failed;
     for (const unsigned lane : gang.active) {
         const auto pair = [&](unsigned first) {
             return std::array{gang.get(op.source(first), lane), gang.get(op.source(first + 1), lane)};
@@ -126,13 +136,13 @@ void update_128(Gang& gang, const Op& op) {
         const Bits128 next = pair(op.sources - 2U);
         const Bits128 old =
             compares ? compare_and_swap_128(pointers[lane], pair(1), next) : exchange_128(pointers[lane], next);
-        if (!compares || old == pair(1))
-            stored.add(lane);
+        if (compares && old != pair(1))
+            failed.add(lane);
         gang.scratch<u64>(0)[lane] = old[0];
         gang.scratch<u64>(1)[lane] = old[1];
     }
-    if (gang.is_observed)
-        gang.memory->report(gang, op, spec, addresses, gang.active, stored);
+    if (gang.is_observed && compares)
+        report_update(gang, op, failed);
     gang.commit_all(op);
 }
 
@@ -253,6 +263,12 @@ void fence(Gang& gang, const Op& op) {
             observer->fenced(gang.threads(warp, gang.active.warp(warp)), spec.order, spec.scope);
 }
 
+// Whether memory ends up the same in whatever order blocks make an update, and nothing else can tell the order.
+bool commutes(const Decoder& d, Modifier operation, const AccessSpec& spec) {
+    return operation != M::exch && operation != M::cas && operation != M::inc && operation != M::dec &&
+           !is_float(d.type()) && !spec.returns_value && spec.order == Order::relaxed && spec.scope == Scope::device;
+}
+
 } // namespace
 
 void decode_atom(Decoder& d) {
@@ -268,6 +284,8 @@ void decode_atom(Decoder& d) {
     // These are the operations that can change one byte of a word and spare the others.
     spec.may_be_widened = d.type() == Type::b32 && operation != M::exch;
     take_ordering(d, spec, Order::relaxed, Scope::device);
+    d.code().needs_block_order |=
+        spec.space != Space::shared && spec.space != Space::shared_cluster && !commutes(d, operation, spec);
     if (operation == M::add && !is_float(d.type()) && !spec.returns_value && spec.space != Space::shared &&
         spec.order == Order::relaxed && spec.scope != Scope::system)
         run = spec.size == sizeof(u64) ? handlers<add_deferred<u64>> : handlers<add_deferred<u32>>;
@@ -307,6 +325,7 @@ void decode_fence(Decoder& d) {
         return d.ignore({M::release, M::cluster});
     AccessSpec spec;
     take_ordering(d, spec, d.opcode() == Opcode::membar ? Order::sequential : Order::acq_rel, Scope::system);
+    d.code().needs_block_order |= spec.scope != Scope::block;
     d.emit(handlers<fence>, {}, {}, spec);
 }
 

@@ -12,7 +12,7 @@ Arrival arrival_of(Gang& gang, const Op& op, unsigned lane) {
     if (expected % warp_size != 0)
         gang.fail(op, lane, Finding::Kind::illegal_instruction,
                   "a barrier counts whole warps, and cannot wait for " + std::to_string(expected) + " threads");
-    return {barrier, expected, op.state<bool>(), op.sources > 2 ? gang.where(op.source(2)) : Mask{}};
+    return {barrier, expected, op.state<bool>(), op.sources > 2 ? gang.where(op.source(2)) : Mask{}, op.site};
 }
 
 // The sources are the barrier, the number of threads, and a predicate if it counts any. The state is whether it waits.
@@ -33,9 +33,22 @@ Arrival arrival_of(Gang& gang, const Op& op, unsigned lane) {
     return gang.resume();
 }
 
-// Nothing need happen if the whole block is here.
+[[gnu::noinline]] void report_whole_barrier(const Gang& gang) {
+    std::array<u32, gang_size / warp_size> lanes{};
+    for (const unsigned warp : Bits{gang.active_warps})
+        lanes[warp] = gang.active.warp(warp);
+    const std::span<const u32> by_warp(lanes.data(), (gang.grid->threads_in_block + warp_size - 1) / warp_size);
+    for (Observer* observer : gang.grid->observers)
+        observer->barrier_completed(gang.block->id, 0, by_warp, by_warp);
+}
+
+// No thread need wait if the whole block is here.
 const Op* sync_threads(Gang& gang, const Op& op) {
-    return gang.block->has_one_gang() && !gang.is_observed && gang.is_whole() ? &op + 1 : arrive(gang, op);
+    if (!gang.block->has_one_gang() || !gang.is_whole())
+        return arrive(gang, op);
+    if (gang.is_observed)
+        report_whole_barrier(gang);
+    return &op + 1;
 }
 
 void read_tally(Gang& gang, const Op& op) {

@@ -63,9 +63,12 @@ LATECU_PTX_INLINE const Op* shuffle_alike(Gang& gang, const Op& op) {
     u32 everywhere = whole_warp;
     for (const unsigned warp : Bits{gang.active_warps})
         everywhere &= gang.active.warp(warp);
-    if (b.shape != uniform || c.shape != uniform || gang[op.source(1)].shape == uniform || everywhere != whole_warp ||
-        gang.is_observed)
+    if (b.shape != uniform || c.shape != uniform || gang[op.source(1)].shape == uniform || everywhere != whole_warp)
         return Gang::run_collective(gang, op);
+    if (gang.is_observed) {
+        gang.report_arrival(op);
+        gang.report_collective(op, false);
+    }
 
     u32 lanes[warp_size], is_in_range[warp_size];
     for (u32 lane = 0; lane < warp_size; ++lane) {

@@ -262,6 +262,7 @@ void decode_txq(Decoder& d) {
 }
 
 void decode_suld(Decoder& d) {
+    d.code().needs_block_order |= d.opcode() != Opcode::suld;
     const bool loads = d.opcode() == Opcode::suld;
     const SurfaceAccess info{take_axes(d), static_cast<u8>(bytes_of(d.type())), d.form().vector,
                              d.take_one({M::trap, M::clamp, M::zero}).value_or(M::trap)};

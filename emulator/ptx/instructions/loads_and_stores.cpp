@@ -143,14 +143,7 @@ struct Elements {
     }
 
     [[gnu::noinline]] static void scatter(Gang& gang, const Op& op, const Sources<i>... from) {
-        const auto& spec = op.state<AccessSpec>();
-        if (gang.is_observed) {
-            std::byte values[gang_size * size];
-            for (const unsigned lane : gang.active)
-                store_one(values + lane * size, 0, from.from(lane)...);
-            return gang.memory->store(gang, op, spec, gang.memory->addresses(gang, op.source(), spec), values);
-        }
-        const Pointers to = gang.memory->access(gang, op, spec);
+        const Pointers to = gang.memory->access(gang, op, op.state<AccessSpec>());
         gang.for_each_lane([=](std::size_t lane) { store_one(to[lane], 0, from.from(lane)...); });
     }
 
@@ -309,6 +302,15 @@ bool may_race(const AccessSpec& spec) {
     return spec.order != Order::weak && (spec.space == Space::generic || spec.space == Space::global);
 }
 
+// A compiler may widen the loads of neighbouring fields into one vector.
+u8 unused_quarters(const Decoder& d) {
+    const std::span<const Operand> elements = d.operand(0).elements;
+    unsigned unused = 0;
+    for (std::size_t quarter = 0; quarter < 4 && !elements.empty(); ++quarter)
+        unused |= unsigned{!d.is_read(elements[quarter * elements.size() / 4])} << quarter;
+    return unused == 15 || bytes_of(d.type()) * elements.size() < 4 ? 0 : static_cast<u8>(unused);
+}
+
 } // namespace
 
 void take_ordering(Decoder& d, AccessSpec& spec, Order unless_given, Scope scope_unless_given) {
@@ -359,7 +361,9 @@ void decode_ld(Decoder& d) {
     const Values to = d.results(d.operand(0));
     Address address = address_for(d, d.operand(1), Access::Kind::read, to.size());
     address.spec.may_be_widened = may_be_widened(d, address.spec);
+    address.spec.unused_quarters = unused_quarters(d) & 15;
     const AccessSpec& spec = address.spec;
+    d.code().needs_block_order |= may_race(spec);
     const Type type = d.type() == Type::b128 ? Type::b64 : d.type();
 
     Values parameters;
@@ -396,6 +400,7 @@ void decode_st(Decoder& d) {
                         : size == 2 ? mover_of<true, u16>
                         : size == 4 ? mover_of<true, u32>
                                     : mover_of<true, u64>;
+    d.code().needs_block_order |= may_race(spec);
     const Handlers run = may_race(spec) ? handlers<store_ordered> : choose(from.size());
     from.insert(from.begin(), base);
     d.emit(run, {}, from, spec);

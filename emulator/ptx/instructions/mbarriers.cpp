@@ -58,6 +58,9 @@ void use_mbarrier(Gang& gang, const Op& op) {
     const Pointers barriers = gang.memory->access(gang, op, op.state<MbarrierOperation>().spec);
     for (const unsigned lane : gang.active) {
         const u64 answer = operate(gang, op, lane, barriers[lane], gang.get(op.source(1), lane));
+        if (gang.is_observed && op.state<MbarrierOperation>().what == M::test_wait && answer != 0)
+            for (Observer* observer : gang.grid->observers)
+                observer->mbarrier_passed(gang.block->id, barriers[lane]);
         if (op.results != 0)
             gang.set(op.result(), lane, answer);
     }

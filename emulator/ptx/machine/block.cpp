@@ -87,6 +87,10 @@ void Block::arrive(Gang& gang, const Mask& lanes, const Arrival& arrival) {
     for (const unsigned warp : Bits{lanes.warps()}) {
         const unsigned in_block = gang.first_thread / warp_size + warp;
         const u32 here = lanes.warp(warp);
+        if (gang.is_observed && here != gang.live().warp(warp))
+            for (Observer* observer : grid->observers)
+                observer->barrier_reached(gang, arrival.site, gang.threads(warp, here), arrival.barrier,
+                                          barrier.gathering[in_block]);
         busy_barriers_ |= 1U << arrival.barrier;
         barrier.expected = arrival.expected;
         barrier.gathering[in_block] |= here;

@@ -15,6 +15,7 @@ struct Arrival {
     u32 expected = 0; ///< How many threads complete it; 0 for all that have not exited.
     bool waits = true;
     Mask votes; ///< For `bar.red`: the lanes whose predicate is true.
+    Site site = 0;
 };
 
 /// The count of true predicates at a `bar.red`.

@@ -96,12 +96,32 @@ WarpLanes Gang::threads(unsigned warp, u32 lanes) const {
     return {block->id, first_thread / warp_size + warp, lanes};
 }
 
+Finding Gang::finding(Finding::Kind kind, std::string problem, Site site, unsigned thread) const {
+    const unsigned threads = grid->threads_in_block;
+    Finding found = grid->finding(kind, std::move(problem), site, block->id + thread / threads, thread % threads);
+    add_callers(found.stack, site, thread);
+    return found;
+}
+
+void Gang::add_callers(std::vector<StackFrame>& stack, Site site, unsigned thread) const {
+    constexpr std::size_t max_frames = 256;
+    const unsigned lane = thread - first_thread;
+    if (!code_->moves_stack || lane >= geometry.lanes)
+        return;
+    const Routine* const routine = &code_->routines[code_->scopes[site].routine];
+    bool is_inside = false;
+    stacks.for_each_frame(lane, [&](const Stacks::Frame& frame) {
+        is_inside |= frame.routine == routine;
+        if (is_inside && frame.call && stack.size() < max_frames)
+            std::ranges::move(code_->stack(frame.call->site), std::back_inserter(stack));
+    });
+}
+
 void Gang::fail(const Op& op, unsigned lane, Finding::Kind kind, std::string problem,
                 std::optional<AccessTarget> target) const {
-    const unsigned thread = first_thread + lane, threads = grid->threads_in_block;
-    Finding finding = grid->finding(kind, std::move(problem), op.site, block->id + thread / threads, thread % threads);
-    finding.target = std::move(target);
-    throw Fault(std::move(finding));
+    Finding found = finding(kind, std::move(problem), op.site, first_thread + lane);
+    found.target = std::move(target);
+    throw Fault(std::move(found));
 }
 
 void Gang::park_among_others(const Op* at, const Mask& lanes) {

@@ -44,6 +44,10 @@ public:
     const Mask& live() const { return live_; }
     bool is_whole() const { return active == live_; }
     WarpLanes threads(unsigned warp, u32 lanes) const;
+    /// A finding about one of its threads, with the calls that the thread is in.
+    Finding finding(Finding::Kind kind, std::string problem, Site site, unsigned thread) const;
+    /// Adds those calls to the stack of an instruction, if the thread is in that one's function.
+    void add_callers(std::vector<StackFrame>& stack, Site site, unsigned thread) const;
     [[noreturn]] void fail(const Op& op, unsigned lane, Finding::Kind kind, std::string problem,
                            std::optional<AccessTarget> target = {}) const;
 
@@ -90,7 +94,8 @@ public:
     /// For ops that need whole warps: `if (!gang.has_whole_warps()) return gang.await_whole_warps(op);`.
     bool has_whole_warps() const;
     const Op* await_whole_warps(const Op& op);
-    /// Tells observers that the active lanes have synchronised.
+    /// Tell observers that the active lanes have come to a Collective, and that they have synchronised.
+    void report_arrival(const Op& op);
     void report_collective(const Op& op, bool orders_memory);
     bool waits_at_collective() const { return static_cast<bool>(at_collective_); }
     /// Throws a Fault that says what one of its lanes is waiting for.

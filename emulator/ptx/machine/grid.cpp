@@ -70,6 +70,10 @@ std::string describe(Access::Kind kind, unsigned size) {
                                           : "atomic operation");
 }
 
+std::string describe(const OtherSide& other) {
+    return "at " + other.place.text() + " by block " + other.block.text() + ", thread " + other.thread.text();
+}
+
 std::string hexadecimal(u64 value) {
     char digits[16];
     return "0x" + std::string(digits, std::to_chars(digits, std::end(digits), value, 16).ptr);
@@ -92,6 +96,18 @@ Grid::Grid(const DecodedKernel& kernel, const Launch& launch, Host& host)
     launch_.multiprocessors = std::max(launch.multiprocessors, 1U);
     block_count_ = (launch.grid.count() / blocks_in_cluster + blocks_in_gang - 1) / blocks_in_gang;
     shuffled_together_ = code.polls ? std::min<u64>(launch_.resident_blocks, block_count_) : block_count_;
+}
+
+Grid::Grid(Grid* origin)
+    : BlockLayout(*origin), code(origin->code), variant(origin->variant), origin_(*origin), launch_(origin->launch_),
+      host_(origin->host_), block_count_(origin->block_count_), shuffled_together_(origin->shuffled_together_) {}
+
+u64 Grid::shared_end_on_gpu() const {
+    const u64 static_end = code.shared_end - code.shared_redzone_bytes;
+    if (launch_.dynamic_shared_bytes == 0)
+        return static_end;
+    const bool has_redzone = code.is_instrumented && !code.shared_variables.empty();
+    return (has_redzone ? round_up(static_end, 16) : code.dynamic_shared_start) + launch_.dynamic_shared_bytes;
 }
 
 bool Grid::admit_worker() {
@@ -131,35 +147,52 @@ Finding Grid::finding(Finding::Kind kind, std::string problem, Site site, BlockI
             .kernel = code.name(),
             .place = code.place(site),
             .block = index_in(launch_.grid, block),
-            .thread = index_in(launch_.block, thread)};
+            .thread = index_in(launch_.block, thread),
+            .stack = code.stack(site)};
 }
 
-AccessTarget Grid::target(const Access& access, unsigned lane) const {
-    const auto offset = static_cast<s64>(access.offsets[lane]);
+OtherSide Grid::other_side(std::string role, Site site, BlockId block, u32 thread) const {
+    return {std::move(role), code.place(site), code.stack(site), index_in(launch_.grid, block),
+            index_in(launch_.block, thread)};
+}
+
+AccessTarget Grid::target(const Access& access, u64 offset) const {
     if (access.is_shared)
-        return target_in_shared(offset);
+        return target_in_shared(static_cast<s64>(offset));
     const Allocation& allocation = access.allocation;
     return {allocation.address == window::grid ? "the grid's barrier" : host_.describe(allocation.address),
-            allocation.size, offset};
+            allocation.size, static_cast<s64>(offset), allocation.address};
 }
 
 AccessTarget Grid::target_in_shared(s64 offset) const {
     const u64 address = code.shared_start + static_cast<u64>(offset);
-    for (const SharedVariable& variable : code.shared_variables)
+    for (const PlacedVariable& variable : code.shared_variables)
         if (address - variable.address < variable.size)
             return {"the shared variable '" + std::string(variable.name) + '\'', variable.size,
                     static_cast<s64>(address - variable.address)};
+    if (code.is_instrumented && !code.shared_variables.empty()) {
+        // An offset into the whole would count the redzones.
+        const PlacedVariable& near = code.shared_variables[offset < 0 ? 0 : code.shared_variables.size() - 1];
+        if (launch_.dynamic_shared_bytes != 0 && offset >= 0 && address >= code.dynamic_shared_start)
+            return {"the block's dynamic shared memory", launch_.dynamic_shared_bytes,
+                    static_cast<s64>(address - code.dynamic_shared_start)};
+        return {"the shared variable '" + std::string(near.name) + '\'', near.size,
+                static_cast<s64>(address - near.address)};
+    }
     return {"the block's shared memory", shared_size, offset};
 }
 
 // Large claims reduce contention on the counter, and small ones near the end let host threads finish together. A kernel
 // that polls claims one block at a time, since a block may wait for any earlier one, which must then have started.
+// So does a worker that may hand the rest over to other grids.
 BlockRange Grid::claim_blocks() {
-    const u64 left = block_count_ - std::min(next_unclaimed_.load(std::memory_order_relaxed), block_count_);
+    const u64 left = unclaimed_blocks();
     if (left == 0)
         return {};
-    const u64 count = code.polls ? 1 : std::clamp<u64>(left / (8 * u64{launch_.multiprocessors}), 1, 256);
-    const u64 first = next_unclaimed_.fetch_add(count, std::memory_order_relaxed);
+    const u64 count = code.polls || (between_blocks && &origin_ == this)
+                          ? 1
+                          : std::clamp<u64>(left / (8 * u64{launch_.multiprocessors}), 1, 256);
+    const u64 first = origin_.next_unclaimed_.fetch_add(count, std::memory_order_relaxed);
     return {std::min(first, block_count_), std::min(first + count, block_count_)};
 }
 

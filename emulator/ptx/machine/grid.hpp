@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <exception>
+#include <functional>
 
 namespace latecu::ptx {
 
@@ -19,25 +20,32 @@ class Tracer {
 public:
     /// Runs `op` and those that it leads to, until one returns null.
     virtual void run(Gang& gang, const Op* op) = 0;
-    /// Called only while Gang::is_local_traced. The offsets are into each lane's own memory.
-    virtual void accessed_local(const Access& access) = 0;
+    /// These lanes of a warp are about to complete a collective that they came to apart. `ops` has each one's, by lane.
+    virtual void exchanging(Gang& gang, unsigned warp, u32 lanes, const Op* const* ops) = 0;
 
 protected:
     ~Tracer() = default;
 };
 
 /// If the kernel uses clusters, it is those that are claimed and resident, and that count as blocks here.
-class Grid final : public LaunchView, public BlockLayout {
+class Grid final : public BlockLayout {
 public:
     /// Throws a Fault if the launch does not fit the kernel.
     Grid(const DecodedKernel& kernel, const Launch& launch, Host& host);
+    /// A grid with observers of its own, which claims its blocks from another and stops when that does.
+    explicit Grid(Grid* origin);
 
-    const Launch& launch() const override { return launch_; }
-    Host& host() const override { return host_; }
-    u32 shared_bytes() const override { return shared_size; }
-    SourcePosition place(Site site) const override { return code.place(site); }
-    Finding finding(Finding::Kind kind, std::string problem, Site site, BlockId block, u32 thread) const override;
-    AccessTarget target(const Access& access, unsigned lane) const override;
+    /// A kernel that takes no notice of its cluster runs in clusters of one block, and this says so.
+    const Launch& launch() const { return launch_; }
+    Host& host() const { return host_; }
+    u32 shared_bytes() const { return shared_size; } ///< A block's, static and dynamic.
+    u64 shared_end_on_gpu() const;                   ///< Where that would end with no redzones.
+    SourcePosition place(Site site) const { return code.place(site); }
+    /// Its stack has only the frames that the code alone tells. Gang::finding has the rest.
+    Finding finding(Finding::Kind kind, std::string problem, Site site, BlockId block, u32 thread) const;
+    OtherSide other_side(std::string role, Site site, BlockId block, u32 thread) const;
+    /// The memory at an offset of an access's allocation, for a finding.
+    AccessTarget target(const Access& access, u64 offset) const;
     AccessTarget target_in_shared(s64 offset) const;
 
     /// Whether this host thread may work on the launch. One that is observed has a single worker.
@@ -51,7 +59,12 @@ public:
     bool may_exceed_residency() const;
     Fault out_of_memory() const;
 
-    bool has_unclaimed_blocks() const { return next_unclaimed_.load(std::memory_order_relaxed) < block_count_; }
+    u64 unclaimed_blocks() const {
+        return block_count_ - std::min(origin_.next_unclaimed_.load(std::memory_order_relaxed), block_count_);
+    }
+    bool has_unclaimed_blocks() const { return unclaimed_blocks() != 0; }
+    /// Makes the last so many blocks unclaimed again.
+    void unclaim_blocks(u64 count) { next_unclaimed_ = block_count_ - count; }
     /// Claims the next blocks to run. The range is empty once all have been claimed.
     BlockRange claim_blocks();
     BlockId block_at(u64 position) const;
@@ -61,7 +74,7 @@ public:
     void stop(std::exception_ptr reason) noexcept;
     struct Stopped {};
     void throw_if_stopped() const {
-        if (is_stopped_.load(std::memory_order_relaxed))
+        if (is_stopped_.load(std::memory_order_relaxed) || origin_.is_stopped_.load(std::memory_order_relaxed))
             throw Stopped{};
     }
     void rethrow() const;
@@ -70,10 +83,13 @@ public:
     const unsigned variant;
     std::vector<Observer*> observers;
     Tracer* tracer = nullptr;
+    /// Called by the one worker of an observed grid, whenever it has no block under way.
+    std::function<void()> between_blocks;
     /// Two words, as cooperative groups expects: a size that it does not read, and the barrier's count.
     alignas(16) std::array<std::byte, 8> barrier{};
 
 private:
+    Grid& origin_ = *this;
     Launch launch_;
     Host& host_;
     u64 block_count_ = 0, shuffled_together_ = 1;
@@ -91,6 +107,8 @@ u64 number_in(const Dimensions& size, const Dimensions& index);
 Dimensions divide(const Dimensions& whole, const Dimensions& part);
 /// "a 4-byte read".
 std::string describe(Access::Kind kind, unsigned size);
+/// "at sum.cu:5 by block (0, 0, 0), thread (1, 0, 0)".
+std::string describe(const OtherSide& other);
 /// "0x1f".
 std::string hexadecimal(u64 value);
 /// A hash of two numbers.

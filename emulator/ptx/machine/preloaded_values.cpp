@@ -116,9 +116,9 @@ u64 Block::value_of(const PreloadedValue& preloaded) const {
     case Special::nsmid:
         return launch.multiprocessors;
     case Special::total_smem_size:
-        return round_up(grid->code.shared_start + grid->shared_bytes() - reserved_shared_bytes, shared_allocation_unit);
+        return round_up(grid->shared_end_on_gpu() - reserved_shared_bytes, shared_allocation_unit);
     case Special::aggr_smem_size:
-        return grid->code.shared_start + grid->shared_bytes();
+        return grid->shared_end_on_gpu();
     case Special::dynamic_smem_size:
         return launch.dynamic_shared_bytes;
     case Special::reserved_smem_offset_end:

@@ -91,6 +91,14 @@ u32 Stacks::lowest_top(const Mask& lanes) const {
     return lowest;
 }
 
+Stacks::Frame Stacks::frame_at(unsigned lane, u64 offset) const {
+    if (threads_.empty())
+        return {.routine = kernel_};
+    const Thread& thread = threads_[lane];
+    return offset >= thread.frame.base ? thread.frame
+                                       : std::ranges::upper_bound(thread.callers, offset, {}, &Frame::base)[-1];
+}
+
 void Stacks::raise_top(Gang& gang, const Op& op, unsigned lane, u64 top) {
     Thread& thread = threads_[lane];
     if (top > max_stack_bytes || static_cast<s64>(top) - thread.frame.excess > static_cast<s64>(limit_))

@@ -39,6 +39,14 @@ public:
     /// `frame` and `caller` are for a lane that is inside a call.
     const Frame& frame(unsigned lane) const { return threads_[lane].frame; }
     const Frame& caller(unsigned lane) const { return threads_[lane].callers.back(); }
+    /// The frame that holds an offset into a lane's local memory.
+    Frame frame_at(unsigned lane, u64 offset) const;
+    /// From the innermost out, if the code moves its stack.
+    template <class Visit>
+    void for_each_frame(unsigned lane, const Visit& visit) const {
+        visit(threads_[lane].frame);
+        std::for_each(threads_[lane].callers.rbegin(), threads_[lane].callers.rend(), visit);
+    }
 
     // Handlers.
     static const Op* call(Gang& gang, const Op& op); ///< Its state is a `const Call*`.

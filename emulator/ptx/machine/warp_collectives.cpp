@@ -19,6 +19,11 @@ bool Gang::has_whole_warps() const {
     return ((live_ - active).warps() & active_warps) == 0;
 }
 
+void Gang::report_arrival(const Op& op) {
+    for (Observer* observer : grid->observers)
+        observer->collective_reached(*this, op);
+}
+
 void Gang::report_collective(const Op& op, bool orders_memory) {
     for (const unsigned warp : Bits{active_warps})
         for (u32 rest = active.warp(warp); rest != 0;) {
@@ -31,6 +36,8 @@ void Gang::report_collective(const Op& op, bool orders_memory) {
 }
 
 const Op* Gang::run_collective(Gang& gang, const Op& op) {
+    if (gang.is_observed)
+        gang.report_arrival(op);
     if (!gang.has_members(op))
         return gang.await(op, false);
     const auto& collective = op.state<Collective>();
@@ -102,11 +109,14 @@ void Gang::run_divergent_collective(unsigned warp, u32 lanes) {
     const unsigned first = warp * warp_size;
     const auto& collective = collective_waits_[first + *Bits{lanes}].at->state<Collective>();
     u32 sources[4][warp_size]{}, results[2][warp_size]{};
+    const Op* ops[warp_size]{};
     for (const unsigned lane : Bits{lanes}) {
-        const Op& op = *collective_waits_[first + lane].at;
+        const Op& op = *(ops[lane] = collective_waits_[first + lane].at);
         for (unsigned i = 0; i < op.sources; ++i)
             sources[i][lane] = static_cast<u32>(get(op.source(i), first + lane));
     }
+    if (grid->tracer)
+        grid->tracer->exchanging(*this, warp, lanes, ops);
     if (collective.exchange)
         collective.exchange({lanes, sources[0], {sources[1], sources[2], sources[3]}, {results[0], results[1]}});
     for (Observer* observer : grid->observers)

@@ -106,7 +106,7 @@ MemoryRegion MemoryUnit::look_up(Gang& gang, const Op& op, Space space, u64 addr
             return look_up_in_cluster(gang, base, address);
         [[fallthrough]];
     case Space::shared:
-        return {base + shared_.start, shared_.size, shared_.data, 0, shared_.row_step, space};
+        return {base + shared_.start, shared_.size, shared_.data, 0, shared_.row_step, Space::shared};
     case Space::local:
         return {base,
                 lane == gang_size ? gang.stacks.lowest_top(gang.active) : gang.stacks.top(lane),
@@ -208,15 +208,27 @@ LATECU_PTX_INLINE bool MemoryUnit::stride_over_rectangle(Gang& gang, const Op& o
     return stride_over_rectangle(gang, op, spec, lanes, found);
 }
 
-bool MemoryUnit::find_strided(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found) {
+LATECU_PTX_INLINE bool MemoryUnit::stride(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found) {
     const RegisterValue& address = gang[op.source()];
-    if (address.shape == varying || gang.is_observed || !address.has_short_steps())
+    if (address.shape == varying || !address.has_short_steps())
         return false;
     if (!gang.geometry.is_flat(address.column_step, address.row_step) || (!gang.is_dense && gang.is_rectangle) ||
         (shared_.row_step != 0 && spec.space != Space::global))
         return stride_over_rows(gang, op, spec, found);
     return stride_over_rectangle(gang, op, spec,
                                  {gang.first_active, 0, gang.last_active - gang.first_active, 0, gang.is_dense}, found);
+}
+
+[[gnu::noinline]] bool MemoryUnit::stride_and_report(Gang& gang, const Op& op, const AccessSpec& spec,
+                                                     StridedAccess& found) {
+    if (!stride(gang, op, spec, found))
+        return false;
+    report_strided(gang, op, spec, found);
+    return true;
+}
+
+bool MemoryUnit::find_strided(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found) {
+    return gang.is_observed ? stride_and_report(gang, op, spec, found) : stride(gang, op, spec, found);
 }
 
 const u64* MemoryUnit::addresses(Gang& gang, Slot slot, const AccessSpec& spec) {

@@ -22,6 +22,7 @@ struct AccessSpec {
     /// GPUs have no atomics for a byte, and few for a short, so code uses the aligned word around it. If this access
     /// may be such a one, the word need lie only partly inside its allocation, so long as the rest is left unchanged.
     bool may_be_widened : 1 = false;
+    u8 unused_quarters : 4 = 0; ///< See Access.
 };
 
 /// A range of valid addresses and the host memory behind it: an allocation, a block's shared memory, or a thread's
@@ -57,7 +58,7 @@ public:
     /// Call it before running a block, to select its shared memory.
     void switch_to(const Block& block);
 
-    /// Succeeds if the addresses in the op's first source are linear and valid, and the launch has no observers.
+    /// Succeeds if the addresses in the op's first source are linear and valid. It then reports the access.
     bool find_strided(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found);
 
     /// The fastest path, for an op whose state is an AccessSpec of this size. If the active lanes access consecutive
@@ -99,12 +100,12 @@ public:
     bool has_partial_words() const { return located_space_ == Space::generic && partial_lanes_; }
     /// If so, the bits of a lane's word that are inside.
     u32 inside_bits(unsigned lane) const { return partial_lanes_.has(lane) ? partial_words_[lane] : UINT32_MAX; }
-    /// Tells observers of an access that `locate` has checked.
+    /// Tells observers of an access that `locate` has checked. For `failed` and `values`, see Access.
     void report(Gang& gang, const Op& op, const AccessSpec& spec, const u64* addresses, const Mask& lanes,
-                const Mask& stored, const Mask& unchanged = {});
+                const Mask& failed = {}, const std::byte* values = nullptr);
     /// Checks and reports the addresses in the op's first source.
     Pointers access(Gang& gang, const Op& op, const AccessSpec& spec);
-    /// Checks, makes and reports a plain store. `values` has `spec.size` bytes for each lane of the gang.
+    /// Checks, reports and makes a plain store. `values` has `spec.size` bytes for each lane of the gang.
     void store(Gang& gang, const Op& op, const AccessSpec& spec, const u64* addresses, const std::byte* values);
     /// Checks and reports one lane's access.
     std::byte* access(Gang& gang, const Op& op, const AccessSpec& spec, u64 address, unsigned lane);
@@ -146,6 +147,9 @@ private:
     template <class Lane>
     bool locate_together(Gang& gang, const Op& op, const AccessSpec& spec, Source<Lane> bases, u64 offset);
     Pointers locate_singly(Gang& gang, const Op& op, const AccessSpec& spec, const u64* addresses);
+    bool stride(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found);
+    bool stride_and_report(Gang& gang, const Op& op, const AccessSpec& spec, StridedAccess& found);
+    void report_strided(Gang& gang, const Op& op, const AccessSpec& spec, const StridedAccess& strided);
     struct Rectangle;
     bool stride_over_rectangle(Gang& gang, const Op& op, const AccessSpec& spec, const Rectangle& lanes,
                                StridedAccess& found);

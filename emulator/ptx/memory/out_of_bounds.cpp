@@ -99,8 +99,9 @@ void MemoryUnit::refuse(Gang& gang, const Op& op, const AccessSpec& spec, u64 ad
         if (gang.block->cluster)
             refuse_if_remote(gang, op, spec, address, lane, offset);
         const bool is_inside = region.holds(address, spec.size);
-        target = is_inside ? gang.grid->target_in_shared(offset)
-                           : AccessTarget{"the block's shared memory", region.size, offset};
+        target = is_inside || gang.grid->code.is_instrumented
+                     ? gang.grid->target_in_shared(offset)
+                     : AccessTarget{"the block's shared memory", region.size, offset};
     } else if (region.space == Space::local) {
         target.description = "the thread's local memory";
     } else if (region.space == Space::global) {
@@ -110,7 +111,7 @@ void MemoryUnit::refuse(Gang& gang, const Op& op, const AccessSpec& spec, u64 ad
         const Allocation meant = host.find(address);
         if (meant.size == 0)
             gang.fail(op, lane, Finding::Kind::illegal_address, at_address + host.describe(address));
-        target = {host.describe(address), meant.size, static_cast<s64>(address - meant.address)};
+        target = {host.describe(address), meant.size, static_cast<s64>(address - meant.address), meant.address};
         if (!meant.data && address - meant.address < meant.size)
             gang.fail(op, lane, Finding::Kind::illegal_address, access + " is to memory that it may not use", target);
     }

@@ -196,9 +196,8 @@ private:
         Location location{place[0], place[1], place[2]};
         while (in_.accept(',')) {
             if (in_.accept("function_name")) {
-                in_.take();
-                if (in_.accept('+'))
-                    read_number(in_);
+                const std::string_view label = in_.take();
+                location.function = parser_.inlined_function(label, in_.accept('+') ? read_number(in_) : 0);
             } else if (in_.accept("inlined_at")) {
                 const LocationKey caller = read_place();
                 const auto [entry, is_new] = latest_.try_emplace(caller, static_cast<Index>(all.size()));

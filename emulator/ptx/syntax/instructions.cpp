@@ -27,6 +27,11 @@ Type type_of(Special special) {
     return is_wide ? Type::u64 : Type::u32;
 }
 
+bool lacks_rounding(const Form& form) {
+    const auto is_other = [](Modifier each) { return each == Modifier::ftz || each == Modifier::sat; };
+    return form.opcode == Opcode::mad && form.type() == Type::f32 && std::ranges::all_of(form.modifiers, is_other);
+}
+
 } // namespace
 
 const FormCache::Entry& FormCache::find(ParserState& parser, std::string_view spelling, std::uint32_t line) {
@@ -78,6 +83,8 @@ void InstructionReader::read_operands(const FormCache::Entry& entry) {
         while (in_.accept(','));
     if (!in_.at(';'))
         in_.fail_expecting("',' or ';'");
+    if (parser_.module.target >= 20 && lacks_rounding(*entry.form))
+        fail_at(next_.line, "{} needs a rounding modifier on sm_20 and later", quote(entry.form->name));
     const std::span<Operand> operands = parser_.keep<Operand>(stack_);
     stack_.clear();
     if (entry.form->is_checked)

@@ -2,6 +2,8 @@
 #include "../arithmetic/float_mode.hpp"
 #include "body.hpp"
 
+#include <utility>
+
 namespace latecu::ptx {
 namespace {
 
@@ -26,6 +28,7 @@ public:
                 read_directive();
             parser_.scopes.close();
             parser_.files.clear();
+            name_inlined_functions();
         }
         finish();
         return std::move(module_);
@@ -87,9 +90,7 @@ private:
         } else if (in_.accept(".file")) {
             read_file();
         } else if (in_.accept(".section")) {
-            while (!in_.at('{'))
-                in_.take();
-            skip_brackets(in_, '{', '}');
+            read_section();
         } else if (in_.accept(".pragma")) {
             skip_pragma(in_);
         } else if (in_.accept(".alias")) {
@@ -104,6 +105,36 @@ private:
                 add_variable(declared.variable, linkage);
             in_.expect(';');
         }
+    }
+
+    // Of all the debugging sections, only the strings are kept: they name the functions that were inlined.
+    void read_section() {
+        const std::string_view section = in_.peek();
+        while (!in_.at('{'))
+            in_.take();
+        if (section != ".debug_str")
+            return skip_brackets(in_, '{', '}');
+        string_labels_.try_emplace(section, strings_.size());
+        for (in_.take(); !in_.accept('}');) {
+            const std::string_view token = in_.take();
+            if (in_.accept(':'))
+                string_labels_[token] = strings_.size();
+            else if (const auto byte = to_decimal(token))
+                strings_ += static_cast<char>(*byte);
+        }
+    }
+
+    void name_inlined_functions() {
+        for (const auto& [place, index] : std::exchange(parser_.inlined_functions, {}))
+            if (const auto label = string_labels_.find(place.first);
+                label != string_labels_.end() && place.second < strings_.size() - label->second) {
+                const std::string_view rest = std::string_view(strings_).substr(label->second + place.second);
+                const std::string_view name = rest.substr(0, rest.find('\0'));
+                parser_.expand(name.size());
+                module_.inlined_functions[index] = detail::printable(name);
+            }
+        strings_.clear();
+        string_labels_.clear();
     }
 
     void read_file() {
@@ -291,6 +322,8 @@ private:
     FormCache forms_;
     std::unordered_map<std::string_view, Symbol> linked_;
     std::unordered_map<Index, Index> aliases_;
+    std::string strings_; ///< The present module's `.debug_str`.
+    std::unordered_map<std::string_view, std::size_t> string_labels_;
 };
 
 } // namespace

@@ -46,11 +46,21 @@ struct ParserState {
         return entry->second;
     }
 
+    /// The place in Module::inlined_functions of the name that is at an offset from a label of `.debug_str`.
+    Index inlined_function(std::string_view label, std::uint64_t offset) {
+        const auto [entry, is_new] =
+            inlined_functions.try_emplace({label, offset}, static_cast<Index>(module.inlined_functions.size()));
+        if (is_new)
+            module.inlined_functions.emplace_back();
+        return entry->second;
+    }
+
     std::shared_ptr<std::pmr::memory_resource> storage = std::make_shared<std::pmr::monotonic_buffer_resource>();
     Module module;
     Tokens in;
     Scopes scopes;
     std::map<std::uint64_t, Index> files;
+    std::map<std::pair<std::string_view, std::uint64_t>, Index> inlined_functions;
     std::vector<Index*> function_references; ///< To be redirected if they turn out to name aliases.
     std::uint64_t expanded = 0;
 };

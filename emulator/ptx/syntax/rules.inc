@@ -58,6 +58,7 @@
 {"add|sub|mul", "[rn] [ftz] [sat] $half", "=0 0 0"},
 {"add|sub|mul", "[rn] $bfloat", "=0 0 0"},
 {"fma|mad", "$round [ftz] [sat] f32", "=0 0 0 0"},
+{"mad", "[ftz] [sat] f32", "=0 0 0 0"}, // As PTX for sm_1x has it.
 {"fma|mad", "$round f64", "=0 0 0 0"},
 {"fma", "rn [ftz] [sat|relu] $half", "=0 0 0 0"},
 {"fma", "rn [relu] $bfloat", "=0 0 0 0"},

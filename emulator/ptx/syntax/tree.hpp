@@ -78,6 +78,7 @@ struct Location {
     Index file = no_index; ///< Into Module::files.
     std::uint32_t line = 0, column = 0;
     Index inlined_at = no_index; ///< An earlier location, if this code was inlined there.
+    Index function = no_index;   ///< If so, its name in Module::inlined_functions.
 };
 
 /// A scalar register. Each component of a vector register is one.
@@ -155,8 +156,9 @@ struct Module {
     std::vector<Function> functions;
     std::vector<Variable> variables;
     std::vector<Location> locations;
-    std::vector<std::string> files; ///< Empty where no `.file` gives the name.
-    std::shared_ptr<void> storage;  ///< What the views point into.
+    std::vector<std::string> files;             ///< Empty where no `.file` gives the name.
+    std::vector<std::string> inlined_functions; ///< Empty where `.debug_str` lacks the name.
+    std::shared_ptr<void> storage;              ///< What the views point into.
 };
 
 } // namespace latecu::ptx

@@ -3,9 +3,9 @@
 string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
 option(LATECU_NVCC_CORPUS "Compile the tests of CUB, cooperative groups and libdevice with nvcc" ${is_release})
 
-latecu_add_program(latecu-corpus corpus.cpp handwritten.cpp libraries.cpp mistakes.cpp patterns.cpp)
+latecu_add_program(latecu-corpus corpus.cpp handwritten.cpp libraries.cpp mistakes.cpp patterns.cpp twins.cpp)
 target_link_libraries(latecu-corpus PRIVATE latecu::latecu latecu::cpu latecu-test-support)
-target_compile_definitions(latecu-corpus PRIVATE LATECU_MISTAKES="${CMAKE_CURRENT_SOURCE_DIR}/kernels/mistakes.cu")
+target_compile_definitions(latecu-corpus PRIVATE LATECU_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels/")
 add_dependencies(latecu-corpus latecu-sim)
 latecu_add_test(corpus LABEL sim COMMAND latecu-corpus ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
 latecu_add_test(corpus-on-cpu LABEL cpu COMMAND latecu-corpus
@@ -28,7 +28,7 @@ if(nvcc AND LATECU_NVCC_CORPUS)
     set(flags_75 -arch=compute_75 -lineinfo)
     set(flags_90 -arch=compute_90 -lineinfo)
     set(flags_debug -arch=compute_80 -G)
-    foreach(source cub groups mistakes numbers patterns)
+    foreach(source cub groups mistakes numbers patterns twins)
         foreach(variant 75 90 debug)
             set(ptx "${PROJECT_BINARY_DIR}/bin/corpus/${source}-${variant}.ptx")
             add_custom_command(OUTPUT "${ptx}"

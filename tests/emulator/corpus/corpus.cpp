@@ -83,6 +83,13 @@ void check(const std::string& source, const char* kernel, const latecu::LaunchCo
     });
 }
 
+std::string line_of(const std::string& source, const std::string& comment) {
+    std::string text = test::read_file(LATECU_KERNELS + source + ".cu");
+    std::erase(text, '\r');
+    const std::string before = text.substr(0, text.find("// " + comment + '\n'));
+    return source + ".cu:" + std::to_string(std::ranges::count(before, '\n') + 1);
+}
+
 Numbers numbers(std::size_t count) {
     std::mt19937 random(1);
     return table(count, [&](std::size_t) { return static_cast<int>(random() % 1000); });

@@ -32,6 +32,9 @@ void for_each_trial(const std::string& source, const std::function<void(Trial&)>
 void check(const std::string& source, const char* kernel, const latecu::LaunchConfig& config, const Numbers& in,
            const Numbers& expected);
 
+/// "mistakes.cu:12", for the line of a source that ends in a comment.
+std::string line_of(const std::string& source, const std::string& comment);
+
 /// Seeded numbers below 1000.
 Numbers numbers(std::size_t count);
 /// `value(i)` for each i below `count`.

@@ -2,25 +2,12 @@
 
 #include <latecu/sim.hpp>
 
-#include <algorithm>
-
 namespace {
 
 using namespace corpus;
 namespace sim = latecu::sim;
 
 const test::Needs simulator{"the simulator, and nvcc or clang", [] { return sim::active() && a_compiler.met(); }};
-
-/// "mistakes.cu:12", for the line that ends in a comment.
-std::string line_of(const std::string& comment) {
-    static const std::string source = [] {
-        std::string text = test::read_file(LATECU_MISTAKES);
-        std::erase(text, '\r');
-        return text;
-    }();
-    const std::string before = source.substr(0, source.find("// " + comment + '\n'));
-    return "mistakes.cu:" + std::to_string(std::ranges::count(before, '\n') + 1);
-}
 
 using Words = std::vector<std::string>;
 
@@ -31,7 +18,7 @@ void check_finding(const std::string& kernel, const Words& words, const std::fun
             const std::string error = test::error_of([&] { launch(trial); });
             for (const std::string& text : {error, sim::explanation()}) {
                 CHECK_CONTAINS(text, ("kernel '" + kernel + "' at ").c_str());
-                CHECK_CONTAINS(text, line_of(kernel).c_str());
+                CHECK_CONTAINS(text, line_of("mistakes", kernel).c_str());
                 for (const std::string& each : words)
                     CHECK_CONTAINS(text, each.c_str());
             }
@@ -85,13 +72,14 @@ TEST_CASE("kernels that cannot end well are ended" * simulator) {
 
 TEST_CASE("races are found" * simulator) {
     for (const std::string kernel : {"missing_barrier", "missing_second_barrier", "missing_syncwarp"})
-        check_finding(
-            kernel, 1, 64,
-            {"races with", line_of(kernel + "_other"), "the shared variable '" + kernel + "::tile' (256 bytes)"});
+        check_finding(kernel, 1, 64,
+                      {"races with", line_of("mistakes", kernel + "_other"),
+                       "the shared variable '" + kernel + "::tile' (256 bytes)"});
     check_finding("missing_atomic", 2, 64,
                   {"a 4-byte read races with a 4-byte write", "block (0, 0, 0)", "block (1, 0, 0)", "at offset 0 of",
                    "(16384 bytes)"});
-    check_finding("missing_fence", 2, 64, {"a 4-byte read races with a 4-byte write", line_of("missing_fence_other")});
+    check_finding("missing_fence", 2, 64,
+                  {"a 4-byte read races with a 4-byte write", line_of("mistakes", "missing_fence_other")});
 }
 
 TEST_CASE("reads of unwritten memory are found" * simulator) {

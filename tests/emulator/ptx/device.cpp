@@ -80,6 +80,10 @@ void Device::run(std::string_view name, const std::vector<std::uint64_t>& argume
     execution.work(workspace_);
     for (std::thread& helper : helpers)
         helper.join();
+    findings = execution.findings();
+    footprint = execution.take_footprint();
+    if (!findings.empty() && !keeps_going)
+        throw ptx::Fault(findings.front());
     execution.finish();
 }
 

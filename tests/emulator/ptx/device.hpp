@@ -42,7 +42,8 @@ public:
     /// Its entry in Launch::variables.
     std::uint64_t& variable(std::string_view name);
 
-    /// Runs a kernel as `launch` says, on `host_threads` threads. Each argument is the low bytes of a number.
+    /// Runs a kernel as `launch` says, on `host_threads` threads. Each argument is the low bytes of a number. It
+    /// throws the first of the checks' findings as a Fault, unless `keeps_going`.
     void run(std::string_view name, const std::vector<std::uint64_t>& arguments);
     /// Runs a `test::kernel` with a word of `out` for each thread, and returns those.
     Words run(ptx::Dimensions grid, ptx::Dimensions block, const Words& in = {0}, std::uint32_t n = 0);
@@ -61,6 +62,9 @@ public:
     ptx::Program program;
     ptx::Launch launch;
     unsigned host_threads = 1;
+    bool keeps_going = false;
+    std::vector<ptx::Finding> findings; ///< Those of the last launch.
+    ptx::Footprint footprint;
     std::map<std::uint64_t, const ptx::Image*> images;
     std::string printed;
     std::size_t max_loans = SIZE_MAX;

@@ -57,7 +57,7 @@ CHECKED_TEST("a race fails its launch only while races are checked") {
 
 CHECKED_TEST("copies, fills and kernels write exactly their bytes") {
     sim::set_checks({.init = true});
-    for (const std::size_t size : {64, 2 << 20}) {
+    for (const std::size_t size : {64, 2 << 20, 300 << 20}) {
         const sys::Deviceptr memory = allocate(size);
         const char zeros[3] = {};
         OK(MemcpyHtoD_v2(memory + 1, zeros, 3));
@@ -67,6 +67,32 @@ CHECKED_TEST("copies, fills and kernels write exactly their bytes") {
         for (std::size_t offset = 0; offset < 44; ++offset)
             map += is_unwritten(memory + offset) ? '.' : 'w';
         CHECK(map == ".www............ww......ww...............w..");
+    }
+}
+
+CHECKED_TEST("a copy moves unwritten bytes as they are, also by way of the host") {
+    sim::set_checks({.init = true});
+    const sys::Deviceptr from = allocate(32), to = allocate(64);
+    OK(MemsetD8_v2(from, 0, 12));
+    OK(MemsetD8_v2(to, 0, 64));
+    OK(MemcpyDtoD_v2(to + 4, from, 24));
+    char pageable[24] = {};
+    OK(MemcpyDtoH_v2(pageable, from, 24));
+    OK(MemcpyHtoD_v2(to + 32, pageable, 24));
+    std::string map;
+    for (std::size_t offset = 0; offset < 64; offset += 4)
+        map += is_unwritten(to + offset) ? '.' : 'w';
+    CHECK(map == "wwww...wwwww..ww");
+}
+
+CHECKED_TEST("what the host writes counts in a large allocation too") {
+    sim::set_checks({.init = true});
+    constexpr std::size_t size = (300 << 20) + 16;
+    const auto managed = make<sys::Deviceptr>(cu().MemAllocManaged, size, sys::mem_attach_global);
+    for (const sys::Deviceptr address : {managed + size / 2, managed + size - 16}) {
+        std::memset(as<char>(address), 0, 8);
+        CHECK_FALSE(is_unwritten(address));
+        CHECK(is_unwritten(address + 8));
     }
 }
 

@@ -11,7 +11,7 @@ endif()
 
 # A wrong result ends the program before it prints any row.
 if(TARGET latecu-bench-cpu)
-    latecu_add_test(bench-cpu-results LABEL bench COMMAND latecu-bench --quick cpu)
+    latecu_add_test(bench-cpu-results LABEL bench COMMAND latecu-bench --quick cpu checks)
     set_tests_properties(bench-cpu-results PROPERTIES
         PASS_REGULAR_EXPRESSION "geometric mean, one core\n +latecu +[0-9.]+ ms.*1 MB of PTX[^\n]*\n +latecu +[0-9.]+ ms")
 endif()

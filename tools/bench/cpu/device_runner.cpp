@@ -6,7 +6,7 @@
 namespace bench {
 namespace {
 
-class DeviceJob final : public Job {
+class DeviceJob : public Job {
 public:
     DeviceJob(latecu::ContextRef device, const latecu::Module& module, const Workload& workload)
         : stream_(device), kernel_(module.any_kernel(workload.kernel)), launch_(workload.launch), size_(workload.size) {
@@ -44,7 +44,30 @@ private:
     std::vector<void*> arguments_;
 };
 
+/// Jobs take turns, so each sets its own checks whenever it uses the device.
+class CheckedJob final : public DeviceJob {
+public:
+    CheckedJob(latecu::ContextRef device, const latecu::Module& module, const Workload& workload,
+               const latecu::sim::Checks& checks)
+        : DeviceJob(device, module, workload), checks_(checks) {}
+
+    void clear_output() override {
+        latecu::sim::set_checks(checks_);
+        DeviceJob::clear_output();
+    }
+
+private:
+    latecu::sim::Checks checks_;
+};
+
 } // namespace
+
+Runner checked_runner(latecu::ContextRef device, const latecu::sim::Checks& checks) {
+    return [=, module = std::make_shared<latecu::Module>(device, everyday_kernels::image)](const Workload& workload) {
+        latecu::sim::set_checks(checks); // Only memory that is allocated under `init` is tracked.
+        return std::make_unique<CheckedJob>(device, *module, workload, checks);
+    };
+}
 
 Runner device_runner(latecu::ContextRef device) {
     return [device, module = std::make_shared<latecu::Module>(device, everyday_kernels::image)](

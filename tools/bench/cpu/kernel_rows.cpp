@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ctime>
 
 namespace bench {
 namespace {
@@ -15,7 +16,20 @@ struct Rival {
     Runner runner;
 };
 
-Row measure_workload(const Row& row, const Workload& workload, const std::vector<Rival>& rivals, Rounds rounds) {
+using Timer = double (*)(Job& job);
+
+double elapsed_seconds(Job& job) {
+    return seconds([&] { job.run(); });
+}
+
+double processor_seconds(Job& job) {
+    const std::clock_t start = std::clock();
+    job.run();
+    return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
+Row measure_workload(const Row& row, const Workload& workload, const std::vector<Rival>& rivals, Rounds rounds,
+                     Timer timer = elapsed_seconds) {
     Bytes expected(workload.output_bytes);
     workload.loop({0, workload.items}, expected.data());
 
@@ -23,9 +37,9 @@ Row measure_workload(const Row& row, const Workload& workload, const std::vector
     std::vector<Arm> arms;
     arms.reserve(rivals.size());
     for (const Rival& rival : rivals)
-        arms.push_back({rival.name, [job = jobs.emplace_back(rival.runner(workload)).get()] {
+        arms.push_back({rival.name, [timer, job = jobs.emplace_back(rival.runner(workload)).get()] {
                             job->clear_output();
-                            return seconds([&] { job->run(); }) * 1e3;
+                            return timer(*job) * 1e3;
                         }});
     Row measured = measure(row, arms, rounds);
     for (std::size_t i = 0; i < jobs.size(); ++i)
@@ -68,6 +82,22 @@ Rows kernel_rows(latecu::ContextRef device, int threads, bool is_quick) {
     if (lacks_pocl)
         rows.push_back({.name = "PoCL, " + cores,
                         .skipped = "it is not installed, or this program was built without OpenCL's headers"});
+    return rows;
+}
+
+Rows check_rows(latecu::ContextRef simulator, int threads, bool is_quick) {
+    std::vector<Rival> rivals{{"all", checked_runner(simulator, {.races = true, .init = true, .streams = true})},
+                              {plain_loop, loop_runner(1)}};
+    if (threads == 1) {
+        rivals.push_back({"races", checked_runner(simulator, {.races = true})});
+        rivals.push_back({"init", checked_runner(simulator, {.init = true})});
+    }
+    const std::string where = threads == 1 ? ", checked on one core" : fmt::format(", checked on {} cores", threads);
+    Rows rows;
+    for (const Workload& workload : make_workloads(is_quick))
+        rows.push_back(measure_workload({workload.name + where, "ms"}, workload, rivals, {.timed = is_quick ? 1 : 3},
+                                        threads == 1 ? processor_seconds : elapsed_seconds));
+    rows.push_back(with_geometric_means({"The kernels' geometric mean" + where, "ms"}, rows));
     return rows;
 }
 

@@ -1,8 +1,10 @@
-// latecu-bench-cpu one-core|all-cores [--quick]: the part of latecu-bench that links the CPU device. It prints its rows
-// as JSON. The device's threads are counted when it starts, so each number of cores takes a process.
+// latecu-bench-cpu cpu|checks one-core|all-cores [--quick]: the part of latecu-bench that runs kernels on the CPU
+// device or the simulator. It prints its rows as JSON. Their threads are counted when they start, so each number of
+// cores takes a process.
 #include "rows.hpp"
 
 #include <latecu/latecu.hpp>
+#include <latecu/sim.hpp>
 
 #include <sched.h>
 
@@ -12,6 +14,11 @@
 
 namespace {
 
+int allowed_cores() {
+    cpu_set_t allowed{};
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
 void keep_to_this_core() {
     cpu_set_t only{};
     CPU_SET(sched_getcpu(), &only);
@@ -19,9 +26,16 @@ void keep_to_this_core() {
         throw std::system_error(errno, std::generic_category(), "cannot keep to one core");
 }
 
-bench::Rows rows_on(bool is_one_core, bool is_quick) {
-    if (is_one_core)
-        keep_to_this_core();
+bench::Rows simulator_rows(bool is_one_core, bool is_quick) {
+    setenv("LATECU_DRIVER", SIMULATOR, 0);
+    if (!latecu::probe() || !latecu::sim::active())
+        return {{.name = is_one_core ? "checks, one core" : "checks, all cores",
+                 .skipped = "set LATECU_DRIVER to the simulator"}};
+    const int threads = allowed_cores();
+    return is_one_core || threads > 1 ? bench::check_rows(latecu::Context(), threads, is_quick) : bench::Rows{};
+}
+
+bench::Rows cpu_device_rows(bool is_one_core, bool is_quick) {
     setenv("LATECU_CPU", "1", 1);
     if (const auto& cuda = latecu::probe(); !cuda)
         return {{.name = is_one_core ? "cpu, one core" : "cpu, all cores", .skipped = cuda.summary()}};
@@ -40,11 +54,15 @@ bench::Rows rows_on(bool is_one_core, bool is_quick) {
 } // namespace
 
 int main(int argc, char** argv) try {
-    const std::string cores = argc > 1 ? argv[1] : "";
-    const bool is_quick = argc > 2 && argv[2] == std::string("--quick");
-    if (cores != "one-core" && cores != "all-cores")
-        throw std::invalid_argument("run 'latecu-bench cpu' instead");
-    std::fputs(bench::to_json_text({"", rows_on(cores == "one-core", is_quick)}).c_str(), stdout);
+    const std::string group = argc > 2 ? argv[1] : "";
+    if (group != "cpu" && group != "checks")
+        throw std::invalid_argument("run 'latecu-bench cpu' or 'latecu-bench checks' instead");
+    const bool is_one_core = argv[2] == std::string("one-core");
+    const bool is_quick = argc > 3 && argv[3] == std::string("--quick");
+    if (is_one_core)
+        keep_to_this_core();
+    const bench::Rows rows = (group == "cpu" ? cpu_device_rows : simulator_rows)(is_one_core, is_quick);
+    std::fputs(bench::to_json_text({"", rows}).c_str(), stdout);
     return 0;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "latecu-bench-cpu: %s\n", error.what());

@@ -1,4 +1,4 @@
-// The rows of the group `cpu`.
+// The rows of the groups `cpu` and `checks`.
 #pragma once
 
 #include "../row.hpp"
@@ -9,6 +9,9 @@ namespace bench {
 
 /// Each kernel beside its plain loop and PoCL, and then their geometric means. The device has `threads` threads.
 Rows kernel_rows(latecu::ContextRef device, int threads, bool is_quick);
+
+/// The same kernels on the simulator, under each check, beside their plain loops.
+Rows check_rows(latecu::ContextRef simulator, int threads, bool is_quick);
 
 /// What a launch and a module cost, whatever is in them.
 Rows overhead_rows(latecu::ContextRef device, bool is_quick);

@@ -4,6 +4,7 @@
 #include "workloads.hpp"
 
 #include <latecu/context.hpp>
+#include <latecu/sim.hpp>
 
 namespace bench {
 
@@ -22,6 +23,8 @@ public:
 using Runner = std::function<std::unique_ptr<Job>(const Workload&)>;
 
 Runner device_runner(latecu::ContextRef device);
+/// For the simulator.
+Runner checked_runner(latecu::ContextRef device, const latecu::sim::Checks& checks);
 Runner loop_runner(int threads);
 /// Empty where PoCL is not installed, or OpenCL's headers were not.
 Runner pocl_runner(int threads);

@@ -52,7 +52,7 @@ const Op* load(Gang& gang, const Op& op) {
         find_pieces(gang, op, which, addresses);
         const Pointers from = gang.memory->locate(gang, op, spec, addresses);
         if (gang.is_observed)
-            gang.memory->report(gang, op, spec, addresses, gang.active, {});
+            gang.memory->report(gang, op, spec, addresses, gang.active);
         Word* const words = gang.scratch<Word>(which / transfer.pieces_in_register);
         const unsigned start = which % transfer.pieces_in_register * spec.size;
         for (const unsigned lane : gang.active)

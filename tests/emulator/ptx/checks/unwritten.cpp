@@ -1,35 +1,10 @@
 // The check for uses of memory that was never written.
-#include "../device.hpp"
-
-#include <set>
+#include "watched.hpp"
 
 namespace {
 
 using namespace test;
 using std::string;
-
-/// `out` starts unwritten.
-struct Watched : Device, ptx::WrittenBytes {
-    using Device::Device;
-
-    void mark(const std::byte* data, std::size_t size) override {
-        for (std::size_t i = 0; i < size; ++i)
-            written.insert(data + i);
-    }
-    std::size_t missing(const std::byte* data, std::size_t size) const override {
-        return size -
-               static_cast<std::size_t>(std::distance(written.lower_bound(data), written.lower_bound(data + size)));
-    }
-    std::uint64_t marks(const std::byte* /*line*/) const override { return 0; }
-    void unmark(const std::byte* /*line*/, std::uint64_t /*bytes*/) override {}
-    ptx::Allocation find(std::uint64_t address) override {
-        ptx::Allocation found = Device::find(address);
-        found.written = found.size == 256 ? this : nullptr;
-        return found;
-    }
-
-    std::set<const std::byte*> written;
-};
 
 // Two blocks of 32 threads. %r14 is the thread's word of `cells`, and %p14 is true in thread 0.
 string finding(const string& body) {
@@ -108,6 +83,25 @@ TEST_CASE("an uninitialised value is followed through shuffles, memory and calls
     };
     CHECK(spoils(call("%t", "%r1")));
     CHECK_FALSE(spoils(call("%t", "%r1") + call("%r1", "%t")));
+}
+
+TEST_CASE("an atomic operation on unwritten memory is found, unless it only stores") {
+    for (const string operation : {"add", "min", "max"})
+        CHECK_CONTAINS(finding("atom." + operation + ".u32 %r1, [%out], %t;"), "is updated atomically");
+    const auto swap = [](const string& compute) {
+        return "ld.relaxed.gpu.u32 %r1, [%mine]; again: " + compute +
+               "atom.cas.b32 %r3, [%mine], %r1, %r2; setp.ne.u32 %p0, %r3, %r1; mov.u32 %r1, %r3; @%p0 bra again;";
+    };
+    CHECK(finding(swap("and.b32 %r2, %r1, 0x00ffffff; or.b32 %r2, %r2, 0x05000000;")) == "");
+    CHECK(finding(swap("add.u32 %r2, %r1, 1;")) != "");
+}
+
+TEST_CASE("a loop that an uninitialised value keeps going is ended") {
+    Watched device(kernel("ld.u32 %r1, [%out]; again: setp.eq.u32 %p0, %r1, 0; @%p0 bra again;"));
+    device.launch.checks.unwritten = device.keeps_going = true;
+    CHECK(device.fail({2}, {32}).kind == ptx::Finding::Kind::budget);
+    REQUIRE(device.findings.size() == 1);
+    CHECK_CONTAINS(device.findings[0].problem, "steers a branch");
 }
 
 TEST_CASE("padding may be copied, but not computed with") {

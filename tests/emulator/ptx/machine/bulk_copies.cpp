@@ -75,7 +75,7 @@ TEST_CASE("a bulk copy's addresses and size are checked") {
 TEST_CASE("the checks see through a bulk copy") {
     Device impatient = device_for(expect_all + copy_all + use_cell);
     impatient.launch.checks.races = true;
-    CHECK_CONTAINS(impatient.fail({1}, {64}, input).problem, "races with a 16-byte write");
+    CHECK_CONTAINS(impatient.fail({1}, {64}, input).problem, "comes before any wait for the asynchronous copy");
 
     const string half = "@%p0 mbarrier.arrive.expect_tx.shared.b64 _, [gate], 128;" + copy_in("[cells], [%in], 128");
     for (const string& use : {use_cell, copy_out}) {

@@ -130,14 +130,27 @@ TEST_CASE("the caller's floating-point mode is neither used nor changed") {
     CHECK(flags == 0);
 }
 
+TEST_CASE("PTX for the first GPUs multiplies and adds with no rounding modifier") {
+    Device device(".version 1.4 .target sm_10, map_f64_to_f32 .entry k(.param .u64 out) { .reg .u64 %d; .reg .f32 %f;"
+                  "ld.param.u64 %d, [out]; mov.f32 %f, 2.0; mad.f32 %f, %f, %f, %f; st.global.f32 [%d], %f; exit; }");
+    const std::uint64_t out = device.make(sizeof(float));
+    device.run("k", {out});
+    CHECK(device.read<float>(out)[0] == 6);
+}
+
 TEST_CASE("an observer is told of each event, in order") {
     struct Log : ptx::Observer {
         void block_starts(ptx::BlockId block) override { text += "start " + std::to_string(block) + "; "; }
         void block_ends(ptx::BlockId) override { text += "end"; }
         void accessed(const ptx::Access& access) override {
-            text += std::string(access.is_shared ? "shared " : "global ") + std::to_string(access.offsets[1]) +
-                    " stored " + std::to_string(access.stored) +
-                    (access.order == ptx::Order::acquire ? " acquire; " : "; ");
+            std::uint64_t second = 0;
+            std::uint32_t stored = 0;
+            access.for_each_thread([&](unsigned thread, std::uint64_t offset) {
+                second = thread == 1 ? offset : second;
+                stored |= std::uint32_t{access.stores(thread)} << thread;
+            });
+            text += std::string(access.is_shared ? "shared " : "global ") + std::to_string(second) + " stored " +
+                    std::to_string(stored) + (access.order == ptx::Order::acquire ? " acquire; " : "; ");
         }
         void fenced(const ptx::WarpLanes&, ptx::Order, ptx::Scope scope) override {
             text += scope == ptx::Scope::block ? "block fence; " : "fence; ";

@@ -11,6 +11,7 @@ constexpr Mistake in_bodies[] = {
     {"frobnicate.u32 r1;", "'frobnicate' is not an instruction"},
     {"add.quickly.u32 r1, r2, r3;", "'.quickly' is not a modifier or a type of 'add'"},
     {"add.sat.u32 r1, r2, r3;", "'add.sat.u32' is not a form of 'add'"},
+    {"mad.f32 f1, f1, f1, f1;", "needs a rounding modifier"},
     {"cvt.f32.s32 f1, r1;", "is not a form of 'cvt'"},
     {"add.u32 r1, r2;", "'add.u32' takes 3 operands, not 2"},
     {"setp.eq.and.u32 p1, r1, r2;", "takes 4 operands, not 3"},

@@ -3,7 +3,7 @@
 // race with another thread's write, and do no harm.
 #pragma once
 
-#include "../syntax/tree.hpp"
+#include "../../syntax/tree.hpp"
 
 #include <unordered_map>
 

@@ -10,8 +10,8 @@
 //   volatile write to another block's shared memory comes after a fence.
 #pragma once
 
-#include "../machine/grid.hpp"
-#include "per_block.hpp"
+#include "../../machine/grid.hpp"
+#include "../state/per_block.hpp"
 
 namespace latecu::ptx {
 
@@ -60,7 +60,7 @@ public:
     /// How far an access is from being ordered before a thread's next.
     enum Distance : u8 { ordered, in_warp, in_block, in_grid };
 
-    /// One warp's view, until the next event.
+    /// One block's view, until the next event.
     class View {
     public:
         /// Quick, and may overstate. The time 0 is before everything.
@@ -71,7 +71,8 @@ public:
                 if (!is_private_ && happens_before_->block_at(time) != block_)
                     return in_grid;
             }
-            if (time < synchronized_ || thread == own_thread || time < warp_->clock.warps[thread / warp_size])
+            if (time < synchronized_ || thread == own_thread ||
+                time < warps_[own_thread / warp_size].clock.warps[thread / warp_size])
                 return ordered;
             return (thread ^ own_thread) < warp_size ? in_warp : in_block;
         }
@@ -83,24 +84,34 @@ public:
             return {slice_start_, from, std::max(synchronized_, from) - from};
         }
 
+        /// For shared memory that no other block can reach: the time before which all its accesses are ordered.
+        std::optional<Time> private_since() const { return is_private_ ? std::optional(synchronized_) : std::nullopt; }
+
         Time now = 0;
 
     private:
         friend class HappensBefore;
 
         const HappensBefore* happens_before_ = nullptr;
-        const Warp* warp_ = nullptr;
+        const Warp* warps_ = nullptr;
         BlockId block_ = 0;
         Time block_start_ = 0, slice_start_ = 0, synchronized_ = 0;
         bool is_shared_ = false;
         bool is_private_ = false; ///< Whether it is shared memory that no other block can reach.
     };
 
+    /// One warp's part in an atomic or volatile access.
+    struct Signal {
+        WarpLanes threads;
+        u32 stored = 0;
+        std::array<std::uintptr_t, warp_size> addresses; ///< The host's, by lane.
+    };
+
     explicit HappensBefore(const Grid& grid) : grid_(grid) {}
 
     View view(const Access& access);
     /// Called after an atomic or volatile access, which may pass a clock from one warp to another.
-    void signal(const Access& access);
+    void signal(const Access& access, const Signal& signal);
     BlockId block_at(Time time) const;
     /// Whether the clock has reached its end, after which the check stops.
     bool is_exhausted() const { return now_ == UINT32_MAX; }
@@ -128,7 +139,7 @@ private:
     void send(Block& block, unsigned warp, unsigned channel);
     Time publish(Block& block, unsigned warp);
     u64 cluster_of(BlockId block) const;
-    void signal_in_grid(const Access& access, VectorClock& clock);
+    void signal_in_grid(const Access& access, const Signal& signal, VectorClock& clock);
 
     const Grid& grid_;
     Time now_ = 0;

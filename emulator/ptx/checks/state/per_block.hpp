@@ -1,7 +1,7 @@
 // What a check keeps for each block that is running. The memory is reused from block to block.
 #pragma once
 
-#include "../host/observer.hpp"
+#include "../../host/observer.hpp"
 
 #include <memory>
 #include <unordered_map>

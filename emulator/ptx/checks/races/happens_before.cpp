@@ -18,8 +18,8 @@ void advance(Times& times, const Times& to) {
 }
 
 // Signals of different sizes may overlap, and the widest has 16 bytes.
-u64 signal_number(const Access& access, unsigned lane) {
-    return reinterpret_cast<std::uintptr_t>(access.allocation.data + access.offsets[lane]) / 16;
+u64 signal_number(const HappensBefore::Signal& signal, unsigned lane) {
+    return signal.addresses[lane] / 16;
 }
 
 } // namespace
@@ -33,26 +33,27 @@ void HappensBefore::VectorClock::join(const VectorClock& other) {
 }
 
 bool HappensBefore::View::follows(Time time, unsigned thread, bool is_strong, unsigned own_thread) const {
-    if (distance(time, thread, own_thread) == in_warp && !warp_->lanes.empty() &&
-        time < warp_->lanes[own_thread % warp_size][thread % warp_size])
+    const Warp& warp = warps_[own_thread / warp_size];
+    if (distance(time, thread, own_thread) == in_warp && !warp.lanes.empty() &&
+        time < warp.lanes[own_thread % warp_size][thread % warp_size])
         return true;
-    if (is_strong && time < warp_->clock.observed)
+    if (is_strong && time < warp.clock.observed)
         return true;
-    if (time >= std::max(warp_->clock.acquired, warp_->clock.in_cluster))
+    if (time >= std::max(warp.clock.acquired, warp.clock.in_cluster))
         return false;
     const BlockId block = happens_before_->block_at(time);
-    if (time >= warp_->clock.acquired && happens_before_->cluster_of(block) != happens_before_->cluster_of(block_))
+    if (time >= warp.clock.acquired && happens_before_->cluster_of(block) != happens_before_->cluster_of(block_))
         return false;
     const auto published = happens_before_->published_.find(block);
     return published != happens_before_->published_.end() && time < published->second[thread / warp_size];
 }
 
 HappensBefore::View HappensBefore::view(const Access& access) {
-    const Block& block = switch_to(access.threads.block);
+    const Block& block = switch_to(access.block);
     View view;
     view.now = now_;
     view.happens_before_ = this;
-    view.warp_ = &block.warps[access.threads.warp];
+    view.warps_ = block.warps.data();
     view.block_ = block.id;
     view.block_start_ = access.is_shared && block.cluster ? block.cluster->start : block.start;
     view.slice_start_ = slices_.back().start;
@@ -200,41 +201,41 @@ void HappensBefore::cluster_left(const WarpLanes& threads) {
 }
 
 // Real code seldom fences after it has seen a signal, so every read acquires.
-void HappensBefore::signal(const Access& access) {
-    Block& block = switch_to(access.threads.block);
-    VectorClock& clock = block.warps[access.threads.warp].clock;
-    if (access.stored != 0 && access.owner != block.id)
-        fenced(access.threads, Order::release, Scope::device);
-    else if (access.stored != 0 && access.order >= Order::release)
-        fenced(access.threads, access.order, access.scope);
+void HappensBefore::signal(const Access& access, const Signal& signal) {
+    Block& block = switch_to(signal.threads.block);
+    VectorClock& clock = block.warps[signal.threads.warp].clock;
+    if (signal.stored != 0 && access.owner != block.id)
+        fenced(signal.threads, Order::release, Scope::device);
+    else if (signal.stored != 0 && access.order >= Order::release)
+        fenced(signal.threads, access.order, access.scope);
     tick();
     const bool reads = access.kind != Access::Kind::write && access.returns_value;
     if (reads)
         clock.observed = now_;
     if ((!access.is_shared || grid_.blocks_in_cluster > 1) && !published_.empty())
-        signal_in_grid(access, clock);
+        signal_in_grid(access, signal, clock);
 
     u64 read = 0, written = 0;
-    for (const unsigned lane : Bits{access.threads.lanes}) {
-        const u64 channel = barrier_channels + signal_number(access, lane) % (channel_count - barrier_channels);
+    for (const unsigned lane : Bits{signal.threads.lanes}) {
+        const u64 channel = barrier_channels + signal_number(signal, lane) % (channel_count - barrier_channels);
         read |= u64{reads} << channel;
-        written |= u64{access.stored >> lane & 1} << channel;
+        written |= u64{signal.stored >> lane & 1} << channel;
     }
     for (u64 rest = read & block.used_channels; rest != 0; rest &= rest - 1)
         clock.join(block.channels[static_cast<unsigned>(std::countr_zero(rest))]);
     for (u64 rest = written; rest != 0; rest &= rest - 1)
-        send(block, access.threads.warp, static_cast<unsigned>(std::countr_zero(rest)));
+        send(block, signal.threads.warp, static_cast<unsigned>(std::countr_zero(rest)));
 }
 
-void HappensBefore::signal_in_grid(const Access& access, VectorClock& clock) {
+void HappensBefore::signal_in_grid(const Access& access, const Signal& signal, VectorClock& clock) {
     const bool reads = access.kind != Access::Kind::write && access.returns_value;
     const Time sent = std::max(clock.fenced, clock.acquired);
     // A block may arrive at the grid's next barrier before another has left this one, which must not learn of that.
-    // The count's top bit flips as each completes.
+    // The count's top bit flips as each completes, which the next access to it then sees.
     if (access.allocation.address == window::grid) {
         u32 count = 0;
         std::memcpy(&count, access.allocation.data + sizeof count, sizeof count);
-        if (access.stored != 0)
+        if (signal.stored != 0)
             advance(grid_barrier_.arrived, sent);
         if (const bool phase = count >> 31 != 0; std::exchange(grid_barrier_.phase, phase) != phase)
             grid_barrier_.completed = grid_barrier_.arrived;
@@ -242,12 +243,12 @@ void HappensBefore::signal_in_grid(const Access& access, VectorClock& clock) {
         return;
     }
     signals_.resize(signal_count);
-    for (const unsigned lane : Bits{access.threads.lanes}) {
-        Time& signal = signals_[signal_number(access, lane) % signal_count];
+    for (const unsigned lane : Bits{signal.threads.lanes}) {
+        Time& latest = signals_[signal_number(signal, lane) % signal_count];
         if (reads)
-            advance(clock.acquired, signal);
-        if (access.stored >> lane & 1)
-            advance(signal, sent);
+            advance(clock.acquired, latest);
+        if (signal.stored >> lane & 1)
+            advance(latest, sent);
     }
 }
 

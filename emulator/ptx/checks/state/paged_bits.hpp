@@ -1,8 +1,8 @@
 // A bit for each byte of an allocation. Only the pages that are touched take memory.
 #pragma once
 
-#include "../host/byte_set.hpp"
-#include "../simd/lanes.hpp"
+#include "../../host/byte_set.hpp"
+#include "../../simd/lanes.hpp"
 
 #include <algorithm>
 #include <unordered_map>
