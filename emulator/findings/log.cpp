@@ -7,11 +7,14 @@ std::string times(std::uint64_t count) {
     return count == 1 ? "once" : std::to_string(count) + " times";
 }
 
+// A kernel's innermost frame is often in one of CUDA's headers, so this gives the kernel's own line.
 std::string short_place(const Entry& entry) {
-    for (const Side& side : entry.sides)
-        for (const auto* frames : {&side.kernel_frames, &side.host_frames})
-            if (!frames->empty() && !side.is_context)
-                return text_of(frames->front());
+    for (const Side& side : entry.sides) {
+        if (!side.is_context && !side.kernel_frames.empty())
+            return text_of(side.kernel_frames.back());
+        if (!side.is_context && !side.host_frames.empty())
+            return text_of(side.host_frames.front());
+    }
     return entry.message;
 }
 

@@ -2,6 +2,8 @@
 #include "emulator/driver/memory/memory.hpp"
 #include "support/demangle.hpp"
 
+#include <algorithm>
+
 namespace latecu::emulator {
 namespace {
 
@@ -62,6 +64,14 @@ Finding::Kind kind_for(ptx::Finding::Kind kind) {
     }
 }
 
+// nvcc puts a file's static functions into a namespace with a made-up name.
+std::string function_name(const std::string& symbol) {
+    std::string name = detail::demangle(symbol);
+    if (const std::size_t start = name.find("_INTERNAL_"), end = name.find("::", start); end != name.npos)
+        name.erase(start, end + 2 - start);
+    return name;
+}
+
 void add_memory(Finding& finding, sys::Deviceptr address) {
     const auto memory = find_allocation(address);
     if (!memory)
@@ -76,7 +86,7 @@ void add_memory(Finding& finding, sys::Deviceptr address) {
 std::vector<Frame> kernel_frames(std::span<const ptx::StackFrame> stack) {
     std::vector<Frame> frames;
     for (const ptx::StackFrame& frame : stack)
-        frames.push_back({detail::demangle(frame.function), frame.file, frame.line,
+        frames.push_back({function_name(frame.function), frame.file, frame.line,
                           ptx::SourcePosition{.ptx_line = frame.ptx_line}.text()});
     return frames;
 }
@@ -88,9 +98,7 @@ Finding translate(const ptx::Finding& found, HostStack launch) {
                     .code = code_for(found.kind)};
     const std::string kernel = detail::demangle(found.kernel);
     finding.sides.push_back({"in the kernel", kernel, kernel_frames(found.stack)});
-    if (found.stack.empty() && found.place)
-        finding.sides.back().kernel_frames = {{kernel, found.place->file, found.place->line, found.place->text()}};
-    if (found.other)
+    if (found.other && !std::ranges::equal(found.stack, found.other->stack, ptx::is_same_line))
         finding.sides.push_back({found.other->role, kernel, kernel_frames(found.other->stack)});
     finding.sides.push_back({.label = "the launch", .kernel = kernel, .host = launch, .is_context = true});
     if (found.target)

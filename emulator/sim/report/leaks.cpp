@@ -71,8 +71,9 @@ std::vector<Group> group_leaks() {
 std::string message_of(const Group& group) {
     std::string message = group.noun + " was never " + (group.bytes != 0 ? "freed" : "destroyed");
     if (group.count > 1)
-        message +=
-            detail::text(", nor {} {} more from the same place", group.count == 2 ? "was" : "were", group.count - 1);
+        message += detail::text(", nor {} {} more", group.count == 2 ? "was" : "were", group.count - 1);
+    if (group.count > 1 && group.stack)
+        message += " from the same place";
     if (group.bytes != 0)
         message += detail::text(" ({}{})", detail::size_text(group.bytes), group.count > 1 ? " in all" : "");
     return message;

@@ -73,7 +73,8 @@ std::vector<Frame> programs_frames(std::span<const HostCall> calls) {
         if (is_drop_in || is_latecu(call))
             continue;
         for (const Frame& frame : call.symbol->frames)
-            if (!is_in_latecus_header(frame) && !(frames.empty() && is_cuda_glue(frame)))
+            if (!is_in_latecus_header(frame) &&
+                !(frames.empty() && (is_cuda_glue(frame) || is_in_standard_header(frame))))
                 frames.push_back(frame);
     }
     while (frames.size() > 1 && is_in_standard_header(frames.back()))

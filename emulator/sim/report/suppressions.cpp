@@ -1,7 +1,6 @@
 #include "emulator/sim/report/suppressions.hpp"
 #include "emulator/driver/core/refusal.hpp"
 #include "support/environment/variable.hpp"
-#include "support/path.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -22,8 +21,6 @@ constexpr std::size_t none = std::string_view::npos;
     refuse(sys::error_invalid_value, why);
 }
 
-// Reading the file
-
 std::string read_bytes(const std::filesystem::path& file) {
     std::error_code error;
     const std::uintmax_t size = std::filesystem::file_size(file, error);
@@ -33,25 +30,6 @@ std::string read_bytes(const std::filesystem::path& file) {
     std::ifstream in(file, std::ios::binary);
     require(in.is_open(), "it cannot be read");
     return {std::istreambuf_iterator<char>(in), {}};
-}
-
-/// Windows PowerShell saves text as UTF-16, and Notepad may add a byte-order mark to UTF-8.
-std::string as_utf8(std::string_view bytes) {
-    const bool is_big_endian = detail::take_prefix(bytes, "\xFE\xFF");
-    if (!is_big_endian && !detail::take_prefix(bytes, "\xFF\xFE")) {
-        detail::take_prefix(bytes, "\xEF\xBB\xBF");
-        return std::string(bytes);
-    }
-    std::u16string units;
-    for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
-        const auto first = static_cast<unsigned char>(bytes[0]), second = static_cast<unsigned char>(bytes[1]);
-        units += static_cast<char16_t>(is_big_endian ? first << 8 | second : second << 8 | first);
-    }
-    try {
-        return detail::utf8_of(units);
-    } catch (const std::system_error&) {
-        refuse_file("it is not valid UTF-16");
-    }
 }
 
 // Parsing a rule
@@ -208,12 +186,14 @@ bool matches(const Rule& rule, const findings::Side& side) {
 } // namespace
 
 Suppressions Suppressions::read(const std::filesystem::path& file) {
-    std::string text = as_utf8(read_bytes(file));
+    std::string text = read_bytes(file);
+    require(text.find('\0') == none, "it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
     if (text.find('\n') == none)
         std::replace(text.begin(), text.end(), '\r', '\n');
 
     Suppressions suppressions;
     std::string_view rest = text;
+    detail::take_prefix(rest, "\xEF\xBB\xBF"); // A byte-order mark.
     for (std::size_t number = 1; !rest.empty(); ++number) {
         const std::string_view line = detail::trimmed(without_comment(detail::take_until(rest, '\n')));
         try {

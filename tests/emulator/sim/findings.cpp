@@ -128,10 +128,6 @@ TEST_CASE("suppressions go by kind, kernel, function and file" * simulator) {
 
 TEST_CASE("a file of suppressions may be saved in any of the usual ways" * simulator) {
     CHECK(reported_under("\xEF\xBB\xBF  RACES \t Kernel = \"sum\"  # Ours.\r\n\r\n# The end.") == "blur ");
-    std::string utf16 = "\xFF\xFE";
-    for (const char16_t unit : std::u16string_view(u"# Theirs.\r\nraces file=déjà\r\n"))
-        utf16 += {static_cast<char>(unit), '\0'};
-    CHECK(reported_under(utf16) == "sum ");
 }
 
 TEST_CASE("a suppressed finding is counted, and is no error unless it is a fault" * simulator) {
@@ -159,6 +155,7 @@ TEST_CASE("a bad file of suppressions is named with its line, and suppresses not
     CHECK_CONTAINS(errors_for(folder.write("rules", "races kernal=sum")), "line 1: kernel=, function= or file= was");
     CHECK_CONTAINS(errors_for(folder.write("rules", "races file= kernel=sum")), "line 1: 'file=' has no pattern");
     CHECK_CONTAINS(errors_for(folder.write("rules", "races file=a file=b")), "line 1: 'file=' is given twice");
+    CHECK_CONTAINS(errors_for(folder.write("rules", std::string("\xFF\xFEr\0", 4))), "save it as UTF-8");
     CHECK_CONTAINS(errors_for(folder / "missing"), "missing was ignored: ");
 }
 

@@ -18,8 +18,10 @@ constexpr bool has_leak_check = true;
 
 /// What the check says of a child that is one of the tests below.
 std::string leaks_of(const char* name, const char* checks = "all,leaks") {
+    // These children leak on purpose, and an unloaded plugin leaves its report on the heap.
+    const test::Environment environment{{"LATECU_SIM_CHECK", checks}, {"LSAN_OPTIONS", "detect_leaks=0"}};
     const test::Finished child =
-        test::run({test::own_path(), "--no-skip", std::string("--test-case=") + name}, {{"LATECU_SIM_CHECK", checks}});
+        test::run({test::own_path(), "--no-skip", std::string("--test-case=") + name}, environment);
     CHECK_CONTAINS(child.out, "1 passed, 0 failed");
     CHECK(child.exit_code == 0);
     return child.err;
@@ -74,8 +76,8 @@ TEST_CASE("leaks are listed at exit, each place once" * simulator) {
         CHECK_CONTAINS(errors, "leaks are not checked on this system");
         return;
     }
-    CHECK_CONTAINS(errors,
-                   "a device allocation was never freed, nor were 2 more from the same place (300 bytes in all)");
+    CHECK_CONTAINS(errors, "a device allocation was never freed, nor were 2 more");
+    CHECK_CONTAINS(errors, "(300 bytes in all)");
     CHECK_CONTAINS(errors, "a stream was never destroyed [leaks]");
     CHECK_CONTAINS(errors, "summary: 2 findings");
     const std::string wrappers = leaks_of("leak a wrapper's buffer");
