@@ -94,8 +94,8 @@ def check_findings(run: Runner) -> None:
     run.passes("--check", "init", "./client", "race", printing=SIMULATED, what="only the checks that are named run")
     for options in (["--check", "none"], ["--cpu"]):
         run.fails(*options, "./client", "overrun", saying=["kernel 'store'"], what="bounds are always checked")
-    script = "./client race 2>/dev/null; ./client race 2>&-; ./client"
-    run.fails("sh", "-c", script, saying=[*RACE, "1 finding\n"], what="children's findings count, silenced or not")
+    script = "./client race 2>/dev/null; ./client overrun 2>&-; ./client"
+    run.fails("sh", "-c", script, saying=[*RACE, "2 findings"], what="children's findings count, silenced or not")
     run.fails("./client", "orphan", saying=RACE, what="so do those of a child that outlives the program")
     run.fails("sh", "-c", "./client race; exit 7", status=7, saying=RACE, what="the program's own failure comes first")
     run.fails("./client", "bad-ptx", saying=["could not run"], what="code that is refused fails the run")

@@ -1,3 +1,4 @@
 add_subdirectory(bench)
 add_subdirectory(docs)
 add_subdirectory(probe)
+add_subdirectory(run)

@@ -64,7 +64,7 @@ set_up() {
         aarch64) packages+=(g++-aarch64-linux-gnu qemu-user) ;;
         esac
     done
-    [[ $mode == plain ]] || packages+=(clang g++-mingw-w64-x86-64-posix libx11-dev python3-clang)
+    [[ $mode == plain ]] || packages+=(clang g++-mingw-w64-x86-64-posix gdb libx11-dev python3-clang)
     # Mesa draws the OpenGL example where there is no GPU.
     [[ $mode == plain ]] || packages+=(libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0)
     mapfile -t packages < <(printf '%s\n' "${packages[@]}" | sort -u)
