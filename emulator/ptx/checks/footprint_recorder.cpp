@@ -1,5 +1,7 @@
 #include "footprint_recorder.hpp"
 
+#include <utility>
+
 namespace latecu::ptx {
 namespace {
 
@@ -8,6 +10,26 @@ AllocationFootprint::Use use_of(const Access& access) {
     if (access.order == Order::weak)
         return reads ? AllocationFootprint::read : AllocationFootprint::write;
     return reads ? AllocationFootprint::atomic_read : AllocationFootprint::atomic_write;
+}
+
+/// A bit for each byte of one thread's access that it has a use for.
+u64 used_bytes(const Access& access) {
+    u64 bytes = (u64{1} << access.size) - 1;
+    const unsigned quarter = access.size / 4;
+    for (const unsigned unused : Bits{access.unused_quarters})
+        bytes &= ~(((u64{1} << quarter) - 1) << unused * quarter);
+    return bytes;
+}
+
+// Threads that access one field of an array of structs share lines, and each of those is stored once.
+void add_spaced(PagedBits& bits, const Tile& tile, u64 used) {
+    u64 line = tile.offset / ByteSet::line_size, bytes = 0;
+    tile.for_each_thread([&](unsigned /*thread*/, u64 offset) {
+        if (offset / ByteSet::line_size != line)
+            bits.add_line(std::exchange(line, offset / ByteSet::line_size), std::exchange(bytes, 0));
+        bytes |= used << offset % ByteSet::line_size;
+    });
+    bits.add_line(line, bytes);
 }
 
 } // namespace
@@ -28,14 +50,18 @@ void FootprintRecorder::accessed(const Access& access) {
         recent = look_up(access);
     recent.reach->first = std::min(recent.reach->first, access.lowest);
     recent.reach->end = std::max(recent.reach->end, access.end);
-    if (access.unused_quarters == 0)
-        return access.for_each_range([&](u64 offset, u64 size) { recent.bytes->add(offset, size); });
-    const u64 quarter = access.size / 4;
-    access.for_each_range([&](u64 offset, u64 size) {
-        for (u64 i = 0; i * quarter < size; ++i)
-            if ((access.unused_quarters >> i % 4 & 1) == 0)
-                recent.bytes->add(offset + i * quarter, quarter);
-    });
+    // Scattered accesses to a small table soon have nothing to add.
+    if (const u64 hull = access.end - access.lowest;
+        hull < ByteSet::line_size * access.tiles.size() && recent.bytes->has_all(access.lowest, hull))
+        return;
+    // An access lies within one line if its offset is as well aligned as its address.
+    const Tile& first = access.tiles.front();
+    const bool is_spaced = access.unused_quarters != 0 || (first.step != 0 && first.step != access.size);
+    if (is_spaced && access.allocation.address % access.size == 0)
+        for (const Tile& tile : access.tiles)
+            add_spaced(*recent.bytes, tile, used_bytes(access));
+    else
+        access.for_each_range([&](u64 offset, u64 size) { recent.bytes->add(offset, size); });
 }
 
 Footprint FootprintRecorder::footprint() const {

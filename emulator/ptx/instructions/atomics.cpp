@@ -101,13 +101,13 @@ struct Add {
 
 template <class T>
 void add_deferred(Gang& gang, const Op& op) {
-    if (gang.is_observed)
-        return update<T, Add>(gang, op);
     AccessSpec spec = op.state<Update>().spec;
     spec.is_deferred = true;
     const Pointers pointers = gang.memory->locate(gang, op, spec);
     if (!gang.memory->may_defer_adds())
         return update_at<T, Add>(gang, op, pointers);
+    if (gang.is_observed)
+        report_update(gang, op);
 
     const auto amounts = gang.read<T>(op.source(1), 1);
     DeferredAdds& deferred_adds = gang.memory->deferred_adds;

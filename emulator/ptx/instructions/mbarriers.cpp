@@ -54,6 +54,15 @@ u64 operate(const Gang& gang, const Op& op, unsigned lane, std::byte* bytes, u64
     return token;
 }
 
+// It is a plain store, so that several threads may make it alike.
+void initialize_mbarrier(Gang& gang, const Op& op) {
+    const AccessSpec& spec = op.state<MbarrierOperation>().spec;
+    std::byte values[gang_size * sizeof(Mbarrier)]{};
+    for (const unsigned lane : gang.active)
+        operate(gang, op, lane, values + lane * sizeof(Mbarrier), gang.get(op.source(1), lane));
+    gang.memory->store(gang, op, spec, gang.memory->addresses(gang, op.source(), spec), values);
+}
+
 void use_mbarrier(Gang& gang, const Op& op) {
     const Pointers barriers = gang.memory->access(gang, op, op.state<MbarrierOperation>().spec);
     for (const unsigned lane : gang.active) {
@@ -74,7 +83,8 @@ Value emit_mbarrier_operation(Decoder& d, const Values& to, const Operand& where
     spec.size = sizeof(Mbarrier);
     spec.kind = reads ? Access::Kind::read : sets ? Access::Kind::write : Access::Kind::update;
     take_ordering(d, spec, reads ? Order::acquire : sets ? Order::weak : Order::release, Scope::block);
-    d.emit(handlers<use_mbarrier>, to, {base, operand}, MbarrierOperation{spec, what, d.take(Modifier::parity)});
+    d.emit(sets ? handlers<initialize_mbarrier> : handlers<use_mbarrier>, to, {base, operand},
+           MbarrierOperation{spec, what, d.take(Modifier::parity)});
     return base;
 }
 

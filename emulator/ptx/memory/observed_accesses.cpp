@@ -31,6 +31,8 @@ public:
 
     void add_warp(const u64* addresses, unsigned first_thread, u32 lanes, const WarpPattern& pattern) {
         const u32 paired = lanes & lanes << 1;
+        if (((pattern.following | pattern.repeating) & paired) == 0)
+            return add_singly(addresses, first_thread, lanes);
         for (u32 rest = lanes; rest != 0;) {
             const unsigned lane = *Bits{rest};
             const bool follows = ((pattern.following & paired) >> lane >> 1 & 1) != 0;
@@ -47,6 +49,20 @@ public:
     }
 
 private:
+    void add_singly(const u64* addresses, unsigned first_thread, u32 lanes) {
+        u64 lowest = lowest_, highest = highest_;
+        Tile* next = tiles_.data() + count_;
+        for (const unsigned lane : Bits{lanes}) {
+            const u64 offset = addresses[lane] - start_;
+            lowest = std::min(lowest, offset);
+            highest = std::max(highest, offset);
+            *next++ = Tile::row(offset, 0, first_thread + lane, 1);
+        }
+        lowest_ = lowest;
+        highest_ = highest;
+        count_ = static_cast<std::size_t>(next - tiles_.data());
+    }
+
     void add(u64 offset, u64 step, unsigned thread, unsigned length) {
         lowest_ = std::min(lowest_, offset);
         highest_ = std::max(highest_, offset + step * (length - 1));

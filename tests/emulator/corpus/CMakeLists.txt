@@ -7,9 +7,9 @@ latecu_add_program(latecu-corpus corpus.cpp handwritten.cpp libraries.cpp mistak
 target_link_libraries(latecu-corpus PRIVATE latecu::latecu latecu::cpu latecu-test-support)
 target_compile_definitions(latecu-corpus PRIVATE LATECU_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels/")
 add_dependencies(latecu-corpus latecu-sim)
-latecu_add_test(corpus LABEL sim COMMAND latecu-corpus ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
-latecu_add_test(corpus-on-cpu LABEL cpu COMMAND latecu-corpus
-    ENVIRONMENT LATECU_CPU=1 TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/kernels/races.supp')
+latecu_add_test(corpus LABEL sim COMMAND latecu-corpus
+    ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim> ${allow_racing_kernels})
+latecu_add_test(corpus-on-cpu LABEL cpu COMMAND latecu-corpus ENVIRONMENT LATECU_CPU=1 ${allow_racing_kernels})
 
 latecu_find_kernel_compiler(clang clang)
 if(clang)

@@ -23,6 +23,24 @@ struct AccessRecord {
     u32 packed = 0;
 };
 
+/// An estimate of HappensBefore::View::distance, with no branches. It is 0 only if that is.
+LATECU_PTX_INLINE u32 estimate_distance(AccessRecord earlier, u32 thread, OrderedTimes ordered_times) {
+    const u32 apart = earlier.thread() ^ thread;
+    const u32 in_block = u32{apart != 0} + u32{apart >= warp_size};
+    const u32 guess = in_block | u32{earlier.time < ordered_times.slice_start} * HappensBefore::in_grid;
+    const u32 is_unordered =
+        u32{earlier.time != 0} & u32{earlier.time - ordered_times.ordered_from >= ordered_times.ordered_span};
+    return guess & (0 - is_unordered);
+}
+
+/// Moves a cell's last access to its farthest, if it is unordered and seems at least as far. The later of two is kept
+/// because the estimates know nothing of a warp's barriers.
+LATECU_PTX_INLINE void keep_farthest(AccessRecord& farthest, u32 to_farthest, AccessRecord last, u32 to_last) {
+    const u32 takes = 0 - (u32{to_last != 0} & u32{to_last >= to_farthest});
+    farthest.time = (last.time & takes) | (farthest.time & ~takes);
+    farthest.packed = (last.packed & takes) | (farthest.packed & ~takes);
+}
+
 /// The last plain write, and two of the other accesses since: the last, and the one least likely to be ordered.
 struct Cell {
     AccessRecord write, last, farthest;

@@ -12,16 +12,6 @@ struct Cells {
     OrderedTimes ordered_times;
 };
 
-/// An estimate of HappensBefore::View::distance, with no branches. It is 0 only if that is.
-LATECU_PTX_INLINE u32 distance(AccessRecord earlier, u32 thread, OrderedTimes ordered_times) {
-    const u32 apart = earlier.thread() ^ thread;
-    const u32 in_block = u32{apart != 0} + u32{apart >= warp_size};
-    const u32 guess = earlier.time >= ordered_times.slice_start ? in_block : u32{HappensBefore::in_grid};
-    const u32 is_unordered =
-        u32{earlier.time != 0} & u32{earlier.time - ordered_times.ordered_from >= ordered_times.ordered_span};
-    return guess & (0 - is_unordered);
-}
-
 /// Whether `test(record, thread)` is other than 0 for any cell.
 template <class Test>
 LATECU_PTX_INLINE bool any(const Cells& cells, const Page::Plane& plane, const Test& test) {
@@ -46,7 +36,9 @@ LATECU_PTX_INLINE void record(const Cells& cells, Page::Plane& plane) {
 LATECU_PTX_INLINE bool read(const Cells& cells, bool is_known_safe) {
     Page& page = cells.page;
     const OrderedTimes ordered_times = cells.ordered_times;
-    const auto is_unordered = [=](AccessRecord entry, u32 thread) { return distance(entry, thread, ordered_times); };
+    const auto is_unordered = [=](AccessRecord entry, u32 thread) {
+        return estimate_distance(entry, thread, ordered_times);
+    };
     const auto is_racing_update = [=](AccessRecord entry, u32 thread) {
         return is_unordered(entry, thread) & (0 - u32{entry.kind() == AccessRecord::strong_write});
     };
@@ -55,14 +47,11 @@ LATECU_PTX_INLINE bool read(const Cells& cells, bool is_known_safe) {
     if (any(cells, page.last, is_unordered)) {
         if (!is_known_safe && any(cells, page.last, is_racing_update))
             return false;
-        // Of two that seem as far, the later is kept, since the estimate knows nothing of a warp's barriers.
         const AccessRecord* __restrict last = page.last.data() + cells.first;
         AccessRecord* __restrict farthest = page.writable(page.farthest) + cells.first;
         for (u32 i = 0, first = cells.entry.thread(), count = cells.count, shift = cells.shift; i < count; ++i) {
-            const u32 thread = first + (i >> shift), far = is_unordered(last[i], thread);
-            const u32 takes = 0 - (u32{far != 0} & u32{far >= is_unordered(farthest[i], thread)});
-            farthest[i].time = (last[i].time & takes) | (farthest[i].time & ~takes);
-            farthest[i].packed = (last[i].packed & takes) | (farthest[i].packed & ~takes);
+            const u32 thread = first + (i >> shift);
+            keep_farthest(farthest[i], is_unordered(farthest[i], thread), last[i], is_unordered(last[i], thread));
         }
     }
     record(cells, page.last);
@@ -73,7 +62,7 @@ LATECU_PTX_INLINE bool write(const Cells& cells, bool is_known_safe) {
     Page& page = cells.page;
     const OrderedTimes ordered_times = cells.ordered_times;
     const auto matters = [=](AccessRecord entry, u32 thread) {
-        return distance(entry, thread, ordered_times) | u32{entry.kind() == AccessRecord::repeated_write};
+        return estimate_distance(entry, thread, ordered_times) | u32{entry.kind() == AccessRecord::repeated_write};
     };
     if (!is_known_safe &&
         (any(cells, page.write, matters) || any(cells, page.last, matters) || any(cells, page.farthest, matters)))

@@ -48,9 +48,8 @@ bool HappensBefore::View::follows(Time time, unsigned thread, bool is_strong, un
     return published != happens_before_->published_.end() && time < published->second[thread / warp_size];
 }
 
-HappensBefore::View HappensBefore::view(const Access& access) {
+void HappensBefore::update(View& view, const Access& access) {
     const Block& block = switch_to(access.block);
-    View view;
     view.now = now_;
     view.happens_before_ = this;
     view.warps_ = block.warps.data();
@@ -60,7 +59,6 @@ HappensBefore::View HappensBefore::view(const Access& access) {
     view.synchronized_ = block.synchronized;
     view.is_shared_ = access.is_shared;
     view.is_private_ = access.is_shared && grid_.blocks_in_cluster == 1;
-    return view;
 }
 
 BlockId HappensBefore::block_at(Time time) const {

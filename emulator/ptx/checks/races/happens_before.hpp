@@ -109,7 +109,8 @@ public:
 
     explicit HappensBefore(const Grid& grid) : grid_(grid) {}
 
-    View view(const Access& access);
+    /// Makes a view that of the block which makes an access.
+    void update(View& view, const Access& access);
     /// Called after an atomic or volatile access, which may pass a clock from one warp to another.
     void signal(const Access& access, const Signal& signal);
     BlockId block_at(Time time) const;

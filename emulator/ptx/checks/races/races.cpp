@@ -4,6 +4,7 @@
 
 #include "../../machine/gang.hpp"
 #include "backlog.hpp"
+#include "scattered_accesses.hpp"
 #include "speculative_loads.hpp"
 
 #include <cstring>
@@ -41,6 +42,10 @@ std::optional<u64> offset_of(const Access& access, unsigned thread) {
     return tile.offset + static_cast<u64>(tile.row_step * row + tile.step * column);
 }
 
+bool is_scattered(const Access& access) {
+    return access.tiles.size() > gang_size / 16 || (access.tiles[0].step != 0 && access.tiles[0].step != access.size);
+}
+
 /// An allocation, or a block's shared memory.
 struct Region {
     Backlog backlog;
@@ -70,16 +75,19 @@ public:
             return;
         SiteInfo& site = note_site(access);
         access_ = &access;
-        view_ = happens_before_.view(access);
+        happens_before_.update(view_, access);
+        ordered_times_ = view_.ordered_times();
         // Before sm_70, bypassing the L1 cache was the way to make an access strong.
         const bool is_strong = access.order != Order::weak || (site.bypasses_cache && !access.is_shared);
         if (Backlog* const backlog = backlog_of(site)) {
-            if (!is_strong && backlog->add(access, record_of(AccessRecord::plain, 0), view_.ordered_times()))
+            if (!is_strong && backlog->add(access, record_of(AccessRecord::plain, 0), ordered_times_))
                 return;
             backlog->flush(shadow_, access.allocation.data, grid_.variant);
         }
         if (is_strong)
             return check_strong_access();
+        if (access.kind == Access::Kind::read && is_scattered(access))
+            return check_scattered<AccessRecord::plain, &RaceCheck::read>();
         for (const Tile& tile : access.tiles)
             tile.for_each_row([&](unsigned thread, u64 offset) { check_plain_row(tile, thread, offset); });
     }
@@ -129,9 +137,9 @@ private:
         const bool writes = access_->kind != Access::Kind::read;
         unsigned done = 0;
         if (tile.step == size && size <= AccessShadow::max_cell_size && tile.length > 2)
-            done = record_contiguous[grid_.variant](shadow_, {address_of(start), size, tile.length,
-                                                              record_of(AccessRecord::plain, first),
-                                                              view_.ordered_times(), writes});
+            done = record_contiguous[grid_.variant](
+                shadow_,
+                {address_of(start), size, tile.length, record_of(AccessRecord::plain, first), ordered_times_, writes});
         for (; done < tile.length; ++done) {
             const unsigned thread = first + done;
             const u64 offset = start + static_cast<u64>(tile.step * done);
@@ -146,14 +154,14 @@ private:
     // Each warp's access may order the next. In a kernel that polls nothing, no thread ever receives such a signal.
     void check_strong_access() {
         const Access& access = *access_;
-        if (!grid_.code.polls)
-            return access.for_each_thread(
-                [this](unsigned thread, u64 offset) { for_each_cell<&RaceCheck::access_strongly>(thread, offset); });
+        has_block_scoped_atomics_ |= !access.is_shared && access.scope == Scope::block;
+        if (!grid_.code.polls && access.kind != Access::Kind::read && !access.failed && !has_block_scoped_atomics_)
+            return check_scattered<AccessRecord::strong_write, &RaceCheck::access_strongly>();
         HappensBefore::Signal signal{.threads = {access.block, access.tiles[0].thread / warp_size}};
         access.for_each_thread([&](unsigned thread, u64 offset) {
             if (thread / warp_size != signal.threads.warp) {
                 happens_before_.signal(access, signal);
-                view_ = happens_before_.view(access);
+                happens_before_.update(view_, access);
                 signal.threads = {access.block, thread / warp_size};
                 signal.stored = 0;
             }
@@ -165,8 +173,17 @@ private:
         happens_before_.signal(access, signal);
     }
 
+    template <AccessRecord::Kind kind, auto visit>
+    [[gnu::flatten]] void check_scattered() {
+        ScatteredRecorder<kind> recorder(shadow_, access_->size, record_of(kind, 0), ordered_times_);
+        access_->for_each_thread([&, start = address_of(0)](unsigned thread, u64 offset) {
+            if (!recorder.record(thread, start + offset))
+                for_each_cell<visit>(thread, offset);
+        });
+    }
+
     template <auto visit>
-    void for_each_cell(unsigned thread, u64 offset) {
+    [[gnu::noinline]] void for_each_cell(unsigned thread, u64 offset) {
         const unsigned size = access_->size, piece = std::min(size, AccessShadow::max_cell_size);
         offset_ = offset;
         for (std::uintptr_t address = address_of(offset), end = address + size; address < end;) {
@@ -300,6 +317,8 @@ private:
     const Access* access_ = nullptr; ///< The one that is being checked.
     u64 offset_ = 0;                 ///< That of its thread that is.
     HappensBefore::View view_;
+    OrderedTimes ordered_times_;
+    bool has_block_scoped_atomics_ = false; ///< On global memory, so far.
 };
 
 } // namespace

@@ -6,6 +6,16 @@ PagedBits::Page& PagedBits::find_page(u64 number) {
     return pages_[number];
 }
 
+bool PagedBits::has_all(u64 offset, u64 size) {
+    for (const u64 end = offset + size; offset < end;) {
+        const u64 first = offset % line_size, count = std::min(line_size - first, end - offset);
+        if ((~page(offset / page_size)[offset % page_size / line_size] >> first << (line_size - count)) != 0)
+            return false;
+        offset += count;
+    }
+    return true;
+}
+
 void PagedBits::clear() {
     for (auto& [number, page] : pages_)
         page = {};

@@ -24,12 +24,16 @@ public:
         }
         return before != 0;
     }
+    /// Adds the bytes of one line whose bits are set.
+    void add_line(u64 line, u64 bytes) { page(line / lines_in_page)[line % lines_in_page] |= bytes; }
+    bool has_all(u64 offset, u64 size);
     void clear();
     ByteSet compressed() const;
 
 private:
     static constexpr u64 line_size = ByteSet::line_size, page_size = 16 << 10;
-    using Page = std::array<u64, page_size / line_size>;
+    static constexpr u64 lines_in_page = page_size / line_size;
+    using Page = std::array<u64, lines_in_page>;
 
     Page& page(u64 number) {
         auto& [recent_number, page] = recent_[number % recent_.size()];

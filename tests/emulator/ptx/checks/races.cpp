@@ -111,8 +111,20 @@ TEST_CASE("bytes are told apart, and wide accesses meet narrow ones") {
     check_needs(own_byte, "bar.sync 0;", "@%p14 ld.shared.u16 %r4, [cells];");
 }
 
+TEST_CASE("scattered and spaced reads race like any others") {
+    for (const string place :
+         {"mul.lo.u32 %r1, %t, 37; rem.u32 %r1, %r1, 96;", "shl.b32 %r1, %t, 1; min.u32 %r1, %r1, 126;"}) {
+        const string gather = place + "mov.u32 %r2, cells; mad.lo.u32 %r1, %r1, 4, %r2; ld.shared.u32 %r2, [%r1];";
+        check_needs(write_own, "bar.sync 0;", gather);
+        check_needs(gather, "bar.sync 0;", write_own);
+        check_needs("st.shared.u32 [flag], 1;" + gather, "bar.sync 0;", write_own);
+    }
+}
+
 TEST_CASE("threads may all store one value, but not count that way") {
     check_no_race("st.u32 [%in], 1; st.shared.u32 [flag], 7; ld.shared.u32 %r1, [flag];");
+    check_no_race("mbarrier.init.shared.b64 [gate], 96;");
+    check_races("add.u32 %r1, %t, 1; mbarrier.init.shared.b64 [gate], %r1;");
     check_races("st.u32 [%in], %t;", 1, 2);
     check_races("ld.u32 %r1, [%in]; add.u32 %r1, %r1, 1; st.u32 [%in], %r1;", 1, 2);
     check_races("@!%p14 exit; ld.u32 %r1, [%in]; add.u32 %r1, %r1, 1; st.u32 [%in], %r1;");
