@@ -55,9 +55,12 @@ bool is_scalar_video(std::string_view name) {
     return name[0] == 'v' && last != '2' && last != '4';
 }
 
-// Some scalar video forms are refused, since a GPU does not do what the manual says.
+// Some scalar video forms are refused, since a GPU does not do what the manual says. So is `mad.f32` with no
+// rounding, on any GPU since sm_20.
 bool is_refused(const std::string& name) {
     const auto has = [&](const char* word) { return name.find(word) != name.npos; };
+    if (name.starts_with("mad.") && has(".f32") && !has(".r"))
+        return true;
     return is_scalar_video(name) && (has(".sat") || has(".min") || has(".max") || has(".shr"));
 }
 
