@@ -60,11 +60,11 @@ TEST_CASE("an overrun into the next local variable is found") {
 }
 
 TEST_CASE("moving a depot's variables apart keeps their values") {
-    for (const string second : {"%d2", "%d3"}) {
-        // The second way to its address is not LLVM's, so that depot has to be left as it is.
-        const string other_way = second == "%d3" ? "add.s64 %d3, %SP, 16;" : "";
-        Device device(kernel(depot + other_way + "st.u32 [%SP+20], 5; st.u32 [%SP+12], 1; ld.u32 %r1, [" + second +
-                             "+4]; ld.local.u32 %r2, [%d1+12]; add.u32 %r1, %r1, %r2; st.u32 [%mine], %r1;"));
+    // The second way to a variable's address is not LLVM's, so that depot has to be left as it is.
+    for (const char* address : {"mov.b64 %d3, %d2;", "add.s64 %d3, %SP, 16;"}) {
+        Device device(kernel(depot + address +
+                             "st.u32 [%SP+20], 5; st.u32 [%SP+12], 1; ld.u32 %r1, [%d3+4];"
+                             "ld.local.u32 %r2, [%d1+12]; add.u32 %r1, %r1, %r2; st.u32 [%mine], %r1;"));
         device.launch.checks.races = true;
         CHECK(device.run({1}, {1}) == Words{6});
     }
