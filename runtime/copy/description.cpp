@@ -110,10 +110,13 @@ sys::Memcpy3d describe_copy(const LinearCopy& copy) {
 sys::Memcpy3d describe_copy(const cudaMemcpy3DParms& copy) {
     require_direction(copy.kind);
     const TexelFormat element = element_of(copy.dstArray, copy.srcArray);
-    // NVIDIA's manual has a position in linear memory count bytes. Its runtime counts texels there too.
+    // NVIDIA's manual has a position in linear memory count bytes. Its runtime counts the array's elements, which
+    // for a compressed format are whole blocks.
     const auto side = [&](cudaArray_t array, const cudaPitchedPtr& memory, cudaPos origin) {
         require((array != nullptr) != (memory.ptr != nullptr));
-        return CopySide{array, memory, {element.row_bytes(origin.x), element.elements(origin.y), origin.z}};
+        if (array != nullptr)
+            origin = {element.elements(origin.x), element.elements(origin.y), origin.z};
+        return CopySide{array, memory, {element.bytes_of(origin.x), origin.y, origin.z}};
     };
     const CopySide to = side(copy.dstArray, copy.dstPtr, copy.dstPos),
                    from = side(copy.srcArray, copy.srcPtr, copy.srcPos);
@@ -143,14 +146,14 @@ cudaMemcpy3DParms parameters_of(const sys::Memcpy3d& copy) {
                              copy.dstHeight};
 
     const TexelFormat element = element_of(parameters.dstArray, parameters.srcArray);
-    const auto in_texels = [&](size_t& bytes, size_t& rows) {
-        bytes = bytes / element.element_bytes() * element.element_side();
-        rows *= element.element_side();
+    const size_t side = element.element_side();
+    parameters.extent = {copy.WidthInBytes / element.element_bytes() * side, copy.Height * side, copy.Depth};
+    const auto from_bytes = [&](cudaPos origin, cudaArray_t array) {
+        const size_t scale = array != nullptr ? side : 1;
+        return cudaPos{origin.x / element.element_bytes() * scale, origin.y * scale, origin.z};
     };
-    parameters.extent = {copy.WidthInBytes, copy.Height, copy.Depth};
-    in_texels(parameters.extent.width, parameters.extent.height);
-    in_texels(parameters.srcPos.x, parameters.srcPos.y);
-    in_texels(parameters.dstPos.x, parameters.dstPos.y);
+    parameters.srcPos = from_bytes(parameters.srcPos, parameters.srcArray);
+    parameters.dstPos = from_bytes(parameters.dstPos, parameters.dstArray);
     return parameters;
 }
 

@@ -18,7 +18,7 @@ void fill_box(const cudaPitchedPtr& memory, int value, cudaExtent extent, Submis
     const auto& [width, height, depth] = extent;
     if (width == 0 || height == 0 || depth == 0)
         return;
-    require(height <= memory.ysize || (height == 1 && depth == 1));
+    require(height <= memory.ysize);
     const auto start = twin<sys::Deviceptr>(memory.ptr);
     // Whole slices make one run of rows.
     if (height == memory.ysize && height <= SIZE_MAX / depth)

@@ -6,10 +6,12 @@
 namespace latecu::runtime {
 namespace {
 
-/// Mapping the host's memory is always on, and the driver refuses to be asked for it.
+/// Mapping the host's memory is always on, and the driver refuses to be asked for it. Two bits of the mask mean nothing
+/// to the runtime, and would turn on the driver's core dumps.
 void set_primary_flags(int device, unsigned flags) {
     require((flags & ~unsigned{cudaDeviceMask}) == 0);
-    call(&Driver::DevicePrimaryCtxSetFlags_v2, device, flags & ~unsigned{cudaDeviceMapHost});
+    constexpr unsigned passed_on = cudaDeviceScheduleMask | cudaDeviceLmemResizeToMax | cudaDeviceSyncMemops;
+    call(&Driver::DevicePrimaryCtxSetFlags_v2, device, flags & passed_on);
 }
 
 } // namespace
@@ -73,6 +75,12 @@ void cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
 
 void cudaDeviceDisablePeerAccess(int peer) {
     call(&Driver::CtxDisablePeerAccess, primary_context(peer));
+}
+
+/// With no context there is nothing to stop, and no reason to start one.
+void cudaProfilerStop() {
+    if (get(&Driver::CtxGetCurrent) != nullptr)
+        call(&Driver::ProfilerStop);
 }
 
 // Only CUDA 12 has these three. The last two served GPUs that had no doubles.

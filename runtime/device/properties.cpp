@@ -1,6 +1,7 @@
 // cudaDeviceProp, as CUDA 12 and CUDA 13 lay it out, and choosing a device by it.
 #include "runtime/core/start.hpp"
 
+#include <string_view>
 #include <tuple>
 
 namespace latecu::runtime {
@@ -26,8 +27,9 @@ void describe(Properties& properties, int device) {
     call(&Driver::DeviceGetName, properties.name, sizeof properties.name, device);
     call(&Driver::DeviceGetUuid_v2, &properties.uuid, device);
     call(&Driver::DeviceTotalMem_v2, &properties.totalGlobalMem, device);
-    // Only Windows has these.
+#ifdef _WIN32 // No other system has such an id, and its driver would refuse.
     try_call(&Driver::DeviceGetLuid, properties.luid, &properties.luidDeviceNodeMask, device);
+#endif
 
     const AttributeReader read{device};
     read(properties.sharedMemPerBlock, sys::device_attribute_max_shared_memory_per_block);

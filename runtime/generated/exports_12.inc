@@ -155,7 +155,7 @@ LATECU_EXPORT cudaError_t cudaEventCreate(cudaEvent_t* event) {
     return enter(Needs::context, [&] { runtime::cudaEventCreate(event); });
 }
 LATECU_EXPORT cudaError_t cudaEventCreateFromEGLSync(cudaEvent_t* phEvent, EGLSyncKHR eglSync, unsigned int flags) {
-    return forward<&Driver::EventCreateFromEGLSync>(Needs::context, phEvent, eglSync, flags);
+    return enter(Needs::context, [&] { runtime::cudaEventCreateFromEGLSync(phEvent, eglSync, flags); });
 }
 LATECU_EXPORT cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned int flags) {
     return forward<&Driver::EventCreate>(Needs::context, event, flags);
@@ -1043,7 +1043,7 @@ LATECU_EXPORT cudaError_t cudaProfilerStart() {
     return forward<&Driver::ProfilerStart>(Needs::context);
 }
 LATECU_EXPORT cudaError_t cudaProfilerStop() {
-    return forward<&Driver::ProfilerStop>(Needs::driver);
+    return enter(Needs::driver, [&] { runtime::cudaProfilerStop(); });
 }
 LATECU_EXPORT cudaError_t cudaRuntimeGetVersion(int* runtimeVersion) {
     return enter(Needs::nothing, [&] { runtime::cudaRuntimeGetVersion(runtimeVersion); });

@@ -23,6 +23,7 @@ void cudaDeviceReset();
 void cudaEGLStreamProducerPresentFrame(cudaEglStreamConnection* conn, cudaEglFrame eglframe, cudaStream_t* pStream);
 void cudaEGLStreamProducerReturnFrame(cudaEglStreamConnection* conn, cudaEglFrame* eglframe, cudaStream_t* pStream);
 void cudaEventCreate(cudaEvent_t* event);
+void cudaEventCreateFromEGLSync(cudaEvent_t* phEvent, EGLSyncKHR eglSync, unsigned int flags);
 void cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end);
 void cudaEventElapsedTime_v2(float* ms, cudaEvent_t start, cudaEvent_t end);
 void cudaExecutionCtxDestroy(cudaExecutionContext_t ctx);
@@ -156,6 +157,7 @@ void cudaOccupancyMaxPotentialClusterSize(int* clusterSize, const void* func, co
 cudaError_t cudaPeekAtLastError();
 void cudaPointerGetAttributes(cuda12::cudaPointerAttributes* attributes, const void* ptr);
 void cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr);
+void cudaProfilerStop();
 void cudaRuntimeGetVersion(int* runtimeVersion);
 void cudaSetDevice(int device);
 void cudaSetDeviceFlags(unsigned int flags);

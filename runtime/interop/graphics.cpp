@@ -66,6 +66,12 @@ void cudaGraphicsResourceGetMappedEglFrame(cudaEglFrame* frame, cudaGraphicsReso
     required(frame) = from_driver(get(&Driver::GraphicsResourceGetMappedEglFrame, resource, index, level));
 }
 
+/// A desktop GPU's driver lacks this however new it is.
+void cudaEventCreateFromEGLSync(cudaEvent_t* event, EGLSyncKHR sync, unsigned flags) {
+    require(driver().has(&Driver::EventCreateFromEGLSync), cudaErrorNotSupported);
+    call(&Driver::EventCreateFromEGLSync, event, sync, flags);
+}
+
 void cudaEGLStreamProducerPresentFrame(cudaEglStreamConnection* connection, cudaEglFrame frame, cudaStream_t* stream) {
     call(&Driver::EGLStreamProducerPresentFrame, connection, to_driver(frame), stream);
 }

@@ -80,9 +80,9 @@ cudaChannelFormatDesc TexelFormat::description() const {
     return {bits, channels > 1 ? bits : 0, channels > 2 ? bits : 0, channels > 3 ? bits : 0, kind};
 }
 
-size_t TexelFormat::row_bytes(size_t texels) const {
-    require(texels <= SIZE_MAX / element_bytes() - element_side());
-    return elements(texels) * element_bytes();
+size_t TexelFormat::bytes_of(size_t count) const {
+    require(count <= SIZE_MAX / element_bytes());
+    return count * element_bytes();
 }
 
 cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) {

@@ -29,8 +29,10 @@ struct TexelFormat {
     /// Copies move whole elements: texels, or blocks of them.
     size_t element_bytes() const { return block_bytes != 0 ? block_bytes : bits * channels / 8; }
     size_t element_side() const { return block_bytes != 0 ? 4 : 1; }
-    size_t elements(size_t texels) const { return (texels + element_side() - 1) / element_side(); }
-    size_t row_bytes(size_t texels) const;
+    size_t elements(size_t texels) const { return texels / element_side() + (texels % element_side() != 0); }
+    /// Fails if the product overflows.
+    size_t bytes_of(size_t count) const;
+    size_t row_bytes(size_t texels) const { return bytes_of(elements(texels)); }
 };
 
 } // namespace latecu::runtime

@@ -34,6 +34,12 @@ auto on_new_thread(Work work) {
     return std::async(std::launch::async, work);
 }
 
+std::uint64_t loads_when_one_of_two_units_is_used() {
+    const Unit used, unused;
+    CHECK(launch_and_read(used) == 1);
+    return latecu::sim::call_count("cuLibraryLoadData");
+}
+
 } // namespace
 
 TEST_CASE("a unit is loaded once, at its first use, and unloaded when it is unregistered" * simulator) {
@@ -107,11 +113,14 @@ TEST_CASE("units come and go on several threads") {
     CHECK(other.get() == 20);
 }
 
+TEST_CASE("the first use of a unit loads no other" * simulator) {
+    if (isolated({{"CUDA_MODULE_LOADING", {}}}))
+        CHECK(loads_when_one_of_two_units_is_used() == 1);
+}
+
 TEST_CASE("under eager loading, the first use of a unit loads them all" * simulator) {
-    const Unit used, unused;
-    const std::uint64_t loads = latecu::sim::call_count("cuLibraryLoadData");
-    CHECK(launch_and_read(used) == 1);
-    CHECK(latecu::sim::call_count("cuLibraryLoadData") == loads + 2);
+    if (isolated({{"CUDA_MODULE_LOADING", "EAGER"}}))
+        CHECK(loads_when_one_of_two_units_is_used() == 2);
 }
 
 TEST_CASE("each thread has a device, and each device its own variables and reset" * simulator) {
@@ -180,15 +189,18 @@ TEST_CASE("a large pageable copy is staged, in its stream's order, also after a 
         cudaStream_t stream = nullptr;
         REQUIRE(cudaMalloc(&device, bytes) == cudaSuccess);
         REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamDefault) == cudaSuccess);
-        // The first copy is left to the driver. A blocking copy must wait for the other stream's launch.
-        CHECK(cudaMemcpy(device, received.data(), bytes, cudaMemcpyHostToDevice) == cudaSuccess);
+        // The first copies go to the driver, until staging has been found worth setting up.
+        for (int copy = 0; copy < 5; ++copy)
+            CHECK(cudaMemcpy(device, received.data(), bytes, cudaMemcpyHostToDevice) == cudaSuccess);
+        const size_t staged_before = latecu::staging_usage().copies;
+        // A blocking copy must wait for the other stream's launch.
         CHECK(unit.launch(static_cast<int*>(device), stream) == cudaSuccess);
         CHECK(cudaMemcpy(device, sent.data(), bytes, cudaMemcpyHostToDevice) == cudaSuccess);
         CHECK(unit.launch(static_cast<int*>(device), stream) == cudaSuccess);
         CHECK(cudaMemcpyAsync(received.data(), device, bytes, cudaMemcpyDefault, stream) == cudaSuccess);
         ++sent[0];
         CHECK((received == sent));
-        CHECK(latecu::staging_usage().copies >= 2);
+        CHECK(latecu::staging_usage().copies == staged_before + 2);
         CHECK(cudaDeviceReset() == cudaSuccess);
     }
 }

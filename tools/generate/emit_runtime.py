@@ -10,6 +10,8 @@ from library import CUDA_MAJORS
 from registry import ROOT, Item, enumerators, read_json
 
 STREAM = "cudaStream_t"
+MANUAL = "docs/cuda-runtime.md"
+TABLE_MARK = "<!-- tools/generate/generate.py writes this table. -->\n"
 
 
 def base_name(export: str) -> str:
@@ -167,6 +169,14 @@ def error_list(runtime: Runtime) -> Iterator[str]:
         if code not in of_driver and name not in texts:
             raise SystemExit(f"describe {name} in tools/generate/written/runtime_errors.json")
         yield f'{{{name}, "{name}", {json.dumps(texts[name]) if name in texts else "nullptr"}}},'
+
+
+def manual() -> str:
+    """The manual's page, with its table of unsupported functions brought up to date."""
+    before, after = (ROOT / MANUAL).read_text("utf-8").split(TABLE_MARK)
+    reasons = sorted(read_json("written/runtime.json")["unsupported"].items())
+    table = "| Function | Why |\n|---|---|\n" + "".join(f"| `{name}` | {why} |\n" for name, why in reasons)
+    return before + TABLE_MARK + table + re.sub(r"\A(\|.*\n)*", "", after)
 
 
 def outputs() -> dict[str, Callable[[], Iterator[str]]]:

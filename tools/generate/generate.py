@@ -45,6 +45,7 @@ def generate(check: bool = False) -> list[str]:
         outputs |= emit_library.outputs(library)
     outputs |= emit_runtime.outputs()
     texts = {name: MARK + "\n".join(emit()) + "\n" for name, emit in outputs.items()}
+    texts[emit_runtime.MANUAL] = emit_runtime.manual()
     return [name for name, text in texts.items() if refresh(ROOT / name, text, check)]
 
 

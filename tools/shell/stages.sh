@@ -217,7 +217,7 @@ stage_asan() {
 
 stage_tsan() {
     configure_sanitized tsan thread
-    run_tests tsan loader api libraries emulator
+    run_tests tsan loader api libraries runtime emulator
 }
 
 # cross STAGE

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 namespace differential {
@@ -14,7 +15,9 @@ public:
         (text_ += text_.empty() ? "" : " ") += word;
         return *this;
     }
-    Answer& operator<<(long long number) { return *this << std::to_string(number); }
+    template <class Number>
+        requires std::is_integral_v<Number> || std::is_enum_v<Number>
+    Answer& operator<<(Number number) { return *this << std::to_string(static_cast<long long>(number)); }
 
     const std::string& text() const { return text_; }
 
