@@ -5,10 +5,13 @@
 namespace latecu::emulator {
 namespace {
 
+constexpr std::size_t max_stack_bytes = 512 << 10;
+
 void set_limit(sys::Limit limit, std::size_t value) {
     const auto context = current_context();
     context->limit(limit);
     require(limit < sys::limit_shmem_size, sys::error_not_permitted, "this limit can only be read");
+    require(limit != sys::limit_stack_size || value <= max_stack_bytes, "a thread's stack has at most 512 KiB");
     if (limit <= sys::limit_malloc_heap_size) // These resize memory that running kernels use.
         finish(tails(*context));
     require(limit != sys::limit_malloc_heap_size || !context->heap || value == context->limit(limit),
@@ -39,6 +42,7 @@ void model_notifications(Model& cu) {
     };
     cu.DeviceUnregisterAsyncNotification = [](sys::Device gpu, sys::AsyncCallbackHandle callback) {
         device(gpu);
+        require(callback != nullptr, "the handle is null");
         destroy(*get<NotificationCallback>(callback));
     };
 }
@@ -51,7 +55,10 @@ void model_context_settings(Model& cu) {
     cu.CtxGetLimit = [](std::size_t* value, sys::Limit limit) { required(value) = current_context()->limit(limit); };
     cu.CtxSetLimit = set_limit;
     cu.CtxGetCacheConfig = [](sys::FuncCache* config) { required(config) = current_context()->cache_config; };
-    cu.CtxSetCacheConfig = [](sys::FuncCache config) { current_context()->cache_config = config; };
+    cu.CtxSetCacheConfig = [](sys::FuncCache config) {
+        require(config >= 0 && config <= sys::func_cache_prefer_equal, "unknown cache configuration");
+        current_context()->cache_config = config;
+    };
 
     // Since Maxwell a bank of shared memory has four bytes, whatever is asked for.
     cu.CtxGetSharedMemConfig = [](sys::Sharedconfig* config) {

@@ -67,8 +67,10 @@ void fill_rows_async(sys::Deviceptr to, std::size_t pitch, T value, std::size_t 
 template <class T>
 void fill_rows(sys::Deviceptr to, std::size_t pitch, T value, std::size_t width, std::size_t height) {
     const auto stream = get_stream(nullptr);
+    if (width != 0 && height != 0)
+        forbid_on_captured(*stream);
     fill_rows_async(to, pitch, value, width, height, nullptr);
-    if (!stream->capture && blocks_caller(*stream->context, find_allocation(to).get()))
+    if (blocks_caller(*stream->context, find_allocation(to).get()))
         wait_for(tails(*stream));
 }
 

@@ -144,7 +144,8 @@ std::size_t& Context::limit(sys::Limit which) {
     const std::size_t shared_bytes = device->limit(sys::device_attribute_max_shared_memory_per_block_optin);
     const std::size_t defaults[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0, shared_bytes, 0};
     const sys::Limit last = driver_version() < 12050 ? sys::limit_persisting_l2_cache_size : sys::limit_cig_enabled;
-    require(which >= 0 && which <= last, sys::error_unsupported_limit, "no such limit");
+    require(which >= 0 && which < sys::limit_max, "there is no such limit");
+    require(which <= last, sys::error_unsupported_limit, "this version of the driver has no such limit");
     require(which != sys::limit_dev_runtime_sync_depth || device->architecture() < 90, sys::error_unsupported_limit,
             "from compute capability 9.0 a kernel cannot wait for those that it launches");
     return limits.try_emplace(which, defaults[which]).first->second;
@@ -192,10 +193,11 @@ void model_devices(Model& cu) {
         required(can) = can_be_peers(device(gpu), device(peer));
     };
     cu.DeviceGetP2PAttribute = [](int* value, sys::DeviceP2PAttribute attribute, sys::Device from, sys::Device to) {
+        int& result = required(value);
         require(from != to, sys::error_invalid_device, "a device is not its own peer");
-        required(value) = can_be_peers(device(from), device(to)) &&
-                          (attribute == sys::device_p2p_attribute_access_supported ||
-                           attribute == sys::device_p2p_attribute_cuda_array_access_supported);
+        result = can_be_peers(device(from), device(to)) &&
+                 (attribute == sys::device_p2p_attribute_access_supported ||
+                  attribute == sys::device_p2p_attribute_cuda_array_access_supported);
     };
 }
 

@@ -46,6 +46,11 @@ void describe_error(sys::Result code, const char** out) {
 // The newest variant of a function that both the caller's version and this level have.
 void* find_variant(const char* family, int version, std::uint64_t flags) {
     require(family != nullptr, "the name is null");
+    constexpr std::uint64_t known =
+        sys::get_proc_address_legacy_stream | sys::get_proc_address_per_thread_default_stream;
+    require((flags & ~known) == 0, "unknown flags");
+    // Earlier drivers give their newest variant instead.
+    require(version <= driver_version() || driver_version() < 13000, "the version is newer than the driver's");
     const bool per_thread = flags & sys::get_proc_address_per_thread_default_stream;
     std::pair best{false, 0};
     void* address = nullptr;

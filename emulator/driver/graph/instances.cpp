@@ -80,7 +80,7 @@ void instantiate_with_params(sys::GraphExec* out, sys::Graph graph, sys::GraphIn
 }
 
 void update_instance(sys::GraphExec which, sys::Graph source, sys::GraphExecUpdateResultInfo* info) {
-    required(info) = {};
+    write_if_given(info, {});
     const auto instance = get_instance(which);
     const auto graph = get_graph(source);
     require(graph->role == Graph::Role::outermost, "the graph belongs to a node");
@@ -91,10 +91,10 @@ void update_instance(sys::GraphExec which, sys::Graph source, sys::GraphExecUpda
         update(instance->own_executable(), 0, wanted, Pairing::by_edges);
         instance->executable->user_objects = std::move(wanted.user_objects);
     } catch (const UpdateRefusal& refusal) {
-        *info = refusal.info;
+        write_if_given(info, refusal.info);
         throw;
     } catch (const InstantiationRefusal& refusal) {
-        *info = {sys::graph_exec_update_error, refusal.node, nullptr};
+        write_if_given(info, {sys::graph_exec_update_error, refusal.node, nullptr});
         throw;
     }
     if (graph->has_memory_nodes) { // The instance now has that graph's allocations, and not its former graph's.

@@ -41,9 +41,12 @@ void require_zeros_after(const sys::GraphNodeParams& params, std::size_t used_by
 
 sys::KernelNodeParams_v3 params_of(const Launch& launch) {
     const ptx::Dimensions grid = launch.grid, block = launch.block;
-    return {launch.function,  grid.x,  grid.y,  grid.z,
+    // A library's kernel is given back together with its function.
+    const sys::Function function = handle(*get_function(launch.function, get_context(launch.context)));
+    const auto kernel = function != launch.function ? reinterpret_cast<sys::Kernel>(launch.function) : nullptr;
+    return {function,         grid.x,  grid.y,  grid.z,
             block.x,          block.y, block.z, static_cast<unsigned>(launch.shared_bytes),
-            launch.arguments, nullptr, nullptr, launch.context};
+            launch.arguments, nullptr, kernel,  launch.context};
 }
 
 } // namespace

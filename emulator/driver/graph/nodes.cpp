@@ -105,7 +105,7 @@ void get_kernel(sys::GraphNode node, Params* out) {
     required(out) = {k.func,      k.gridDimX,  k.gridDimY,       k.gridDimZ,    k.blockDimX,
                      k.blockDimY, k.blockDimZ, k.sharedMemBytes, k.kernelParams};
     if constexpr (std::is_same_v<Params, sys::KernelNodeParams_v2>)
-        out->ctx = k.ctx;
+        out->kern = k.kern, out->ctx = k.ctx;
 }
 
 const Launch& launch_of(sys::GraphNode node) {

@@ -64,6 +64,7 @@ void model_user_objects(Model& cu) {
     cu.GraphRetainUserObject = [](sys::Graph where, sys::UserObject which, unsigned count, unsigned flags) {
         const auto graph = get_graph(where);
         const auto object = get_user_object(which, count);
+        require(flags <= sys::graph_user_object_move, "unknown flags");
         if (flags & sys::graph_user_object_move)
             require(count <= program_references(*object), "the program has not so many references");
         else

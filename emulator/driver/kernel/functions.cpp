@@ -46,7 +46,8 @@ void best_block_size(int* grid, int* block, sys::Function function, sys::Occupan
 void model_occupancy(Model& cu) {
     cu.OccupancyMaxActiveBlocksPerMultiprocessor = active_blocks;
     cu.OccupancyMaxActiveBlocksPerMultiprocessorWithFlags = [](int* blocks, sys::Function function, int threads,
-                                                               std::size_t shared_bytes, unsigned) {
+                                                               std::size_t shared_bytes, unsigned flags) {
+        require(flags <= sys::occupancy_disable_caching_override, "unknown flags");
         active_blocks(blocks, function, threads, shared_bytes);
     };
     cu.OccupancyMaxPotentialBlockSize = best_block_size;
@@ -172,8 +173,14 @@ void model_functions(Model& cu) {
     cu.FuncSetAttribute = [](sys::Function function, sys::FunctionAttribute attribute, int value) {
         get<Function>(function)->properties.set_attribute(attribute, value);
     };
-    cu.FuncSetCacheConfig = [](sys::Function function, sys::FuncCache) { get<Function>(function); };
-    cu.FuncSetSharedMemConfig = [](sys::Function function, sys::Sharedconfig) { get<Function>(function); };
+    cu.FuncSetCacheConfig = [](sys::Function function, sys::FuncCache config) {
+        get<Function>(function);
+        require(config >= 0 && config <= sys::func_cache_prefer_equal, "unknown cache configuration");
+    };
+    cu.FuncSetSharedMemConfig = [](sys::Function function, sys::Sharedconfig config) {
+        get<Function>(function);
+        require(config >= 0 && config <= sys::shared_mem_config_eight_byte_bank_size, "unknown bank size");
+    };
     // Every function is loaded with its module.
     cu.FuncLoad = [](sys::Function function) { get<Function>(function); };
     cu.FuncIsLoaded = [](sys::FunctionLoadingState* state, sys::Function function) {

@@ -3,6 +3,7 @@
 #include "emulator/driver/core/model.hpp"
 #include "emulator/driver/kernel/code_selection.hpp"
 #include "emulator/driver/kernel/jit.hpp"
+#include "support/environment/variable.hpp"
 #include "support/text.hpp"
 
 namespace latecu::emulator {
@@ -149,7 +150,12 @@ void model_modules(Model& cu) {
         require(module->created_by != nullptr, sys::error_not_permitted, "the module belongs to a library");
         unload(*module);
     };
-    cu.ModuleGetLoadingMode = [](sys::ModuleLoadingMode* mode) { required(mode) = sys::module_eager_loading; };
+    // A library's code is read at its first use in either mode. It is the runtime that acts on the answer.
+    cu.ModuleGetLoadingMode = [](sys::ModuleLoadingMode* mode) {
+        static const bool is_eager =
+            detail::is_word(detail::EnvironmentVariable("CUDA_MODULE_LOADING").text(), "eager");
+        required(mode) = is_eager ? sys::module_eager_loading : sys::module_lazy_loading;
+    };
     cu.ModuleGetFunction = [](sys::Function* out, sys::Module module, const char* name) {
         required(out) = handle(*function_of(*get<Module>(module), name));
     };

@@ -85,6 +85,7 @@ void model_host_memory(Model& cu) {
         added->is_read_only = (flags & sys::memhostregister_read_only) != 0;
     };
     cu.MemHostUnregister = [](void* pointer) {
+        require(pointer != nullptr, "the pointer is null");
         require(find_allocation(address_of(pointer)) != nullptr, sys::error_host_memory_not_registered,
                 "the memory is not registered");
         free_allocation(address_of(pointer), {Allocation::registered});

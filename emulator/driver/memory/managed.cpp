@@ -81,9 +81,15 @@ void prefetch(sys::Deviceptr address, std::size_t size, sys::Device processor, s
     enqueue(*stream, {});
 }
 
+// Unlike a batch of copies, these invalidate a capture.
+void require_batch_stream(sys::Stream stream) {
+    forbid_on_captured(*get_stream(stream));
+    batch_stream(stream);
+}
+
 void prefetch_batch(sys::Deviceptr* starts, std::size_t* sizes, std::size_t count, sys::MemLocation* locations,
                     std::size_t* firsts, std::size_t location_count, unsigned long long flags, sys::Stream stream) {
-    batch_stream(stream);
+    require_batch_stream(stream);
     require(starts && sizes && flags == 0, "a list is null, or the flags are not 0");
     const BatchSettings destinations(locations, firsts, location_count, count);
     for (std::size_t i = 0; i < count; ++i)
@@ -93,7 +99,7 @@ void prefetch_batch(sys::Deviceptr* starts, std::size_t* sizes, std::size_t coun
 // What has been discarded may hold anything, and so may keep its contents.
 void discard_batch(sys::Deviceptr* starts, std::size_t* sizes, std::size_t count, unsigned long long flags,
                    sys::Stream stream) {
-    batch_stream(stream);
+    require_batch_stream(stream);
     require(starts && sizes && count > 0 && flags == 0, "the batch is empty, or the flags are not 0");
     for (std::size_t i = 0; i < count; ++i)
         managed_allocation(starts[i], sizes[i]);

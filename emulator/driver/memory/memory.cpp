@@ -236,7 +236,9 @@ Range remapped_range(sys::Deviceptr address, std::size_t size) {
 
 Range host_range(const void* pointer, std::size_t size) {
     Range range = unified_range(address_of(pointer), size);
-    require(!range.allocation || range.allocation->host_can_address(), "device memory was given as host memory");
+    // It is undefined, but a GPU goes by the address.
+    require(!range.allocation || range.allocation->host_can_address() || personality().is_lenient(),
+            "device memory was given as host memory");
     return range;
 }
 

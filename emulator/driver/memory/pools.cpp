@@ -31,6 +31,12 @@ std::shared_ptr<Pool> get_pool(sys::MemoryPool pool) {
     return get<Pool>(pool, sys::error_invalid_value);
 }
 
+// Two of the pools' functions call an unknown device an invalid value.
+Device& device_as_value(sys::Device ordinal) {
+    require(ordinal >= 0 && ordinal < device_count(), "there is no such device");
+    return device(ordinal);
+}
+
 void set_current_pool(Device& gpu, sys::MemoryPool which) {
     const auto pool = get_pool(which);
     require(pool->device == &gpu, "the pool is on another device");
@@ -209,12 +215,12 @@ std::shared_ptr<PoolBlock> Pool::find_block(std::size_t size, const Stream& stre
 
 void model_pools(Model& cu) {
     cu.MemAllocAsync = [](sys::Deviceptr* out, std::size_t size, sys::Stream where) {
-        auto& result = required(out);
+        auto& result = required(out) = 0;
         const auto stream = get_stream(where);
         result = allocate_from(current_pool(*stream->context->device), size, *stream);
     };
     cu.MemAllocFromPoolAsync = [](sys::Deviceptr* out, std::size_t size, sys::MemoryPool pool, sys::Stream stream) {
-        auto& result = required(out);
+        auto& result = required(out) = 0;
         result = allocate_from(get_pool(pool), size, *get_stream(stream));
     };
     cu.MemFreeAsync = free_async;
@@ -240,9 +246,9 @@ void model_pools(Model& cu) {
         required(out) = handle(*default_pool(device(gpu)));
     };
     cu.DeviceGetMemPool = [](sys::MemoryPool* out, sys::Device gpu) {
-        required(out) = handle(*current_pool(device(gpu)));
+        required(out) = handle(*current_pool(device_as_value(gpu)));
     };
-    cu.DeviceSetMemPool = [](sys::Device gpu, sys::MemoryPool pool) { set_current_pool(device(gpu), pool); };
+    cu.DeviceSetMemPool = [](sys::Device gpu, sys::MemoryPool pool) { set_current_pool(device_as_value(gpu), pool); };
     cu.MemGetDefaultMemPool = [](sys::MemoryPool* out, sys::MemLocation* location, sys::MemAllocationType type) {
         required(out) = handle(*default_pool(device_with_pools(location, type)));
     };

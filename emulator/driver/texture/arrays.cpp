@@ -125,10 +125,11 @@ std::size_t channel_size(sys::ArrayFormat format) {
 }
 
 std::size_t element_size(sys::ArrayFormat format, unsigned channels) {
+    const std::size_t channel = channel_size(format);
     require(channels == 1 || channels == 2 || channels == 4, "an element has 1, 2 or 4 channels");
     require(!is_normalized_format(format) || channels == 1U << (format - sys::ad_format_unorm_int8x1) % 3,
             "the number of channels is not that of the format");
-    return channel_size(format) * channels;
+    return channel * channels;
 }
 
 Shape Shape::at_level(unsigned level) const {

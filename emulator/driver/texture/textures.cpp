@@ -108,6 +108,8 @@ private:
 
 template <class T>
 void destroy_object(typename T::Handle which) {
+    if (which == 0) // Programs destroy objects that they never made, as they free null.
+        return;
     const auto object = get_object<T>(which);
     singleton<DestroyedObjects>().add(object);
     destroy(*object);

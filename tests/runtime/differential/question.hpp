@@ -17,7 +17,9 @@ public:
     }
     template <class Number>
         requires std::is_integral_v<Number> || std::is_enum_v<Number>
-    Answer& operator<<(Number number) { return *this << std::to_string(static_cast<long long>(number)); }
+    Answer& operator<<(Number number) {
+        return *this << std::to_string(static_cast<long long>(number));
+    }
 
     const std::string& text() const { return text_; }
 

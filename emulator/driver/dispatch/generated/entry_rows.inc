@@ -30,7 +30,7 @@
 {.which = Export::CtxDestroy, .plain = Export::CtxDestroy, .name = "cuCtxDestroy", .family = "cuCtxDestroy", .since = 2000, .releases = true},
 {.which = Export::CtxDestroy_v2, .plain = Export::CtxDestroy_v2, .name = "cuCtxDestroy_v2", .family = "cuCtxDestroy", .since = 4000, .releases = true},
 {.which = Export::CtxDetach, .plain = Export::CtxDetach, .name = "cuCtxDetach", .family = "cuCtxDetach", .since = 2000, .releases = true},
-{.which = Export::CtxDisablePeerAccess, .plain = Export::CtxDisablePeerAccess, .name = "cuCtxDisablePeerAccess", .family = "cuCtxDisablePeerAccess", .since = 4000},
+{.which = Export::CtxDisablePeerAccess, .plain = Export::CtxDisablePeerAccess, .name = "cuCtxDisablePeerAccess", .family = "cuCtxDisablePeerAccess", .since = 4000, .unsafe_during_capture = true},
 {.which = Export::CtxEnablePeerAccess, .plain = Export::CtxEnablePeerAccess, .name = "cuCtxEnablePeerAccess", .family = "cuCtxEnablePeerAccess", .since = 4000},
 {.which = Export::CtxFromGreenCtx, .plain = Export::CtxFromGreenCtx, .name = "cuCtxFromGreenCtx", .family = "cuCtxFromGreenCtx", .since = 12040},
 {.which = Export::CtxGetApiVersion, .plain = Export::CtxGetApiVersion, .name = "cuCtxGetApiVersion", .family = "cuCtxGetApiVersion", .since = 3020, .ignores_fault = true},
