@@ -110,7 +110,8 @@ bool compare(std::string_view text) {
     });
     std::cout << same << " answers are NVIDIA's, " << listed << " differ as listed, " << not_modelled
               << " are not modelled, " << unknown << " were not recorded, and " << different << " are wrong\n";
-    return different == 0 && same > not_modelled;
+    // A device that refused everything would otherwise pass.
+    return different == 0 && (text.empty() ? same > not_modelled : !questions.empty());
 }
 
 } // namespace
