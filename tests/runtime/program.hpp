@@ -13,6 +13,7 @@ using namespace latecu::runtime;
 extern "C" {
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDevice(int* device);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaSetValidDevices(int* devices, int count);
 cudaError_t cudaDeviceReset();

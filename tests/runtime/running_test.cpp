@@ -158,6 +158,25 @@ TEST_CASE("each thread has a device, and each device its own variables and reset
     CHECK(on_new_thread(with_preference).get() == 1);
 }
 
+#ifndef _WIN32
+TEST_CASE("a device's properties need no call that the driver refuses" * simulator) {
+    cudaDeviceProp properties{};
+    CHECK(cudaGetDeviceProperties(&properties, 0) == cudaSuccess);
+    CHECK(properties.warpSize == 32);
+    CHECK(latecu::sim::call_count("cuDeviceGetLuid") == 0);
+}
+#endif
+
+TEST_CASE("only the simulator refuses a copy within the device that names the wrong direction") {
+    const Word from, to;
+    CHECK(Unit().launch(from.address) == cudaSuccess);
+    const bool is_strict = latecu::sim::active();
+    CHECK(cudaMemcpy(to.address, from.address, sizeof(int), cudaMemcpyHostToDevice) ==
+          (is_strict ? cudaErrorInvalidValue : cudaSuccess));
+    cudaGetLastError();
+    CHECK(to.read() == (is_strict ? 0 : 1));
+}
+
 TEST_CASE("the wrappers take the runtime's streams and pointers, and it takes theirs") {
     const Unit unit;
     const Word word;
