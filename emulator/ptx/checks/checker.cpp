@@ -4,6 +4,7 @@ namespace latecu::ptx {
 
 Checker::Checker(Grid& grid, bool records_footprint) : recorder_(grid.code) {
     const Checks& wanted = grid.launch().checks;
+    grid.has_findings = [this] { return !findings_.empty(); };
     if (records_footprint)
         grid.observers.push_back(&recorder_);
     if (wanted.find_mistakes()) {

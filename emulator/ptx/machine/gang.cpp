@@ -13,6 +13,8 @@ constexpr unsigned times_seen_when_waiting = 3;
 /// A loop with no volatile or atomic read may still be waiting for another thread, which often works on a GPU. So it
 /// yields too, after this many slices.
 constexpr unsigned max_quiet_slices = 256;
+/// A mistake can keep a loop going for ever, and findings are reported only when their launch ends.
+constexpr u64 budget_after_finding = 1 << 25;
 
 } // namespace
 
@@ -238,6 +240,10 @@ const Op* Gang::end_time_slice(const Op& from, const Mask& lanes) {
             if ((spent_[lane] += used) > budget)
                 fail(from, lane, Finding::Kind::budget,
                      "it is still running after its budget of " + std::to_string(budget) + " instructions");
+    if (clock > budget_after_finding && grid->launch().budget == 0 && grid->has_findings && grid->has_findings())
+        fail(from, lanes.first(), Finding::Kind::budget,
+             "it is still running after " + std::to_string(budget_after_finding) +
+                 " instructions, perhaps because of a mistake that was found in it. A larger budget lets it go on");
     if (has_polled_ || ++quiet_slices_ == max_quiet_slices) {
         yielded_ |= lanes;
         quiet_slices_ = 0;

@@ -85,6 +85,7 @@ public:
     Tracer* tracer = nullptr;
     /// Called by the one worker of an observed grid, whenever it has no block under way.
     std::function<void()> between_blocks;
+    std::function<bool()> has_findings; ///< Set if the launch is checked.
     /// Two words, as cooperative groups expects: a size that it does not read, and the barrier's count.
     alignas(16) std::array<std::byte, 8> barrier{};
 

@@ -267,3 +267,18 @@ TEST_CASE("a variable whose value counts only if a test passes may have been loa
     check_races(set + load + "setp.gt.u32 %p0, %r1, 2; selp.u32 %r2, 1, 0, %p0; st.u32 [%mine], %r2;");
     check_races(write_own + "xor.b32 %r1, %r14, 128; ld.shared.u32 %r1, [%r1];" + choose);
 }
+
+TEST_CASE("a launch that a race keeps going is ended, with its finding") {
+    // Every thread adds 1 with no atomic, so the count that they wait for never comes.
+    string padding;
+    for (int i = 0; i < 100; ++i)
+        padding += "add.u32 %r2, %r2, %r1;";
+    Device device(source("@%p14 st.shared.u32 [flag], 0; bar.sync 0; ld.shared.u32 %r1, [flag]; add.u32 %r1, %r1, 1;"
+                         "st.shared.u32 [flag], %r1; bar.sync 0; again: ld.shared.u32 %r1, [flag];"
+                         "setp.ne.u32 %p0, %r1, 32; @%p0 bra rest;" +
+                         padding + "st.u32 [%out], %r2; rest: @%p0 bra again;"));
+    device.launch.checks.races = device.keeps_going = true;
+    CHECK(device.fail({1}, {32}).kind == ptx::Finding::Kind::budget);
+    REQUIRE_FALSE(device.findings.empty());
+    CHECK(device.findings[0].kind == ptx::Finding::Kind::race);
+}
