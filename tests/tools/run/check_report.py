@@ -74,6 +74,11 @@ class Report(unittest.TestCase):
     def test_a_copy_does_not_hide_unwritten_memory(self) -> None:
         self.assertEqual(kinds(run(PROGRAM, "copied").stderr), ["init"])
 
+    def test_further_mistakes_and_their_mended_twins(self) -> None:
+        for step, kind in (("barrier", "sync"), ("large", "init"), ("early-use", "streams"), ("early-free", "streams")):
+            self.assertEqual(kinds(run(PROGRAM, step).stderr), [kind], step)
+            self.assert_silent(*LEAKS, PROGRAM, "mended", step)
+
     def test_mended_twins_are_silent(self) -> None:
         for where in ("main", "threads", "plugin"):
             self.assert_silent(*LEAKS, PROGRAM, "mended", where, *MISTAKES, "copied", "overrun", "freed", "leak")

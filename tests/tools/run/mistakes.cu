@@ -59,6 +59,13 @@ __global__ void shuffle_in_half_a_warp(int* values, int source) {
         values[threadIdx.x] = __shfl_sync(0xFFFF, values[threadIdx.x], source);
 }
 
+// In assembly, since the compiler would merge the two barriers.
+__global__ void meet(unsigned leaders) {
+    asm volatile("{ .reg .pred leads; setp.lt.u32 leads, %0, %1; @leads bra LEAD; bar.sync 0; bra JOIN;"
+                 "LEAD: bar.sync 0; JOIN: }" ::"r"(threadIdx.x),
+                 "r"(leaders));
+}
+
 namespace {
 
 int* allocate(bool is_zeroed) {
@@ -128,6 +135,33 @@ void use_two_streams(bool is_mended) {
     cudaStreamDestroy(second);
 }
 
+void read_end_of_large_allocation(bool is_mended) {
+    constexpr std::size_t count = 80 << 20;
+    int* values = nullptr;
+    cudaMalloc(&values, count * sizeof(int));
+    cudaMemset(values + count - 64, 0, (is_mended ? 64 : 63) * sizeof(int));
+    increment<<<1, 64>>>(values + count - 64);
+    cudaFree(values);
+}
+
+void use_stream_ordered_memory(bool waits_for_allocation, bool free_waits) {
+    cudaStream_t owner = nullptr, user = nullptr;
+    cudaStreamCreate(&owner);
+    cudaStreamCreate(&user);
+    void* values = nullptr;
+    cudaMallocAsync(&values, 256, owner);
+    if (waits_for_allocation)
+        cudaStreamSynchronize(owner);
+    cudaMemsetAsync(values, 0, 256, user);
+    if (free_waits)
+        cudaStreamSynchronize(user);
+    cudaFreeAsync(values, owner);
+    cudaStreamSynchronize(user);
+    cudaStreamSynchronize(owner);
+    cudaStreamDestroy(owner);
+    cudaStreamDestroy(user);
+}
+
 void leak(bool is_mended) {
     int* const values = allocate(false); // LEAKED_MEMORY
     cudaStream_t stream = nullptr;
@@ -172,6 +206,14 @@ extern "C" void perform(const char* name, bool is_mended) {
         with_values(true, [&](int* values) { shuffle_in_half_a_warp<<<1, 32>>>(values, is_mended ? 3 : 20); });
     if (step == "streams")
         use_two_streams(is_mended);
+    if (step == "barrier")
+        with_values(true, [&](int*) { meet<<<1, 64>>>(is_mended ? 32 : 1); });
+    if (step == "large")
+        read_end_of_large_allocation(is_mended);
+    if (step == "early-use")
+        use_stream_ordered_memory(is_mended, true);
+    if (step == "early-free")
+        use_stream_ordered_memory(true, is_mended);
     if (step == "leak")
         leak(is_mended);
     if (step == "static")
