@@ -25,7 +25,7 @@ add_library(latecu-ptx OBJECT
     checks/races/access_shadow.cpp checks/races/backlog.cpp checks/races/contiguous_accesses.cpp
     checks/races/happens_before.cpp checks/races/races.cpp checks/races/speculative_loads.cpp
     checks/state/findings.cpp checks/state/paged_bits.cpp
-    execution.cpp program.cpp speculation.cpp worker.cpp)
+    checked_execution.cpp execution.cpp program.cpp speculation.cpp worker.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     target_sources(latecu-ptx PRIVATE arithmetic/float_mode_x86.cpp simd/vectors_x86.cpp)
 else()

@@ -1,7 +1,6 @@
-// Sets up a launch's Grid and its checks, and hands host threads to Workers.
+// Sets up a launch's Grid, and hands host threads to Workers.
 #include "execution.hpp"
 
-#include "speculation.hpp"
 #include "worker.hpp"
 
 namespace latecu::ptx {
@@ -19,19 +18,14 @@ Workspace::Workspace() : worker_(std::make_unique<Worker>()) {}
 Workspace::~Workspace() = default;
 
 Execution::Execution(const DecodedKernel& kernel, const Launch& launch, Host& host)
-    : grid_(std::make_unique<Grid>(code_for(kernel, launch), launch, host)) {
-    if (!launch.checks.any())
-        return;
-    const bool speculates = may_speculate(*grid_);
-    checker_ = std::make_unique<Checker>(*grid_, launch.checks.footprint || speculates);
-    if (speculates)
-        speculate_after_head_start(*grid_, *checker_);
-}
+    : grid_(std::make_unique<Grid>(code_for(kernel, launch), launch, host)) {}
 
 Execution::~Execution() = default;
 
 void Execution::work(Workspace& workspace) noexcept {
     try {
+        if (grid_->launch().checks.any() && !checks_)
+            throw std::logic_error("the launch's checks have not been started");
         if (grid_->admit_worker())
             workspace.worker_->work(*grid_);
     } catch (...) {
@@ -48,11 +42,11 @@ void Execution::finish() const {
 }
 
 std::vector<Finding> Execution::findings() const {
-    return checker_ ? checker_->findings().list() : std::vector<Finding>{};
+    return checks_ ? checks_->findings() : std::vector<Finding>{};
 }
 
 Footprint Execution::take_footprint() {
-    return grid_->launch().checks.footprint ? checker_->footprint() : Footprint{};
+    return checks_ && grid_->launch().checks.footprint ? checks_->footprint() : Footprint{};
 }
 
 MemoryNeeds memory_needs(const DecodedKernel& kernel, const Launch& launch) {

@@ -7,7 +7,6 @@
 
 namespace latecu::ptx {
 
-class Checker;
 class Grid;
 class Worker;
 
@@ -23,6 +22,14 @@ private:
     std::unique_ptr<Worker> worker_;
 };
 
+/// What a launch's checks have to tell.
+class CheckResults {
+public:
+    virtual ~CheckResults() = default;
+    virtual std::vector<Finding> findings() const = 0;
+    virtual Footprint footprint() const = 0;
+};
+
 /// One launch, on as many host threads as call `work`. The program, the host and what the launch refers to must
 /// outlive it.
 class Execution {
@@ -31,6 +38,9 @@ public:
     Execution(const DecodedKernel& kernel, const Launch& launch, Host& host);
     ~Execution();
 
+    /// Sets up the checks that the launch asks for, which `work` then needs. It is a step of its own so that a program
+    /// which never calls it links none of them.
+    void start_checks() noexcept;
     /// Runs blocks until none is left to start, or the launch has failed. Any number of threads may call it, at any
     /// time, and one is enough. It neither depends on the thread's floating-point mode nor leaves it changed.
     void work(Workspace& workspace) noexcept;
@@ -46,7 +56,7 @@ public:
 
 private:
     std::unique_ptr<Grid> grid_;
-    std::unique_ptr<Checker> checker_; ///< Null if the launch has no checks.
+    std::unique_ptr<CheckResults> checks_; ///< Null if the launch has no checks.
 };
 
 /// What a launch cannot do without, so that a driver can refuse it before it starts.
@@ -59,7 +69,7 @@ struct MemoryNeeds {
 /// The launch's block has from 1 to 1024 threads.
 MemoryNeeds memory_needs(const DecodedKernel& kernel, const Launch& launch);
 
-/// Runs a whole launch on this thread. Throws Fault.
+/// Runs a whole launch that has no checks, on this thread. Throws Fault.
 void run(const DecodedKernel& kernel, const Launch& launch, Host& host);
 
 } // namespace latecu::ptx

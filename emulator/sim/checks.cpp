@@ -1,5 +1,6 @@
 // Hands the checks to each kernel that runs.
 #include "emulator/sim/checks.hpp"
+#include "emulator/ptx/execution.hpp"
 #include "emulator/sim/simulator.hpp"
 #include "support/host/host.hpp"
 
@@ -12,6 +13,11 @@ void Simulator::configure_launch(ptx::Launch& launch) {
     launch.checking_threads = static_cast<std::uint32_t>(processors);
     launch.shuffle_seed = settings.seed;
     launch.budget = settings.budget;
+}
+
+void Simulator::execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept {
+    kernel.start_checks();
+    Personality::execute(kernel, launch);
 }
 
 void control_checks(Controls& controls) {

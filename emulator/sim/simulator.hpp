@@ -29,6 +29,7 @@ public:
     const Signature* stand_in_signature(const std::string& kernel) override;
     std::function<void()> stand_in(const std::shared_ptr<const PreparedLaunch>& launch) override;
     void configure_launch(ptx::Launch& launch) override;
+    void execute(ptx::Execution& kernel, const ptx::Launch& launch) noexcept override;
 
     bool on_finding(const Finding& finding) override;
     HostStack capture_host_stack() override;

@@ -52,7 +52,7 @@ Device& device_with_pools(const sys::MemLocation* location, sys::MemAllocationTy
 
 // The node takes from the pool only its device, and which others have access.
 sys::Deviceptr capture_allocation(const Pool& pool, std::size_t size, Stream& stream) {
-    const auto on_device = [](int ordinal) { return sys::MemLocation{sys::mem_location_type_device, ordinal}; };
+    const auto on_device = [](int ordinal) { return sys::MemLocation{sys::mem_location_type_device, {ordinal}}; };
     std::vector<sys::MemAccessDesc> grants;
     grants.reserve(pool.access.size());
     for (const auto& [ordinal, flags] : pool.access)

@@ -71,6 +71,7 @@ void Device::run(std::string_view name, const std::vector<std::uint64_t>& argume
     loans.clear();
 
     ptx::Execution execution(program.kernel(static_cast<ptx::Index>(index)), launch, *this);
+    execution.start_checks();
     std::vector<std::thread> helpers(host_threads - 1);
     for (std::thread& helper : helpers)
         helper = std::thread([&] {

@@ -10,3 +10,8 @@ foreach(simulator latecu-sim-11.4 latecu-sim-12.0 latecu-sim)
     latecu_add_test(${simulator}-itself LABEL sim COMMAND latecu-sim-tests
         ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:${simulator}>)
 endforeach()
+
+# Only a build with no JSON library uses this file, so it is compiled here for the warnings and for clang-tidy.
+add_library(latecu-findings-without-json OBJECT ${PROJECT_SOURCE_DIR}/emulator/findings/sarif_absent.cpp)
+latecu_configure_target(latecu-findings-without-json)
+target_include_directories(latecu-findings-without-json PRIVATE ${PROJECT_SOURCE_DIR})

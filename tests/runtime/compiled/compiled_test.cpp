@@ -12,7 +12,7 @@ namespace {
 const test::Needs clang{"clang", [] { return HAS_CLANG != 0; }};
 const test::Needs shared_driver{"a driver, since each copy has its own CPU device",
                                 [] { return !latecu::driver().is_cpu(); }};
-const test::Needs gpu{"a GPU", [] { return !latecu::sim::active() && !latecu::driver().is_cpu(); }};
+const test::Needs gpu{"a real GPU", [] { return !latecu::sim::active() && !latecu::driver().is_cpu(); }};
 
 /// Loads a plugin, has it work on this runtime's stream and memory, before and after a reset, and unloads it.
 void use_plugin(const std::string& name) {
