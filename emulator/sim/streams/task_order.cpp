@@ -22,7 +22,8 @@ struct TaskOrder::Entries {
         std::ranges::sort(places, [](const Place& a, const Place& b) {
             return a.chain != b.chain ? a.chain < b.chain : a.index > b.index;
         });
-        places.erase(std::ranges::unique(places, {}, &Place::chain).begin(), places.end());
+        const auto is_same_chain = [](const Place& a, const Place& b) { return a.chain == b.chain; };
+        places.erase(std::unique(places.begin(), places.end(), is_same_chain), places.end());
         return std::make_shared<Entries>(Entries{std::move(places)});
     }
 
@@ -65,7 +66,7 @@ void TaskOrder::follow(std::span<const TaskOrder* const> predecessors) {
     }
     std::erase(clocks, nullptr);
     std::ranges::sort(clocks, {}, [](const auto& clock) { return std::pair(clock->earlier.get(), clock.get()); });
-    clocks.erase(std::ranges::unique(clocks).begin(), clocks.end());
+    clocks.erase(std::unique(clocks.begin(), clocks.end()), clocks.end());
     if (clocks.size() <= 1) {
         clock_ = clocks.empty() ? nullptr : clocks.front();
         return;
