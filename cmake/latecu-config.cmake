@@ -1,5 +1,9 @@
 # What find_package(latecu) reads.
 include(CMakeFindDependencyMacro)
+# A project may have only CUDA among its languages, which is not enough to find the threads library.
+if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
+    enable_language(CXX)
+endif()
 find_dependency(Threads)
 
 include("${CMAKE_CURRENT_LIST_DIR}/latecu-targets.cmake")

@@ -11,11 +11,14 @@ namespace {
 
 using Use = AllocationFootprint::Use;
 
-// The atomic writes of a kernel that needs no order of blocks commute.
+bool is_read(Use use) {
+    return use == Use::read || use == Use::atomic_read;
+}
+
 bool interfere(const AllocationFootprint& a, const AllocationFootprint& b) {
     for (const Use own : AllocationFootprint::uses)
         for (const Use other : AllocationFootprint::uses)
-            if ((own != other || own == Use::write) && a.bytes[own].first_common(b.bytes[other]))
+            if (!(is_read(own) && is_read(other)) && a.bytes[own].first_common(b.bytes[other]))
                 return true;
     return false;
 }

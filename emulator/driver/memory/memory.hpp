@@ -146,7 +146,9 @@ struct Pool : Object {
     Device* device = nullptr;
     MemoryCharge reserved;
     std::size_t used = 0, max_size = 0;
-    std::size_t being_freed = 0; ///< Bytes whose frees are still queued, and so cannot be trimmed.
+    std::size_t being_freed = 0;             ///< Bytes whose frees are still queued, and so cannot be trimmed.
+    std::deque<Mark> queued_frees;           ///< Oldest first, if the pool does not reuse storage.
+    std::size_t most_being_freed = 64 << 20; ///< Beyond this, such a pool lets frees run before it allocates.
     std::uint64_t used_high = 0, reserved_high = 0, release_threshold = 0;
     std::map<int, int> reuse_policy;
     std::map<int, sys::MemAccessFlags> access; ///< By device, for those but its own.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <thread>
 #include <utility>
 
 namespace latecu::emulator {
@@ -66,6 +67,27 @@ sys::Deviceptr capture_allocation(const Pool& pool, std::size_t size, Stream& st
     return memory->params().dptr;
 }
 
+// A pool that does not reuse storage would take more for each turn of a loop that never synchronises. The work may be
+// waiting for the program itself, so if it does not get as far as a free in good time, the limit gives way.
+void let_frees_catch_up(Pool& pool) {
+    using namespace std::chrono_literals;
+    for (auto deadline = Clock::now() + 1s; !pool.queued_frees.empty();) {
+        if (is_reached(pool.queued_frees.front())) {
+            pool.queued_frees.pop_front();
+            deadline = Clock::now() + 1s;
+        } else if (pool.being_freed <= pool.most_being_freed) {
+            return;
+        } else if (Clock::now() > deadline) {
+            pool.most_being_freed *= 2;
+        } else {
+            hurry(pool.queued_frees.front());
+            hurry(pool.queued_frees.back());
+            const Unlocked unlocked;
+            std::this_thread::sleep_for(100us);
+        }
+    }
+}
+
 sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size, Stream& stream) {
     if (stream.capture)
         return size == 0 ? 0 : capture_allocation(*pool, size, stream);
@@ -74,6 +96,7 @@ sys::Deviceptr allocate_from(const std::shared_ptr<Pool>& pool, std::size_t size
         return 0;
     if (personality().records_tasks())
         forbid_implicit_capture(stream);
+    let_frees_catch_up(*pool);
     require(size <= pool->device->total_memory && (pool->max_size == 0 || pool->used + size <= pool->max_size),
             sys::error_out_of_memory, "the allocation is larger than the pool can grow");
     const std::size_t reserved = std::max(pool->reserved.bytes(), round_up(pool->used + size, pool_growth));
@@ -116,7 +139,7 @@ void free_async(sys::Deviceptr address, sys::Stream where) {
         free_in_order(*stream, {allocation}, [allocation] { record_use(MemoryUse::free, allocation); });
         return;
     }
-    free_in_order(*stream, {allocation}, [pool, allocation] {
+    const Mark freed = free_in_order(*stream, {allocation}, [pool, allocation] {
         record_use(MemoryUse::free, allocation);
         pool->being_freed -= allocation->size;
         if (const auto block = std::exchange(allocation->block, nullptr))
@@ -126,6 +149,8 @@ void free_async(sys::Deviceptr address, sys::Stream where) {
     pool->being_freed += allocation->size;
     if (allocation->block)
         pool->cache.start_freeing(allocation->block, allocation, stream->id);
+    else
+        pool->queued_frees.push_back(freed);
 }
 
 bool is_reuse_policy(sys::MemPoolAttribute attribute) {

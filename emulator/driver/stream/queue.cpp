@@ -23,6 +23,7 @@ struct Scheduler {
     // Streams with a record of a task that the host has not waited for. Their work orders later work even if it has
     // run.
     std::map<Id, std::shared_ptr<Stream>> unseen;
+    std::size_t next_pruning = 0; // Of `unseen`.
     std::condition_variable_any value_written;
 };
 
@@ -213,18 +214,32 @@ void run_first_task(Stream& stream) {
     announce_progress(stream);
 }
 
+// For a stream that leaves `unseen`.
+void forget_records(Stream& stream) {
+    stream.last_record = stream.last_ended_record = nullptr;
+    singleton<Scheduler>().ahead_of_legacy.erase({stream.context->id, stream.id});
+}
+
 // The marks have been reached.
 void show_to_host(const Marks& marks) {
     Scheduler& scheduler = singleton<Scheduler>();
     for (const Mark& mark : marks) {
-        Stream& stream = *mark.stream;
         if (mark.record)
             mark.record->show_to_host();
-        if (mark.count == stream.submitted && scheduler.unseen.erase(stream.id) != 0) {
-            stream.last_record = stream.last_ended_record = nullptr;
-            scheduler.ahead_of_legacy.erase({stream.context->id, stream.id});
-        }
+        if (mark.count == mark.stream->submitted && scheduler.unseen.erase(mark.stream->id) != 0)
+            forget_records(*mark.stream);
     }
+    // Others have been waited for through events. Looking only when their number has doubled keeps the cost constant.
+    if (scheduler.unseen.size() <= scheduler.next_pruning)
+        return;
+    std::erase_if(scheduler.unseen, [](const auto& entry) {
+        Stream& stream = *entry.second;
+        const bool is_seen = stream.tasks.empty() && (!stream.last_record || stream.last_record->is_seen_by_host());
+        if (is_seen)
+            forget_records(stream);
+        return is_seen;
+    });
+    scheduler.next_pruning = 2 * scheduler.unseen.size();
 }
 
 // While it lives, a thread is waiting for the mark, and runs the stream's tasks in place of a runner.

@@ -29,6 +29,8 @@ public:
     virtual void end(const Work& work) = 0;
     /// A call has told the program that the task has ended.
     virtual void show_to_host() = 0;
+    /// Whether the host has waited, in any way, for all that a task which has ended could order.
+    virtual bool is_seen_by_host() const = 0;
 };
 
 /// The record of the task that this thread is running. Null if there is none, as is usual.

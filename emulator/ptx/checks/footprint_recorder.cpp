@@ -5,13 +5,6 @@
 namespace latecu::ptx {
 namespace {
 
-AllocationFootprint::Use use_of(const Access& access) {
-    const bool reads = access.kind == Access::Kind::read;
-    if (access.order == Order::weak)
-        return reads ? AllocationFootprint::read : AllocationFootprint::write;
-    return reads ? AllocationFootprint::atomic_read : AllocationFootprint::atomic_write;
-}
-
 /// A bit for each byte of one thread's access that it has a use for.
 u64 used_bytes(const Access& access) {
     u64 bytes = (u64{1} << access.size) - 1;
@@ -33,6 +26,19 @@ void add_spaced(PagedBits& bits, const Tile& tile, u64 used) {
 }
 
 } // namespace
+
+// A variable that the compiler may have loaded ahead of the test that guards it counts as read atomically, since other
+// work may rightly be writing it.
+AllocationFootprint::Use FootprintRecorder::use_of(const Access& access) {
+    const bool is_weak = access.order == Order::weak;
+    if (access.kind != Access::Kind::read)
+        return is_weak ? AllocationFootprint::write : AllocationFootprint::atomic_write;
+    const Instruction& load = *kernel_.sites[access.site];
+    const bool may_be_hoisted = load.form->opcode == Opcode::ld && load.operands[1].kind == Operand::Kind::variable &&
+                                load.form->spaces[0] == Space::global &&
+                                speculative_.may_be_speculative(load, 0, access.size);
+    return is_weak && !may_be_hoisted ? AllocationFootprint::read : AllocationFootprint::atomic_read;
+}
 
 FootprintRecorder::Recent FootprintRecorder::look_up(const Access& access) {
     synchronizes_ |= access.order > Order::relaxed && access.scope != Scope::block;

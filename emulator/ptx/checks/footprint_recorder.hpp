@@ -3,6 +3,7 @@
 
 #include "../host/footprint.hpp"
 #include "../machine/grid.hpp"
+#include "races/speculative_loads.hpp"
 #include "state/paged_bits.hpp"
 
 #include <map>
@@ -11,7 +12,7 @@ namespace latecu::ptx {
 
 class FootprintRecorder final : public Observer {
 public:
-    explicit FootprintRecorder(const DecodedKernel& kernel) : kernel_(kernel) {}
+    explicit FootprintRecorder(const DecodedKernel& kernel) : kernel_(kernel), speculative_(*kernel.module) {}
 
     /// What it has recorded so far.
     Footprint footprint() const;
@@ -33,9 +34,11 @@ private:
         AllocationFootprint::Reach* reach = nullptr;
     };
 
+    AllocationFootprint::Use use_of(const Access& access);
     Recent look_up(const Access& access);
 
     const DecodedKernel& kernel_;
+    SpeculativeLoads speculative_;
     std::map<u64, Record> records_; ///< By the allocation's address.
     std::array<Recent, 256> recent_;
     bool synchronizes_ = false;

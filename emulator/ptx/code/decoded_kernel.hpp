@@ -101,7 +101,7 @@ struct DecodedKernel {
     bool uses_clusters = false;      ///< Whether it can tell which cluster a block is in. If not, blocks run singly.
     bool has_local_redzones = false;
     /// Whether the order of its blocks may matter though no two make plain accesses to the same bytes, or a block may
-    /// do what cannot be undone: by atomics that do not commute, by fences, on surfaces, or by calling the driver.
+    /// do what cannot be undone: by atomics on global memory, by fences, on surfaces, or by calling the driver.
     bool needs_block_order = false;
 
     std::vector<Slot> operands;                    ///< What Op::slots points into.

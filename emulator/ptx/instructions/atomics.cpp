@@ -263,12 +263,6 @@ void fence(Gang& gang, const Op& op) {
             observer->fenced(gang.threads(warp, gang.active.warp(warp)), spec.order, spec.scope);
 }
 
-// Whether memory ends up the same in whatever order blocks make an update, and nothing else can tell the order.
-bool commutes(const Decoder& d, Modifier operation, const AccessSpec& spec) {
-    return operation != M::exch && operation != M::cas && operation != M::inc && operation != M::dec &&
-           !is_float(d.type()) && !spec.returns_value && spec.order == Order::relaxed && spec.scope == Scope::device;
-}
-
 } // namespace
 
 void decode_atom(Decoder& d) {
@@ -284,8 +278,8 @@ void decode_atom(Decoder& d) {
     // These are the operations that can change one byte of a word and spare the others.
     spec.may_be_widened = d.type() == Type::b32 && operation != M::exch;
     take_ordering(d, spec, Order::relaxed, Scope::device);
-    d.code().needs_block_order |=
-        spec.space != Space::shared && spec.space != Space::shared_cluster && !commutes(d, operation, spec);
+    // Even a sum cannot be undone, since another launch may be adding to the same word.
+    d.code().needs_block_order |= spec.space != Space::shared && spec.space != Space::shared_cluster;
     if (operation == M::add && !is_float(d.type()) && !spec.returns_value && spec.space != Space::shared &&
         spec.order == Order::relaxed && spec.scope != Scope::system)
         run = spec.size == sizeof(u64) ? handlers<add_deferred<u64>> : handlers<add_deferred<u32>>;

@@ -10,10 +10,13 @@
 #include "emulator/sim/streams/conflict.hpp"
 #include "emulator/sim/streams/use_history.hpp"
 
+#include <bit>
 #include <utility>
 
 namespace latecu::emulator {
 namespace {
+
+using Overlap = UseHistory::Overlap;
 
 constexpr std::uint64_t largest_flag = 8;
 
@@ -58,6 +61,15 @@ bool conflict(MemoryUse a, MemoryUse b) {
         return true;
     return (is_write(a) || is_write(b)) && a != MemoryUse::atomic_read && b != MemoryUse::atomic_read &&
            !(is_atomic(a) && is_atomic(b));
+}
+
+bool is_kernels_atomic(const TaskUse& use) {
+    return use.task->kernel && is_atomic(use.kind);
+}
+
+// An atomic on a byte or a short is compiled into one on the word around it, which leaves the other bytes as they are.
+std::uint64_t whole_words(std::uint64_t bytes) {
+    return (bytes & bytes >> 1 & bytes >> 2 & bytes >> 3 & 0x1111'1111'1111'1111) * 0xF;
 }
 
 bool orders_memory(const PastTask& task) {
@@ -130,6 +142,7 @@ public:
     }
 
     void show_to_host() override { task_->order.show_to_host(++singleton<Check>().host_time); }
+    bool is_seen_by_host() const override { return task_->order.is_seen_by_host(singleton<Check>().host_time); }
 
 private:
     struct Use {
@@ -170,9 +183,9 @@ private:
         for (const auto& entry : uses_) {
             const Use& use = entry.second;
             const TaskUse own{task_, use.kind};
-            check.history_of(use.memory).for_each_use(use.bytes, [&](const TaskUse& other, std::uint64_t offset) {
+            check.history_of(use.memory).for_each_use(use.kind, use.bytes, [&](const TaskUse& other, Overlap overlap) {
                 if (other.task->queued > check.last_unrecorded && !task_->order.follows(other.task->order))
-                    visit(own, other, *use.memory, offset);
+                    visit(own, other, *use.memory, overlap);
             });
         }
     }
@@ -182,7 +195,7 @@ private:
         // What a task that is still running has written is not known yet.
         std::set<const TaskOrder*> signallers = any_use(&Record::watches) ? check.running : decltype(check.running){};
         bool has_signalled = false;
-        for_each_unordered([&](const TaskUse& own, const TaskUse& other, const ContextObject&, std::uint64_t) {
+        for_each_unordered([&](const TaskUse& own, const TaskUse& other, const ContextObject&, Overlap) {
             if (may_wait_for(own, other))
                 signallers.insert(&other.task->order);
             has_signalled |= other.task->ended > task_->started && may_wait_for(other, own);
@@ -200,12 +213,13 @@ private:
     // One for each other task and allocation.
     void report_conflicts() const {
         std::set<std::pair<const PastTask*, Id>> reported;
-        for_each_unordered(
-            [&](const TaskUse& own, const TaskUse& other, const ContextObject& memory, std::uint64_t offset) {
-                if (conflict(own.kind, other.kind) && reported.emplace(other.task.get(), memory.id).second &&
-                    this_process().fault == sys::success)
-                    report_finding(describe_conflict(own, other, memory, offset));
-            });
+        for_each_unordered([&](const TaskUse& own, const TaskUse& other, const ContextObject& memory, Overlap overlap) {
+            const bool may_be_widened = is_kernels_atomic(own) || is_kernels_atomic(other);
+            const std::uint64_t bytes = may_be_widened ? whole_words(overlap.mask) : overlap.mask;
+            if (bytes != 0 && conflict(own.kind, other.kind) && reported.emplace(other.task.get(), memory.id).second &&
+                this_process().fault == sys::success)
+                report_finding(describe_conflict(own, other, memory, overlap.start + std::countr_zero(bytes)));
+        });
     }
 
     std::shared_ptr<PastTask> task_;

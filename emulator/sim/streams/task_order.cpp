@@ -131,6 +131,12 @@ void TaskOrder::show_to_host(HostTime now) const {
         std::ranges::for_each(clock_->earlier->places, show);
 }
 
+bool TaskOrder::is_seen_by_host(HostTime now) const {
+    const auto is_seen = [now](const Place& place) { return !place.chain || place.is_seen_by(now); };
+    return !clock_ || (is_seen(clock_->latest) && (!clock_->earlier || clock_->earlier->is_shown ||
+                                                   std::ranges::all_of(clock_->earlier->places, is_seen)));
+}
+
 void TaskOrder::put_first() const {
     if (clock_)
         for (const Place& place : clock_->all_entries()->places)

@@ -30,6 +30,7 @@ public:
 
     /// Whatever is queued from now on follows it.
     void show_to_host(HostTime now) const;
+    bool is_seen_by_host(HostTime now) const;
     /// Every task follows it, whenever that was queued. This is for a task whose true place cannot be known.
     void put_first() const;
 

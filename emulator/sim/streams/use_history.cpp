@@ -1,7 +1,5 @@
 #include "emulator/sim/streams/use_history.hpp"
 
-#include <bit>
-
 namespace latecu::emulator {
 namespace {
 
@@ -15,30 +13,51 @@ bool stands_for(const TaskUse& use, const TaskUse& earlier) {
 
 } // namespace
 
-void UseHistory::for_each_use(const ptx::ByteSet& bytes,
-                              const std::function<void(const TaskUse&, std::uint64_t)>& visit) const {
+void UseHistory::Segment::add(const TaskUse& use, std::uint64_t mask) {
+    const auto prune = [&](std::vector<Entry>& entries) {
+        for (Entry& entry : entries)
+            if ((entry.mask & mask) != 0 && stands_for(use, entry.use))
+                entry.mask &= ~mask;
+        std::erase_if(entries, [](const Entry& entry) { return entry.mask == 0; });
+    };
+    const bool is_read = use.kind == MemoryUse::read;
+    if (!is_read)
+        prune(others);
+    if (!is_read || reads.size() >= next_pruning) {
+        prune(reads);
+        next_pruning = 2 * reads.size();
+    }
+    (is_read ? reads : others).push_back({use, mask});
+}
+
+void UseHistory::for_each_use(MemoryUse kind, const ptx::ByteSet& bytes,
+                              const std::function<void(const TaskUse&, Overlap)>& visit) const {
     for (const ptx::ByteSet::Run& run : bytes.runs()) {
         for (auto segment = std::prev(segments_.upper_bound(run.first));
              segment != segments_.end() && segment->first < run.end; ++segment) {
             const std::uint64_t start = std::max(segment->first, run.first) * ptx::ByteSet::line_size;
-            for (const Entry& entry : segment->second)
-                if (const std::uint64_t common = entry.mask & run.mask; common != 0)
-                    visit(entry.use, start + static_cast<unsigned>(std::countr_zero(common)));
+            const auto visit_all = [&](const std::vector<Entry>& entries) {
+                for (const Entry& entry : entries)
+                    if ((entry.mask & run.mask) != 0)
+                        visit(entry.use, {start, entry.mask & run.mask});
+            };
+            visit_all(segment->second.others);
+            if (kind != MemoryUse::read)
+                visit_all(segment->second.reads);
         }
     }
 }
 
 void UseHistory::add(const TaskUse& use, const ptx::ByteSet& bytes) {
+    const auto are_alike = [](const Segment& a, const Segment& b) {
+        return a.others == b.others && a.reads == b.reads;
+    };
     for (const ptx::ByteSet::Run& run : bytes.runs()) {
         const auto end = split_at(run.end);
         for (auto segment = split_at(run.first); segment != end;) {
-            std::vector<Entry>& entries = segment->second;
-            for (Entry& entry : entries)
-                if ((entry.mask & run.mask) != 0 && stands_for(use, entry.use))
-                    entry.mask &= ~run.mask;
-            std::erase_if(entries, [](const Entry& entry) { return entry.mask == 0; });
-            entries.push_back({use, run.mask});
-            const bool joins_previous = segment != segments_.begin() && std::prev(segment)->second == entries;
+            segment->second.add(use, run.mask);
+            const bool joins_previous =
+                segment != segments_.begin() && are_alike(std::prev(segment)->second, segment->second);
             segment = joins_previous ? segments_.erase(segment) : std::next(segment);
         }
     }

@@ -72,7 +72,7 @@ void let_work_run(sys::Stream stream) {
     sim::set_patience(3'600'000);
 }
 
-#define STREAMS_TEST(name) TEST_CASE_FIXTURE(TwoStreams, name* simulator_12)
+#define STREAMS_TEST(...) TEST_CASE_FIXTURE(TwoStreams, __VA_ARGS__* simulator_12)
 
 } // namespace
 
@@ -204,6 +204,45 @@ STREAMS_TEST("reads go together, and so do atomic updates, but not with each oth
     write(stream);
     launch_in(other, add, memory);
     CHECK_CONTAINS(findings(), "nothing orders the atomic write");
+}
+
+STREAMS_TEST("what a compiler adds to the source's accesses is not reported") {
+    launch_in(stream, each_word("atom.cas.b32 %r2, [%d0], 0, 1;"), memory);
+    launch_in(other, each_word("st.u8 [%d0+1], 1;"), memory);
+    CHECK(findings().empty());
+
+    const sys::Module module = load(kernel_text(".param .u64 out, .param .u32 stride", R"(
+        ld.global.u32 %r0, [guarded];
+        ld.param.u64 %d0, [out];
+        setp.eq.u64 %p0, %d0, 0;
+        setp.gt.u32 %p1, %r0, 0;
+        and.pred %p0, %p0, %p1;
+        @%p0 trap;)",
+                                                ".visible .global .u32 guarded;"));
+    sys::Deviceptr guarded = 0;
+    OK(ModuleGetGlobal_v2(&guarded, nullptr, module, "guarded"));
+    launch_in(stream, function(module, "k"), memory);
+    launch_in(other, store, guarded, 0);
+    CHECK(findings().empty());
+}
+
+STREAMS_TEST("a loop that allocates and frees holds little memory, and may still wait for the host") {
+    // Gives how many of its turns have run.
+    const auto loop = [&](unsigned turns) {
+        const sys::Deviceptr done = word();
+        for (unsigned turn = 1; turn <= turns; ++turn) {
+            OK(MemFreeAsync(make<sys::Deviceptr>(cu().MemAllocAsync, 4 << 20, stream), stream));
+            OK(StreamWriteValue32(stream, done, turn, 0));
+        }
+        return std::atomic_ref(*as<int>(done)).load();
+    };
+    CHECK(loop(200) >= 180);
+    const sys::Deviceptr gate = word();
+    OK(StreamSynchronize(stream));
+    OK(StreamWaitValue32(stream, gate, 1, sys::stream_wait_value_eq));
+    CHECK(loop(20) == 0);
+    std::atomic_ref(*as<int>(gate)) = 1;
+    CHECK(findings().empty());
 }
 
 STREAMS_TEST("kernels may hand data over by a flag") {

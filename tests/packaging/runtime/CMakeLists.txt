@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 set(CMAKE_CUDA_ARCHITECTURES 75)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
-project(consumer CXX CUDA)
+project(consumer CUDA)
 find_package(latecu REQUIRED COMPONENTS dropin_cudart)
 
 add_executable(reverse reverse.cu)

@@ -50,8 +50,12 @@ TEST_CASE("sets of bytes agree with plain bitmaps") {
 
 TEST_CASE("a footprint is exact to the byte, and small, on any number of threads") {
     for (const unsigned threads : {1, 3}) {
+        const std::string update =
+            threads == 1 ? "red.add.u32 [%in+100], %r1;" : ""; // It keeps a launch on one thread.
         Device device(kernel("st.u16 [%mine], 1;\nld.v4.u32 {%r1, %r2, %r3, %r4}, [%in]; add.u32 %r1, %r1, %r2;"
-                             "add.u32 %r1, %r1, %r3; red.add.u32 [%in+100], %r1;"));
+                             "add.u32 %r1, %r1, %r3; st.shared.u32 [cell], %r1;" +
+                                 update,
+                             ".shared .u32 cell;"));
         device.launch.checks.footprint = true;
         device.launch.checking_threads = threads;
         device.launch.head_start = {};
@@ -63,7 +67,7 @@ TEST_CASE("a footprint is exact to the byte, and small, on any number of threads
         CHECK(out.bytes[Use::write].runs()[0] == ptx::ByteSet::Run{0, 800, 0x3333333333333333});
         CHECK(out.bytes[Use::read].empty());
         CHECK(in.bytes[Use::read] == range(0, 12));
-        CHECK(in.bytes[Use::atomic_write] == range(100, 4));
+        CHECK(in.bytes[Use::atomic_write] == (threads == 1 ? range(100, 4) : ptx::ByteSet{}));
         CHECK(footprint.stack_at(in, Use::read, 3).at(0).ptx_line ==
               footprint.stack_at(out, Use::write, 51'196).at(0).ptx_line + 1);
         CHECK_FALSE(footprint.synchronizes);

@@ -50,13 +50,14 @@ string outcome(const string& body, unsigned host_threads, std::size_t* users = n
     return text + std::to_string(device.written.size());
 }
 
-const string add_to_own = "mad.wide.u32 %d0, %i, 4, %in; red.add.u32 [%d0], %i;";
+const string add_to_own = "mad.wide.u32 %d0, %i, 4, %in; ld.u32 %r8, [%d0]; add.u32 %r8, %r8, %i; st.u32 [%d0], %r8;";
 
 } // namespace
 
 TEST_CASE("results and findings do not depend on the number of threads") {
     const string late = "setp.gt.u32 %p0, %r0, 60;";
     const std::pair<string, const char*> cases[] = {
+        {"st.u32 [%mine], %i;", ""},
         {"st.u32 [%mine], %i; red.max.u32 [%in+3072], %i;", ""},
         {"st.u32 [%mine], %i;" + late + "@%p0 ld.u32 %r1, [%mine+-1600];", "races with"},
         {"st.u32 [%mine], %i;" + late + "@%p0 st.u32 [%out], %i;", "races with"},
@@ -78,4 +79,11 @@ TEST_CASE("independent blocks are checked on several threads") {
     for (int attempt = 0; attempt < 500 && users < 2; ++attempt) // A busy host may start the others too late.
         outcome(add_to_own, 4, &users);
     CHECK(users > 1);
+}
+
+TEST_CASE("a kernel with atomics stays on one thread, as undoing them would lose those of another launch") {
+    std::size_t users = 0;
+    for (int attempt = 0; attempt < 20 && users < 2; ++attempt)
+        outcome("red.add.u32 [%in+3072], 1;", 4, &users);
+    CHECK(users == 1);
 }

@@ -115,7 +115,7 @@ std::string bad_allocations(Rig& rig) {
         answer << one.try_add(node);
     };
     static constexpr MemAccessDesc read_only{device_0, mem_access_flags_prot_read},
-        elsewhere{{mem_location_type_device, 99}, mem_access_flags_prot_readwrite};
+        elsewhere{{mem_location_type_device, {99}}, mem_access_flags_prot_readwrite};
     add([](auto& node) { node.bytesize = 0; });
     add([](auto& node) { node.bytesize = std::size_t{1} << 50; });
     add([](auto& node) { node.poolProps.allocType = {}; });
