@@ -76,7 +76,7 @@ TYPE_ONLY(long long, clock64()) TYPE_ONLY(void, __trap())
     CALL(T, atomicAnd##scope(cell(x), y)) CALL(T, atomicOr##scope(cell(x), y)) CALL(T, atomicXor##scope(cell(x), y))
 #define INTEGER_ATOMICS(scope, T, x, y) \
     BITWISE_ATOMICS(scope, T, x, y) CALL(T, atomicAdd##scope(cell(x), y)) CALL(T, atomicExch##scope(cell(x), y)) \
-    CALL(T, atomicCAS##scope(cell(x), x & y, y))
+    CALL(T, atomicCAS##scope(cell(x), (x) & (y), y))
 #define ATOMICS(scope) \
     INTEGER_ATOMICS(scope, int, i0, i1) INTEGER_ATOMICS(scope, unsigned, u0, u1) INTEGER_ATOMICS(scope, ull, w0, w1) \
     BITWISE_ATOMICS(scope, long long, l0, l1) \

@@ -15,7 +15,7 @@ public:
     PluginPin() noexcept;
     PluginPin(const PluginPin&) = delete;
     PluginPin& operator=(const PluginPin&) = delete;
-    ~PluginPin();
+    ~PluginPin(); // NOLINT(performance-trivially-destructible): on Linux it is not.
 
     /// False if this copy of latecu is never unloaded, as in an executable.
     static bool is_needed() noexcept;

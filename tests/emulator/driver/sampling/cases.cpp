@@ -34,7 +34,7 @@ int integer_in(Random& random, int least, int most) {
 float real_in(Random& random, int least, int most) {
     constexpr std::int64_t steps = 1 << 30;
     const auto step = static_cast<std::int64_t>(random.bits() % static_cast<std::uint64_t>((most - least) * steps));
-    return static_cast<float>(least * steps + step) / steps;
+    return static_cast<float>(least * steps + step) / static_cast<float>(steps);
 }
 
 /// Of either sign, with an exponent in a range.

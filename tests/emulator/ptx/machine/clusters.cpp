@@ -103,17 +103,15 @@ TEST_CASE("a cluster's barrier that cannot complete is a fault") {
 }
 
 TEST_CASE("the checks find mistakes in a cluster") {
-    for (const unsigned seed : {0, 1, 2}) {
-        const auto kind = [seed](const string& body, ptx::Checks checks = {.races = true}) {
-            return Clusters(body, checks, seed).fail({8}, {64}).kind;
-        };
-        CHECK(kind(barrier + write_own + "bar.sync 0;" + read_next + barrier) == Kind::race);
-        CHECK(kind(write_own + barrier + read_own + write_next + barrier) == Kind::race);
-        CHECK(kind(arrive + write_own + leave + read_next + barrier) == Kind::race);
+    const string racy[] = {
+        barrier + write_own + "bar.sync 0;" + read_next + barrier,
+        write_own + barrier + read_own + write_next + barrier, arrive + write_own + leave + read_next + barrier,
         // The barrier orders nothing between clusters.
-        CHECK(kind(barrier + "setp.eq.u32 %p0, %r0, 0; mad.wide.u32 %d0, %t, 4, %out; @%p0 st.global.u32 [%d0], %i;" +
-                   barrier) == Kind::race);
-        CHECK(kind("setp.ne.u32 %p0, %r0, 2; @%p0 " + write_own + barrier + read_next + barrier, all_checks) ==
-              Kind::unwritten);
+        barrier + "setp.eq.u32 %p0, %r0, 0; mad.wide.u32 %d0, %t, 4, %out; @%p0 st.global.u32 [%d0], %i;" + barrier};
+    const string unwritten = "setp.ne.u32 %p0, %r0, 2; @%p0 " + write_own + barrier + read_next + barrier;
+    for (const unsigned seed : {0, 1, 2}) {
+        for (const string& body : racy)
+            CHECK_MESSAGE(Clusters(body, {.races = true}, seed).fail({8}, {64}).kind == Kind::race, body);
+        CHECK(Clusters(unwritten, all_checks, seed).fail({8}, {64}).kind == Kind::unwritten);
     }
 }
