@@ -194,7 +194,7 @@ def add_subdirectory(scratch: Scratch) -> None:
 
     commands = json.loads((build / "compile_commands.json").read_text("utf-8"))
     parents = [entry["command"] for entry in commands if re.search(r"/programs/[^/]*$", entry["file"])]
-    flags = {word for command in parents for word in shlex.split(command) if re.match("-[^Ioc]", word)}
+    flags = {word for command in parents for word in shlex.split(command) if re.match("-(?![Ioc]|iquote)", word)}
     expect(flags - {"-pthread"}, {"-std=gnu++20"}, "the parent's programs gain no flag but the language level")
     cache = (build / "CMakeCache.txt").read_text("utf-8")
     expect(re.findall(r"^(?:CMAKE_BUILD_TYPE|CMAKE_CXX_FLAGS|CPACK\w+):\w+=.+", cache, re.M), [], "or any setting")
