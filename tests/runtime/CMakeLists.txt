@@ -16,11 +16,13 @@ latecu_add_runtime_tests(runtime latecu-runtime-tests)
 set_target_properties(latecu-runtime-tests PROPERTIES LATECU_PACK FALSE)
 
 # The rest is compiled against NVIDIA's headers, and in part by nvcc, whose host code has no sanitizer.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES "sanitize")
+    return()
+endif()
 latecu_find_kernel_compiler(has_nvcc nvcc)
 find_package(CUDAToolkit 12.8 QUIET)
-if(NOT has_nvcc OR NOT CUDAToolkit_FOUND OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING
-   OR CMAKE_CXX_FLAGS MATCHES "sanitize")
-    latecu_skip_test(runtime-with-nvcc runtime "a native Linux build with no sanitizer, and a toolkit of 12.8 or later")
+if(NOT has_nvcc OR NOT CUDAToolkit_FOUND)
+    latecu_skip_test(runtime-with-nvcc runtime "nvcc, and a toolkit of 12.8 or later")
     return()
 endif()
 

@@ -103,7 +103,8 @@ constexpr unsigned very_many = 50'000;
 TEST_CASE_FIXTURE(Scheduling, "a graph's branches run side by side, in child graphs too" * emulated) {
     const auto child = make<sys::Graph>(cu().GraphCreate, 0);
     add(child, adding(1, 5));
-    add(child, adding(1, 5), {add(child, adding(0))});
+    const sys::GraphNode before = add(child, adding(0));
+    add(child, adding(1, 5), {before});
     const sys::GraphNode root = add(graph, adding(1));
     const Nodes branches{add(graph, adding(1, 5), {root}), add_child(graph, child, {root}), add(graph, adding(1, 5))};
     add(graph, adding(10), branches);
