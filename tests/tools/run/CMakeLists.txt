@@ -1,9 +1,12 @@
 # latecu-run's report on a program as nvcc builds it. tests/packaging/check_run.py tests how it starts programs.
+# nvcc builds only for this machine, with no sanitizer, and compresses its fatbins.
+if(NOT TARGET latecu-run OR NOT LATECU_DECOMPRESSORS OR CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES "sanitize")
+    return()
+endif()
 get_property(has_host_stacks GLOBAL PROPERTY LATECU_HAS_HOST_STACKS)
 latecu_find_kernel_compiler(has_nvcc nvcc)
-if(NOT TARGET latecu-run OR NOT has_nvcc OR NOT has_host_stacks OR NOT LATECU_DECOMPRESSORS OR CMAKE_CROSSCOMPILING
-   OR CMAKE_CXX_FLAGS MATCHES "sanitize")
-    latecu_skip_test(latecu-run-report tools "a native Linux build with no sanitizer, nvcc and libbacktrace")
+if(NOT has_nvcc OR NOT has_host_stacks)
+    latecu_skip_test(latecu-run-report tools "nvcc and libbacktrace")
     return()
 endif()
 
