@@ -76,3 +76,8 @@ bool platform_step(std::string_view name, const std::string& argument) {
     return (name == "fork" && fork_and_follow()) || (name == "fork-while-loading" && fork_while_loading()) ||
            (name == "unprivileged" && drop_capabilities()) || (name == "limit" && limit_address_space());
 }
+
+/// The thread sanitizer cannot see the linker's own lock, which orders dl_iterate_phdr() with what dlclose() frees.
+extern "C" const char* __tsan_default_suppressions() { // NOLINT(*-reserved-identifier, *-identifier-naming)
+    return "race:latecu::detail::os::close_library\nrace:latecu::detail::os::find_loaded\n";
+}

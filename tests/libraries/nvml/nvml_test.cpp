@@ -1,4 +1,5 @@
 // latecu::nvml and the choice of a device by free memory, on the simulator. Each test has a process of its own.
+#include "support/generated/nvml.hpp"
 #include "support/host/host.hpp"
 #include "tests/libraries/fakes.hpp"
 
@@ -144,7 +145,7 @@ TEST_CASE("readings go on after the program has shut NVML down once too often") 
     if (!on_simulator())
         return;
     const DeviceInfo& device = probe().devices()[0];
-    const auto shut_down = nvml::library().find<int()>("nvmlShutdown");
+    const auto shut_down = nvml::library().find<sys::nvml::Return()>("nvmlShutdown");
     REQUIRE(nvml::read(device));
     REQUIRE(shut_down() == 0);
     CHECK(nvml::read(device).temperature == 35);

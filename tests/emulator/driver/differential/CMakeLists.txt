@@ -9,5 +9,6 @@ set_target_properties(latecu-driver-differential PROPERTIES LATECU_PACK TRUE)
 
 add_dependencies(latecu-driver-differential latecu-sim)
 latecu_add_test(driver-differential LABEL sim COMMAND latecu-driver-differential
-    ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim>)
-latecu_add_test(driver-differential-cpu LABEL cpu COMMAND latecu-driver-differential ENVIRONMENT LATECU_CPU=1)
+    ENVIRONMENT LATECU_DRIVER=$<TARGET_FILE:latecu-sim> ${allow_racing_kernels})
+latecu_add_test(driver-differential-cpu LABEL cpu COMMAND latecu-driver-differential
+    ENVIRONMENT LATECU_CPU=1 ${allow_racing_kernels})
