@@ -67,7 +67,9 @@ CALL(long long, __double_as_longlong(d0)) CALL(double, __longlong_as_double(l0))
 CALL(int, __double2hiint(d0)) CALL(int, __double2loint(d0)) CALL(double, __hiloint2double(i0, i1))
 
 CALL(void*, memcpy(cell(w0), &w1, 5)) CALL(void*, memset(cell(w0), i1, 3))
-CALL(int, __ldg(cell(i0))) CALL(double, __ldg(cell(d0))) CALL(float, __ldg(cell(float2{f0, f1})).y)
+// __ldg may read only what the kernel does not write.
+CALL(int, __ldg(reinterpret_cast<const int*>(own.integers))) CALL(double, __ldg(own.doubles))
+CALL(float, __ldg(reinterpret_cast<const float2*>(own.doubles)).y)
 TYPE_ONLY(int, printf("%d", i0)) TYPE_ONLY(void*, malloc(8)) TYPE_ONLY(void, free(nullptr))
 TYPE_ONLY(long long, clock64()) TYPE_ONLY(void, __trap())
 
