@@ -5,9 +5,13 @@
 #include "gpu_answers.h"
 #include "question.hpp"
 
+#include <cstdlib>
+#include <future>
 #include <iostream>
 #include <map>
+#include <optional>
 #include <sstream>
+#include <thread>
 
 namespace {
 
@@ -38,6 +42,31 @@ std::map<std::string, std::string> recorded_answers() {
     return answers;
 }
 
+/// Ends the program, naming the question, unless it is destroyed in time.
+class Watchdog {
+public:
+    explicit Watchdog(std::string question) : question_(std::move(question)) {}
+    Watchdog(const Watchdog&) = delete;
+    Watchdog& operator=(const Watchdog&) = delete;
+
+    ~Watchdog() {
+        done_.set_value();
+        thread_.join();
+    }
+
+private:
+    void watch(const std::future<void>& done) const {
+        if (done.wait_for(2min) == std::future_status::ready)
+            return;
+        std::cout << question_ << "\n  has had no answer for two minutes" << std::endl;
+        std::_Exit(1);
+    }
+
+    std::string question_;
+    std::promise<void> done_;
+    std::thread thread_{[this, done = done_.get_future()] { watch(done); }};
+};
+
 std::string ask(const Question& question, Rig& rig, std::chrono::milliseconds patience) {
     rig.patience = patience;
     try {
@@ -54,9 +83,15 @@ void for_each_question(std::string_view only_topic, Visit visit) {
     for (const Topic& topic : topics) {
         if (!only_topic.empty() && only_topic != topic.name)
             continue;
-        Rig rig;
-        for (const Question& question : topic.questions())
-            visit(topic.name + (' ' + question.name), question, rig);
+        std::cerr << "asking about: " << topic.name << std::endl;
+        std::optional<Rig> rig(std::in_place);
+        for (const Question& question : topic.questions()) {
+            const std::string key = topic.name + (' ' + question.name);
+            const Watchdog watchdog(key);
+            visit(key, question, *rig);
+        }
+        const Watchdog watchdog(topic.name + std::string(", destroying its context"));
+        rig.reset();
     }
 }
 
