@@ -11,7 +11,7 @@ class Launcher {
 public:
     explicit Launcher(std::shared_ptr<const Executable> executable) : executable_(std::move(executable)) {}
 
-    /// `start` is the end of `stream`, and the first steps follow it.
+    /// The first branch goes on in the stream that `start` is the end of.
     Mark queue(std::size_t schedule, const Mark& start) {
         enter(schedule, start);
         while (true) {
@@ -51,6 +51,7 @@ private:
         for (const std::size_t sink : graph.schedule.sinks)
             if (graph.schedule.steps[sink].branch != 0)
                 after.push_back(graph.ends[sink]);
+        // A thread that waits runs the branches in this order, which is the schedule's.
         std::ranges::sort(after, {}, [](const Mark& mark) { return mark.stream->id; });
         Work last;
         if (stack_.empty() && !executable_->user_objects.empty())

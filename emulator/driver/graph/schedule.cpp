@@ -10,7 +10,7 @@ namespace {
 }
 
 /// Who starts a graph's nodes on a GPU.
-enum class Launcher { host, conditional_node, kernel };
+enum class StartedBy { host, conditional_node, kernel };
 
 bool uses_pageable_memory(const sys::Memcpy3d& copy) {
     const auto is_pageable = [](sys::Memorytype type, const void* on_host, sys::Deviceptr elsewhere) {
@@ -21,19 +21,19 @@ bool uses_pageable_memory(const sys::Memcpy3d& copy) {
            is_pageable(copy.dstMemoryType, copy.dstHost, copy.dstDevice);
 }
 
-bool can_start(Launcher launcher, const Work& work) {
+bool can_start(StartedBy started_by, const Work& work) {
     switch (work.type) {
     case sys::graph_node_type_kernel:
     case sys::graph_node_type_memset:
     case sys::graph_node_type_graph:
         return true;
     case sys::graph_node_type_memcpy:
-        return launcher == Launcher::host || !uses_pageable_memory(work.params_as<sys::Memcpy3d>());
+        return started_by == StartedBy::host || !uses_pageable_memory(work.params_as<sys::Memcpy3d>());
     case sys::graph_node_type_empty:
     case sys::graph_node_type_conditional:
-        return launcher != Launcher::kernel;
+        return started_by != StartedBy::kernel;
     default:
-        return launcher == Launcher::host;
+        return started_by == StartedBy::host;
     }
 }
 
@@ -93,14 +93,14 @@ private:
 
 Executable make_executable(const Graph& graph, bool is_for_device_launch) {
     Executable executable;
-    std::vector<std::pair<const Graph*, Launcher>> graphs{
-        {&graph, is_for_device_launch ? Launcher::kernel : Launcher::host}};
+    std::vector<std::pair<const Graph*, StartedBy>> graphs{
+        {&graph, is_for_device_launch ? StartedBy::kernel : StartedBy::host}};
     while (executable.schedules.size() < graphs.size()) {
-        const auto [next, launcher] = graphs[executable.schedules.size()];
+        const auto [next, started_by] = graphs[executable.schedules.size()];
         std::ranges::copy(next->user_objects, std::back_inserter(executable.user_objects));
         for (Step& step : executable.schedules.emplace_back(Sorter().sort(*next)).steps) {
             const Node& node = node_with(step.node);
-            if (!can_start(launcher, step.work))
+            if (!can_start(started_by, step.work))
                 refuse_graph(
                     sys::graph_instantiate_node_operation_not_supported, &node,
                     "the node '" + step.work.label +
@@ -108,8 +108,8 @@ Executable make_executable(const Graph& graph, bool is_for_device_launch) {
             for (const sys::Graph subgraph : node.subgraphs) {
                 step.subgraphs.push_back(graphs.size());
                 graphs.emplace_back(get_graph(subgraph).get(), step.work.type == sys::graph_node_type_conditional
-                                                                   ? Launcher::conditional_node
-                                                                   : launcher);
+                                                                   ? StartedBy::conditional_node
+                                                                   : started_by);
             }
         }
         if (!std::ranges::all_of(next->conditions, &Condition::has_node))

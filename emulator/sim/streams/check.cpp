@@ -159,10 +159,6 @@ private:
         return std::ranges::any_of(uses_, [&](const auto& entry) { return (this->*test)(entry.second); });
     }
 
-    bool watches(const Use& use) const { // NOLINT(*-to-static): it is passed to `any_use`.
-        return is_atomic(use.kind);
-    }
-
     // Sums in managed memory are common, and are not taken for flags.
     bool may_wait_for_host(const Use& use) const {
         const auto* const allocation = dynamic_cast<const Allocation*>(use.memory.get());
@@ -193,7 +189,9 @@ private:
     void check_and_remember() {
         Check& check = singleton<Check>();
         // What a task that is still running has written is not known yet.
-        std::set<const TaskOrder*> signallers = any_use(&Record::watches) ? check.running : decltype(check.running){};
+        std::set<const TaskOrder*> signallers;
+        if (std::ranges::any_of(uses_, [](const auto& entry) { return is_atomic(entry.second.kind); }))
+            signallers = check.running;
         bool has_signalled = false;
         for_each_unordered([&](const TaskUse& own, const TaskUse& other, const ContextObject&, Overlap) {
             if (may_wait_for(own, other))
