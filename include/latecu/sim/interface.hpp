@@ -44,9 +44,9 @@ struct GlTexture {
 struct Checks {
     bool races = false;   ///< Between the threads of one launch, on shared and global memory.
     bool init = false;    ///< Reads of what was never written. It covers memory that is allocated while it is on.
+    bool print = false;   ///< Whether findings, and a summary at exit, are also written to standard error.
     bool streams = false; ///< Between launches, copies and fills that nothing orders.
     bool leaks = false;   ///< Memory and objects that are still there at exit.
-    bool print = false;   ///< Whether findings, and a summary at exit, are also written to standard error.
     /// Whether the program goes on after a finding that a GPU would not notice. Otherwise that is a fault.
     bool keep_going = false;
 };
